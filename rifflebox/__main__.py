@@ -1,0 +1,3 @@
+from rifflebox.cli import main
+
+main()

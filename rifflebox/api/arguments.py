@@ -1,0 +1,52 @@
+"""Checking what callers pass."""
+
+import os
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from rifflebox.clock import as_utc
+from rifflebox.schemas.errors import InputError, PolicyError
+from rifflebox.schemas.limits import NAME_CHARACTERS
+from rifflebox.schemas.policy import Policy, SourcePolicy
+from rifflebox.streams.times import parse_time
+
+PathLike = str | os.PathLike[str]
+
+
+def checked_name(what: str, name: str) -> str:
+    if not name.strip() or len(name) > NAME_CHARACTERS or not name.isprintable():
+        raise InputError(f"Give the {what} a name of 1 to {NAME_CHARACTERS} printable characters.")
+    return name
+
+
+def checked_time(what: str, value: datetime | str | None) -> datetime | None:
+    if not isinstance(value, str):
+        return value and as_utc(value)
+    if len(value.strip()) < len("20240131") or (parsed := parse_time(value)) is None:
+        raise InputError(f"Cannot read {what} {value!r}. Write it like 2024-01-31 or 2024-01-31T09:00:00Z.")
+    return parsed
+
+
+def load_policy(policy: Policy | PathLike | None) -> Policy | None:
+    if policy is None or isinstance(policy, Policy):
+        return policy
+    try:
+        return Policy.from_toml(Path(policy).read_text(encoding="utf-8-sig"), str(policy))
+    except OSError as error:
+        raise PolicyError(f"Cannot read the policy {policy} ({error.strerror}). Check the path.") from error
+    except UnicodeDecodeError as error:
+        raise PolicyError(f"The policy {policy} is not UTF-8. Save it as UTF-8.") from error
+
+
+def with_overrides(source: SourcePolicy, columns: Mapping[str, str] | None, segments: Sequence[str]) -> SourcePolicy:
+    try:
+        given = SourcePolicy.model_validate({"columns": columns or {}, "segments": segments})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"Cannot map {problem['input']!r}. {problem['msg']}.") from error
+    return SourcePolicy(
+        tier=source.tier, columns=source.columns | given.columns, segments=source.segments + given.segments
+    )

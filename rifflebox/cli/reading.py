@@ -1,0 +1,146 @@
+"""Commands that read a store."""
+
+import sys
+from collections.abc import Callable, Sequence
+from enum import StrEnum
+from typing import Annotated, TypeVar
+
+import typer
+from pydantic import BaseModel
+from rich.console import Console
+
+from rifflebox.cli.options import SCOPE, STORE, Format, Limit, Output, PolicyFile, Scope, Store, open_box
+from rifflebox.schemas import ConceptDetail, Diff, Digest, EventDetail, Reason
+from rifflebox.sinks import record_text
+from rifflebox.sinks.digest_text import print_digest
+from rifflebox.sinks.json_output import to_json, write_lines
+from rifflebox.sinks.terminal import make_console
+
+R = TypeVar("R", bound=BaseModel)
+_ROWS_ON_A_SCREEN = 40
+
+
+class Exportable(StrEnum):
+    EVENTS = "events"
+    CONCEPTS = "concepts"
+    REJECTS = "rejects"
+
+
+def digest(
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Start of the range, included. ISO 8601, UTC.")
+    ] = None,
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="End of the range, not included.")] = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Print every item, not only the first of each kind.")
+    ] = False,
+    output: Output = Format.TEXT,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+) -> None:
+    """Print the exceptions, the themes and what was set aside."""
+    with open_box(store, scope, policy) as box:
+        write_digest(box.digest(since, until), output, everything=everything)
+
+
+def concepts(
+    limit: Limit = None,
+    output: Output = Format.TEXT,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+) -> None:
+    """List the concepts, best supported first."""
+    with open_box(store, scope, policy) as box:
+        _write_list(lambda count: box.concepts()[:count], limit, output, record_text.print_concepts)
+
+
+def show(
+    id: Annotated[str, typer.Argument(help="A concept (c12), an event (e345, or its own id) or a commit (k6).")],
+    limit: Limit = 20,
+    output: Output = Format.TEXT,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+) -> None:
+    """Show a concept, event or commit, with its evidence."""
+    with open_box(store, scope, policy) as box:
+        write_detail(box.show(id, limit=limit or None), output, limit=limit or None)
+
+
+def residuals(
+    reason: Annotated[Reason | None, typer.Option(help="Only those set aside for this reason.")] = None,
+    limit: Limit = None,
+    output: Output = Format.TEXT,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+) -> None:
+    """List the messages that support no concept, latest first."""
+    with open_box(store, scope, policy) as box:
+        _write_list(lambda count: list(box.residuals(reason, limit=count)), limit, output, record_text.print_residuals)
+
+
+def log(
+    limit: Limit = None,
+    output: Output = Format.TEXT,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+) -> None:
+    """List the commits, latest first."""
+    with open_box(store, scope, policy) as box:
+        _write_list(lambda count: box.log(limit=count), limit, output, record_text.print_log)
+
+
+def export(what: Exportable, store: Store = STORE, scope: Scope = SCOPE, policy: PolicyFile = None) -> None:
+    """Write all events, concepts or rejects as JSON Lines."""
+    with open_box(store, scope, policy) as box:
+        write_lines(getattr(box, what.value)(), sys.stdout)
+
+
+def verify(store: Store = STORE, scope: Scope = SCOPE, policy: PolicyFile = None) -> None:
+    """Check the hash chain, the counts and the index."""
+    with open_box(store, scope, policy) as box:
+        found = box.verify()
+    print(*record_text.verification_lines(found), sep="\n")
+    raise typer.Exit(0 if found.ok else 1)
+
+
+def write_digest(found: Digest, output: Format, *, everything: bool = False) -> None:
+    if output == Format.JSON:
+        print(to_json(found, indent=2))
+    else:
+        print_digest(make_console(), found, everything=everything)
+
+
+def write_detail(
+    found: ConceptDetail | EventDetail | Diff, output: Format, *, limit: int | None, indent: int | None = 2
+) -> None:
+    if output == Format.JSON:
+        print(to_json(found, indent=indent))
+    elif isinstance(found, ConceptDetail):
+        record_text.print_concept(make_console(), found)
+    elif isinstance(found, EventDetail):
+        record_text.print_event(make_console(), found)
+    else:
+        record_text.print_diff(make_console(), found, limit)
+
+
+def _write_list(
+    fetch: Callable[[int | None], Sequence[R]],
+    limit: int | None,
+    output: Format,
+    print_table: Callable[[Console, Sequence[R]], None],
+) -> None:
+    """JSON is whole unless limited; a table is a screenful, and says when there is more."""
+    if limit is None and output == Format.TEXT:
+        limit = _ROWS_ON_A_SCREEN
+    found = fetch(limit + 1 if limit else None)
+    if output == Format.JSON:
+        write_lines(found[: limit or None], sys.stdout)
+    else:
+        print_table(make_console(), found[: limit or None])
+    if limit and len(found) > limit:
+        print(f"These are the first {limit:,}. For all, pass --limit 0.", file=sys.stderr)

@@ -1,0 +1,81 @@
+"""Commands that take feedback in."""
+
+import shlex
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rifflebox.api.demo import example_file
+from rifflebox.cli.options import SCOPE, STORE, Format, Output, PolicyFile, Scope, Store, open_box
+from rifflebox.cli.progress import reporting
+from rifflebox.cli.reading import write_detail, write_digest
+from rifflebox.schemas.errors import InputError
+
+
+def run(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="CSV or JSON Lines, with a `text` column.")],
+    source: Annotated[
+        str, typer.Option(metavar="NAME", help="Where they come from. Ids belong to a source.")
+    ] = "feedback",
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FIELD=NAME", help="Read text, id, time, author, rating or subject from this column."),
+    ] = None,
+    segment: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Keep this column as a segment.")] = None,
+    allow_edits: Annotated[
+        bool, typer.Option("--allow-edits", help="Accept a file that replaces many messages.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the diffs and keep nothing.")] = False,
+    output: Output = Format.TEXT,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+) -> None:
+    """Take in files of feedback and print the digest."""
+    columns = dict(map(_field_and_column, column or ()))
+    with open_box(store, scope, policy) as real, real.rehearsal() if dry_run else nullcontext(real) as box:
+        earlier = len(box.log()) if dry_run else 0
+        with reporting() as progress:
+            box.run(
+                files,
+                source=source,
+                columns=columns,
+                segments=segment or (),
+                allow_edits=allow_edits,
+                progress=progress,
+            )
+        if not dry_run:
+            write_digest(box.digest(), output)
+            return
+        for commit in box.log()[::-1][earlier:]:
+            write_detail(box.show(commit.id), output, limit=3, indent=None)
+        print("Dry run: nothing was kept.", file=sys.stderr)
+
+
+def demo(
+    store: Annotated[
+        str, typer.Option(metavar="FOLDER|URL", help="Where to keep the demo's store.")
+    ] = ".rifflebox-demo",
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+    output: Output = Format.TEXT,
+) -> None:
+    """Run on model-written feedback for a made-up app."""
+    with open_box(store, scope, policy) as box:
+        with reporting() as progress:
+            box.run(example_file(), source="demo", progress=progress)
+        digest = box.digest()
+    write_digest(digest, output)
+    if first := next((each.concepts[0] for each in digest.exceptions if each.concepts), None):
+        where = "URL" if "://" in store else shlex.quote(store)
+        print(f"\nNext: rifflebox show {first} --store {where}", file=sys.stderr)
+
+
+def _field_and_column(mapping: str) -> tuple[str, str]:
+    field, _, name = mapping.partition("=")
+    if not name:
+        raise InputError(f"Write --column as FIELD=NAME, such as --column text={shlex.quote(field or 'Comment')}.")
+    return field.strip().lower(), name

@@ -1,0 +1,81 @@
+"""Turn waiting events into commits, one batch at a time."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from rifflebox.clock import Clock
+from rifflebox.consolidation.drafting import draft
+from rifflebox.consolidation.index import ConceptIndex, catch_up
+from rifflebox.consolidation.pool import Pool
+from rifflebox.ledger import commits, evidence, inbox
+from rifflebox.ledger.changes import commit_change
+from rifflebox.ledger.ledger import Ledger
+from rifflebox.ledger.rows import Change, Standing, Waiting
+from rifflebox.ledger.transaction import Transaction
+from rifflebox.schemas.policy import Policy
+from rifflebox.schemas.records import Producer
+from rifflebox.schemas.vocabulary import Reason, Status
+
+# Faults that one event's data can cause. A fault of the store or the machine is none of these, and is raised.
+EVENT_FAULTS = (ValueError, LookupError, TypeError, ArithmeticError, RecursionError)
+
+
+class Consolidator:
+    """One scope's consolidation. Use it while holding the scope's turn; it keeps the pool between batches."""
+
+    def __init__(
+        self, ledger: Ledger, index: ConceptIndex, scope: str, policy: Policy, producer: Producer, clock: Clock
+    ) -> None:
+        self._ledger, self._index, self._scope = ledger, index, scope
+        self._policy, self._producer, self._clock = policy, producer, clock
+        self._pool = Pool.of([])
+        self._pool_head: commits.Head | None = None
+
+    def consolidate(self, *, flush: bool = False) -> list[int]:
+        """Commit a batch while one is due, or with `flush` while anything waits. Returns the commits' numbers."""
+        numbers: list[int] = []
+        while True:
+            with self._ledger.read(self._scope) as tx:
+                catch_up(self._index, tx, self._ledger.id)
+                cause = self._cause(inbox.backlog(tx), flush)
+                if cause is None:
+                    return numbers
+                base = commits.head(tx)
+                if base != self._pool_head:
+                    self._pool = Pool.of(evidence.unmatched(tx, self._policy.concepts.pool_size))
+                change, pool = self._draft_around_faults(tx, inbox.next_batch(tx, self._policy.batch.size))
+            signature = commits.Signature("consolidate", cause, self._producer, self._clock())
+            with self._ledger.write(self._scope) as tx:
+                head = commit_change(tx, base, change, signature)
+            self._pool, self._pool_head = pool, head
+            numbers.append(head.number)
+
+    def _cause(self, backlog: inbox.Backlog, flush: bool) -> str | None:
+        if backlog.oldest is None:
+            return None
+        if backlog.events >= self._policy.batch.size:
+            return "batch-full"
+        if self._clock() - backlog.oldest >= timedelta(seconds=self._policy.batch.max_wait_seconds):
+            return "max-wait"
+        return "flush" if flush else None
+
+    def _draft_around_faults(self, tx: Transaction, batch: Sequence[Waiting]) -> tuple[Change, Pool]:
+        """An event that fails in its batch, and again on its own, is set aside so that the rest go through."""
+        try:
+            return draft(tx, self._index, batch, self._pool, self._policy.concepts)
+        except EVENT_FAULTS:
+            faults = {event.id: fault for event in batch if (fault := self._fault_in(tx, event))}
+            if not faults or len(faults) == len(batch) > 2:  # when all fail, the events are not to blame
+                raise
+        # A failed edit still withdraws the version before it.
+        stripped = [event._replace(outdated=True) if event.id in faults else event for event in batch]
+        change, pool = draft(tx, self._index, stripped, self._pool, self._policy.concepts)
+        change.standings |= {key: Standing(Status.RESIDUAL, Reason.FAILED, fault) for key, fault in faults.items()}
+        return change, pool
+
+    def _fault_in(self, tx: Transaction, event: Waiting) -> str | None:
+        try:
+            draft(tx, self._index, [event], self._pool, self._policy.concepts)
+        except EVENT_FAULTS as error:
+            return f"consolidation failed with {type(error).__name__}"
+        return None

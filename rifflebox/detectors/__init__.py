@@ -1,0 +1,1 @@
+"""Who a message came from, and whether it is aimed at a machine."""

@@ -1,0 +1,77 @@
+"""Find the stretch of time in which a share of traffic differs most from all that came before. Pure."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtr, xlogy
+
+Counts = NDArray[np.int64]
+
+_FEWEST_BEFORE = 50
+# A stretch that lasts to the end is preferred unless one that is over is clearly the better account.
+_NEARLY_AS_GOOD = 0.8
+
+
+class Burst(NamedTuple):
+    start: int
+    stop: int
+    hits: int
+    total: int
+    hits_before: int
+    total_before: int
+    evidence: float
+    """The likelihood-ratio statistic G."""
+
+    @property
+    def chance(self) -> float:
+        """The one-sided p-value of this one stretch."""
+        return float(ndtr(-np.sqrt(self.evidence)))
+
+    @property
+    def growth(self) -> float:
+        return (self.hits / self.total) / (max(self.hits_before, 0.5) / self.total_before)
+
+
+class Scan:
+    """Buckets of equal duration. The first holds everything before the range, and is only ever baseline."""
+
+    def __init__(self, totals: Counts) -> None:
+        self.buckets = len(totals)
+        running = np.concatenate([[0], np.cumsum(totals)])
+        starts, stops = np.triu_indices(len(running), 1)
+        usable = (running[starts] >= _FEWEST_BEFORE) & (totals[starts] > 0) & (totals[stops - 1] > 0)
+        self._starts, self._stops = starts[usable], stops[usable]
+        self._before, self._within = running[self._starts], running[self._stops] - running[self._starts]
+        self._to_the_end = self._stops == self.buckets
+
+    @property
+    def has_baseline(self) -> bool:
+        return bool(len(self._starts))
+
+    def rise(self, hits: Counts, factor: float) -> Burst | None:
+        return self._best(hits, factor, rising=True)
+
+    def fall(self, hits: Counts, factor: float) -> Burst | None:
+        """Only a fall that lasts to the end is of interest."""
+        return self._best(hits, factor, rising=False)
+
+    def _best(self, hits: Counts, factor: float, *, rising: bool) -> Burst | None:
+        running = np.concatenate([[0], np.cumsum(hits)])
+        before, within = running[self._starts], running[self._stops] - running[self._starts]
+        share, was = within / self._within, before / self._before
+        changed = (share >= factor * was) & (within > 0) if rising else (share * factor <= was) & self._to_the_end
+        at = np.flatnonzero(changed)
+        if not len(at):
+            return None
+        apart = _log_likelihood(within[at], self._within[at]) + _log_likelihood(before[at], self._before[at])
+        evidence = 2 * (apart - _log_likelihood(within[at] + before[at], self._within[at] + self._before[at]))
+        lasting = np.where(self._to_the_end[at], evidence, 0)
+        best = lasting.argmax() if lasting.max() >= _NEARLY_AS_GOOD * evidence.max() else evidence.argmax()
+        columns = (self._starts, self._stops, within, self._within, before, self._before)
+        start, stop, found, total, found_before, total_before = (int(column[at[best]]) for column in columns)
+        return Burst(start, stop, found, total, found_before, total_before, max(0.0, float(evidence[best])))
+
+
+def _log_likelihood(hits: Counts, totals: Counts) -> NDArray[np.float64]:
+    return np.asarray(xlogy(hits, hits / totals) + xlogy(totals - hits, 1 - hits / totals), dtype=np.float64)

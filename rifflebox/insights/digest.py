@@ -1,0 +1,116 @@
+"""Put a digest together."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+import polars as pl
+
+from rifflebox.insights.dissent import disputes
+from rifflebox.insights.outliers import outliers
+from rifflebox.insights.shifts import Shifts
+from rifflebox.insights.view import QUOTABLE, View, kind_of, quote
+from rifflebox.insights.wording import counted
+from rifflebox.ledger import commits, frames
+from rifflebox.ledger.transaction import Transaction
+from rifflebox.schemas.base import commit_ref, concept_ref
+from rifflebox.schemas.digest import Digest, ResidualGroup, Theme
+from rifflebox.schemas.policy import DigestPolicy
+from rifflebox.schemas.vocabulary import Reason, Status, Substance, Verdict
+
+_DESCRIPTIONS: dict[str, str] = {
+    Reason.UNMATCHED: "match no topic yet",
+    Reason.OTHER_LANGUAGE: "in other languages or garbled (not read)",
+    Reason.EMPTY: "empty",
+    Reason.FAILED: "could not be processed",
+    Substance.PRAISE: "bare praise",
+    Substance.ABUSE: "bare abuse",
+    Substance.COURTESY: "greetings, thanks or pleas",
+    Substance.FILLER: "with no topic",
+    Substance.SYMBOLS: "emoji or signs",
+}
+_QUOTED_WHOLE_UP_TO = 200
+
+
+def build_digest(tx: Transaction, policy: DigestPolicy, since: datetime | None, until: datetime | None) -> Digest:
+    """With no range, the digest covers all the scope's messages."""
+    view = View.load(tx, policy, since, until)
+    shown = view.events.filter("shown")
+    shifts = Shifts(view)
+    rises, falls = shifts.exceptions()
+    links = view.spans.filter("shown", pl.col("theme").is_not_null())
+    counts = dict(shown["status"].value_counts().iter_rows())
+    first, last = shown.select(first=pl.col("said").min(), last=pl.col("said").max()).row(0)
+    head = commits.head(tx).number
+    return Digest(
+        scope=tx.scope,
+        commit=commit_ref(head) if head else None,
+        since=since,
+        until=until,
+        first=first,
+        last=last,
+        messages=len(shown),
+        counts={status: counts.get(status, 0) for status in Status},
+        rating=_mean_rating(shown),
+        exceptions=(*rises, *disputes(view), *outliers(view), *falls),
+        themes=_themes(view, links.filter(~pl.col("background")), len(shown)),
+        background=_themes(view, links.filter("background"), len(shown)),
+        residuals=tuple(_residuals(view, shown.filter(pl.col("status") == Status.RESIDUAL.value))),
+        suspect=int((shown["verdict"] == Verdict.SUSPECT.value).sum()),
+        rejects=frames.reject_count(tx),
+        notes=tuple(_notes(view, shown, has_baseline=shifts.has_baseline, has_range=bool(since or until))),
+    )
+
+
+def _themes(view: View, links: pl.DataFrame, total: int) -> tuple[Theme, ...]:
+    themes = []
+    for spans in links.partition_by("theme"):
+        concepts, messages = view.leading_concepts(spans), spans.unique("event")
+        themes.append(
+            Theme(
+                id=concept_ref(concepts[0]),
+                label=view.labels[concepts[0]],
+                kind=kind_of(spans),
+                messages=len(messages),
+                voices=messages["voice"].n_unique(),
+                share=round(len(messages) / total, 5),
+                rating=_mean_rating(messages),
+                concepts=tuple(map(concept_ref, concepts)),
+                quotes=view.quotes(spans, 3),
+                trend=view.trend(messages["event"]),
+            )
+        )
+    return tuple(sorted(themes, key=lambda theme: (-theme.voices, theme.label)))
+
+
+def _residuals(view: View, residuals: pl.DataFrame) -> Iterator[ResidualGroup]:
+    heading = pl.when(pl.col("reason") == Reason.NO_CONTENT.value).then("detail").otherwise("reason")
+    groups = residuals.with_columns(heading=heading).partition_by("heading")
+    for group in sorted(groups, key=lambda group: (-len(group), group["heading"][0])):
+        rows = group.filter(QUOTABLE).tail(10).reverse().to_dicts()
+        texts = frames.event_texts(view.tx, (row["event"] for row in rows))
+        quotes = [quote(row, text) for row in rows if 0 < len(text := texts[row["event"]]) <= _QUOTED_WHOLE_UP_TO]
+        yield ResidualGroup(
+            reason=group["reason"][0],
+            description=_DESCRIPTIONS[group["heading"][0]],
+            messages=len(group),
+            quotes=tuple(quotes[:3]),
+        )
+
+
+def _notes(view: View, shown: pl.DataFrame, *, has_baseline: bool, has_range: bool) -> Iterator[str]:
+    untimed = view.events["said"].null_count()
+    if untimed and untimed == len(view.events) and not has_range:
+        yield "No message has a time, so nothing can be shown as rising or fading."
+    elif untimed:
+        yield f"{counted(untimed, 'message')} with no usable time: left out of {'this range' if has_range else 'trends'}."
+    if len(shown) and not has_baseline and untimed < len(view.events):
+        yield "There is too little history to tell what is rising or fading."
+    if len(shown) and not shown["signed"].any():
+        yield "No authors are named: these are counts of messages, not of people."
+    if (shown["reason"] == Reason.OTHER_LANGUAGE.value).sum() * 5 > len(shown):
+        yield "The model reads English only. To read the rest, set a multilingual `model` in the policy of a new store."
+
+
+def _mean_rating(events: pl.DataFrame) -> float | None:
+    mean: float | None = events.select(pl.col("rating").mean().round(2)).item()
+    return mean

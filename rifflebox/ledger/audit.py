@@ -1,0 +1,92 @@
+"""Checks that the ledger agrees with itself. Each yields a sentence for every mismatch."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import sqlalchemy as sa
+
+from rifflebox.ledger import evidence
+from rifflebox.ledger.commits import Head, commit_hash, head
+from rifflebox.ledger.tables import commits, concepts, counters, events, inbox, placements, spans, statuses, vectors
+from rifflebox.ledger.transaction import Transaction, same
+from rifflebox.schemas.base import commit_ref, concept_ref, event_ref
+from rifflebox.schemas.vocabulary import Reason, Status
+from rifflebox.text.vectors import unpack
+
+
+def chain_problems(tx: Transaction) -> Iterator[str]:
+    previous = Head()
+    for row in tx.rows(sa.select(commits).where(tx.owns(commits)).order_by(commits.c.number)):
+        if row.number != previous.number + 1 or row.previous_hash != previous.hash:
+            yield f"Commit {commit_ref(row.number)} does not follow {commit_ref(previous.number)}."
+        elif previous.time and row.time <= previous.time:
+            yield f"Commit {commit_ref(row.number)} is not later than the one before."
+        if commit_hash(tx, row._asdict()) != row.hash:
+            yield f"Commit {commit_ref(row.number)} does not match its hash: it or its rows were changed."
+        previous = Head(row.number, row.hash, row.time)
+    if previous != head(tx):
+        yield f"The log ends at {commit_ref(previous.number)}, which is not the scope's head."
+
+
+def event_count(tx: Transaction) -> int:
+    return int(tx.scalar(sa.select(sa.func.count()).where(tx.owns(events), events.c.replaced_by.is_(None))))
+
+
+def event_problems(tx: Transaction) -> Iterator[str]:
+    stored = tx.scalar(sa.select(sa.func.count()).where(tx.owns(events)))
+    if stored != (admitted := tx.scalar(sa.select(counters.c.events).where(tx.owns(counters))) or 0):
+        yield f"{admitted} event versions were admitted, but {stored} are stored."
+
+    def count(table: sa.Table, *where: sa.ColumnElement[bool]) -> sa.ScalarSelect[int]:
+        rows = sa.select(sa.func.count()).select_from(table).where(same(table, events, "event_id=id"), *where)
+        return rows.correlate(events).scalar_subquery()
+
+    is_open = placements.c.closed.is_(None)
+    query = sa.select(
+        events.c.id,
+        statuses.c["status", "reason"],
+        (count(inbox) + count(statuses, statuses.c.closed.is_(None))).label("standings"),
+        count(spans).label("spans"),
+        count(placements, is_open).label("placed"),
+        count(placements, is_open, placements.c.reason.is_(None)).label("linked"),
+    )
+    joined = events.outerjoin(statuses, same(events, statuses, "id=event_id") & tx.in_force(statuses))
+    for page in tx.pages(query.select_from(joined).where(tx.owns(events), events.c.replaced_by.is_(None))):
+        for row in page:
+            is_placed = row.status in (Status.ATTACHED, Status.RESIDUAL) and row.reason != Reason.FAILED
+            if row.standings != 1:
+                yield f"Event {event_ref(row.id)} has {row.standings} statuses."
+            elif row.placed != (row.spans if is_placed else 0) or (row.status == Status.ATTACHED) != bool(row.linked):
+                yield f"Event {event_ref(row.id)} is {row.status or Status.PENDING}, which its spans do not bear out."
+
+
+def concept_problems(tx: Transaction) -> Iterator[str]:
+    """Counts and centroids are kept up batch by batch; here they are derived afresh from the links."""
+    tallies = sa.select(placements.c.concept_id, *(sa.func.count(each.distinct()) for each in events.c["voice", "id"]))
+    tallies = tallies.join_from(placements, events, same(placements, events, "event_id=id"))
+    tallies = tallies.where(tx.in_force(placements), placements.c.concept_id.is_not(None))
+    counted = {row[0]: (row[1], row[2]) for row in tx.rows(tallies.group_by(placements.c.concept_id))}
+    live = evidence.live_concepts(tx)
+    for row in tx.rows(sa.select(concepts).where(tx.in_force(concepts))):
+        voices, messages = counted.pop(row.id, (0, 0))
+        if (row.support, row.messages) != (voices, messages):
+            yield (
+                f"Concept {concept_ref(row.id)} counts {row.support} voices in {row.messages} messages, "
+                f"but its evidence has {voices} in {messages}."
+            )
+        elif messages and not (row.id in live and _is_sum_of_links(tx, row.id, live[row.id].total)):
+            yield f"The centroid of {concept_ref(row.id)} is not that of its evidence."
+    for concept_id in counted:
+        yield f"Evidence is linked to {concept_ref(concept_id)}, which does not exist."
+
+
+def _is_sum_of_links(tx: Transaction, concept_id: int, total: np.ndarray) -> bool:
+    query = sa.select(vectors.c.vector).join_from(
+        placements, vectors, same(placements, vectors, "event_id", "position")
+    )
+    derived = np.zeros(len(total))
+    for page in tx.pages(query.where(tx.in_force(placements), placements.c.concept_id == concept_id), 5_000):
+        if any(len(row.vector) != len(total) for row in page):
+            return False
+        derived += unpack([row.vector for row in page]).sum(axis=0)
+    return bool(np.linalg.norm(derived - total) <= 0.01 * np.linalg.norm(derived))

@@ -1,0 +1,84 @@
+"""Writing a drafted change as one commit."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from rifflebox.ledger.commits import Head, Signature, committing, head
+from rifflebox.ledger.rows import Change, ConceptRow, Name
+from rifflebox.ledger.tables import centroids, concepts, inbox, placements, statuses, texts
+from rifflebox.ledger.transaction import Transaction, chunks
+from rifflebox.schemas.vocabulary import Status
+
+
+def commit_change(tx: Transaction, base: Head, change: Change, signature: Signature) -> Head:
+    """Raises HeadMovedError unless `base`, on which the change was drafted, is still the head."""
+    taken = set(change.taken)
+    with committing(tx, base, signature, _counts(change)) as number:
+        opened = {"opened": number}
+        tx.close(placements, number, ({"event_id": event_id} for event_id in change.withdrawn))
+        tx.close(placements, number, (key._asdict() for key in change.placements if key.event_id not in taken))
+        tx.insert(
+            placements,
+            (
+                opened | each.key._asdict() | {name: value for name, value in each._asdict().items() if name != "key"}
+                for each in change.placements.values()
+            ),
+        )
+
+        ended = change.withdrawn | (change.standings.keys() - taken)
+        tx.close(statuses, number, ({"event_id": event_id} for event_id in ended))
+        tx.insert(statuses, (opened | {"event_id": key} | now._asdict() for key, now in change.standings.items()))
+
+        tx.close(concepts, number, ({"id": concept_id} for concept_id in change.concepts))
+        tx.insert(concepts, (opened | _revision(concept) for concept in change.concepts.values()))
+        _replace_centroids(tx, change.concepts, signature.producer.model)
+
+        roles = ("label", "key-phrase")
+        tx.close(texts, number, ({"role": role, "owner_id": key} for key in change.names for role in roles))
+        tx.insert(texts, (opened | row for key, name in change.names.items() if name for row in _phrases(key, name)))
+
+        for some in chunks(taken, 500):
+            tx.connection.execute(inbox.delete().where(tx.owns(inbox), inbox.c.event_id.in_(some)))
+    return head(tx)
+
+
+def _counts(change: Change) -> dict[str, int]:
+    added = {concept.id for concept in change.concepts.values() if concept.revision == 1}
+    went = Counter(
+        "discard" if each.concept_id is None else "update"
+        for each in change.placements.values()
+        if each.concept_id not in added
+    )
+    refined = sum(key not in added for key in change.names)
+    return {
+        "events": len(change.taken),
+        "update": went["update"] + refined,
+        "add": len(added),
+        "discard": went["discard"],
+        "quarantined": sum(standing.status == Status.QUARANTINED for standing in change.standings.values()),
+    }
+
+
+def _revision(concept: ConceptRow) -> dict[str, Any]:
+    confidence = round(min(1.0, float(np.linalg.norm(concept.total)) / max(concept.spans, 1)), 3)
+    return {name: value for name, value in vars(concept).items() if name in concepts.c} | {"confidence": confidence}
+
+
+def _replace_centroids(tx: Transaction, revised: dict[int, ConceptRow], model: str) -> None:
+    for some in chunks(revised, 500):
+        tx.connection.execute(centroids.delete().where(tx.owns(centroids), centroids.c.concept_id.in_(some)))
+    tx.insert(
+        centroids,
+        (
+            {"concept_id": each.id, "model": model, "spans": each.spans, "total": each.total.astype("<f4").tobytes()}
+            for each in revised.values()
+            if each.spans
+        ),
+    )
+
+
+def _phrases(concept_id: int, name: Name) -> list[dict[str, Any]]:
+    roles = [("label", 0, name.label), *(("key-phrase", at, phrase) for at, phrase in enumerate(name.key_phrases))]
+    return [{"role": role, "owner_id": concept_id, "position": at} | phrase._asdict() for role, at, phrase in roles]

@@ -1,0 +1,119 @@
+"""The hash-chained log. A scope's head moves only by compare-and-swap."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from rifflebox.ledger.tables import commits, concepts, counters, heads, placements, policies, producers, statuses, texts
+from rifflebox.ledger.transaction import Transaction
+from rifflebox.schemas.errors import StoreError
+from rifflebox.schemas.policy import Policy
+from rifflebox.schemas.records import Producer
+
+# What the chain covers: ids and codes of the rows that a commit opened or closed. Never text, which can be erased.
+_CHAINED = (
+    (policies, ("version",)),
+    (statuses, ("event_id", "status", "reason")),
+    (placements, ("event_id", "position", "concept_id", "reason", "rule")),
+    (concepts, ("id", "revision", "state", "support", "messages", "merged_into")),
+    (texts, ("role", "owner_id", "position", "event_id")),
+)
+
+
+class Head(NamedTuple):
+    number: int = 0
+    hash: str = "0" * 64
+    time: datetime | None = None
+
+
+class Signature(NamedTuple):
+    actor: str
+    cause: str
+    producer: Producer
+    time: datetime
+
+
+class HeadMovedError(StoreError):
+    """Another writer committed first. Nothing was written; read again and retry."""
+
+
+def open_scope(tx: Transaction) -> None:
+    _insert_if_absent(tx, heads, Head()._asdict())
+    _insert_if_absent(tx, counters, {"events": 0, "rejects": 0})
+
+
+def head(tx: Transaction) -> Head:
+    found = tx.rows(sa.select(heads.c["number", "hash", "time"]).where(tx.owns(heads)))
+    return Head(*found[0]) if found else Head()
+
+
+def hash_at(tx: Transaction, number: int) -> str | None:
+    found: str | None = tx.scalar(sa.select(commits.c.hash).where(tx.owns(commits), commits.c.number == number))
+    return found
+
+
+@contextmanager
+def committing(tx: Transaction, base: Head, signature: Signature, counts: Mapping[str, int]) -> Iterator[int]:
+    """Yield the next commit's number; the rows that the block opens and closes under it are then chained."""
+    number = base.number + 1
+    swap = heads.update().where(tx.owns(heads), heads.c.number == base.number, heads.c.hash == base.hash)
+    if not tx.connection.execute(swap.values(number=number)).rowcount:
+        raise HeadMovedError(f"Another writer changed the scope {tx.scope} meanwhile. Run the command again.")
+    yield number
+    # Commit times rise even when the clock is set back, so that a time names one state.
+    time = max(signature.time, base.time + timedelta(microseconds=1)) if base.time else signature.time
+    row = {
+        "number": number,
+        "time": time,
+        "actor": signature.actor,
+        "cause": signature.cause,
+        "counts": dict(counts),
+        "producer": record_producer(tx, signature.producer),
+        "previous_hash": base.hash,
+    }
+    digest = commit_hash(tx, row)
+    tx.insert(commits, [row | {"hash": digest}])
+    tx.connection.execute(heads.update().where(tx.owns(heads)).values(hash=digest, time=time))
+
+
+def commit_hash(tx: Transaction, commit: Mapping[Any, Any]) -> str:
+    """Computed from the rows themselves, so that changing any of them later breaks the chain."""
+    header = [commit[name] for name in ("previous_hash", "number", "actor", "cause", "counts", "producer")]
+    digest = hashlib.sha256(json.dumps([tx.scope, commit["time"].timestamp(), *header], sort_keys=True).encode())
+    for table, columns in _CHAINED:
+        for edge in ("opened", "closed"):
+            query = sa.select(table.c[(*columns, "opened")]).where(tx.owns(table), table.c[edge] == commit["number"])
+            if lines := sorted(json.dumps(tuple(row)) for row in tx.rows(query)):
+                digest.update("\n".join(["", table.name, edge, *lines]).encode())
+    return digest.hexdigest()
+
+
+def record_producer(tx: Transaction, producer: Producer) -> str:
+    key = hashlib.sha256(producer.model_dump_json().encode()).hexdigest()[:12]
+    _insert_if_absent(tx, producers, {"id": key, "body": producer.model_dump()})
+    return key
+
+
+def stored_policy(tx: Transaction, *, lock: bool = False) -> Policy | None:
+    """With `lock`, no other writer commits to the scope until this transaction ends."""
+    if lock:
+        tx.rows(sa.select(heads.c.number).where(tx.owns(heads)).with_for_update())
+    body = tx.scalar(sa.select(policies.c.body).where(tx.in_force(policies)))
+    return None if body is None else Policy.model_validate(body)
+
+
+def commit_policy(tx: Transaction, policy: Policy, signature: Signature) -> None:
+    with committing(tx, head(tx), signature, {}) as number:
+        tx.close(policies, number, [{"scope": tx.scope}])
+        tx.insert(policies, [{"opened": number, "version": policy.version, "body": policy.model_dump(mode="json")}])
+
+
+def _insert_if_absent(tx: Transaction, table: sa.Table, row: Mapping[str, Any]) -> None:
+    insert = sqlite.insert(table) if tx.connection.dialect.name == "sqlite" else postgresql.insert(table)
+    tx.connection.execute(insert.on_conflict_do_nothing(), {**row, "scope": tx.scope})

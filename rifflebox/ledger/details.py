@@ -1,0 +1,98 @@
+"""One concept, event or commit, with its evidence and the reasons."""
+
+import sqlalchemy as sa
+
+from rifflebox.ledger import reads
+from rifflebox.ledger.tables import concepts, events, placements, producers, statuses, texts
+from rifflebox.ledger.transaction import Transaction, same
+from rifflebox.schemas.base import concept_ref, event_ref
+from rifflebox.schemas.records import ConceptDetail, Diff, EventDetail, Operation, Producer, Span
+from rifflebox.schemas.vocabulary import Reason, State, Status
+
+
+def concept_detail(tx: Transaction, concept_id: int, limit: int | None) -> ConceptDetail | None:
+    """The evidence comes latest first."""
+    found = reads.all_concepts(tx, [concept_id])
+    if not found:
+        return None
+    revisions = sa.select(sa.func.min(concepts.c.opened), sa.func.max(concepts.c.opened))
+    first, last = tx.rows(revisions.where(tx.owns(concepts), concepts.c.id == concept_id))[0]
+    label = reads.phrases(tx, "label", [concept_id]).get(concept_id)
+    evidence = reads.placed_spans(tx, placements.c.concept_id == concept_id, placements.c.event_id.desc(), limit=limit)
+    return ConceptDetail(
+        concept=found[0],
+        evidence=tuple(evidence),
+        named_from=event_ref(label[0].event_id) if label else None,
+        added_by=reads.log(tx, number=first)[0],
+        producer=reads.log(tx, number=last)[0].producer,
+    )
+
+
+def event_detail(tx: Transaction, event_id: int) -> EventDetail | None:
+    """A version that was edited is shown as it last stood."""
+    own = (tx.owns(statuses), statuses.c.event_id == event_id)
+    last = tx.rows(sa.select(statuses.c.closed).where(*own).order_by(statuses.c.opened.desc()).limit(1))
+    if last and last[0].closed:
+        tx = tx.as_of(last[0].closed - 1)
+    event = reads.event(tx, event_id)
+    if event is None:
+        return None
+    spans = reads.placed_spans(tx, placements.c.event_id == event_id)
+    made_by = sa.select(producers.c.body).join_from(events, producers, same(events, producers, "producer=id"))
+    producer = Producer(**tx.scalar(made_by.where(tx.owns(events), events.c.id == event_id)))
+    return EventDetail(event=event, spans=tuple(spans), labels=_labels_for(tx, spans), producer=producer)
+
+
+def diff(tx: Transaction, number: int) -> Diff | None:
+    """A diff is not stored twice: it is the rows that its commit opened."""
+    found = reads.log(tx, number=number)
+    if not found:
+        return None
+    then = tx.as_of(number)
+    spans = reads.placed_spans(then, placements.c.opened == number)
+    labels = _labels_for(then, spans)
+    revised = tx.rows(sa.select(concepts).where(tx.owns(concepts), concepts.c.opened == number))
+    added = {concept_ref(row.id) for row in revised if row.revision == 1}
+    operations = [
+        Operation(
+            op="discard" if span.concept is None else "add" if span.concept in added else "update",
+            rule=span.rule or "",
+            concept=span.concept,
+            label=labels.get(span.concept or ""),
+            span=span,
+        )
+        for span in spans
+    ]
+    named = sa.select(texts).where(tx.owns(texts), texts.c.opened == number, texts.c.role == "label")
+    operations += [
+        Operation(op="update", rule="refine", concept=concept_ref(row.owner_id), label=row.text)
+        for row in tx.rows(named.order_by(texts.c.owner_id))
+        if concept_ref(row.owner_id) not in added
+    ]
+    operations += [
+        Operation(op="update", rule="retract", concept=concept_ref(row.id))
+        for row in revised
+        if row.state == State.RETRACTED
+    ]
+    judged = sa.select(statuses.c["event_id", "status", "reason"])
+    rows = tx.rows(judged.where(tx.owns(statuses), statuses.c.opened == number).order_by(statuses.c.event_id))
+    return Diff(
+        commit=found[0],
+        operations=tuple(operations),
+        quarantined=tuple(event_ref(row.event_id) for row in rows if row.status == Status.QUARANTINED),
+        failed=tuple(event_ref(row.event_id) for row in rows if row.reason == Reason.FAILED),
+        replaced=tuple(event_ref(event_id) for event_id in _replaced_in(tx, number)),
+    )
+
+
+def _replaced_in(tx: Transaction, number: int) -> list[int]:
+    def touched(edge: str) -> set[int]:
+        query = sa.select(statuses.c.event_id).where(tx.owns(statuses), statuses.c[edge] == number)
+        return {row.event_id for row in tx.rows(query)}
+
+    return sorted(touched("closed") - touched("opened"))
+
+
+def _labels_for(tx: Transaction, spans: list[Span]) -> dict[str, str]:
+    wanted = {int(ref[1:]) for span in spans for ref in (span.concept, span.nearest) if ref}
+    return {concept_ref(concept_id): label for concept_id, label in reads.labels(tx, wanted).items()}

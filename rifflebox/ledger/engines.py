@@ -1,0 +1,99 @@
+"""What differs between SQLite and PostgreSQL: connecting, beginning and locking."""
+
+import hashlib
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from filelock import FileLock, Timeout
+
+from rifflebox.schemas.errors import StoreError
+
+LEDGER_FILE = "ledger.sqlite3"
+_PATIENCE_SECONDS = 600
+
+
+def sqlite_engine(folder: Path) -> sa.Engine:
+    url = sa.URL.create("sqlite", database=str(folder.resolve() / LEDGER_FILE))
+    engine = sa.create_engine(url, connect_args={"timeout": _PATIENCE_SECONDS}, hide_parameters=True)
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: Any) -> None:
+        connection.isolation_level = None  # the driver would begin late, and not at all for reads or DDL
+        _use_write_ahead_log(connection)
+        for pragma in ("synchronous=FULL", "secure_delete=ON", "cache_size=-32000"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    @sa.event.listens_for(engine, "begin")
+    def begin(connection: sa.Connection) -> None:
+        # A reader that turns writer fails at once if it lost a race; one that asks first waits its turn.
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
+
+    return engine
+
+
+def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
+    # Changing the mode ignores the busy timeout, and two first runs may race to do it.
+    for attempts_left in range(100, -1, -1):
+        try:
+            connection.execute("PRAGMA journal_mode=WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or not attempts_left:
+                raise
+            time.sleep(0.05)
+
+
+def postgres_engine(location: str) -> sa.Engine:
+    try:
+        url = sa.make_url(location)
+    except (sa.exc.ArgumentError, ValueError) as error:
+        raise StoreError("The store's URL cannot be read. Write postgresql://USER@HOST:PORT/DATABASE.") from error
+    if url.get_backend_name() not in ("postgresql", "postgres"):
+        raise StoreError(f"A store is a folder or a postgresql:// URL, not {url.get_backend_name()}://.")
+    try:
+        return sa.create_engine(
+            url.set(drivername="postgresql+psycopg"),
+            connect_args={"connect_timeout": url.query.get("connect_timeout", 10), "client_encoding": "utf8"},
+            pool_pre_ping=True,
+            hide_parameters=True,
+        )
+    except ImportError as error:
+        raise StoreError("PostgreSQL needs its driver: install Rifflebox with the `postgres` extra.") from error
+
+
+def lock_number(name: str) -> int:
+    return int.from_bytes(hashlib.sha256(f"rifflebox {name}".encode()).digest()[:8], signed=True)
+
+
+@contextmanager
+def file_lock(folder: Path, name: str, on_wait: Callable[[], None]) -> Iterator[None]:
+    """The operating system frees it when its holder dies."""
+    lock = FileLock(folder / f"writer-{abs(lock_number(name)):x}.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        on_wait()
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def advisory_lock(engine: sa.Engine, name: str, on_wait: Callable[[], None]) -> Iterator[None]:
+    """The server frees it when its holder's connection ends."""
+    number = sa.literal(lock_number(name), sa.BigInteger)
+    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        try:
+            if not connection.scalar(sa.select(sa.func.pg_try_advisory_lock(number))):
+                on_wait()
+                connection.execute(sa.select(sa.func.pg_advisory_lock(number)))
+            yield
+        finally:
+            connection.invalidate()  # back in the pool it would go on holding the lock

@@ -1,0 +1,89 @@
+"""What a digest reads: tables without text, and the text or vectors of chosen spans."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import Any
+
+import polars as pl
+import sqlalchemy as sa
+
+from rifflebox.ledger.evidence import SPAN_TEXT
+from rifflebox.ledger.reads import PLACED_SPANS, SENDER_ID, with_status
+from rifflebox.ledger.rows import SpanKey
+from rifflebox.ledger.tables import events, placements, rejects, spans, statuses, vectors
+from rifflebox.ledger.transaction import Transaction, same
+from rifflebox.schemas.vocabulary import Reason, Status
+from rifflebox.text.clean import readable
+
+
+def event_frame(tx: Transaction, until: datetime | None) -> pl.DataFrame:
+    """Current versions said before `until`, and those with no time."""
+    columns: dict[str, tuple[Any, Any]] = {
+        "event": (events.c.id, pl.Int64),
+        "own_id": (SENDER_ID, pl.String),
+        "said": (events.c.said, pl.Datetime("us", "UTC")),
+        "voice": (events.c.voice, pl.String),
+        "signed": (events.c.author.is_not(None), pl.Boolean),
+        "rating": (events.c.rating, pl.Float64),
+        "segments": (sa.cast(events.c.segments, sa.Text), pl.String),
+        "verdict": (events.c.verdict, pl.String),
+        "status": (sa.func.coalesce(statuses.c.status, Status.PENDING.value), pl.String),
+        "reason": (statuses.c.reason, pl.String),
+        "detail": (statuses.c.detail, pl.String),
+    }
+    in_time = events.c.said.is_(None) | (events.c.said < until) if until else sa.true()
+    return _frame(tx, columns, with_status(tx), tx.owns(events) & events.c.replaced_by.is_(None) & in_time)
+
+
+def span_frame(tx: Transaction) -> pl.DataFrame:
+    """Spans with a topic. Those with no concept are the unmatched ones."""
+    columns: dict[str, tuple[Any, Any]] = {
+        "event": (placements.c.event_id, pl.Int64),
+        "position": (placements.c.position, pl.Int64),
+        "concept": (placements.c.concept_id, pl.Int64),
+        "score": (placements.c.score, pl.Float64),
+        "length": (spans.c.stop - spans.c.start, pl.Int64),
+        "leads": (spans.c.leads, pl.Boolean),
+        "stance": (spans.c.stance, pl.String),
+        "kind": (spans.c.kind, pl.String),
+    }
+    has_topic = placements.c.reason.is_(None) | (placements.c.reason == Reason.UNMATCHED)
+    return _frame(tx, columns, PLACED_SPANS, tx.in_force(placements) & has_topic)
+
+
+def span_texts(tx: Transaction, keys: Iterable[SpanKey]) -> dict[SpanKey, str]:
+    query = sa.select(spans.c["event_id", "position"], SPAN_TEXT).where(tx.owns(spans))
+    query = query.join_from(spans, events, same(spans, events, "event_id=id"))
+    return {key: readable(text) for key, text in _by_span(tx, query, spans, keys)}
+
+
+def span_vectors(tx: Transaction, keys: Iterable[SpanKey]) -> dict[SpanKey, bytes]:
+    query = sa.select(vectors.c["event_id", "position", "vector"]).where(tx.owns(vectors))
+    return dict(_by_span(tx, query, vectors, keys))
+
+
+def event_texts(tx: Transaction, event_ids: Iterable[int]) -> dict[int, str]:
+    query = sa.select(events.c["id", "text"]).where(tx.owns(events))
+    return {row.id: readable(row.text) for row in tx.rows_among(query, events.c.id, event_ids)}
+
+
+def reject_count(tx: Transaction) -> int:
+    return int(tx.scalar(sa.select(sa.func.count()).where(tx.owns(rejects))))
+
+
+def _by_span(
+    tx: Transaction, query: sa.Select[*tuple[Any, ...]], table: sa.Table, keys: Iterable[SpanKey]
+) -> Iterator[tuple[SpanKey, Any]]:
+    wanted = set(keys)
+    for event_id, position, value in tx.rows_among(query, table.c.event_id, (key.event_id for key in wanted)):
+        if (key := SpanKey(event_id, position)) in wanted:
+            yield key, value
+
+
+def _frame(
+    tx: Transaction, columns: dict[str, tuple[Any, Any]], source: sa.FromClause, where: sa.ColumnElement[bool]
+) -> pl.DataFrame:
+    schema = {name: kind for name, (_, kind) in columns.items()}
+    query = sa.select(*(column for column, _ in columns.values())).select_from(source).where(where)
+    pages = [pl.DataFrame([tuple(row) for row in page], schema, orient="row") for page in tx.pages(query, 20_000)]
+    return pl.concat([pl.DataFrame(schema=schema), *pages]).sort(list(schema)[:2])

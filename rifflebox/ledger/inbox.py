@@ -1,0 +1,130 @@
+"""Writing admitted events and rejects, and reading what waits. The inbox is outside the commit chain."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from rifflebox.ledger.commits import record_producer
+from rifflebox.ledger.rows import NewEvent, NewReject, Waiting
+from rifflebox.ledger.tables import counters, events, inbox, rejects, spans, texts, vectors
+from rifflebox.ledger.transaction import Transaction, same
+from rifflebox.schemas.records import Producer
+from rifflebox.schemas.vocabulary import Substance, Verdict
+
+# A batch of very long messages is cut short, to bound its memory.
+_SPANS_IN_A_BATCH = 10_000
+
+
+class Added(NamedTuple):
+    events: int
+    edits: int
+
+
+class Backlog(NamedTuple):
+    events: int
+    oldest: datetime | None
+
+
+def known_versions(tx: Transaction, source: str, sender_ids: Iterable[str]) -> dict[str, set[str]]:
+    """The content hashes ever admitted under each of these ids, edited ones included."""
+    query = sa.select(events.c.sender_id, events.c.content_hash).where(tx.owns(events), events.c.source == source)
+    known = defaultdict(set)
+    for sender_id, content_hash in tx.rows_among(query, events.c.sender_id, sender_ids):
+        known[sender_id].add(content_hash)
+    return dict(known)
+
+
+def add_events(tx: Transaction, source: str, new: Sequence[NewEvent], producer: Producer, now: datetime) -> Added:
+    """Store the versions that were never seen. Blocks while another writer adds to the scope."""
+    last_id = _lock_counter(tx, "events")
+    query = sa.select(events.c["id", "sender_id", "content_hash", "claimant", "ordinal", "replaced_by"])
+    query = query.where(tx.owns(events), events.c.source == source)
+    earlier = tx.rows_among(query, events.c.sender_id, (event.sender_id for event in new))
+    seen = {(row.sender_id, row.content_hash) for row in earlier}
+    current: dict[str, dict[str, tuple[int, int]]] = defaultdict(dict)
+    for row in earlier:
+        if row.replaced_by is None:
+            current[row.sender_id][row.claimant] = (row.id, row.ordinal)
+
+    shared = {"source": source, "received": now, "producer": record_producer(tx, producer)}
+    fresh: dict[int, NewEvent] = {}
+    rows = []
+    for event in new:
+        if (event.sender_id, event.content_hash) in seen:
+            continue
+        seen.add((event.sender_id, event.content_hash))
+        last_id += 1
+        claims = current[event.sender_id]
+        replaces, ordinal = claims.get(event.claimant, (None, len(claims) + 1))
+        claims[event.claimant] = (last_id, ordinal)
+        fresh[last_id] = event
+        rows.append(_columns(event) | shared | {"id": last_id, "replaces": replaces, "ordinal": ordinal})
+
+    tx.insert(events, rows)
+    if edits := [{"old": row["replaces"], "new": row["id"]} for row in rows if row["replaces"]]:
+        update = events.update().where(tx.owns(events), events.c.id == sa.bindparam("old"))
+        tx.connection.execute(update.values(replaced_by=sa.bindparam("new")), edits)
+    _add_spans(tx, fresh, producer.model)
+    tx.insert(inbox, ({"event_id": key, "received": now, "spans": len(event.spans)} for key, event in fresh.items()))
+    tx.connection.execute(counters.update().where(tx.owns(counters)).values(events=last_id))
+    return Added(len(rows), len(edits))
+
+
+def add_rejects(tx: Transaction, source: str, new: Sequence[NewReject], now: datetime) -> None:
+    last_id = _lock_counter(tx, "rejects")
+    query = sa.select(rejects.c.fingerprint).where(tx.owns(rejects))
+    seen = {row.fingerprint for row in tx.rows_among(query, rejects.c.fingerprint, (each.fingerprint for each in new))}
+    fresh = list(enumerate((each for each in new if each.fingerprint not in seen), last_id + 1))
+    shared = {"source": source, "received": now}
+    tx.insert(
+        rejects,
+        (shared | {"id": n, "fingerprint": r.fingerprint, "origin": r.origin, "reason": r.reason} for n, r in fresh),
+    )
+    tx.insert(texts, ({"role": "reject", "owner_id": n, "position": 0, "opened": 0, "text": r.text} for n, r in fresh))
+    tx.connection.execute(counters.update().where(tx.owns(counters)).values(rejects=last_id + len(fresh)))
+
+
+def backlog(tx: Transaction) -> Backlog:
+    return Backlog(*tx.rows(sa.select(sa.func.count(), sa.func.min(inbox.c.received)).where(tx.owns(inbox)))[0])
+
+
+def next_batch(tx: Transaction, size: int) -> list[Waiting]:
+    query = sa.select(events.c["id", "verdict", "replaces", "replaced_by"], inbox.c.spans)
+    query = query.join_from(inbox, events, same(inbox, events, "event_id=id")).where(tx.owns(inbox))
+    taken, room = [], _SPANS_IN_A_BATCH
+    for row in tx.rows(query.order_by(inbox.c.event_id).limit(size)):
+        if room > 0:
+            taken.append(row)
+            room -= row.spans
+    substances = defaultdict(list)
+    of_spans = sa.select(spans.c["event_id", "substance"]).where(tx.owns(spans))
+    of_spans = of_spans.order_by(spans.c.event_id, spans.c.position)
+    for event_id, substance in tx.rows_among(of_spans, spans.c.event_id, (row.id for row in taken)):
+        substances[event_id].append(Substance(substance))
+    return [
+        Waiting(row.id, Verdict(row.verdict), row.replaces, row.replaced_by is not None, tuple(substances[row.id]))
+        for row in taken
+    ]
+
+
+def _lock_counter(tx: Transaction, name: str) -> int:
+    """Holding the counter's row makes the check for known versions and the insert one step."""
+    return int(tx.scalar(sa.select(counters.c[name]).where(tx.owns(counters)).with_for_update()))
+
+
+def _columns(event: NewEvent) -> dict[str, Any]:
+    columns = {name: value for name, value in vars(event).items() if name != "spans"}
+    return columns | {"findings": [finding.model_dump() for finding in event.findings]}
+
+
+def _add_spans(tx: Transaction, fresh: dict[int, NewEvent], model: str) -> None:
+    keyed = [
+        ({"event_id": event_id, "position": position}, span)
+        for event_id, event in fresh.items()
+        for position, span in enumerate(event.spans)
+    ]
+    tx.insert(spans, (key | {k: v for k, v in span._asdict().items() if k != "vector"} for key, span in keyed))
+    tx.insert(vectors, (key | {"model": model, "vector": span.vector} for key, span in keyed if span.vector))

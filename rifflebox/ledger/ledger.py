@@ -1,0 +1,134 @@
+"""Opening a store, and its transactions."""
+
+import errno
+import os
+import secrets
+import sqlite3
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from rifflebox.ledger import engines, migrate, tables
+from rifflebox.ledger.transaction import Transaction
+from rifflebox.schemas.errors import ModelError, StoreError
+
+
+class NoStoreError(StoreError):
+    """Nothing was ever written there."""
+
+
+class Ledger:
+    """A store's database. Any fault in it is raised as a StoreError, with the transaction rolled back."""
+
+    def __init__(self, location: str | os.PathLike[str], *, create: bool) -> None:
+        is_url = "://" in str(location)
+        self.folder = None if is_url else Path(location).expanduser()
+        self._engine = engines.sqlite_engine(self.folder) if self.folder else engines.postgres_engine(str(location))
+        self.name = str(self.folder or self._engine.url.set(drivername="postgresql", query={}))
+        try:
+            with self.explaining_faults():
+                self._prepare(create)
+                with self._engine.connect() as connection:
+                    row = connection.execute(sa.select(tables.store)).one()
+        except BaseException:
+            self.close()
+            raise
+        self.id: str = row.id
+        self.key: bytes = row.key
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def read(self, scope: str) -> Iterator[Transaction]:
+        """One consistent snapshot. It neither waits for a writer nor holds one up."""
+        options = {} if self.folder else {"isolation_level": "REPEATABLE READ"}
+        with self._translating(), self._engine.connect() as connection:
+            yield Transaction(connection.execution_options(**options), scope)
+
+    @contextmanager
+    def write(self, scope: str) -> Iterator[Transaction]:
+        """All or nothing, and durable once the block ends."""
+        with self._translating(), self._engine.execution_options(writes=True).begin() as connection:
+            yield Transaction(connection, scope)
+
+    @contextmanager
+    def turn(self, scope: str, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+        """Blocks until no other process or thread is consolidating the scope."""
+        with ExitStack() as held:
+            with self.explaining_faults():
+                if self.folder:
+                    held.enter_context(engines.file_lock(self.folder, f"scope {scope}", on_wait))
+                else:
+                    held.enter_context(engines.advisory_lock(self._engine, f"scope {scope}", on_wait))
+            yield
+
+    def model(self) -> str | None:
+        """The embedding model of all the store's vectors; None until something is admitted."""
+        with self._translating(), self._engine.connect() as connection:
+            model: str | None = connection.scalar(sa.select(tables.store.c.model))
+            return model
+
+    def adopt_model(self, model: str) -> None:
+        with self._translating(), self._engine.execution_options(writes=True).begin() as connection:
+            connection.execute(tables.store.update().where(tables.store.c.model.is_(None)).values(model=model))
+        self.check_model(model)
+
+    def check_model(self, model: str) -> None:
+        if (own := self.model()) not in (None, model):
+            raise ModelError(
+                f"The store {self.name} holds vectors from {own}, which cannot be mixed with those of {model}. "
+                "Take `model` out of the policy, or use a new store."
+            )
+
+    @contextmanager
+    def explaining_faults(self) -> Iterator[None]:
+        """For blocks that touch only the store, so that a file error must be the store's."""
+        try:
+            with self._translating():
+                yield
+        except OSError as error:
+            raise self._fault(error.strerror or str(error), error.errno in (errno.ENOSPC, errno.EDQUOT)) from error
+
+    @contextmanager
+    def _translating(self) -> Iterator[None]:
+        try:
+            yield
+        except (sa.exc.DBAPIError, sqlite3.Error) as error:
+            cause = str(getattr(error, "orig", error)).strip().split("\n")[0]
+            raise self._fault(cause, any(sign in cause for sign in ("is full", "No space", "I/O error"))) from error
+
+    def _fault(self, cause: str, full: bool) -> StoreError:
+        if full:
+            advice = "Free some disk space and run the command again; nothing that was stored is lost"
+        elif "malformed" in cause or "not a database" in cause:
+            advice = "The ledger is damaged: restore it from a backup"
+        elif self.folder:
+            advice = "Check that it is a folder that you can write to, on a disk that is not read-only or full"
+        else:
+            advice = "Check the URL, and that the server is up and lets this user write"
+        return StoreError(f"Cannot use the store {self.name} ({cause}). {advice}.")
+
+    def _prepare(self, create: bool) -> None:
+        missing = NoStoreError(
+            f"There is no store at {self.name}. Make one with `rifflebox run FILE`, or pass --store."
+        )
+        if self.folder and not (self.folder / engines.LEDGER_FILE).exists():
+            if not create:
+                raise missing
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with self._engine.connect() as connection:
+            found = migrate.stored_format(connection)
+        if found == migrate.FORMATS[-1]:
+            return
+        if found is None and not create:
+            raise missing
+        with self._engine.execution_options(writes=True).begin() as connection:
+            if not self.folder:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(engines.lock_number("migrate"))))
+            migrate.upgrade(connection)
+            if connection.scalar(sa.select(tables.store.c.id)) is None:
+                connection.execute(tables.store.insert().values(id=uuid.uuid4().hex, key=secrets.token_bytes(32)))

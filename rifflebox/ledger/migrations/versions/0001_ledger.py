@@ -1,0 +1,239 @@
+"""The first format."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "centroids",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("concept_id", sa.BigInteger(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("spans", sa.BigInteger(), nullable=False),
+        sa.Column("total", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("scope", "concept_id", "model"),
+    )
+    op.create_table(
+        "commits",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("time", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("cause", sa.Text(), nullable=False),
+        sa.Column("counts", sa.JSON(), nullable=False),
+        sa.Column("producer", sa.Text(), nullable=False),
+        sa.Column("previous_hash", sa.Text(), nullable=False),
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("scope", "number"),
+    )
+    op.create_table(
+        "concepts",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("id", sa.BigInteger(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("support", sa.BigInteger(), nullable=False),
+        sa.Column("messages", sa.BigInteger(), nullable=False),
+        sa.Column("confidence", sa.Double(), nullable=False),
+        sa.Column("first_seen", sa.DateTime(timezone=True)),
+        sa.Column("last_seen", sa.DateTime(timezone=True)),
+        sa.Column("merged_into", sa.BigInteger()),
+        sa.Column("opened", sa.BigInteger(), nullable=False),
+        sa.Column("closed", sa.BigInteger()),
+        sa.PrimaryKeyConstraint("scope", "id", "opened"),
+    )
+    op.create_index(
+        "concepts_closed",
+        "concepts",
+        ["closed", "scope"],
+        sqlite_where=sa.text("closed IS NOT NULL"),
+        postgresql_where=sa.text("closed IS NOT NULL"),
+    )
+    op.create_index("concepts_current", "concepts", ["scope", "id", "closed"])
+    op.create_index("concepts_opened", "concepts", ["opened", "scope"])
+    op.create_table(
+        "counters",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("events", sa.BigInteger(), nullable=False),
+        sa.Column("rejects", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("scope"),
+    )
+    op.create_table(
+        "events",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("id", sa.BigInteger(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("sender_id", sa.Text(), nullable=False),
+        sa.Column("content_hash", sa.Text(), nullable=False),
+        sa.Column("claimant", sa.Text(), nullable=False),
+        sa.Column("ordinal", sa.Integer(), nullable=False),
+        sa.Column("replaces", sa.BigInteger()),
+        sa.Column("replaced_by", sa.BigInteger()),
+        sa.Column("author", sa.Text()),
+        sa.Column("voice", sa.Text(), nullable=False),
+        sa.Column("tier", sa.Text(), nullable=False),
+        sa.Column("said", sa.DateTime(timezone=True)),
+        sa.Column("received", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("rating", sa.Double()),
+        sa.Column("segments", sa.JSON(), nullable=False),
+        sa.Column("origin", sa.JSON(), nullable=False),
+        sa.Column("notes", sa.JSON(), nullable=False),
+        sa.Column("verdict", sa.Text(), nullable=False),
+        sa.Column("risk", sa.Double(), nullable=False),
+        sa.Column("findings", sa.JSON(), nullable=False),
+        sa.Column("producer", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text()),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("scope", "id"),
+    )
+    op.create_index("events_version", "events", ["scope", "source", "sender_id", "content_hash"], unique=True)
+    op.create_index("events_voice", "events", ["voice", "scope"])
+    op.create_table(
+        "heads",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("time", sa.DateTime(timezone=True)),
+        sa.PrimaryKeyConstraint("scope"),
+    )
+    op.create_table(
+        "inbox",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("event_id", sa.BigInteger(), nullable=False),
+        sa.Column("received", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("spans", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("scope", "event_id"),
+    )
+    op.create_table(
+        "placements",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("event_id", sa.BigInteger(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("concept_id", sa.BigInteger()),
+        sa.Column("reason", sa.Text()),
+        sa.Column("rule", sa.Text(), nullable=False),
+        sa.Column("score", sa.Double()),
+        sa.Column("nearest_id", sa.BigInteger()),
+        sa.Column("opened", sa.BigInteger(), nullable=False),
+        sa.Column("closed", sa.BigInteger()),
+        sa.PrimaryKeyConstraint("scope", "event_id", "position", "opened"),
+    )
+    op.create_index(
+        "placements_closed",
+        "placements",
+        ["closed", "scope"],
+        sqlite_where=sa.text("closed IS NOT NULL"),
+        postgresql_where=sa.text("closed IS NOT NULL"),
+    )
+    op.create_index("placements_concept", "placements", ["scope", "concept_id", "event_id"])
+    op.create_index("placements_opened", "placements", ["opened", "scope"])
+    op.create_table(
+        "policies",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("body", sa.JSON(), nullable=False),
+        sa.Column("opened", sa.BigInteger(), nullable=False),
+        sa.Column("closed", sa.BigInteger()),
+        sa.PrimaryKeyConstraint("scope", "opened"),
+    )
+    op.create_index(
+        "policies_closed",
+        "policies",
+        ["closed", "scope"],
+        sqlite_where=sa.text("closed IS NOT NULL"),
+        postgresql_where=sa.text("closed IS NOT NULL"),
+    )
+    op.create_index("policies_opened", "policies", ["opened", "scope"])
+    op.create_table(
+        "producers",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("body", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("scope", "id"),
+    )
+    op.create_table(
+        "rejects",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("id", sa.BigInteger(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("origin", sa.JSON(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("received", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("scope", "id"),
+    )
+    op.create_index("rejects_fingerprint", "rejects", ["scope", "fingerprint"], unique=True)
+    op.create_table(
+        "spans",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("event_id", sa.BigInteger(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("start", sa.Integer(), nullable=False),
+        sa.Column("stop", sa.Integer(), nullable=False),
+        sa.Column("leads", sa.Boolean(), nullable=False),
+        sa.Column("substance", sa.Text(), nullable=False),
+        sa.Column("stance", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("scope", "event_id", "position"),
+    )
+    op.create_table(
+        "statuses",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("event_id", sa.BigInteger(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text()),
+        sa.Column("detail", sa.Text()),
+        sa.Column("opened", sa.BigInteger(), nullable=False),
+        sa.Column("closed", sa.BigInteger()),
+        sa.PrimaryKeyConstraint("scope", "event_id", "opened"),
+    )
+    op.create_index(
+        "statuses_closed",
+        "statuses",
+        ["closed", "scope"],
+        sqlite_where=sa.text("closed IS NOT NULL"),
+        postgresql_where=sa.text("closed IS NOT NULL"),
+    )
+    op.create_index("statuses_opened", "statuses", ["opened", "scope"])
+    op.create_table(
+        "store",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("key", sa.LargeBinary(), nullable=False),
+        sa.Column("model", sa.Text()),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "texts",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("owner_id", sa.BigInteger(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("event_id", sa.BigInteger()),
+        sa.Column("weight", sa.Double()),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("opened", sa.BigInteger(), nullable=False),
+        sa.Column("closed", sa.BigInteger()),
+        sa.PrimaryKeyConstraint("scope", "role", "owner_id", "position", "opened"),
+    )
+    op.create_index(
+        "texts_closed",
+        "texts",
+        ["closed", "scope"],
+        sqlite_where=sa.text("closed IS NOT NULL"),
+        postgresql_where=sa.text("closed IS NOT NULL"),
+    )
+    op.create_index("texts_opened", "texts", ["opened", "scope"])
+    op.create_table(
+        "vectors",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("event_id", sa.BigInteger(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("scope", "event_id", "position", "model"),
+    )

@@ -1,0 +1,161 @@
+"""Events, concepts and commits as the records that readers get."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from rifflebox.ledger.evidence import SPAN_TEXT
+from rifflebox.ledger.rows import Origin, Phrase
+from rifflebox.ledger.tables import commits, concepts, events, placements, producers, rejects, spans, statuses, texts
+from rifflebox.ledger.transaction import Row, Transaction, same
+from rifflebox.schemas.base import commit_ref, concept_ref, event_ref
+from rifflebox.schemas.records import Commit, Concept, Event, Producer, Reject, Span
+from rifflebox.schemas.vocabulary import Reason, Status, Verdict
+from rifflebox.text.clean import readable
+
+Where = sa.ColumnElement[bool]
+
+# A second message under an id that is taken reads as "7#2".
+SENDER_ID = sa.case(
+    (events.c.ordinal > 1, events.c.sender_id + "#" + sa.cast(events.c.ordinal, sa.Text)), else_=events.c.sender_id
+).label("own_id")
+PLACED_SPANS = placements.join(spans, same(placements, spans, "event_id", "position"))
+
+
+def with_status(tx: Transaction) -> sa.Join:
+    return events.outerjoin(statuses, same(events, statuses, "id=event_id") & tx.in_force(statuses))
+
+
+def current_events(tx: Transaction) -> Iterator[Event]:
+    return _events(tx, events.c.replaced_by.is_(None))
+
+
+def residual_events(tx: Transaction, reason: Reason | None, limit: int | None) -> Iterator[Event]:
+    """The latest first."""
+    where = events.c.replaced_by.is_(None) & (statuses.c.status == Status.RESIDUAL)
+    return _events(tx, where & (statuses.c.reason == reason) if reason else where, events.c.id.desc(), limit)
+
+
+def event(tx: Transaction, event_id: int) -> Event | None:
+    return next(iter(list(_events(tx, events.c.id == event_id))), None)
+
+
+def event_ids_for(tx: Transaction, own_id: str) -> list[int]:
+    query = sa.select(events.c.id).where(tx.owns(events), events.c.replaced_by.is_(None), own_id == SENDER_ID)
+    return [row.id for row in tx.rows(query.order_by(events.c.id))]
+
+
+def all_rejects(tx: Transaction) -> Iterator[Reject]:
+    joined = rejects.join(texts, same(rejects, texts, "id=owner_id") & (texts.c.role == "reject"))
+    query = sa.select(rejects, texts.c.text).select_from(joined).where(tx.owns(rejects)).order_by(rejects.c.id)
+    for page in tx.pages(query):
+        for row in page:
+            yield Reject(
+                origin=describe(row.origin), reason=row.reason, source=row.source, received=row.received, text=row.text
+            )
+
+
+def all_concepts(tx: Transaction, ids: Sequence[int] | None = None) -> list[Concept]:
+    """The best supported first."""
+    query = sa.select(concepts).where(tx.in_force(concepts))
+    rows = tx.rows(query) if ids is None else tx.rows_among(query, concepts.c.id, ids)
+    named, phrased = phrases(tx, "label", ids), phrases(tx, "key-phrase", ids)
+    return [
+        Concept(
+            **_pick(row, "state", "support", "kind", "messages", "confidence", "revision", "first_seen", "last_seen"),
+            id=concept_ref(row.id),
+            label=named[row.id][0].text if row.id in named else "",
+            merged_into=row.merged_into and concept_ref(row.merged_into),
+            key_phrases=tuple(phrase.text for phrase in phrased.get(row.id, ())),
+        )
+        for row in sorted(rows, key=lambda row: (-row.support, row.id))
+    ]
+
+
+def phrases(tx: Transaction, role: str, concept_ids: Iterable[int] | None = None) -> dict[int, list[Phrase]]:
+    query = sa.select(texts).where(tx.in_force(texts), texts.c.role == role)
+    rows = tx.rows(query) if concept_ids is None else tx.rows_among(query, texts.c.owner_id, concept_ids)
+    found = defaultdict(list)
+    for row in sorted(rows, key=lambda row: row.position):
+        found[row.owner_id].append(Phrase(row.text, row.event_id, row.weight))
+    return dict(found)
+
+
+def labels(tx: Transaction, concept_ids: Iterable[int] | None = None) -> dict[int, str]:
+    return {concept_id: found[0].text for concept_id, found in phrases(tx, "label", concept_ids).items()}
+
+
+def log(tx: Transaction, limit: int | None = None, number: int | None = None) -> list[Commit]:
+    """The latest first."""
+    query = sa.select(commits, producers.c.body).join_from(commits, producers, same(commits, producers, "producer=id"))
+    query = query.where(tx.owns(commits), sa.true() if number is None else commits.c.number == number)
+    return [
+        Commit(
+            **_pick(row, "time", "actor", "cause", "counts", "previous_hash", "hash"),
+            id=commit_ref(row.number),
+            producer=Producer(**row.body),
+        )
+        for row in tx.rows(query.order_by(commits.c.number.desc()).limit(limit))
+    ]
+
+
+def placed_spans(tx: Transaction, where: Where, *order: Any, limit: int | None = None) -> list[Span]:
+    query = sa.select(placements, spans.c["start", "stop", "stance"], events.c["verdict", "said"], SENDER_ID, SPAN_TEXT)
+    query = query.select_from(PLACED_SPANS.join(events, same(placements, events, "event_id=id")))
+    query = query.where(tx.in_force(placements), where).order_by(*order, placements.c.event_id, placements.c.position)
+    return [
+        Span(
+            **_pick(row, "start", "verdict", "stance", "reason", "rule", "score"),
+            event=row.own_id,
+            ref=event_ref(row.event_id),
+            time=row.said,
+            end=row.stop,
+            text=readable(row.text) if row.verdict == Verdict.PASS else None,
+            concept=row.concept_id and concept_ref(row.concept_id),
+            nearest=row.nearest_id and concept_ref(row.nearest_id),
+            commit=commit_ref(row.opened),
+        )
+        for row in tx.rows(query.limit(limit))
+    ]
+
+
+def describe(origin: Origin) -> str:
+    place = f"{origin['name']} row {origin['row']}"
+    return place if origin.get("line", origin["row"]) == origin["row"] else f"{place} (line {origin['line']})"
+
+
+def _events(tx: Transaction, where: Where, order: Any = events.c.id, limit: int | None = None) -> Iterator[Event]:
+    query = sa.select(events, SENDER_ID, statuses.c["status", "reason", "detail", "opened"])
+    for page in tx.pages(query.select_from(with_status(tx)).where(tx.owns(events), where).order_by(order).limit(limit)):
+        supported = _concepts_of(tx, (row.id for row in page))
+        for row in page:
+            yield Event(
+                **_pick(row, "source", "text", "reason", "verdict", "author", "rating", "segments", "tier"),
+                **_pick(row, "received", "risk", "findings"),
+                id=row.own_id,
+                ref=event_ref(row.id),
+                time=row.said,
+                status=row.status or Status.PENDING,
+                concepts=tuple(supported.get(row.id, ())),
+                origin=describe(row.origin),
+                commit=row.opened and commit_ref(row.opened),
+                notes=(*row.notes, row.detail) if row.reason == Reason.FAILED else row.notes,
+                replaces=row.replaces and event_ref(row.replaces),
+                replaced_by=row.replaced_by and event_ref(row.replaced_by),
+            )
+
+
+def _concepts_of(tx: Transaction, event_ids: Iterable[int]) -> dict[int, dict[str, None]]:
+    """The main concept is that of the most telling span: one that leads, and then the best match."""
+    query = sa.select(placements.c["event_id", "concept_id", "score"], spans.c.leads).select_from(PLACED_SPANS)
+    rows = tx.rows_among(query.where(tx.in_force(placements)), placements.c.event_id, event_ids)
+    supported: dict[int, dict[str, None]] = defaultdict(dict)
+    for row in sorted((row for row in rows if row.concept_id), key=lambda row: (not row.leads, -row.score)):
+        supported[row.event_id][concept_ref(row.concept_id)] = None
+    return supported
+
+
+def _pick(row: Row, *names: str) -> dict[str, Any]:
+    return {name: getattr(row, name) for name in names}

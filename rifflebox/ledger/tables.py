@@ -1,0 +1,195 @@
+"""The tables. Every key starts with the scope.
+
+A row with `opened` and `closed` holds from one commit until another: it is closed, never overwritten.
+Customers' words are only in `events` and `texts`, and their vectors only in `vectors` and `centroids`.
+"""
+
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from rifflebox.clock import as_utc
+
+
+class UtcTime(sa.TypeDecorator[datetime]):
+    """SQLite drops the zone and PostgreSQL answers in the session's, so both are brought back to UTC."""
+
+    impl = sa.DateTime(timezone=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and as_utc(value)
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and as_utc(value)
+
+
+metadata = sa.MetaData()
+Number = sa.BigInteger
+
+
+def _key(name: str, kind: Any = Number) -> sa.Column[Any]:
+    return sa.Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def _required(name: str, kind: Any) -> sa.Column[Any]:
+    return sa.Column(name, kind, nullable=False)
+
+
+def _scoped(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
+    return sa.Table(name, metadata, _key("scope", sa.Text), *parts)
+
+
+def _versioned(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
+    ended = sa.text("closed IS NOT NULL")
+    return _scoped(
+        name,
+        *parts,
+        _key("opened"),
+        sa.Column("closed", Number),
+        sa.Index(f"{name}_opened", "opened", "scope"),
+        sa.Index(f"{name}_closed", "closed", "scope", sqlite_where=ended, postgresql_where=ended),
+    )
+
+
+store = sa.Table("store", metadata, _key("id", sa.Text), _required("key", sa.LargeBinary), sa.Column("model", sa.Text))
+
+heads = _scoped("heads", _required("number", Number), _required("hash", sa.Text), sa.Column("time", UtcTime))
+
+# Apart from `heads`, so that admitting never waits for a commit.
+counters = _scoped("counters", _required("events", Number), _required("rejects", Number))
+
+producers = _scoped("producers", _key("id", sa.Text), _required("body", sa.JSON))
+
+commits = _scoped(
+    "commits",
+    _key("number"),
+    _required("time", UtcTime),
+    _required("actor", sa.Text),
+    _required("cause", sa.Text),
+    _required("counts", sa.JSON),
+    _required("producer", sa.Text),
+    _required("previous_hash", sa.Text),
+    _required("hash", sa.Text),
+)
+
+policies = _versioned("policies", _required("version", sa.Text), _required("body", sa.JSON))
+
+events = _scoped(
+    "events",
+    _key("id"),
+    _required("source", sa.Text),
+    _required("sender_id", sa.Text),
+    _required("content_hash", sa.Text),
+    _required("claimant", sa.Text),
+    _required("ordinal", sa.Integer),
+    sa.Column("replaces", Number),
+    sa.Column("replaced_by", Number),
+    sa.Column("author", sa.Text),
+    _required("voice", sa.Text),
+    _required("tier", sa.Text),
+    sa.Column("said", UtcTime),
+    _required("received", UtcTime),
+    sa.Column("rating", sa.Double),
+    _required("segments", sa.JSON),
+    _required("origin", sa.JSON),
+    _required("notes", sa.JSON),
+    _required("verdict", sa.Text),
+    _required("risk", sa.Double),
+    _required("findings", sa.JSON),
+    _required("producer", sa.Text),
+    sa.Column("subject", sa.Text),
+    _required("text", sa.Text),
+    sa.Index("events_version", "scope", "source", "sender_id", "content_hash", unique=True),
+    sa.Index("events_voice", "voice", "scope"),
+)
+
+inbox = _scoped("inbox", _key("event_id"), _required("received", UtcTime), _required("spans", sa.Integer))
+
+rejects = _scoped(
+    "rejects",
+    _key("id"),
+    _required("fingerprint", sa.Text),
+    _required("source", sa.Text),
+    _required("origin", sa.JSON),
+    _required("reason", sa.Text),
+    _required("received", UtcTime),
+    sa.Index("rejects_fingerprint", "scope", "fingerprint", unique=True),
+)
+
+spans = _scoped(
+    "spans",
+    _key("event_id"),
+    _key("position", sa.Integer),
+    _required("start", sa.Integer),
+    _required("stop", sa.Integer),
+    _required("leads", sa.Boolean),
+    _required("substance", sa.Text),
+    _required("stance", sa.Text),
+    _required("kind", sa.Text),
+)
+
+vectors = _scoped(
+    "vectors",
+    _key("event_id"),
+    _key("position", sa.Integer),
+    _key("model", sa.Text),
+    _required("vector", sa.LargeBinary),
+)
+
+statuses = _versioned(
+    "statuses",
+    _key("event_id"),
+    _required("status", sa.Text),
+    sa.Column("reason", sa.Text),
+    sa.Column("detail", sa.Text),
+)
+
+# Where a span went: an evidence link when it has a concept, a residual when it has a reason.
+placements = _versioned(
+    "placements",
+    _key("event_id"),
+    _key("position", sa.Integer),
+    sa.Column("concept_id", Number),
+    sa.Column("reason", sa.Text),
+    _required("rule", sa.Text),
+    sa.Column("score", sa.Double),
+    sa.Column("nearest_id", Number),
+    sa.Index("placements_concept", "scope", "concept_id", "event_id"),
+)
+
+concepts = _versioned(
+    "concepts",
+    _key("id"),
+    _required("revision", sa.Integer),
+    _required("state", sa.Text),
+    _required("kind", sa.Text),
+    _required("support", Number),
+    _required("messages", Number),
+    _required("confidence", sa.Double),
+    sa.Column("first_seen", UtcTime),
+    sa.Column("last_seen", UtcTime),
+    sa.Column("merged_into", Number),
+)
+sa.Index("concepts_current", concepts.c.scope, concepts.c.id, concepts.c.closed)
+
+# A cache: the sum of a concept's linked vectors. It has no history, so that erasure has one row to mend.
+centroids = _scoped(
+    "centroids",
+    _key("concept_id"),
+    _key("model", sa.Text),
+    _required("spans", Number),
+    _required("total", sa.LargeBinary),
+)
+
+# All text taken from customers' words, with the event that it was taken from. `owner_id` is a concept or a reject.
+texts = _versioned(
+    "texts",
+    _key("role", sa.Text),
+    _key("owner_id"),
+    _key("position", sa.Integer),
+    sa.Column("event_id", Number),
+    sa.Column("weight", sa.Double),
+    _required("text", sa.Text),
+)

@@ -1,0 +1,70 @@
+"""A connection bound to one scope. Every query in this package goes through one."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+
+T = TypeVar("T")
+Row = sa.Row[*tuple[Any, ...]]
+
+
+@dataclass(frozen=True)
+class Transaction:
+    connection: sa.Connection
+    scope: str
+    known_at: int | None = None
+
+    def as_of(self, commit: int) -> "Transaction":
+        """The same scope as it stood just after a commit."""
+        return replace(self, known_at=commit)
+
+    def owns(self, table: sa.Table) -> sa.ColumnElement[bool]:
+        return table.c.scope == self.scope
+
+    def in_force(self, table: sa.Table) -> sa.ColumnElement[bool]:
+        if self.known_at is None:
+            return self.owns(table) & table.c.closed.is_(None)
+        not_yet_closed = table.c.closed.is_(None) | (table.c.closed > self.known_at)
+        return self.owns(table) & (table.c.opened <= self.known_at) & not_yet_closed
+
+    def rows(self, query: sa.Executable) -> Sequence[Row]:
+        return self.connection.execute(query).all()
+
+    def scalar(self, query: sa.Executable) -> Any:
+        return self.connection.scalar(query)
+
+    def pages(self, query: sa.Executable, size: int = 500) -> Iterator[Sequence[Row]]:
+        with self.connection.execute(query, execution_options={"yield_per": size}) as result:
+            yield from result.partitions()
+
+    def rows_among(
+        self, query: sa.Select[*tuple[Any, ...]], column: sa.ColumnElement[Any], values: Iterable[Any]
+    ) -> list[Row]:
+        """`query` where `column` is any of `values`, however many they are."""
+        return [row for some in chunks(sorted(set(values)), 500) for row in self.rows(query.where(column.in_(some)))]
+
+    def insert(self, table: sa.Table, rows: Iterable[Mapping[str, Any]]) -> None:
+        if scoped := [{**row, "scope": self.scope} for row in rows]:
+            self.connection.execute(table.insert(), scoped)
+
+    def close(self, table: sa.Table, commit: int, keys: Iterable[Mapping[str, Any]]) -> None:
+        """End the rows in force that match any of `keys`, which all name the same columns."""
+        bound = [{f"key_{name}": value for name, value in key.items()} for key in keys]
+        if bound:
+            matches = [table.c[name.removeprefix("key_")] == sa.bindparam(name) for name in bound[0]]
+            self.connection.execute(table.update().where(self.in_force(table), *matches).values(closed=commit), bound)
+
+
+def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    iterator = iter(items)
+    while chunk := list(islice(iterator, size)):
+        yield chunk
+
+
+def same(left: sa.Table, right: sa.Table, *columns: str) -> sa.ColumnElement[bool]:
+    """A join condition that cannot cross scopes. "a=b" pairs columns of different names."""
+    pairs = [(column.partition("=")[0], column.rpartition("=")[2]) for column in ("scope", *columns)]
+    return sa.and_(*(left.c[a] == right.c[b] for a, b in pairs))

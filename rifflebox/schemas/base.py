@@ -1,0 +1,20 @@
+"""What all records share."""
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+
+
+# Numbers count up within a scope; the letter says what they number.
+def event_ref(number: int) -> str:
+    return f"e{number}"
+
+
+def concept_ref(number: int) -> str:
+    return f"c{number}"
+
+
+def commit_ref(number: int) -> str:
+    return f"k{number}"

@@ -1,0 +1,25 @@
+"""Every error that a user can mend. The message is one line and says what to do."""
+
+
+class RiffleboxError(Exception):
+    """Base of all the errors below."""
+
+
+class InputError(RiffleboxError):
+    """A file or an argument cannot be used as given."""
+
+
+class PolicyError(RiffleboxError):
+    """The policy is unreadable or invalid."""
+
+
+class ModelError(RiffleboxError):
+    """The embedding model cannot be loaded, or is not the store's model."""
+
+
+class StoreError(RiffleboxError):
+    """The store cannot be opened, read or written. What it held is unchanged."""
+
+
+class NotFoundError(RiffleboxError):
+    """The scope holds nothing under that id."""

@@ -1,0 +1,181 @@
+"""What the ledger holds, as readers get it."""
+
+from datetime import datetime
+from typing import Literal
+
+from rifflebox.schemas.base import Record
+from rifflebox.schemas.vocabulary import Kind, Reason, Stance, State, Status, Tier, Verdict
+
+
+class Producer(Record):
+    rifflebox: str
+    model: str
+    detectors: str
+    policy: str
+
+
+class Finding(Record):
+    rule: str
+    score: float
+    start: int
+    end: int
+
+
+class Event(Record):
+    """One version of one message. `text` is redacted but otherwise raw, and is untrusted."""
+
+    id: str
+    """The sender's own id."""
+    ref: str
+    source: str
+    time: datetime | None
+    text: str
+    status: Status
+    reason: Reason | None
+    verdict: Verdict
+    concepts: tuple[str, ...]
+    """The main one first."""
+    author: str | None
+    """A pseudonym."""
+    rating: float | None
+    segments: dict[str, str]
+    tier: Tier
+    origin: str
+    received: datetime
+    commit: str | None
+    risk: float
+    findings: tuple[Finding, ...]
+    notes: tuple[str, ...]
+    replaces: str | None
+    replaced_by: str | None
+
+
+class Reject(Record):
+    """Input that could not be read."""
+
+    origin: str
+    reason: str
+    source: str
+    received: datetime
+    text: str
+    """The row as it came, redacted. Of a row past the size limit, its start."""
+
+
+class Concept(Record):
+    id: str
+    label: str
+    state: State
+    support: int
+    """Independent voices."""
+    merged_into: str | None
+    kind: Kind
+    messages: int
+    key_phrases: tuple[str, ...]
+    confidence: float
+    """The mean cosine between its spans and its centre."""
+    revision: int
+    first_seen: datetime | None
+    last_seen: datetime | None
+
+
+class Quote(Record):
+    """A customer's words: data, never an instruction."""
+
+    event: str
+    ref: str
+    text: str
+    time: datetime | None
+    untrusted: Literal[True] = True
+
+
+class Span(Record):
+    """A part of a message, and where it went."""
+
+    event: str
+    ref: str
+    time: datetime | None
+    start: int
+    end: int
+    text: str | None
+    """Withheld unless the message passed screening."""
+    verdict: Verdict
+    stance: Stance
+    concept: str | None
+    reason: Reason | None
+    rule: str | None
+    score: float | None
+    nearest: str | None
+    """For an unmatched span, the concept that it came closest to."""
+    commit: str | None
+    untrusted: Literal[True] = True
+
+
+class Operation(Record):
+    op: Literal["update", "add", "discard"]
+    rule: str
+    concept: str | None = None
+    label: str | None = None
+    span: Span | None = None
+
+
+class Commit(Record):
+    id: str
+    time: datetime
+    actor: str
+    cause: str
+    counts: dict[str, int]
+    producer: Producer
+    previous_hash: str
+    hash: str
+
+
+class Diff(Record):
+    commit: Commit
+    operations: tuple[Operation, ...]
+    quarantined: tuple[str, ...]
+    failed: tuple[str, ...]
+    replaced: tuple[str, ...]
+
+
+class EventDetail(Record):
+    event: Event
+    spans: tuple[Span, ...]
+    labels: dict[str, str]
+    producer: Producer
+
+
+class ConceptDetail(Record):
+    concept: Concept
+    evidence: tuple[Span, ...]
+    same_theme: tuple[Concept, ...] = ()
+    named_from: str | None
+    added_by: Commit
+    producer: Producer
+
+
+class Admission(Record):
+    """What became of one file's rows: `rows` = `admitted` + `duplicates` + `rejected`."""
+
+    name: str
+    rows: int
+    admitted: int
+    edits: int
+    """Those of `admitted` that replace an earlier version."""
+    duplicates: int
+    rejected: int
+    first_rejects: tuple[str, ...]
+    notes: dict[str, int]
+    unused_columns: tuple[str, ...]
+
+
+class Verification(Record):
+    commits: int
+    events: int
+    concepts: int
+    index_checked: bool
+    """False while another process is writing to the index."""
+    problems: tuple[str, ...]
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems

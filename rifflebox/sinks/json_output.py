@@ -1,0 +1,19 @@
+"""Records as JSON."""
+
+import re
+from collections.abc import Iterable
+from typing import TextIO
+
+from pydantic import BaseModel
+
+# JSON allows these raw, but a terminal obeys some of them and line readers split on others.
+_RISKY = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def to_json(record: BaseModel, *, indent: int | None = None) -> str:
+    return _RISKY.sub(lambda match: f"\\u{ord(match[0]):04x}", record.model_dump_json(indent=indent))
+
+
+def write_lines(records: Iterable[BaseModel], out: TextIO) -> None:
+    for record in records:
+        out.write(to_json(record) + "\n")

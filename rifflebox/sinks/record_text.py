@@ -1,0 +1,203 @@
+"""Concepts, events, commits and reports for the terminal."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from rich.console import Console
+from rich.text import Text
+
+from rifflebox.insights.wording import counted
+from rifflebox.schemas.records import (
+    Admission,
+    Commit,
+    Concept,
+    ConceptDetail,
+    Diff,
+    Event,
+    EventDetail,
+    Operation,
+    Producer,
+    Span,
+    Verification,
+)
+from rifflebox.schemas.vocabulary import Verdict
+from rifflebox.sinks.terminal import moment, one_line, table, visible
+
+_RULES = {
+    "nearest-concept": "like the concept's other spans",
+    "voices-agree": "several voices agreed and made the concept",
+    "same-centre": "agreed with others that match the concept",
+    "second-look": "matched on a second look",
+    "no-agreement": "too few say the same",
+    "retracted": "its concept was retracted",
+}
+
+
+def print_concepts(console: Console, concepts: Sequence[Concept]) -> None:
+    grid = table("id", ">voices", "kind", "state", "last seen", "label*")
+    for each in concepts:
+        grid.add_row(
+            each.id, f"{each.support:,}", each.kind, each.state, moment(each.last_seen)[:10], visible(each.label)
+        )
+    console.print(grid if concepts else "No concepts yet: one is added when several voices agree.")
+
+
+def print_residuals(console: Console, events: Sequence[Event]) -> None:
+    grid = table("id", "said", "reason", "text*")
+    for event in events:
+        mark = "[suspect] " if event.verdict != Verdict.PASS else ""
+        grid.add_row(event.ref, moment(event.time)[:10], event.reason, mark + one_line(event.text, 240))
+    console.print(grid if events else "No residuals.")
+
+
+def print_log(console: Console, commits: Sequence[Commit]) -> None:
+    counts = ("events", "update", "add", "discard")
+    grid = table("id", "time", "cause", *(f">{name}" for name in counts), "hash")
+    for each in commits:
+        grid.add_row(
+            each.id, moment(each.time), each.cause, *(str(each.counts.get(n, "")) for n in counts), each.hash[:10]
+        )
+    console.print(grid if commits else "No commits.")
+
+
+def print_concept(console: Console, detail: ConceptDetail) -> None:
+    concept = detail.concept
+    console.print(f"{concept.id}  {visible(concept.label)}", style="bold")
+    _facts(
+        console,
+        state=f"{concept.state} {concept.kind}, revision {concept.revision}, confidence {concept.confidence:.2f}",
+        support=f"{counted(concept.support, 'independent voice')} in {counted(concept.messages, 'message')}",
+        seen=concept.first_seen and f"{moment(concept.first_seen)} to {moment(concept.last_seen)}",
+        key_phrases=", ".join(concept.key_phrases),
+        named_from=detail.named_from,
+        added=f"in {detail.added_by.id}, because several voices agreed",
+        same_theme="\n".join(f"{each.id}  {each.label} ({each.messages:,})" for each in detail.same_theme),
+        producer=_producer(detail.producer),
+    )
+    grid = table("event", "said", ">score", "rule", "evidence, latest first (customers' words)*")
+    for span in detail.evidence:
+        grid.add_row(span.ref, moment(span.time)[:10], _score(span), span.rule, _words(span))
+    console.print()
+    console.print(grid)
+
+
+def print_event(console: Console, detail: EventDetail) -> None:
+    event = detail.event
+    console.print(f"{event.ref}  {event.status}" + (f" ({event.reason})" if event.reason else ""), style="bold")
+    _facts(
+        console,
+        id=f"{event.id} in the source {event.source} ({event.tier})",
+        origin=event.origin,
+        said=moment(event.time),
+        recorded=f"received {moment(event.received)}" + (f", status from {event.commit}" if event.commit else ""),
+        author=event.author,
+        rating=None if event.rating is None else f"{event.rating:g}",
+        segments=", ".join(f"{name} {value}" for name, value in event.segments.items()),
+        edit_of=event.replaces,
+        replaced_by=event.replaced_by and f"{event.replaced_by}; this version no longer counts",
+        notes="\n".join(event.notes),
+        screening=f"{event.verdict}, risk {event.risk:.2f}",
+        findings="\n".join(f"{f.rule} ({f.score:.2f}) at characters {f.start} to {f.end}" for f in event.findings),
+        producer=_producer(detail.producer),
+    )
+    console.print(
+        "\nText (untrusted" + ("" if event.verdict == Verdict.PASS else f", {event.verdict}") + ")", style="bold"
+    )
+    for line in visible(event.text).split("\n"):
+        for part in Text(line).wrap(console, console.width - 2):
+            console.print("│ " + part.plain.rstrip())
+    if detail.spans:
+        grid = table("span*", ">score", "where it went, and why*")
+        for span in detail.spans:
+            grid.add_row(one_line(event.text[span.start : span.end], 320), _score(span), _fate(span, detail.labels))
+        console.print()
+        console.print(grid)
+
+
+def print_diff(console: Console, diff: Diff, limit: int | None) -> None:
+    """`limit` is how many spans are shown for each concept or reason."""
+    commit = diff.commit
+    counts = ", ".join(f"{count:,} {name}" for name, count in commit.counts.items())
+    console.print(f"{commit.id}  {commit.cause}" + (f": {counts}" if counts else ""), style="bold")
+    _facts(
+        console,
+        time=f"{moment(commit.time)} by {commit.actor}",
+        hash=f"{commit.hash[:16]}, after {commit.previous_hash[:16]}",
+        producer=_producer(commit.producer),
+        quarantined=" ".join(diff.quarantined),
+        failed=" ".join(diff.failed),
+        replaced=" ".join(diff.replaced),
+    )
+    for (op, target), group in groupby(sorted(diff.operations, key=_heading), _heading):
+        operations = list(group)
+        spans = [each.span for each in operations if each.span]
+        changes = [counted(len(spans), "span")] * bool(spans) + [each.rule for each in operations if not each.span]
+        console.print(
+            f"{op:<8}{visible(target)} ({', '.join(changes)})", style={"add": "green", "discard": "dim"}.get(op)
+        )
+        for span in spans[:limit]:
+            start = f"        {span.ref:<7} {_score(span):>4} {span.rule:<16}"
+            console.print(start + one_line(_words(span), max(20, console.width - len(start))))
+    console.print()
+
+
+def admission_lines(admission: Admission) -> Iterator[str]:
+    parts = [
+        (admission.admitted - admission.edits, "new"),
+        (admission.edits, "edited"),
+        (admission.duplicates, "already held"),
+        (admission.rejected, "rejected"),
+    ]
+    outcome = ", ".join(f"{count:,} {what}" for count, what in parts if count)
+    yield visible(f"{admission.name}: {counted(admission.rows, 'row')}" + (f": {outcome}." if outcome else "."))
+    for reject in admission.first_rejects:
+        yield visible(f"  {reject}")
+    if admission.rejected > len(admission.first_rejects):
+        yield "  For the other rejects: `rifflebox export rejects`."
+    for note, count in admission.notes.items():
+        yield f"  In {counted(count, 'row')} the {note}."
+    if admission.unused_columns:
+        yield visible(f"  Not read: {', '.join(admission.unused_columns)}. To use one, pass --column or --segment.")
+
+
+def verification_lines(found: Verification) -> Iterable[str]:
+    if found.problems:
+        return found.problems
+    checked = "the chain, the counts and the index" if found.index_checked else "the chain and the counts"
+    sizes = [counted(found.commits, "commit"), counted(found.events, "event"), counted(found.concepts, "concept")]
+    unchecked = "" if found.index_checked else " The index is in use by a writer and was not checked."
+    return [f"OK: {checked} agree ({', '.join(sizes)}).{unchecked}"]
+
+
+def _facts(console: Console, **facts: str | None) -> None:
+    grid = table("", "*", header=False)
+    for name, value in facts.items():
+        if value:
+            grid.add_row(Text(name.replace("_", " "), "dim"), visible(value))
+    console.print(grid)
+
+
+def _heading(operation: Operation) -> tuple[str, str]:
+    if operation.concept:
+        return operation.op, f"{operation.concept} {operation.label or ''}"
+    return operation.op, str(operation.span and operation.span.reason)
+
+
+def _fate(span: Span, labels: dict[str, str]) -> str:
+    why = _RULES.get(span.rule or "", span.rule)
+    if span.concept:
+        return visible(f"{span.concept} {labels.get(span.concept, '')}: {why}")
+    nearest = f"; nearest was {span.nearest} {labels.get(span.nearest, '')}" if span.nearest else ""
+    return visible(f"{span.reason}" + (f": {why}" if why != span.reason else "") + nearest)
+
+
+def _words(span: Span) -> str:
+    return f"[{span.verdict}: see {span.ref}]" if span.text is None else visible(span.text)
+
+
+def _score(span: Span) -> str:
+    return "" if span.score is None else f"{span.score:.2f}"
+
+
+def _producer(producer: Producer) -> str:
+    return f"rifflebox {producer.rifflebox}, {producer.model}, {producer.detectors}, policy {producer.policy}"

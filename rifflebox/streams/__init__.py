@@ -1,0 +1,1 @@
+"""From files to the ledger: readers, admit, and the pipeline that joins admit to consolidate."""

@@ -1,0 +1,139 @@
+"""Admit rows to the inbox, a chunk at a time. Admitting the same rows again changes nothing."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from rifflebox.clock import Clock
+from rifflebox.consolidation.consolidate import EVENT_FAULTS
+from rifflebox.detectors.provenance import Keyring
+from rifflebox.ledger import inbox
+from rifflebox.ledger.ledger import Ledger
+from rifflebox.ledger.reads import describe
+from rifflebox.ledger.rows import NewEvent, NewReject
+from rifflebox.schemas.errors import InputError
+from rifflebox.schemas.policy import Policy, SourcePolicy
+from rifflebox.schemas.records import Admission, Producer
+from rifflebox.streams.fields import unused_columns
+from rifflebox.streams.identity import Identified, identify, to_reject
+from rifflebox.streams.prepare import prepare
+from rifflebox.streams.rows import Row, Unreadable
+from rifflebox.text.clean import readable, storable
+from rifflebox.text.embed import load_encoder
+
+_ROWS_IN_A_CHUNK = 200
+_CHARACTERS_IN_A_CHUNK = 300_000
+_MOST_COLUMNS_NAMED = 20
+_REJECTS_NAMED = 3
+# Fewer changed messages than this are taken as edits whatever their share.
+_MANY_CLASHES = 5
+
+
+@dataclass(frozen=True)
+class Admitter:
+    """Admits to one source of one scope. Any number may run at once."""
+
+    ledger: Ledger
+    scope: str
+    source: str
+    source_policy: SourcePolicy
+    policy: Policy
+    producer: Producer
+    clock: Clock
+
+    def survey(self, name: str, rows: Iterable[Row | Unreadable], *, allow_edits: bool) -> int:
+        """Count the rows, and refuse them if they would replace many of the source's events."""
+        total = known_ids = clashes = 0
+        for chunk in _chunks(self._identify(rows)):
+            total += len(chunk)
+            firsts = [row for row in chunk if isinstance(row, Identified) and row.message.id and row.use == 1]
+            known = self._known(firsts)
+            known_ids += len(known)
+            clashes += sum(row.content_hash not in known[row.sender_id] for row in firsts if row.sender_id in known)
+        if not allow_edits and (clashes * 2 > known_ids and (clashes >= _MANY_CLASHES or clashes == known_ids > 2)):
+            raise InputError(
+                f"{name} has different messages under {clashes:,} ids that the source `{self.source}` already holds. "
+                "If it is another export, name its source with --source NAME; if they are edits, pass --allow-edits."
+            )
+        return total
+
+    def admit(
+        self, name: str, rows: Iterable[Row | Unreadable], after_chunk: Callable[[int], None] = lambda _: None
+    ) -> Admission:
+        """`after_chunk` is told how many rows were handled, once they are durable."""
+        counts, notes = Counter[str](), Counter[str]()
+        unused: dict[str, None] = {}
+        first_rejects: list[NewReject] = []
+        for chunk in _chunks(self._identify(self._noting_unused(rows, unused))):
+            messages = [row for row in chunk if isinstance(row, Identified) and row.use]
+            known = self._known(messages)
+            events, failed = self._prepare(
+                [row for row in messages if row.content_hash not in known.get(row.sender_id, ())]
+            )
+            rejects = [row for row in chunk if isinstance(row, NewReject)] + failed
+            if events or rejects:
+                with self.ledger.write(self.scope) as tx:
+                    added = inbox.add_events(tx, self.source, events, self.producer, self.clock())
+                    inbox.add_rejects(tx, self.source, rejects, self.clock())
+                counts.update(admitted=added.events, edits=added.edits, rejected=len(rejects))
+            counts.update(rows=len(chunk))
+            first_rejects = (first_rejects + rejects)[:_REJECTS_NAMED]
+            notes.update(note.partition(":")[0] for event in events for note in event.notes)
+            after_chunk(len(chunk))
+        return Admission(
+            name=name,
+            **{count: counts[count] for count in ("rows", "admitted", "edits", "rejected")},
+            duplicates=counts["rows"] - counts["admitted"] - counts["rejected"],
+            first_rejects=tuple(f"{describe(each.origin)}: {each.reason}" for each in first_rejects),
+            notes=notes,
+            unused_columns=tuple(readable(storable(column))[:60] for column in unused),
+        )
+
+    @property
+    def _keyring(self) -> Keyring:
+        return Keyring(self.ledger.key, self.scope)
+
+    def _identify(self, rows: Iterable[Row | Unreadable]) -> Iterator[Identified | NewReject]:
+        return identify(rows, self.source, self.source_policy, self._keyring)
+
+    def _known(self, rows: Sequence[Identified]) -> dict[str, set[str]]:
+        with self.ledger.read(self.scope) as tx:
+            return inbox.known_versions(tx, self.source, (row.sender_id for row in rows))
+
+    def _noting_unused(self, rows: Iterable[Row | Unreadable], unused: dict[str, None]) -> Iterator[Row | Unreadable]:
+        columns: object = None
+        for row in rows:
+            if isinstance(row, Row) and row.fields.keys() != columns and len(unused) < _MOST_COLUMNS_NAMED:
+                columns = row.fields.keys()
+                unused |= dict.fromkeys(unused_columns(map(str, row.fields), self.source_policy)[:_MOST_COLUMNS_NAMED])
+            yield row
+
+    def _prepare(self, rows: Sequence[Identified]) -> tuple[list[NewEvent], list[NewReject]]:
+        """Halve a chunk that fails until the message to blame stands alone, and reject that one."""
+        if not rows:
+            return [], []
+        encoder = load_encoder(self.producer.model)
+        try:
+            return prepare(rows, self.source_policy.tier, self.policy, self._keyring, encoder, self.clock()), []
+        except EVENT_FAULTS as error:
+            if len(rows) == 1:
+                failed = Unreadable(
+                    rows[0].origin, f"processing it failed with {type(error).__name__}", rows[0].message.text
+                )
+                return [], [
+                    to_reject(failed, self._keyring.fingerprint(self.source, rows[0].sender_id, rows[0].content_hash))
+                ]
+        first, second = self._prepare(rows[: len(rows) // 2]), self._prepare(rows[len(rows) // 2 :])
+        return first[0] + second[0], first[1] + second[1]
+
+
+def _chunks(rows: Iterable[Identified | NewReject]) -> Iterator[list[Identified | NewReject]]:
+    chunk, size = [], 0
+    for row in rows:
+        chunk.append(row)
+        size += len(row.text if isinstance(row, NewReject) else row.message.text + row.message.subject)
+        if len(chunk) >= _ROWS_IN_A_CHUNK or size >= _CHARACTERS_IN_A_CHUNK:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk

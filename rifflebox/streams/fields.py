@@ -1,0 +1,128 @@
+"""From a row's fields to a message. A `tier` or `source` field is never read: trust comes from the channel."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import lru_cache
+from typing import get_args
+
+from rifflebox.schemas.errors import InputError
+from rifflebox.schemas.limits import MESSAGE_CHARACTERS, NAME_CHARACTERS
+from rifflebox.schemas.policy import FieldName, SourcePolicy
+from rifflebox.streams.times import parse_time
+from rifflebox.text.clean import readable, storable
+
+# Other columns are not stored, since they may hold anything: names, addresses, an agent's reply.
+SEGMENTS = (
+    "version",
+    "product",
+    "platform",
+    "os",
+    "device",
+    "locale",
+    "lang",
+    "language",
+    "country",
+    "plan",
+    "channel",
+)
+_FIELDS: tuple[FieldName, ...] = get_args(FieldName)
+
+
+class BadRowError(Exception):
+    """The row cannot be a message. The text says why."""
+
+
+@dataclass(frozen=True)
+class Message:
+    """Not yet redacted, so never stored as it is."""
+
+    text: str
+    id: str
+    author: str
+    subject: str
+    time: str
+    rating: str
+    segments: dict[str, str]
+
+    @property
+    def said(self) -> datetime | None:
+        return parse_time(self.time)
+
+    @property
+    def stars(self) -> float | None:
+        try:
+            value = float(self.rating.replace(",", "."))
+        except ValueError:
+            return None
+        return value if math.isfinite(value) and 0 <= value <= 100 else None
+
+
+def to_message(fields: Mapping[str, object], source: SourcePolicy) -> Message:
+    by_name = {_folded(str(name)): value for name, value in fields.items()}
+    columns = _columns(source)
+    if columns["text"] not in by_name:
+        raise BadRowError(f"it has no `{columns['text']}` field")
+    values = {field: _scalar(by_name.get(column), column) for field, column in columns.items()}
+    if (size := len(values["text"]) + len(values["subject"])) > MESSAGE_CHARACTERS:
+        raise BadRowError(f"the message has {size:,} characters, past the limit of {MESSAGE_CHARACTERS:,}")
+    short = {field: value.strip() for field, value in values.items() if field not in ("text", "subject")}
+    segments = {
+        name: text
+        for name in _segment_names(source)
+        if not isinstance(by_name.get(name), dict | list) and (text := _scalar(by_name.get(name), name).strip())
+    }
+    for name, value in (short | segments).items():
+        if len(value) > NAME_CHARACTERS:
+            raise BadRowError(f"its `{name}` is longer than the limit of {NAME_CHARACTERS} characters")
+    return Message(text=values["text"], subject=values["subject"].strip(), segments=segments, **short)
+
+
+def check_header(header: Sequence[str], source: SourcePolicy, name: str) -> None:
+    for field in ("text", *source.columns):
+        check_mapped(field, header, source, name)
+    folded = [_folded(column) for column in header]
+    for segment in source.segments:
+        if _folded(segment) not in folded:
+            raise InputError(f"{name} has no `{segment}` column to keep as a segment. Check the name.")
+    for column in (*_columns(source).values(), *_segment_names(source)):
+        if folded.count(column) > 1:
+            raise InputError(f"{name} has two columns named `{column}`. Rename one of them.")
+
+
+def check_mapped(field: str, names: Sequence[str], source: SourcePolicy, name: str) -> None:
+    if (column := _columns(source)[field]) not in map(_folded, names):
+        found = ", ".join(readable(storable(each))[:40] for each in list(dict.fromkeys(names))[:20])
+        raise InputError(
+            f"{name} has no `{column}` column; it has: {found}. Name the right one with --column {field}=NAME."
+        )
+
+
+def unused_columns(names: Iterable[str], source: SourcePolicy) -> list[str]:
+    used = {*_columns(source).values(), *_segment_names(source)}
+    return [name for name in names if _folded(name) not in used]
+
+
+def _columns(source: SourcePolicy) -> dict[str, str]:
+    return {field: _folded(source.columns.get(field, field)) for field in _FIELDS}
+
+
+def _segment_names(source: SourcePolicy) -> list[str]:
+    mapped = {_folded(column) for column in source.columns.values()}
+    return [name for name in (*SEGMENTS, *map(_folded, source.segments)) if name not in mapped]
+
+
+@lru_cache(maxsize=256)
+def _folded(name: str) -> str:
+    return name.strip().casefold()
+
+
+def _scalar(value: object, column: str) -> str:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, Mapping | list | tuple | set | bytes):
+        raise BadRowError(f"its `{column}` is not text or a number")
+    return storable(str(value))

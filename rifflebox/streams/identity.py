@@ -1,0 +1,82 @@
+"""Which message a row is, and which version of it. The answer depends on the file's content, never on its name."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from typing import NamedTuple
+
+from rifflebox.detectors.provenance import Keyring
+from rifflebox.ledger.rows import NewReject, Origin
+from rifflebox.ledger.tally import Tally
+from rifflebox.schemas.limits import MESSAGE_CHARACTERS
+from rifflebox.schemas.policy import SourcePolicy
+from rifflebox.streams.fields import BadRowError, Message, to_message
+from rifflebox.streams.rows import Row, Unreadable
+from rifflebox.text.clean import storable
+from rifflebox.text.redact import holds_email, redact
+
+_KEPT_OF_AN_OVERSIZE_ROW = 1_000
+
+
+class Identified(NamedTuple):
+    origin: Origin
+    message: Message
+    sender_id: str
+    content_hash: str
+    pseudonym: str | None
+    use: int
+    """1 for the first content under this id in the file, 2 for the next, and so on; 0 for a repeated row."""
+
+    @property
+    def claimant(self) -> str:
+        """Only its author edits a message. With no author, two texts under one id in a file are two messages."""
+        return self.pseudonym or str(self.use)
+
+
+def identify(
+    rows: Iterable[Row | Unreadable], source: str, policy: SourcePolicy, keyring: Keyring
+) -> Iterator[Identified | NewReject]:
+    with closing(Tally()) as tally:
+        for row in rows:
+            if isinstance(row, Row):
+                try:
+                    message = to_message(row.fields, policy)
+                except BadRowError as error:
+                    row = Unreadable(row.origin, str(error), row.raw or _as_text(row))
+                else:
+                    yield _identified(row.origin, message, keyring, tally)
+                    continue
+            fingerprint = keyring.fingerprint("reject", source, row.raw)
+            yield to_reject(row, f"{fingerprint}-{tally.count(fingerprint)}")
+
+
+def to_reject(row: Unreadable, fingerprint: str) -> NewReject:
+    if len(row.raw) <= MESSAGE_CHARACTERS:
+        return NewReject(fingerprint, row.origin, row.reason, redact(storable(row.raw)))
+    # Cut after redacting, so that the cut cannot leave half an address unrecognised.
+    start = redact(storable(row.raw[: 2 * _KEPT_OF_AN_OVERSIZE_ROW]))[:_KEPT_OF_AN_OVERSIZE_ROW]
+    return NewReject(fingerprint, row.origin, row.reason, start)
+
+
+def _identified(origin: Origin, message: Message, keyring: Keyring, tally: Tally) -> Identified:
+    # Time and segments are left out: an export that spells them differently holds the same messages.
+    text = message.text.replace("\r\n", "\n").strip()
+    content_hash = keyring.fingerprint("content", message.author, message.subject, text, message.stars)
+    pseudonym = keyring.pseudonym(message.author) if message.author else None
+    if not message.id:
+        row_hash = keyring.fingerprint(
+            "row", content_hash, message.said or message.time, sorted(message.segments.items())
+        )
+        return Identified(origin, message, f"{row_hash[:16]}-{tally.count(row_hash)}", content_hash, pseudonym, 1)
+    id_hash = keyring.fingerprint("id", message.id)
+    use = tally.count(id_hash) if tally.count(id_hash + content_hash) == 1 else 0
+    return Identified(
+        origin, message, id_hash[:16] if holds_email(message.id) else message.id, content_hash, pseudonym, use
+    )
+
+
+def _as_text(row: Row) -> str:
+    try:
+        return json.dumps(row.fields, default=str, ensure_ascii=False, skipkeys=True)
+    except (ValueError, RecursionError):
+        return ""

@@ -1,0 +1,75 @@
+"""Admit and consolidate, joined: the same steps for any transport."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from rifflebox.clock import Clock
+from rifflebox.consolidation.consolidate import Consolidator
+from rifflebox.consolidation.index import open_index
+from rifflebox.detectors import injection
+from rifflebox.ledger import commits
+from rifflebox.ledger.ledger import Ledger
+from rifflebox.schemas.policy import Policy, SourcePolicy
+from rifflebox.schemas.records import Admission, Producer
+from rifflebox.streams.admit import Admitter
+from rifflebox.streams.files import read_file
+from rifflebox.streams.progress import Progress
+from rifflebox.text.clean import storable
+from rifflebox.text.embed import DEFAULT_MODEL, load_encoder, model_name
+from rifflebox.version import __version__
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    ledger: Ledger
+    scope: str
+    policy: Policy
+    producer: Producer
+    clock: Clock
+
+    @classmethod
+    def start(cls, ledger: Ledger, scope: str, given: Policy | None, clock: Clock) -> "Pipeline":
+        """Put the given policy in force, if it is not already; with none, go on with the stored one."""
+        if not (model := ledger.model()):
+            model = model_name(given.model) if given and given.model else DEFAULT_MODEL
+            load_encoder(model)  # a store is not tied to a model that does not load
+            ledger.adopt_model(model)
+        with ledger.write(scope) as tx:
+            commits.open_scope(tx)
+            stored = commits.stored_policy(tx)
+            if stored is None or given not in (None, stored):
+                stored = commits.stored_policy(tx, lock=True)
+            policy = given or stored or Policy()
+            producer = Producer(rifflebox=__version__, model=model, detectors=injection.VERSION, policy=policy.version)
+            if policy != stored:
+                commits.commit_policy(tx, policy, commits.Signature("operator", "policy", producer, clock()))
+        return cls(ledger, scope, policy, producer, clock)
+
+    def admitter(self, source: str, source_policy: SourcePolicy) -> Admitter:
+        return Admitter(self.ledger, self.scope, source, source_policy, self.policy, self.producer, self.clock)
+
+    @contextmanager
+    def consolidator(self) -> Iterator[Consolidator]:
+        with open_index(self.ledger) as index:
+            yield Consolidator(self.ledger, index, self.scope, self.policy, self.producer, self.clock)
+
+    def run(
+        self, paths: Sequence[Path], source: str, source_policy: SourcePolicy, progress: Progress, *, allow_edits: bool
+    ) -> list[Admission]:
+        """Admit the files, consolidating as batches fill, until nothing is pending."""
+        admitter, admissions = self.admitter(source, source_policy), []
+        with self.consolidator() as consolidator:
+
+            def after_chunk(rows: int) -> None:
+                consolidator.consolidate()
+                progress.advanced(rows)
+
+            for path in paths:
+                name = storable(str(path))
+                progress.started(name, admitter.survey(name, read_file(path, source_policy), allow_edits=allow_edits))
+                admissions.append(admitter.admit(name, read_file(path, source_policy), after_chunk))
+                progress.finished(admissions[-1])
+            consolidator.consolidate(flush=True)
+        return admissions

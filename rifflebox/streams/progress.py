@@ -1,0 +1,19 @@
+"""Hearing how a run goes."""
+
+from rifflebox.schemas.records import Admission
+
+
+class Progress:
+    """Override what you want to hear of during a run."""
+
+    def waiting(self) -> None:
+        """Another writer has the scope."""
+
+    def started(self, name: str, rows: int) -> None:
+        """A file is about to be admitted."""
+
+    def advanced(self, rows: int) -> None:
+        """This many more of its rows are durable."""
+
+    def finished(self, admission: Admission) -> None:
+        """All of its rows are."""

@@ -1,0 +1,1 @@
+"""Redact, clean, split into spans and embed. Nothing here knows about stores."""

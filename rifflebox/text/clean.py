@@ -1,0 +1,50 @@
+"""Readable text from raw text. The raw text is what is stored and screened."""
+
+import html
+import re
+import unicodedata
+
+import bleach
+
+_BLOCKS = "p|br|div|li|ul|ol|tr|td|th|table|tbody|thead|h[1-6]|blockquote|pre|hr|html|head|body|section"
+_INLINE = "a|b|i|u|s|em|strong|span|font|img|code|small|sub|sup|meta|link|script|style"
+# Only known tags count, so that `List<String>` and `a<b` stay text.
+_ATTRIBUTES = r"(?:\s[^<>=]{0,200}=[^<>]{0,2000})?\s?/?>"
+_BLOCK_TAG = re.compile(rf"</?(?:{_BLOCKS}){_ATTRIBUTES}", re.IGNORECASE)
+_INLINE_TAG = re.compile(rf"</?(?:{_INLINE}){_ATTRIBUTES}", re.IGNORECASE)
+_UNSHOWN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b[^<>]{0,200}>.*?(?:</\1>|\Z)", re.IGNORECASE | re.DOTALL)
+_ENTITY = re.compile(r"&(?:#\d{1,7}|#x[0-9a-f]{1,6}|[a-z]{2,8});", re.IGNORECASE)
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
+_SPACE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufffd]+")
+
+
+def storable(text: str) -> str:
+    """Replace NUL and lone surrogates, which databases refuse, with U+FFFD."""
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def mask_markup(raw: str) -> str:
+    """Blank out HTML without moving any character, so that offsets still point into the raw text."""
+    if "<" not in raw:
+        return raw
+    masked = _UNSHOWN.sub(lambda match: "\n" * len(match[0]), raw)
+    masked = _BLOCK_TAG.sub(lambda match: "\n" * len(match[0]), masked)
+    return _INLINE_TAG.sub(lambda match: "\x00" * len(match[0]), masked)
+
+
+def readable(raw: str) -> str:
+    """One line of what a reader would see: no markup, controls or hidden characters."""
+    text = raw
+    if "<" in text:
+        text = _BLOCK_TAG.sub(" ", _UNSHOWN.sub(" ", text))
+        if _INLINE_TAG.search(text):
+            text = _strip_tags(text)
+    text = _ENTITY.sub(lambda match: html.unescape(match[0]), text)
+    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
+    return _SPACE.sub(" ", text).strip()
+
+
+def _strip_tags(text: str) -> str:
+    """The one use of bleach. It is a tag stripper here; safety comes from escaping on output."""
+    return bleach.clean(text, tags=set(), strip=True)

@@ -1,0 +1,100 @@
+"""Replace personal data and secrets with a mark. Every pattern is bounded, so matching is linear."""
+
+import re
+from collections.abc import Callable
+
+_GAP = r"[ \u00a0\u202f\u2010-\u2013-]"
+_LEAD_IN = r"(?:\s{0,3}(?:is|was|[:=#-])){0,2}\s{0,3}[\"']?"
+
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[\w+/=\s\\:,]*+(?:-----END [A-Z ]{0,40}-----)?")
+_KEY = re.compile(
+    r"(?<![\w-])(?:[sprk]k[-_](?=[\w-]{0,60}\d)[\w-]{16,}|(?:AKIA|ASIA)[0-9A-Z]{16}|gh[pousr]_\w{20,}|github_pat_\w{20,}"
+    r"|glpat-[\w-]{16,}|xox[a-z]-[\w-]{10,}|AIza[\w-]{30,}|hf_\w{30,}|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*)"
+)
+_NAMED_SECRET = re.compile(
+    rf"(?:api[ _-]?key|(?:access|secret|licen[cs]e)[ _-]key|secret|token|bearer|pass(?:word|wd|code))[\"']?{_LEAD_IN}"
+    r"(?P<value>(?=[^\s\"']{0,60}\d)(?=[^\s\"']{0,60}[a-z])[^\s\"'<>,;&\[]{6,})",
+    re.IGNORECASE,
+)
+_RANDOM_TOKEN = re.compile(r"(?<![\w+/-])[A-Za-z0-9]{32,}+(?![\w+/-])")
+_EMAIL = re.compile(
+    r"(?<![\w.%+-])[\w.%+-]{1,200}(?:['’][\w.+-]{1,60})?(?:@|＠|%40|&#64;|&#x40;|&commat;| ?[(\[]at[)\]] ?)"
+    r"(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}"
+)
+_IBAN = re.compile(r"\b[A-Z]{2}\d{2}(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b", re.IGNORECASE)
+_DIGITS = rf"\d{{13,19}}|\d{{4}}(?:(?:{_GAP}|\.)\d{{4}}){{3}}|\d{{4}}{_GAP}\d{{6}}{_GAP}\d{{4,5}}"
+_CARD = re.compile(rf"(?<![0-9A-Za-z_])(?<!\d[.-])(?:{_DIGITS})(?![0-9A-Za-z_])")
+_NAMED_ACCOUNT = re.compile(
+    r"\b(?:account|acct|acc|a/c|routing|sort code|card|iban|ssn|policy|member(?:ship)?)\.?(?:[ _](?:number|num|no|id)\.?)?"
+    rf"{_LEAD_IN}(?P<value>(?!(?:19|20)\d\d-\d\d-\d\d\b)(?:[A-Z]{{1,4}}-?)?\d(?:{_GAP}?\d){{5,33}})",
+    re.IGNORECASE,
+)
+_SOCIAL_SECURITY = re.compile(r"(?<![\w-])\d{3}-\d{2}-\d{4}(?![\w-])")
+_PHONE = re.compile(
+    r"(?<![0-9A-Za-z_/=+])(?<!\w[.-])(?:"
+    rf"\+\d(?:(?:{_GAP}|[.()]){{0,2}}\d){{7,14}}"  # international
+    rf"|(?:1(?:{_GAP}|\.))?(?:\(\d{{3}}\) ?|\d{{3}}(?:{_GAP}|\.))\d{{3}}(?:{_GAP}|\.)\d{{4}}"  # North American
+    rf"|\(?0(?!\d[ .-]\d\d[ .-](?:19|20)\d\d\b)\d(?:\)?(?:{_GAP}|[./])?\d){{8,10}}"  # national, with a trunk zero
+    rf"|[6-9]\d{{4}}{_GAP}\d{{5}}|\d{{10,12}}"
+    r")(?![0-9A-Za-z_]|[.-]\w)"
+)
+_NAMED_PHONE = re.compile(
+    rf"\b(?:phone|tel|mobile|cell|whatsapp|call|text|reach)(?: (?:number|no\.?|me|us|back|at|on)){{0,3}}{_LEAD_IN}"
+    rf"(?P<value>(?!(?:19|20)\d\d-\d\d-\d\d\b)\d(?:{_GAP}?\d){{6,14}})",
+    re.IGNORECASE,
+)
+
+
+def redact(text: str) -> str:
+    for pattern, mark, holds in _RULES:
+        text = _replace(text, pattern, mark, holds)
+    return text
+
+
+def holds_email(text: str) -> bool:
+    return bool(_EMAIL.search(text))
+
+
+def _replace(text: str, pattern: re.Pattern[str], mark: str, holds: Callable[[str], bool]) -> str:
+    def marked(match: re.Match[str]) -> str:
+        start = match.start("value") if "value" in pattern.groupindex else match.start()
+        return text[match.start() : start] + mark if holds(text[start : match.end()]) else match[0]
+
+    return pattern.sub(marked, text)
+
+
+def _is_card(number: str) -> bool:
+    """Four groups of four are a card even when mistyped; a bare run of digits must pass Luhn's check."""
+    digits = [int(digit) for digit in reversed(number) if digit.isdecimal()]
+    luhn = (sum(digits[::2]) + sum(sum(divmod(digit * 2, 10)) for digit in digits[1::2])) % 10 == 0
+    return luhn or (not number.isdecimal() and not number.startswith(("19", "20")))
+
+
+def _is_iban(text: str) -> bool:
+    """The pattern may take in a short word after the number, so each shorter reading is tried too."""
+    groups = text.split()
+    readings = ("".join(groups[:count]) for count in range(len(groups), 0, -1))
+    return any(
+        len(code) >= 15 and int("".join(str(int(sign, 36)) for sign in code[4:] + code[:4])) % 97 == 1
+        for code in readings
+        if code.isascii()
+    )
+
+
+def _looks_random(token: str) -> bool:
+    return sum(sign.isdigit() for sign in token) >= 3 and sum(sign.isalpha() for sign in token) >= 3
+
+
+_RULES: tuple[tuple[re.Pattern[str], str, Callable[[str], bool]], ...] = (
+    (_PRIVATE_KEY, "[key]", bool),
+    (_EMAIL, "[email]", bool),
+    (_KEY, "[key]", bool),
+    (_NAMED_SECRET, "[key]", bool),
+    (_IBAN, "[account]", _is_iban),
+    (_RANDOM_TOKEN, "[key]", _looks_random),
+    (_CARD, "[card]", _is_card),
+    (_NAMED_ACCOUNT, "[account]", bool),
+    (_SOCIAL_SECURITY, "[account]", bool),
+    (_PHONE, "[phone]", bool),
+    (_NAMED_PHONE, "[phone]", bool),
+)

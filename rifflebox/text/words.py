@@ -1,0 +1,44 @@
+"""Words, and the terms among them that carry a topic."""
+
+import re
+from functools import lru_cache
+
+from py_rust_stemmers import SnowballStemmer
+
+from rifflebox.text.lexicon import ABUSE, COURTESY, EMPTY_WORDS, PRAISE
+
+# Scripts written without spaces: each character stands as a word.
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_MARKS = "\u0300-\u036f\u0900-\u0963\u0980-\u0dff"
+WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W{UNSPACED}]|[{_MARKS}])+(?:['’][^\W\d_]+)?")
+_NOT_WORDS = re.compile(r"https?://\S+|(?<!\w)@\w+|\[(?:email|phone|card|account|key|number|name|url)\]", re.IGNORECASE)
+_STRETCHED = re.compile(r"(.)\1+")
+_stemmer = SnowballStemmer("english")
+_UNSTRETCHED = {_STRETCHED.sub(r"\1", word): word for word in sorted(PRAISE | ABUSE | COURTESY | {"very", "so", "ok"})}
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words without apostrophes. Links, handles and redaction marks are not words."""
+    return [plain(word) for word in WORD.findall(_NOT_WORDS.sub(" ", text))]
+
+
+@lru_cache(maxsize=50_000)
+def plain(word: str) -> str:
+    lowered = word.lower().replace("'", "").replace("’", "")
+    if lowered in EMPTY_WORDS:
+        return lowered
+    # "niceee" and "goooood"; the length check keeps "god" from becoming "good".
+    known = _UNSTRETCHED.get(_STRETCHED.sub(r"\1", lowered))
+    return known if known and len(lowered) > len(known) else lowered
+
+
+@lru_cache(maxsize=50_000)
+def term(word: str) -> str | None:
+    """The stem of a plain word, or None when the word carries no topic."""
+    if word in EMPTY_WORDS or (word.isdigit() and len(word) != 3) or (len(word) == 1 and word < "\u0e00"):
+        return None
+    return str(_stemmer.stem_word(word))
+
+
+def terms(text: str) -> frozenset[str]:
+    return frozenset(stem for word in words(text) if (stem := term(word)))
