@@ -128,7 +128,7 @@ class Rifflebox:
         if start and end and start >= end:
             raise InputError("The range is empty: `since` must come before `until`, which is not included.")
         with self._read() as tx:
-            return build_digest(tx, self._policy_in_force().digest, start, end)
+            return build_digest(tx, self._policy_in_force(), start, end)
 
     def concepts(self) -> list[Concept]:
         """In all states, the best supported first."""

@@ -8,16 +8,17 @@ from dataclasses import replace
 import numpy as np
 
 from rifflebox.consolidation.index import ConceptIndex
-from rifflebox.consolidation.matching import match
+from rifflebox.consolidation.matching import Candidate, match
 from rifflebox.consolidation.naming import name
 from rifflebox.consolidation.pool import Pool
-from rifflebox.ledger import evidence
+from rifflebox.ledger import evidence, reads
 from rifflebox.ledger.rows import Change, ConceptRow, Evidence, Placement, SpanKey, Standing, Waiting
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.policy import ConceptPolicy
 from rifflebox.schemas.vocabulary import Reason, State, Status, Substance, Verdict
 from rifflebox.text import tone
 from rifflebox.text.vectors import unpack
+from rifflebox.text.words import term
 
 _CANDIDATES = 5
 _NAMING_SAMPLE = 200
@@ -38,9 +39,8 @@ def draft(
 
     shrunk = _withdraw(tx, change.withdrawn, policy)
     known = evidence.live_concepts(tx, index.nearest(tx.scope, spans.vectors, _CANDIDATES)) | shrunk
-    candidates = {key: concept for key, concept in known.items() if concept.spans}
-    last_id, seen = evidence.last_concept_id(tx), max(change.taken, default=1)
-    matches = match(spans, pool.without_events(change.withdrawn), candidates, last_id, seen, policy)
+    last_id, pool = evidence.last_concept_id(tx), pool.without_events(change.withdrawn)
+    matches = match(spans, pool, _candidates(tx, known), last_id, evidence.linked_spans(tx), policy)
     change.placements |= {each.key: each for each in matches.placements}
 
     voices = {span.voice for gained in matches.gained.values() for span in gained}
@@ -78,6 +78,15 @@ def _sort_out(event: Waiting, change: Change) -> bool:
                     key, substance, reason=_DISCARDED_AS.get(substance, Reason.NO_CONTENT)
                 )
     return event.id not in change.standings
+
+
+def _candidates(tx: Transaction, known: dict[int, ConceptRow]) -> dict[int, Candidate]:
+    phrases = reads.phrases(tx, "key-phrase", known)
+    return {
+        key: Candidate(concept.total, concept.spans, {term(each.text) or "": each.weight for each in phrases[key]})
+        for key, concept in known.items()
+        if concept.spans
+    }
 
 
 def _withdraw(tx: Transaction, withdrawn: set[int], policy: ConceptPolicy) -> dict[int, ConceptRow]:

@@ -10,7 +10,7 @@ from rifflebox.text.vectors import Vectors, unit
 _DISCOUNT = 0.75
 # A scope with few spans, or about one thing, has no background to speak of; these two keep it from being erased.
 _SPANS_FOR_HALF_THE_DISCOUNT = 200
-_MOST_TAKEN_OFF = 0.22
+_MOST_TAKEN_OFF = 0.28
 _BLOCK = 1_024
 
 

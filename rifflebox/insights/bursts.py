@@ -9,6 +9,8 @@ from scipy.special import ndtr, xlogy
 Counts = NDArray[np.int64]
 
 _FEWEST_BEFORE = 50
+# Two days of a launch are no baseline for the two months after it.
+_SHORTEST_BASELINE = 0.5
 # A stretch that lasts to the end is preferred unless one that is over is clearly the better account.
 _NEARLY_AS_GOOD = 0.8
 
@@ -36,13 +38,16 @@ class Burst(NamedTuple):
 class Scan:
     """Buckets of equal duration. The first holds everything before the range, and is only ever baseline."""
 
-    def __init__(self, totals: Counts) -> None:
+    def __init__(self, totals: Counts, lead_in: float) -> None:
+        """`lead_in` is how many buckets' worth of time the first one covers."""
         self.buckets = len(totals)
         running = np.concatenate([[0], np.cumsum(totals)])
         starts, stops = np.triu_indices(len(running), 1)
         usable = (running[starts] >= _FEWEST_BEFORE) & (totals[starts] > 0) & (totals[stops - 1] > 0)
+        usable &= starts - 1 + lead_in >= _SHORTEST_BASELINE * (stops - starts)
         self._starts, self._stops = starts[usable], stops[usable]
         self._before, self._within = running[self._starts], running[self._stops] - running[self._starts]
+        self._after = running[-1] - running[self._stops]
         self._to_the_end = self._stops == self.buckets
 
     @property
@@ -61,7 +66,9 @@ class Scan:
         before, within = running[self._starts], running[self._stops] - running[self._starts]
         share, was = within / self._within, before / self._before
         changed = (share >= factor * was) & (within > 0) if rising else (share * factor <= was) & self._to_the_end
-        at = np.flatnonzero(changed)
+        # A stretch has ended only if the share came at least halfway back.
+        after = (running[-1] - running[self._stops]) / np.maximum(self._after, 1)
+        at = np.flatnonzero(changed & (self._to_the_end | (after <= (share + was) / 2)))
         if not len(at):
             return None
         apart = _log_likelihood(within[at], self._within[at]) + _log_likelihood(before[at], self._before[at])

@@ -1,5 +1,6 @@
 """Put a digest together."""
 
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 
@@ -8,13 +9,14 @@ import polars as pl
 from rifflebox.insights.dissent import disputes
 from rifflebox.insights.outliers import outliers
 from rifflebox.insights.shifts import Shifts
-from rifflebox.insights.view import QUOTABLE, View, kind_of, quote
+from rifflebox.insights.themes import broad_label
+from rifflebox.insights.view import QUOTABLE, View, leading_concepts, quote
 from rifflebox.insights.wording import counted
 from rifflebox.ledger import commits, frames
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import commit_ref, concept_ref
-from rifflebox.schemas.digest import Digest, ResidualGroup, Theme
-from rifflebox.schemas.policy import DigestPolicy
+from rifflebox.schemas.digest import Digest, ResidualGroup, Theme, ThemePart
+from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.vocabulary import Reason, Status, Substance, Verdict
 
 _DESCRIPTIONS: dict[str, str] = {
@@ -29,13 +31,14 @@ _DESCRIPTIONS: dict[str, str] = {
     Substance.SYMBOLS: "emoji or signs",
 }
 _QUOTED_WHOLE_UP_TO = 200
+_ENOUGH_LEADS = 20
 
 
-def build_digest(tx: Transaction, policy: DigestPolicy, since: datetime | None, until: datetime | None) -> Digest:
+def build_digest(tx: Transaction, policy: Policy, since: datetime | None, until: datetime | None) -> Digest:
     """With no range, the digest covers all the scope's messages."""
-    view = View.load(tx, policy, since, until)
+    view = View.load(tx, policy.digest, since, until)
     shown = view.events.filter("shown")
-    shifts = Shifts(view)
+    shifts = Shifts(view, policy.concepts.attach, has_start=since is not None)
     rises, falls = shifts.exceptions()
     links = view.spans.filter("shown", pl.col("theme").is_not_null())
     counts = dict(shown["status"].value_counts().iter_rows())
@@ -62,24 +65,30 @@ def build_digest(tx: Transaction, policy: DigestPolicy, since: datetime | None, 
 
 
 def _themes(view: View, links: pl.DataFrame, total: int) -> tuple[Theme, ...]:
+    """A voice that opens with a theme counts three times as much towards its rank as one that mentions it."""
     themes = []
     for spans in links.partition_by("theme"):
-        concepts, messages = view.leading_concepts(spans), spans.unique("event")
+        leads = spans.filter("leads")
+        concepts, messages = leading_concepts(spans), spans.unique("event")
+        sizes = Counter(concept for concept, _ in set(zip(spans["concept"], spans["event"], strict=True)))
         themes.append(
             Theme(
                 id=concept_ref(concepts[0]),
-                label=view.labels[concepts[0]],
-                kind=kind_of(spans),
+                label=(not spans["background"][0] and broad_label(spans, view.key_phrases)) or view.labels[concepts[0]],
+                kind=view.kind_of(leads if len(leads) >= _ENOUGH_LEADS else spans),
                 messages=len(messages),
                 voices=messages["voice"].n_unique(),
+                leading=leads["voice"].n_unique(),
                 share=round(len(messages) / total, 5),
                 rating=_mean_rating(messages),
-                concepts=tuple(map(concept_ref, concepts)),
-                quotes=view.quotes(spans, 3),
-                trend=view.trend(messages["event"]),
+                concepts=tuple(
+                    ThemePart(id=concept_ref(key), label=view.labels[key], messages=sizes[key]) for key in concepts
+                ),
+                quotes=view.quotes(spans, concepts[0], 3),
+                trend=view.trend(messages),
             )
         )
-    return tuple(sorted(themes, key=lambda theme: (-theme.voices, theme.label)))
+    return tuple(sorted(themes, key=lambda theme: (-theme.voices - 2 * theme.leading, theme.label)))
 
 
 def _residuals(view: View, residuals: pl.DataFrame) -> Iterator[ResidualGroup]:
@@ -87,8 +96,8 @@ def _residuals(view: View, residuals: pl.DataFrame) -> Iterator[ResidualGroup]:
     groups = residuals.with_columns(heading=heading).partition_by("heading")
     for group in sorted(groups, key=lambda group: (-len(group), group["heading"][0])):
         rows = group.filter(QUOTABLE).tail(10).reverse().to_dicts()
-        texts = frames.event_texts(view.tx, (row["event"] for row in rows))
-        quotes = [quote(row, text) for row in rows if 0 < len(text := texts[row["event"]]) <= _QUOTED_WHOLE_UP_TO]
+        texts = frames.event_texts(view.tx, (row["event"] for row in rows), _QUOTED_WHOLE_UP_TO)
+        quotes = [quote(row, text) for row in rows if (text := texts.get(row["event"]))]
         yield ResidualGroup(
             reason=group["reason"][0],
             description=_DESCRIPTIONS[group["heading"][0]],

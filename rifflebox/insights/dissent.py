@@ -1,11 +1,15 @@
 """Themes on which people take sides."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
-from rifflebox.insights.view import View, own_ids
+from rifflebox.insights.view import View, leading_concepts, own_ids
+from rifflebox.ledger.rows import Phrase
 from rifflebox.schemas.base import concept_ref
 from rifflebox.schemas.digest import DigestException
 from rifflebox.schemas.vocabulary import Stance
+from rifflebox.text.words import WORD, plain, term
 
 _FEWEST_ON_A_SIDE = 4
 _SMALLER_SIDE = 0.25
@@ -22,15 +26,23 @@ def disputes(view: View) -> list[DigestException]:
             continue
         if sum(sides) < _TAKING_SIDES * (voices := spans["voice"].n_unique()):
             continue
-        concepts = view.leading_concepts(spans)
+        concepts = leading_concepts(spans)
         item = DigestException(
             kind="dissent",
-            title=view.labels[concepts[0]],
+            title=_matter(view.labels[concepts[0]], view.key_phrases[concepts[0]]),
             why=f"Of {voices:,} who raise it, {sides[0]:,} speak well of it and {sides[1]:,} badly.",
             alert=False,
             events=own_ids(spans.filter(pl.col("stance") != Stance.NEUTRAL.value)),
             concepts=tuple(map(concept_ref, concepts)),
-            quotes=view.quotes(in_favour, 1) + view.quotes(against, 1),
+            quotes=view.quotes(in_favour, concepts[0], 1) + view.quotes(against, concepts[0], 1),
         )
         found.append((min(sides), item))
     return [item for _, item in sorted(found, key=lambda pair: (-pair[0], pair[1].title))]
+
+
+def _matter(label: str, key_phrases: Sequence[Phrase]) -> str:
+    """What a label is about, without the side that it takes: from its first common term to its last."""
+    common = {term(phrase.text) for phrase in key_phrases if phrase.weight >= 0.2}
+    found = [match for match in WORD.finditer(label) if term(plain(match[0])) in common]
+    matter = label[found[0].start() : found[-1].end()] if found else label
+    return matter[:1].upper() + matter[1:]

@@ -13,8 +13,10 @@ import numpy as np
 import polars as pl
 from scipy.special import bdtrc
 
+from rifflebox.consolidation.matching import slack
+from rifflebox.consolidation.similarity import Similarity
 from rifflebox.insights.bursts import Burst, Scan
-from rifflebox.insights.view import View, kind_of, own_ids
+from rifflebox.insights.view import View, leading_concepts, own_ids
 from rifflebox.insights.wording import day, percent
 from rifflebox.schemas.base import concept_ref
 from rifflebox.schemas.digest import DigestException
@@ -23,10 +25,13 @@ from rifflebox.text.vectors import unit
 
 _HOUR, _DAY = 3_600, 86_400
 _MOST_BUCKETS = 200
+_RECENT = 14 * _DAY
 _FEWEST_VOICES = 5
+_MOST_CONCEPTS = 2_000
+_LEAST_SLACK = 0.04
 # Two rises at one time are one incident when this share of the smaller's messages is in both, or they are this alike.
 _SHARED_MESSAGES = 0.2
-_ALIKE = 0.62
+_ALIKE, _ALIKE_AT_ONE_ONSET = 0.62, 0.45
 # Segments are not screened, so only a short, plain value may go into a sentence of ours.
 _PLAIN_VALUE = re.compile(r"[\w.+-]{1,20}(?: [\w.+-]{1,12}){0,2}")
 
@@ -43,7 +48,7 @@ class _Shift:
 
 
 class Shifts:
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: View, attach: float, *, has_start: bool) -> None:
         self._view = view
         counted = pl.col("said").is_not_null() & pl.col("status").is_in([Status.ATTACHED.value, Status.RESIDUAL.value])
         timed = view.events.filter(counted)
@@ -53,11 +58,12 @@ class Shifts:
         self._origin = first - first % min(self._width, _DAY)
         bucket = pl.when("shown").then((pl.col("said").dt.epoch("s") - self._origin) // self._width + 1).otherwise(0)
         self._events = timed.with_columns(bucket=bucket)
-        self._links = view.spans.filter(
-            pl.col("said").is_not_null(), pl.col("theme").is_not_null(), ~pl.col("background")
-        )
-        self._links = self._links.with_columns(bucket=bucket)
-        self._scan = Scan(np.bincount(self._events["bucket"].to_numpy(), minlength=1))
+        self._links = _matched_afresh(view, attach).filter(~pl.col("background")).with_columns(bucket=bucket)
+        # Over a whole history, what rose months ago is no reason to interrupt anyone now.
+        self._recent = datetime.fromtimestamp(self._origin if has_start else last - _RECENT, UTC)
+        earliest = timed.select(pl.col("said").min().dt.epoch("s")).item() or 0
+        lead_in = max(0, self._origin - earliest) / self._width
+        self._scan = Scan(np.bincount(self._events["bucket"].to_numpy(), minlength=1), lead_in)
 
     @property
     def has_baseline(self) -> bool:
@@ -92,7 +98,10 @@ class Shifts:
 
     def _rise(self, spans: pl.DataFrame) -> Burst | None:
         burst = self._scan.rise(self._voices(spans), self._view.policy.growth)
-        return burst if burst and burst.hits >= _FEWEST_VOICES else None
+        if burst is None or burst.hits < _FEWEST_VOICES:
+            return None
+        # A new version number is on everyone's lips, and is what nobody came to say.
+        return burst if _Shift(burst, spans).during["leads"].sum() >= _FEWEST_VOICES else None
 
     def _incidents(self, rises: list[_Shift]) -> Iterator[_Shift]:
         rest = sorted(rises, key=lambda shift: (-shift.burst.evidence, shift.spans["concept"][0]))
@@ -109,6 +118,8 @@ class Shifts:
     def _belong_together(self, lead: _Shift, other: _Shift) -> bool:
         if other.burst.start >= lead.burst.stop or lead.burst.start >= other.burst.stop:
             return False
+        if lead.burst[:2] == other.burst[:2] and lead.burst.stop < self._scan.buckets:
+            return True  # they began and ended together
         mine, theirs = set(lead.during["event"]), set(other.during["event"])
         if len(mine & theirs) >= _SHARED_MESSAGES * min(len(mine), len(theirs)):
             return True
@@ -116,13 +127,15 @@ class Shifts:
             unit(np.sum([self._view.concepts[key].total for key in shift.spans["concept"].unique()], axis=0))
             for shift in (lead, other)
         ]
-        return lead.spans["theme"][0] == other.spans["theme"][0] or float(centres[0] @ centres[1]) >= _ALIKE
+        alike = _ALIKE_AT_ONE_ONSET if lead.burst.start == other.burst.start else _ALIKE
+        return lead.spans["theme"][0] == other.spans["theme"][0] or float(centres[0] @ centres[1]) >= alike
 
     def _risen(self, shift: _Shift) -> DigestException:
         burst, during = shift.burst, shift.during
         is_over = burst.stop < self._scan.buckets
         grew_enough = burst.growth >= self._view.policy.alert_growth or not burst.hits_before
-        alert = not is_over and grew_enough and kind_of(during) not in (Kind.PRAISE, Kind.REQUEST)
+        is_trouble = self._view.kind_of(during) not in (Kind.PRAISE, Kind.REQUEST)
+        alert = not is_over and grew_enough and is_trouble and self._start_of(burst.start) >= self._recent
         return self._item(shift, "spike" if burst.hits_before else "new", during, alert, self._concentration(shift))
 
     def _fallen(self, shift: _Shift) -> DigestException:
@@ -145,7 +158,7 @@ class Shifts:
         hits = shift.during["event"].n_unique()
         before = shift.spans.filter(pl.col("bucket") < burst.start)["event"].n_unique()
         was = f"against {percent(before / burst.total_before)} before" if before else "and none before"
-        concepts = self._view.leading_concepts(spans)
+        concepts = leading_concepts(spans)
         return DigestException(
             kind=kind,
             title=self._view.labels[concepts[0]],
@@ -153,10 +166,10 @@ class Shifts:
             alert=alert,
             events=own_ids(spans.filter("shown")),
             concepts=tuple(map(concept_ref, concepts)),
-            quotes=self._view.quotes(spans.filter("shown"), 3),
+            quotes=self._view.quotes(spans.filter("shown"), concepts[0], 3),
             onset=onset,
             ended=ended,
-            trend=self._view.trend(shift.spans["event"]),
+            trend=self._view.trend(shift.spans),
         )
 
     def _start_of(self, bucket: int) -> datetime:
@@ -176,6 +189,24 @@ class Shifts:
             and _PLAIN_VALUE.fullmatch(value)
         ]
         return "".join(sentences[:2])
+
+
+def _matched_afresh(view: View, attach: float) -> pl.DataFrame:
+    """Every timed span with its nearest concept, by one rule for all times.
+
+    The ledger's links will not do: a concept takes over spans that went elsewhere before it existed, and that
+    would look like a rise.
+    """
+    spans = view.spans.drop_nulls("said")
+    concepts = sorted(view.concepts.values(), key=lambda concept: (-concept.support, concept.id))[:_MOST_CONCEPTS]
+    if spans.is_empty() or not concepts:
+        return spans.clear()
+    similarity = Similarity.against(view.vectors(spans["row"].gather_every(len(spans) // 5_000 + 1)))
+    means = np.array([concept.total / concept.spans for concept in concepts])
+    found = [similarity.best(view.vectors(block["row"]), means) for block in spans.iter_slices(10_000)]
+    rows, scores = (np.concatenate(column) for column in zip(*found, strict=True))
+    spans = spans.with_columns(concept=np.array([concept.id for concept in concepts])[rows])
+    return view.grouping.tag(spans.filter(scores >= attach - max(slack(len(spans)), _LEAST_SLACK)))
 
 
 def _segment_counts(events: pl.DataFrame) -> Counter[tuple[str, str]]:

@@ -1,39 +1,85 @@
 """Read concepts that say nearly the same as one theme. This changes no concept."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from rifflebox.consolidation.matching import slack
+from rifflebox.consolidation.similarity import Similarity
 from rifflebox.ledger.rows import ConceptRow, Phrase
 from rifflebox.schemas.vocabulary import Kind
 from rifflebox.text.vectors import Vectors, unit
 from rifflebox.text.words import term
 
-_WEIGHT_OF_WORDS = 0.4
+_WEIGHT_OF_WORDS = 0.35
+# Keeps two concepts that share only a very common word from counting as alike in their words.
+_WORD_PRIOR = 0.5
+_DEFINING, _DIFFERENT_MATTER, _SYNONYMOUS = 0.7, np.float32(0.1), 0.75
+# What sets a complaint apart from a remark on the same matter, and further from praise of it.
+_LEANING = {Kind.PROBLEM: 0.08, Kind.REQUEST: 0.08, Kind.QUESTION: 0.08, Kind.PRAISE: -0.04}
 _MOST_GROUPED = 3_000
 # Background leads a message at less than this fraction of the usual rate.
 _SELDOM_LEADS = 0.45
 _FEWEST_TO_JUDGE = 8
+_EVERYWHERE = 0.2
+_POINTED, _LARGE_ENOUGH_TO_BE_BROAD = 0.45, 100
+
+
+class Grouping(NamedTuple):
+    theme_of: dict[int, int]
+    """Each concept's theme, named by its best-supported concept."""
+    background: set[int]
+
+    def tag(self, spans: pl.DataFrame) -> pl.DataFrame:
+        return spans.with_columns(
+            theme=pl.col("concept").replace_strict(self.theme_of, default=None, return_dtype=pl.Int64),
+            background=pl.col("concept").is_in(list(self.background)).fill_null(False),
+        )
 
 
 def group(
-    concepts: Mapping[int, ConceptRow], key_phrases: Mapping[int, Sequence[Phrase]], apart: set[int], enough: float
-) -> dict[int, int]:
-    """Each concept's theme, named by its best-supported concept. Those in `apart` group only with each other."""
+    concepts: Mapping[int, ConceptRow], key_phrases: Mapping[int, Sequence[Phrase]], spans: pl.DataFrame, enough: float
+) -> Grouping:
+    """Background concepts group only with each other."""
     ranked = sorted(concepts.values(), key=lambda concept: (-concept.support, concept.id))
+    apart = _said_in_passing(spans.drop_nulls("concept")) | _about_nothing_more(ranked, key_phrases)
     theme_of = {concept.id: concept.id for concept in ranked}
-    for is_apart in (False, True):
-        some = [concept for concept in ranked[:_MOST_GROUPED] if (concept.id in apart) == is_apart]
-        if len(some) > 1:
-            sizes = np.array([concept.support for concept in some], dtype=np.float32)
-            leaders = _average_linkage(_likeness(some, key_phrases, sizes), sizes, enough)
-            theme_of |= {concept.id: some[leader].id for concept, leader in zip(some, leaders, strict=True)}
-    return theme_of
+    if len(some := ranked[:_MOST_GROUPED]) > 1:
+        likeness, is_apart = _likeness(some, key_phrases), np.array([concept.id in apart for concept in some])
+        likeness[is_apart[:, None] != is_apart] = -1
+        leaders = _follow_leaders(likeness, enough - slack(len(spans)))
+        theme_of |= {concept.id: some[leader].id for concept, leader in zip(some, leaders, strict=True)}
+    return Grouping(theme_of, apart)
 
 
-def background(links: pl.DataFrame) -> set[int]:
+def broad_label(spans: pl.DataFrame, key_phrases: Mapping[int, Sequence[Phrase]]) -> str | None:
+    """ "About bookmarks", when one word is all that a theme's messages share and no one label would be true of them."""
+    sizes = Counter(spans["concept"])
+    pointed = spans["kind"].is_in([Kind.PROBLEM.value, Kind.REQUEST.value]).sum() / len(spans)
+    if pointed >= _POINTED or len(spans) < _LARGE_ENOUGH_TO_BE_BROAD:
+        return None
+    shares: dict[str | None, float] = defaultdict(float)
+    spelling: dict[str | None, str] = {}
+    for concept_id, size in sizes.most_common():
+        for phrase in key_phrases[concept_id]:
+            shares[term(phrase.text)] += phrase.weight * size / len(spans)
+            spelling.setdefault(term(phrase.text), phrase.text)
+    common = [stem for stem, share in shares.items() if share >= 0.4]
+    return f"About “{spelling[common[0]]}”" if len(common) == 1 else None
+
+
+def _about_nothing_more(concepts: Sequence[ConceptRow], key_phrases: Mapping[int, Sequence[Phrase]]) -> set[int]:
+    """Concepts with no word in common beyond one that runs through many concepts, such as the product's name."""
+    common = {c.id: {term(each.text) for each in key_phrases.get(c.id, ()) if each.weight >= 0.25} for c in concepts}
+    uses = Counter(stem for stems in common.values() for stem in stems)
+    everywhere = {stem for stem, count in uses.items() if count >= max(20, _EVERYWHERE * len(concepts))}
+    return {key for key, stems in common.items() if len(concepts) >= 50 and stems <= everywhere}
+
+
+def _said_in_passing(links: pl.DataFrame) -> set[int]:
     """Concepts that people add beside many unrelated topics and seldom open with: "I am on Windows 10"."""
     if links.is_empty():
         return set()
@@ -51,22 +97,24 @@ def background(links: pl.DataFrame) -> set[int]:
         .agg(
             pl.len(),
             pl.col("leads").mean(),
-            urgent=pl.col("kind").is_in([Kind.PROBLEM.value, Kind.REQUEST.value]).mean(),
+            problems=(pl.col("kind") == Kind.PROBLEM.value).mean(),
+            requests=(pl.col("kind") == Kind.REQUEST.value).mean(),
         )
         .join(beside, on="concept", how="left")
         .filter(
             pl.col("len") >= _FEWEST_TO_JUDGE,
             pl.col("leads") < _SELDOM_LEADS * usual,
-            pl.col("urgent") < 0.6,
+            pl.col("problems") < 0.6,
+            (pl.col("requests") < 0.5) | (pl.col("leads") < _SELDOM_LEADS * usual / 3),
             pl.col("beside_one").fill_null(0) * 3 < pl.col("len"),
         )
     )
     return set(found["concept"])
 
 
-def _likeness(concepts: Sequence[ConceptRow], key_phrases: Mapping[int, Sequence[Phrase]], sizes: Vectors) -> Vectors:
-    """A blend of how close the centres are and how many rare key phrases are shared."""
-    centres = unit(np.array([concept.total for concept in concepts]))
+def _likeness(concepts: Sequence[ConceptRow], key_phrases: Mapping[int, Sequence[Phrase]]) -> Vectors:
+    """A blend of how close the centres are and how far the key phrases coincide, rare ones counting for more."""
+    sizes = np.array([concept.support for concept in concepts], dtype=np.float32)
     users: dict[str | None, dict[int, float]] = defaultdict(dict)
     for row, concept in enumerate(concepts):
         for phrase in key_phrases.get(concept.id, ()):
@@ -74,27 +122,32 @@ def _likeness(concepts: Sequence[ConceptRow], key_phrases: Mapping[int, Sequence
     shared = np.zeros((len(concepts), len(concepts)), dtype=np.float32)
     for shares in users.values():
         rows, weights = np.array(list(shares)), np.array(list(shares.values()), dtype=np.float32)
-        weights *= max(0.1, -np.log(weights @ sizes[rows] / sizes.sum() + 0.01))
-        shared[np.ix_(rows, rows)] += np.outer(weights, weights)
-    lengths = np.sqrt(shared.diagonal()) + 1e-9
-    likeness: Vectors = (1 - _WEIGHT_OF_WORDS) * centres @ centres.T + _WEIGHT_OF_WORDS * shared / np.outer(
-        lengths, lengths
-    )
+        weights *= np.sqrt(weights) * max(0.1, -np.log(weights @ sizes[rows] / sizes.sum() + 0.01))
+        shared[np.ix_(rows, rows)] += np.minimum.outer(weights, weights)
+    own, differ = shared.diagonal(), np.zeros(shared.shape, dtype=bool)
+    coinciding = 2 * shared / (own[:, None] + own + _WORD_PRIOR)
+    centres = unit(np.array([concept.total for concept in concepts]))
+    close = Similarity.against(centres).between(centres, centres)
+    likeness: Vectors = (1 - _WEIGHT_OF_WORDS) * close + _WEIGHT_OF_WORDS * coinciding
+    # "Delete my account" and "log in to my account" are close, but each is about something that the other is not.
+    for shares in users.values():
+        if defined := [row for row, share in shares.items() if share >= _DEFINING]:
+            without = np.ones(len(concepts), dtype=bool)
+            without[[row for row, share in shares.items() if share >= _DEFINING / 4]] = False
+            differ[defined] |= without
+    likeness -= _DIFFERENT_MATTER * ((differ | differ.T) & (close < _SYNONYMOUS))
+    leaning = np.array([_LEANING.get(concept.kind, 0) for concept in concepts], dtype=np.float32)
+    likeness -= np.abs(leaning[:, None] - leaning)
     return likeness
 
 
-def _average_linkage(likeness: Vectors, sizes: Vectors, enough: float) -> list[int]:
-    """The first row of each row's group. Rows are weighted by size, which SciPy's linkage cannot do."""
-    leaders, sizes = np.arange(len(sizes)), sizes.copy()
-    np.fill_diagonal(likeness, -1)
-    nearest, rows = likeness.argmax(axis=1), np.arange(len(sizes))
-    while likeness[row := likeness[rows, nearest].argmax(), nearest[row]] >= enough:
-        kept, gone = sorted((row, nearest[row]))
-        merged = (likeness[kept] * sizes[kept] + likeness[gone] * sizes[gone]) / (sizes[kept] + sizes[gone])
-        likeness[kept] = likeness[:, kept] = merged
-        likeness[gone] = likeness[:, gone] = likeness[kept, kept] = -1
-        sizes[kept] += sizes[gone]
-        leaders[leaders == gone] = kept
-        stale = np.flatnonzero(np.isin(nearest, (kept, gone)) | (rows == kept))
-        nearest[stale] = likeness[stale].argmax(axis=1)
-    return [int(leader) for leader in leaders]
+def _follow_leaders(likeness: Vectors, enough: float) -> list[int]:
+    """Each row joins the earlier leader that it is most like, or leads. No chains: a theme's label fits all of it."""
+    leaders: list[int] = []
+    follows = []
+    for row in range(len(likeness)):
+        best = leaders[likeness[row, leaders].argmax()] if leaders else row
+        if best == row or likeness[row, best] < enough:
+            leaders.append(best := row)
+        follows.append(best)
+    return follows

@@ -1,8 +1,10 @@
 """What every part of a digest works from."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,13 +12,14 @@ import polars as pl
 
 from rifflebox.insights import themes
 from rifflebox.ledger import evidence, frames, reads
-from rifflebox.ledger.rows import ConceptRow, SpanKey
+from rifflebox.ledger.rows import ConceptRow, Phrase, SpanKey
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import event_ref
 from rifflebox.schemas.policy import DigestPolicy
 from rifflebox.schemas.records import Quote
 from rifflebox.schemas.vocabulary import Kind, Verdict
 from rifflebox.text import tone
+from rifflebox.text.vectors import Vectors, unit, unpack
 from rifflebox.text.words import terms
 
 QUOTABLE = pl.col("verdict") == Verdict.PASS.value
@@ -30,70 +33,90 @@ class View:
     tx: Transaction
     policy: DigestPolicy
     events: pl.DataFrame
-    """All before the end of the range. `shown` marks those within it."""
+    """All before the end of the range. `shown` marks those within it, and `slice` is their place in a trend."""
     spans: pl.DataFrame
     """Their spans with a topic, each with its event's columns, its `theme` and whether that is `background`."""
     concepts: dict[int, ConceptRow]
     labels: dict[int, str]
+    key_phrases: dict[int, list[Phrase]]
+    grouping: themes.Grouping
+    packed: pl.Series
 
     @classmethod
     def load(cls, tx: Transaction, policy: DigestPolicy, since: datetime | None, until: datetime | None) -> "View":
         shown = pl.col("said") >= since if since else pl.col("said").is_not_null() if until else pl.lit(True)
-        events = frames.event_frame(tx, until).with_columns(shown=shown.fill_null(False))
-        spans, concepts = frames.span_frame(tx), evidence.live_concepts(tx)
-        theme_of, apart = _grouping(tx, policy, concepts, spans)
-        spans = spans.join(events.drop("segments", "status", "reason", "detail"), on="event")
-        spans = spans.sort("event", "position").with_columns(
-            theme=pl.col("concept").replace_strict(theme_of, default=None, return_dtype=pl.Int64),
-            background=pl.col("concept").is_in(list(apart)).fill_null(False),
-        )
-        return cls(tx, policy, events, spans, concepts, reads.labels(tx))
+        events = _with_slices(frames.event_frame(tx, until).with_columns(shown=shown.fill_null(False)))
+        spans, concepts = frames.span_frame(tx, with_vectors=True).with_row_index("row"), evidence.live_concepts(tx)
+        packed = spans.drop_in_place("vector")
+        key_phrases = reads.phrases(tx, "key-phrase")
+        grouping = themes.group(concepts, key_phrases, spans, policy.theme_similarity)
+        spans = spans.join(events.drop("segments", "status", "reason", "detail"), on="event").sort("row")
+        return cls(tx, policy, events, grouping.tag(spans), concepts, reads.labels(tx), key_phrases, grouping, packed)
 
-    def quotes(self, spans: pl.DataFrame, count: int) -> tuple[Quote, ...]:
-        """Typical spans that are long enough to say something, from different voices and in different words."""
-        telling = pl.col("score").fill_null(0) + 0.1 * pl.col("leads") + 0.1 * (pl.col("kind") == kind_of(spans).value)
-        telling += 0.3 * pl.col("length").clip(0, 70) / 70 - 0.2 * (pl.col("length") > 160)
-        best = spans.filter(QUOTABLE).sort(telling, "event", descending=True)
-        rows = best.unique("voice", keep="first", maintain_order=True).head(count * 3).to_dicts()
-        texts = frames.span_texts(self.tx, (SpanKey(row["event"], row["position"]) for row in rows))
-        chosen: dict[frozenset[str], Quote] = {}
-        for row in rows:
-            text = texts[SpanKey(row["event"], row["position"])]
-            chosen.setdefault(terms(text), quote(row, text))
-        return tuple(chosen.values())[:count]
+    def vectors(self, rows: Sequence[int] | pl.Series) -> Vectors:
+        return unpack(self.packed.gather(rows).to_list())
 
-    def leading_concepts(self, spans: pl.DataFrame) -> list[int]:
-        """By their voices among these spans."""
-        voices = spans.group_by("concept").agg(pl.col("voice").n_unique())
-        return voices.sort("voice", "concept", descending=[True, False])["concept"].to_list()
-
-    def trend(self, event_ids: Iterable[int]) -> tuple[float, ...]:
-        """These events' share of the range's messages, over equal slices of its time."""
-        timed = self.events.filter("shown", pl.col("said").is_not_null())
-        times = timed["said"].dt.epoch("s").to_numpy()
-        slices = min(_TREND_SLICES, len(times) // _FEWEST_IN_A_SLICE)
-        if slices < 2 or times.min() == times.max():
+    def quotes(self, spans: pl.DataFrame, concept_id: int, count: int) -> tuple[Quote, ...]:
+        """Spans that bear out a concept's label and say a little more, from different voices in different words."""
+        spans = spans.filter(QUOTABLE)
+        if spans.is_empty():
             return ()
-        totals, edges = np.histogram(times, slices)
-        hits, _ = np.histogram(times[timed["event"].is_in(list(event_ids)).to_numpy()], edges)
+        length = spans["length"].to_numpy()
+        telling = self.vectors(spans["row"]) @ unit(self.concepts[concept_id].total)
+        telling += 0.3 * np.minimum(length, 70) / 70 - 0.15 * (length > 100) + 0.15 * spans["leads"].to_numpy()
+        telling += 0.15 * (spans["kind"] == self.concepts[concept_id].kind.value).to_numpy()
+        rows = spans[np.argsort(-telling, kind="stable")[: count * 3]].to_dicts()
+        texts = frames.span_texts(self.tx, (SpanKey(row["event"], row["position"]) for row in rows))
+        chosen: dict[frozenset[str], dict[str, Any]] = {}
+        for row in rows:
+            row["text"] = texts[SpanKey(row["event"], row["position"])]
+            if all(row["voice"] != other["voice"] for other in chosen.values()):
+                chosen.setdefault(terms(row["text"]), row)
+        return tuple(quote(row, row["text"]) for row in chosen.values())[:count]
+
+    def kind_of(self, spans: pl.DataFrame) -> Kind:
+        """By wording. Ratings only correct it: praise must be rated well, and what is rated very badly is a problem."""
+        kind = tone.prevailing(map(Kind, spans["kind"]))
+        ratings = spans["rating"].drop_nulls().to_numpy()
+        if len(ratings) < 3 or not self._ratings.std():
+            return kind
+        above_usual = (ratings.mean() - self._ratings.mean()) / self._ratings.std()
+        if above_usual <= (-0.7 if kind == Kind.REQUEST else -0.45):
+            return Kind.PROBLEM
+        return (
+            Kind.REMARK
+            if kind == Kind.PRAISE and above_usual < 0.2 and ratings.std() > 0.8 * self._ratings.std()
+            else kind
+        )
+
+    def trend(self, spans: pl.DataFrame) -> tuple[float, ...]:
+        """These spans' messages as a share of all, over equal slices of the range."""
+        totals = self._slice_totals
+        slices = dict(zip(spans["event"], spans["slice"], strict=True)).values()
+        hits = np.bincount([each for each in slices if each is not None], minlength=len(totals))
         return tuple(np.round(hits / np.maximum(totals, 1), 4).tolist())
+
+    @cached_property
+    def _ratings(self) -> np.ndarray:
+        return self.events["rating"].drop_nulls().to_numpy()
+
+    @cached_property
+    def _slice_totals(self) -> np.ndarray:
+        return np.bincount(self.events["slice"].drop_nulls().to_numpy())
 
 
 def same_theme(tx: Transaction, policy: DigestPolicy, concept_id: int) -> list[int]:
     """The other concepts that a digest counts with this one."""
-    theme_of, _ = _grouping(tx, policy, evidence.live_concepts(tx), frames.span_frame(tx))
+    concepts, phrases = evidence.live_concepts(tx), reads.phrases(tx, "key-phrase")
+    theme_of = themes.group(concepts, phrases, frames.span_frame(tx), policy.theme_similarity).theme_of
     return [other for other, theme in theme_of.items() if theme == theme_of.get(concept_id) and other != concept_id]
 
 
-def _grouping(
-    tx: Transaction, policy: DigestPolicy, concepts: dict[int, ConceptRow], spans: pl.DataFrame
-) -> tuple[dict[int, int], set[int]]:
-    apart = themes.background(spans.drop_nulls("concept"))
-    return themes.group(concepts, reads.phrases(tx, "key-phrase"), apart, policy.theme_similarity), apart
-
-
-def kind_of(spans: pl.DataFrame) -> Kind:
-    return tone.prevailing(map(Kind, spans["kind"]))
+def leading_concepts(spans: pl.DataFrame) -> list[int]:
+    """By their voices among these spans, with more weight on those that open with them."""
+    said = set(zip(spans["concept"], spans["voice"], spans["leads"], strict=True))
+    voices = Counter(concept for concept, _, leads in said for _ in range(3 if leads else 1))
+    return sorted(voices, key=lambda concept: (-voices[concept], concept))
 
 
 def quote(row: dict[str, Any], text: str) -> Quote:
@@ -102,3 +125,12 @@ def quote(row: dict[str, Any], text: str) -> Quote:
 
 def own_ids(spans: pl.DataFrame) -> tuple[str, ...]:
     return tuple(spans.unique("event", maintain_order=True)["own_id"])
+
+
+def _with_slices(events: pl.DataFrame) -> pl.DataFrame:
+    seconds = pl.when("shown").then(pl.col("said").dt.epoch("s"))
+    first, last, count = events.select(first=seconds.min(), last=seconds.max(), count=seconds.count()).row(0)
+    slices = min(_TREND_SLICES, count // _FEWEST_IN_A_SLICE)
+    if slices < 2 or first == last:
+        return events.with_columns(slice=pl.lit(None, pl.Int64))
+    return events.with_columns(slice=((seconds - first) * slices // (last - first)).clip(0, slices - 1))

@@ -55,6 +55,10 @@ def concepts_changed_after(tx: Transaction, commit: int) -> set[int]:
     }
 
 
+def linked_spans(tx: Transaction) -> int:
+    return int(tx.scalar(sa.select(sa.func.sum(centroids.c.spans)).where(tx.owns(centroids))) or 0)
+
+
 def last_concept_id(tx: Transaction) -> int:
     return int(tx.scalar(sa.select(sa.func.max(concepts.c.id)).where(tx.owns(concepts))) or 0)
 
@@ -83,7 +87,7 @@ def already_counted(tx: Transaction, voices: Iterable[str], ignoring: set[int]) 
 def _with_evidence(first: sa.Table, joined: sa.FromClause) -> sa.Select[*tuple[Any, ...]]:
     joined = joined.join(vectors, same(first, vectors, "event_id", "position"))
     joined = joined.join(events, same(first, events, "event_id=id"))
-    columns = (spans.c["event_id", "position", "kind"], events.c["voice", "said", "verdict"], vectors.c.vector)
+    columns = (spans.c["event_id", "position", "leads", "kind"], events.c["voice", "said", "verdict"], vectors.c.vector)
     return sa.select(*columns, SPAN_TEXT).select_from(joined)
 
 
@@ -95,6 +99,8 @@ def _placed(tx: Transaction, where: sa.ColumnElement[bool], latest: int | None) 
 
 def _evidence(rows: Sequence[Row]) -> list[Evidence]:
     return [
-        Evidence(SpanKey(event_id, position), voice, said, verdict == Verdict.PASS, Kind(kind), readable(text), vector)
-        for event_id, position, kind, voice, said, verdict, vector, text in rows
+        Evidence(
+            SpanKey(event_id, position), voice, said, verdict == Verdict.PASS, leads, Kind(kind), readable(text), vector
+        )
+        for event_id, position, leads, kind, voice, said, verdict, vector, text in rows
     ]

@@ -1,6 +1,6 @@
-"""What a digest reads: tables without text, and the text or vectors of chosen spans."""
+"""What a digest reads: tables without text, and the text of chosen spans."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
@@ -35,7 +35,7 @@ def event_frame(tx: Transaction, until: datetime | None) -> pl.DataFrame:
     return _frame(tx, columns, with_status(tx), tx.owns(events) & events.c.replaced_by.is_(None) & in_time)
 
 
-def span_frame(tx: Transaction) -> pl.DataFrame:
+def span_frame(tx: Transaction, *, with_vectors: bool = False) -> pl.DataFrame:
     """Spans with a topic. Those with no concept are the unmatched ones."""
     columns: dict[str, tuple[Any, Any]] = {
         "event": (placements.c.event_id, pl.Int64),
@@ -48,36 +48,29 @@ def span_frame(tx: Transaction) -> pl.DataFrame:
         "kind": (spans.c.kind, pl.String),
     }
     has_topic = placements.c.reason.is_(None) | (placements.c.reason == Reason.UNMATCHED)
-    return _frame(tx, columns, PLACED_SPANS, tx.in_force(placements) & has_topic)
+    source = PLACED_SPANS
+    if with_vectors:
+        columns["vector"] = (vectors.c.vector, pl.Binary)
+        source = source.join(vectors, same(placements, vectors, "event_id", "position"))
+    return _frame(tx, columns, source, tx.in_force(placements) & has_topic)
 
 
 def span_texts(tx: Transaction, keys: Iterable[SpanKey]) -> dict[SpanKey, str]:
+    wanted = set(keys)
     query = sa.select(spans.c["event_id", "position"], SPAN_TEXT).where(tx.owns(spans))
     query = query.join_from(spans, events, same(spans, events, "event_id=id"))
-    return {key: readable(text) for key, text in _by_span(tx, query, spans, keys)}
+    rows = tx.rows_among(query, spans.c.event_id, (key.event_id for key in wanted))
+    return {key: readable(text) for *place, text in rows if (key := SpanKey(*place)) in wanted}
 
 
-def span_vectors(tx: Transaction, keys: Iterable[SpanKey]) -> dict[SpanKey, bytes]:
-    query = sa.select(vectors.c["event_id", "position", "vector"]).where(tx.owns(vectors))
-    return dict(_by_span(tx, query, vectors, keys))
-
-
-def event_texts(tx: Transaction, event_ids: Iterable[int]) -> dict[int, str]:
-    query = sa.select(events.c["id", "text"]).where(tx.owns(events))
+def event_texts(tx: Transaction, event_ids: Iterable[int], longest: int) -> dict[int, str]:
+    """Longer messages are left out."""
+    query = sa.select(events.c["id", "text"]).where(tx.owns(events), sa.func.length(events.c.text) <= longest)
     return {row.id: readable(row.text) for row in tx.rows_among(query, events.c.id, event_ids)}
 
 
 def reject_count(tx: Transaction) -> int:
     return int(tx.scalar(sa.select(sa.func.count()).where(tx.owns(rejects))))
-
-
-def _by_span(
-    tx: Transaction, query: sa.Select[*tuple[Any, ...]], table: sa.Table, keys: Iterable[SpanKey]
-) -> Iterator[tuple[SpanKey, Any]]:
-    wanted = set(keys)
-    for event_id, position, value in tx.rows_among(query, table.c.event_id, (key.event_id for key in wanted)):
-        if (key := SpanKey(event_id, position)) in wanted:
-            yield key, value
 
 
 def _frame(

@@ -75,11 +75,12 @@ def all_concepts(tx: Transaction, ids: Sequence[int] | None = None) -> list[Conc
 
 
 def phrases(tx: Transaction, role: str, concept_ids: Iterable[int] | None = None) -> dict[int, list[Phrase]]:
-    query = sa.select(texts).where(tx.in_force(texts), texts.c.role == role)
+    query = sa.select(texts.c["owner_id", "position", "text", "event_id", "weight"])
+    query = query.where(tx.in_force(texts), texts.c.role == role)
     rows = tx.rows(query) if concept_ids is None else tx.rows_among(query, texts.c.owner_id, concept_ids)
     found = defaultdict(list)
-    for row in sorted(rows, key=lambda row: row.position):
-        found[row.owner_id].append(Phrase(row.text, row.event_id, row.weight))
+    for owner_id, _, *phrase in sorted(map(tuple, rows)):
+        found[owner_id].append(Phrase(*phrase))
     return dict(found)
 
 

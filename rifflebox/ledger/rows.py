@@ -73,6 +73,7 @@ class Evidence(NamedTuple):
     voice: str
     said: datetime | None
     quotable: bool
+    leads: bool
     kind: Kind
     text: str
     vector: bytes

@@ -27,6 +27,7 @@ class UtcTime(sa.TypeDecorator[datetime]):
 
 metadata = sa.MetaData()
 Number = sa.BigInteger
+_IN_FORCE, _ENDED = sa.text("closed IS NULL"), sa.text("closed IS NOT NULL")
 
 
 def _key(name: str, kind: Any = Number) -> sa.Column[Any]:
@@ -42,14 +43,13 @@ def _scoped(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
 
 
 def _versioned(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
-    ended = sa.text("closed IS NOT NULL")
     return _scoped(
         name,
         *parts,
         _key("opened"),
         sa.Column("closed", Number),
         sa.Index(f"{name}_opened", "opened", "scope"),
-        sa.Index(f"{name}_closed", "closed", "scope", sqlite_where=ended, postgresql_where=ended),
+        sa.Index(f"{name}_closed", "closed", "scope", sqlite_where=_ENDED, postgresql_where=_ENDED),
     )
 
 
@@ -171,8 +171,9 @@ concepts = _versioned(
     sa.Column("first_seen", UtcTime),
     sa.Column("last_seen", UtcTime),
     sa.Column("merged_into", Number),
+    sa.Index("concepts_current", "scope", "id", unique=True, sqlite_where=_IN_FORCE, postgresql_where=_IN_FORCE),
 )
-sa.Index("concepts_current", concepts.c.scope, concepts.c.id, concepts.c.closed)
+
 
 # A cache: the sum of a concept's linked vectors. It has no history, so that erasure has one row to mend.
 centroids = _scoped(

@@ -1,6 +1,6 @@
 """Records, the policy and errors. No I/O."""
 
-from rifflebox.schemas.digest import Digest, DigestException, ResidualGroup, Theme
+from rifflebox.schemas.digest import Digest, DigestException, ResidualGroup, Theme, ThemePart
 from rifflebox.schemas.errors import InputError, ModelError, NotFoundError, PolicyError, RiffleboxError, StoreError
 from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.records import (
@@ -51,6 +51,7 @@ __all__ = [
     "Status",
     "StoreError",
     "Theme",
+    "ThemePart",
     "Tier",
     "Verdict",
     "Verification",

@@ -22,17 +22,25 @@ class DigestException(Record):
     trend: tuple[float, ...] = ()
 
 
+class ThemePart(Record):
+    id: str
+    label: str
+    messages: int
+
+
 class Theme(Record):
-    """Concepts that say nearly the same, read as one. Its id and label are those of its leading concept."""
+    """Concepts that say nearly the same, read as one. Its id is that of its leading concept."""
 
     id: str
     label: str
     kind: Kind
     messages: int
     voices: int
+    leading: int
+    """Those of the voices that open with it."""
     share: float
     rating: float | None
-    concepts: tuple[str, ...]
+    concepts: tuple[ThemePart, ...]
     quotes: tuple[Quote, ...]
     trend: tuple[float, ...]
     """Its share of all messages in equal slices of the range."""

@@ -44,7 +44,7 @@ class ScreeningPolicy(_Section):
 
 
 class DigestPolicy(_Section):
-    theme_similarity: Fraction = 0.62
+    theme_similarity: Fraction = 0.6
     growth: float = Field(2, gt=1)
     alert_growth: float = Field(3, gt=1)
     significance: Fraction = 0.01

@@ -12,6 +12,7 @@ from rifflebox.schemas.vocabulary import Kind, Status
 from rifflebox.sinks.terminal import one_line, sparkline, visible
 
 _WIDEST = 110
+_ALWAYS_LARGE_ENOUGH = 30
 # How many of each are shown unless all are asked for. Exceptions have their own room, whatever the volume.
 _THEME_SECTIONS = (
     (Kind.PROBLEM, "PROBLEMS", 10),
@@ -20,7 +21,6 @@ _THEME_SECTIONS = (
     (Kind.PRAISE, "PRAISE", 3),
     (Kind.REMARK, "ALSO SAID", 5),
 )
-_QUOTED_THEMES = 3
 
 
 def print_digest(console: Console, digest: Digest, *, everything: bool = False) -> None:
@@ -47,9 +47,14 @@ class _Page:
             self._outliers(self._of_kind("outlier"))
             self._shifts("FADING", "bold", self._of_kind("drop"), 2, quotes=0)
             for kind, heading, room in _THEME_SECTIONS:
-                self._themes(heading, [theme for theme in digest.themes if theme.kind == kind], room)
+                self._themes(heading, [theme for theme in self._listed() if theme.kind == kind], room)
             self._accounts()
         self._footnotes()
+
+    def _listed(self) -> list[Theme]:
+        """Beside large themes, the very small ones are left to --all."""
+        least = 0 if self._everything else min(self._digest.messages // 300, _ALWAYS_LARGE_ENOUGH)
+        return [theme for theme in self._digest.themes if theme.voices >= least]
 
     def _of_kind(self, *kinds: str) -> list[DigestException]:
         return [each for each in self._digest.exceptions if each.kind in kinds]
@@ -80,7 +85,7 @@ class _Page:
     def _outliers(self, items: Sequence[DigestException]) -> None:
         heading = "SAID ONCE, WORTH A LOOK (unverified)"
         for item in items[: self._heading(heading, "bold", len(items), 4)] if items else ():
-            lines = Text(f"“{one_line(item.title, 2 * self._width - 30)}”").wrap(self._console, self._width - 7)
+            lines = Text(f"“{one_line(item.title, 3 * self._width - 45)}”").wrap(self._console, self._width - 7)
             for at, line in enumerate(lines):
                 self._console.print(Text.assemble(("" if at else item.quotes[0].ref).ljust(7), line.plain.rstrip()))
 
@@ -95,15 +100,23 @@ class _Page:
         shown = self._heading(
             heading, "bold", len(themes), room, columns("messages", "share", "rating", "trend" * (trend > 4))
         )
-        for at, theme in enumerate(themes[:shown]):
+        for at, theme in enumerate(sorted(themes[:shown], key=lambda theme: -theme.messages)):
             rating = "" if theme.rating is None else f"{theme.rating:.1f}"
             share = percent(theme.share).replace("under ", "<")
             self._entry(theme.id, theme.label, columns(f"{theme.messages:,}", share, rating, sparkline(theme.trend)))
             if theme.voices * 2 < theme.messages:
                 self._wrapped(f"from only {counted(theme.voices, 'independent voice')}", indent=7)
-            others = [quote for quote in theme.quotes if quote.text.lower().strip(".!? ") != theme.label.lower()]
-            if others and (at < min(_QUOTED_THEMES, room // 3) or self._everything):
-                self._quote(others[0].text)
+            self._detail(theme, with_quote=at < room // 3 or self._everything)
+
+    def _detail(self, theme: Theme, *, with_quote: bool) -> None:
+        if theme.label != theme.concepts[0].label and len(theme.concepts) > 1:
+            line = theme.concepts[0].label
+            for label in list(dict.fromkeys(part.label for part in theme.concepts))[1:]:
+                line += f" · {label}" if cell_len(line + label) + 10 <= self._width else ""
+            self._wrapped(line, indent=7, style="dim")
+        others = [quote for quote in theme.quotes if quote.text.lower().strip(".!? ") != theme.label.lower()]
+        if with_quote and others:
+            self._quote(others[0].text)
 
     def _accounts(self) -> None:
         digest = self._digest
@@ -131,7 +144,9 @@ class _Page:
         if digest.rejects:
             notes.append(f"{counted(digest.rejects, 'row')} could not be read: see `rifflebox export rejects`.")
         if digest.messages:
-            notes.append("A message can count under several topics. For the evidence: `rifflebox show ID`.")
+            notes.append(
+                "A message can count under several topics. Evidence: `rifflebox show ID`. The rest: `rifflebox digest --all`."
+            )
         for note in notes:
             self._wrapped(note, style="dim")
 

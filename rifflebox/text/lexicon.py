@@ -42,9 +42,9 @@ PRAISE = _words("""
 good great nice best better excellent amazing awesome wonderful fantastic perfect superb super brilliant love loved
 loving loves lovely like liked likes liking cool wow beautiful fabulous outstanding incredible impressive impressed
 enjoy enjoyed enjoying enjoyable happy glad fun interesting useful helpful recommend recommended favorite favourite
-fav exciting excited satisfied decent top gorgeous marvelous marvellous terrific splendid phenomenal sweet neat dope
-lit fire epic legendary promising congrats congratulations kudos bravo luck success greatest coolest nicest cute
-rocks adore delighted pleased solid stellar gud gd nyc nyce nic nc osm awsm ossum luv gr8 op fab noice goat yay woah
+fav exciting excited satisfied decent gorgeous marvelous marvellous terrific splendid phenomenal neat dope
+epic legendary promising congrats congratulations kudos bravo luck success greatest coolest nicest cute
+rocks adore delighted pleased solid stellar gud gd nyc nyce nic nc osm awsm ossum luv gr8 fab noice goat yay woah
 """)
 
 ABUSE = _words("""
@@ -58,7 +58,7 @@ COURTESY = _words("""
 hi hello hey hii hallo dear greetings morning afternoon evening sir madam team folks thank thanks thankyou thx thnx
 ty tia please pls plz plse kindly help helps helping assist assistance advise advice appreciate appreciated grateful
 regards sincerely cheers advance asap urgent urgently sorry welcome ideas suggestions suggestion thoughts greatly
-fix solve resolve solution answer question tell hearing wishes bye goodbye wrong
+fix solve resolve solution answer question tell hearing wishes bye goodbye
 """)
 
 EMPTY_WORDS = FUNCTION_WORDS | VAGUE | PRAISE | ABUSE | COURTESY

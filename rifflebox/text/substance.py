@@ -21,7 +21,7 @@ def substance(text: str, english_words: frozenset[str] | None) -> Substance:
     if english_words is not None:
         if _is_foreign(found, english_words):
             return Substance.OTHER_LANGUAGE
-        found = [word if _is_known(word, english_words) else _respelled(word) for word in found]
+        found = tuple(word if _is_known(word, english_words) else _respelled(word) for word in found)
     if any(term(word) for word in found):
         return Substance.TOPIC
     praise, abuse = PRAISE.intersection(found), ABUSE.intersection(found)
@@ -31,7 +31,7 @@ def substance(text: str, english_words: frozenset[str] | None) -> Substance:
     return Substance.COURTESY if COURTESY.intersection(found) else Substance.FILLER
 
 
-def _is_foreign(found: list[str], english_words: frozenset[str]) -> bool:
+def _is_foreign(found: tuple[str, ...], english_words: frozenset[str]) -> bool:
     lettered = [word for word in found if word[0].isalpha()]
     if sum("LATIN" not in unicodedata.name(word[0], "") for word in lettered) * 2 > len(lettered):
         return True

@@ -10,10 +10,10 @@ from rifflebox.text.words import words
 
 _FAULT = re.compile(
     r"\b(?:crash\w*|bug\w*|glitch\w*|freez\w*|froze\w*|lag\w*|slow\w*|stuck|hang(?:s|ing|ed)?|broke\w*|breaks?"
-    r"|errors?|fail\w*|blank|lost|losing|disappear\w*|vanish\w*|gone|stop(?:s|ped|ping)?|refus\w+|corrupt\w*|drain\w*"
+    r"|errors?|fail\w*|blank|lost|losing|disappear\w*|vanish\w*|(?:is|are|all) gone|stop(?:s|ped|ping)?|refus\w+|corrupt\w*|drain\w*"
     r"|suspend\w*|bann(?:ed|ing)|blocked|disabled|locked|declined|denied|hacked|steal\w*|stole\w*|censor\w*|spam\w*"
-    r"|(?:over)?charged|billed|twice|late|delayed|cancell?ed|wrong|forc(?:e|es|ed|ing)|invasi\w+|intrusive|confusing"
-    r"|too (?:many|much)|no longer|never|cant|cannot|can not|unable|not able|couldnt|wont|will not|problems?|issues?"
+    r"|(?:over)?charged|billed|twice|late|delayed|cancell?ed|forc(?:e|es|ed|ing)|invasi\w+|intrusive|confusing"
+    r"|too (?:many|much)|no longer|never|cant|cannot|can not|unable|not able|couldnt|wont|will not"
     r"|(?:not|doesnt|dont|didnt|isnt|arent) (?:even )?(?:work|load|open|show|sync|play|respond|sav|updat|recogni)\w*)\b"
 )
 _NO_FAULT = re.compile(r"\b(?:no|without|zero|never) (?:any |more )?(?:bugs?|glitch|crash|lags?|problems?|issues?|ads)")
@@ -22,11 +22,14 @@ _ASK = re.compile(
     r"|hopefully|missing(?! from)|lack\w*|(?:doesnt|dont|does not) have|(?:there is|theres|has|still) no|^no|wheres"
     r"|option|ability|request|(?:can|could) (?:you|we)|give us|let us|please|pls|plz)\b"
 )
-_QUESTION = re.compile(r"^(?:(?:and|but|so|hi|hello) )?(?:how|what|where|when|which|is there|(?:can|do|could) i)\b")
+_QUESTION = re.compile(
+    r"^(?:(?:and|but|so|hi|hello) )?(?:how|what|where|when (?:will|is|do|can)|which|is there|(?:can|do|could) i)\b"
+)
+_DOES_NOT = re.compile(r"\b(?:doesnt|does not|isnt|is not|arent|are not|not \w+(?:ing|ed)|wrong|keeps \w+ing)\b")
 _WISHFUL = re.compile(r"\b(?:would|id|could|will be|if|wish|hope)\b")
 # "like" is mostly a preposition, and "better" may be said of a rival.
-_APPROVAL = (PRAISE - {"like", "better", "top", "super", "fire", "luck", "success"}) | {"easy", "smooth", "clean"}
-_REPROACH = ABUSE | {"confusing", "cluttered", "clunky", "unusable", "mess", "downgrade"}
+_APPROVAL = (PRAISE - {"like", "better", "super", "luck", "success"}) | {"easy", "smooth", "clean"}
+_REPROACH = (ABUSE - {"waste", "wasted"}) | {"confusing", "cluttered", "clunky", "unusable", "mess", "downgrade"}
 
 
 def stance(text: str) -> Stance:
@@ -52,13 +55,17 @@ def kind(text: str) -> Kind:
         return Kind.QUESTION
     if _ASK.search(line):
         return Kind.REQUEST
-    return {Stance.FOR: Kind.PRAISE, Stance.AGAINST: Kind.PROBLEM}.get(stance(text), Kind.REMARK)
+    unless_taking_sides = Kind.PROBLEM if _DOES_NOT.search(line) else Kind.REMARK
+    return {Stance.FOR: Kind.PRAISE, Stance.AGAINST: Kind.PROBLEM}.get(stance(text), unless_taking_sides)
 
 
 def prevailing(kinds: Iterable[Kind]) -> Kind:
-    """Most spans carry no cue, so a fair share of one kind decides."""
+    """Most spans carry no cue, so a fair share decides. Kind words come cheap, so praise needs a larger one."""
     counts = Counter(kinds)
-    remarks = counts.pop(Kind.REMARK, 0)
-    if counts.total() * 3 < counts.total() + remarks or not counts:
+    pointed = (Kind.PROBLEM, Kind.REQUEST, Kind.QUESTION)
+    most = max(pointed, key=lambda each: counts[each])
+    if counts[Kind.PRAISE] >= max(0.4 * counts.total(), 2 * counts[most], 1):
+        return Kind.PRAISE
+    if sum(counts[each] for each in pointed) < max(counts.total() / 3, counts[Kind.PRAISE], 1):
         return Kind.REMARK
-    return max(Kind, key=lambda each: counts[each])
+    return most if counts[most] >= 0.3 * counts.total() or not counts[Kind.PROBLEM] else Kind.PROBLEM

@@ -11,18 +11,20 @@ from rifflebox.text.lexicon import ABUSE, COURTESY, EMPTY_WORDS, PRAISE
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0980-\u0dff"
 WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W{UNSPACED}]|[{_MARKS}])+(?:['’][^\W\d_]+)?")
-_NOT_WORDS = re.compile(r"https?://\S+|(?<!\w)@\w+|\[(?:email|phone|card|account|key|number|name|url)\]", re.IGNORECASE)
+NOT_WORDS = re.compile(r"https?://\S+|(?<!\w)@\w+|\[(?:email|phone|card|account|key|number|name|url)\]", re.IGNORECASE)
 _STRETCHED = re.compile(r"(.)\1+")
+_REMEMBERED = 50_000
 _stemmer = SnowballStemmer("english")
 _UNSTRETCHED = {_STRETCHED.sub(r"\1", word): word for word in sorted(PRAISE | ABUSE | COURTESY | {"very", "so", "ok"})}
 
 
-def words(text: str) -> list[str]:
+@lru_cache(maxsize=_REMEMBERED)
+def words(text: str) -> tuple[str, ...]:
     """Lower-case words without apostrophes. Links, handles and redaction marks are not words."""
-    return [plain(word) for word in WORD.findall(_NOT_WORDS.sub(" ", text))]
+    return tuple(map(plain, WORD.findall(NOT_WORDS.sub(" ", text))))
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=_REMEMBERED)
 def plain(word: str) -> str:
     lowered = word.lower().replace("'", "").replace("’", "")
     if lowered in EMPTY_WORDS:
@@ -32,7 +34,7 @@ def plain(word: str) -> str:
     return known if known and len(lowered) > len(known) else lowered
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=_REMEMBERED)
 def term(word: str) -> str | None:
     """The stem of a plain word, or None when the word carries no topic."""
     if word in EMPTY_WORDS or (word.isdigit() and len(word) != 3) or (len(word) == 1 and word < "\u0e00"):
@@ -40,5 +42,6 @@ def term(word: str) -> str | None:
     return str(_stemmer.stem_word(word))
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def terms(text: str) -> frozenset[str]:
     return frozenset(stem for word in words(text) if (stem := term(word)))

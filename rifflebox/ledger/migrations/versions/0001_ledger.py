@@ -54,7 +54,14 @@ def upgrade() -> None:
         sqlite_where=sa.text("closed IS NOT NULL"),
         postgresql_where=sa.text("closed IS NOT NULL"),
     )
-    op.create_index("concepts_current", "concepts", ["scope", "id", "closed"])
+    op.create_index(
+        "concepts_current",
+        "concepts",
+        ["scope", "id"],
+        unique=True,
+        sqlite_where=sa.text("closed IS NULL"),
+        postgresql_where=sa.text("closed IS NULL"),
+    )
     op.create_index("concepts_opened", "concepts", ["opened", "scope"])
     op.create_table(
         "counters",
