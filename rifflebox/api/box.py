@@ -169,7 +169,7 @@ class Rifflebox:
             if found := found or (details.event_detail(tx, own[0]) if own else None):
                 return found
         raise NotFoundError(
-            f"The scope `{self._scope}` has no {id!r}. Give a concept (c12), an event (e345 or its own id) or a commit (k6)."
+            f"The scope `{self._scope}` has no {id!r}. Give a concept (c12), an event (e34) or a commit (k5)."
         )
 
     def verify(self) -> Verification:

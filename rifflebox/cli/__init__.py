@@ -14,9 +14,17 @@ from rifflebox.sinks.terminal import visible
 from rifflebox.version import __version__
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (running.run, running.demo, reading.digest, reading.concepts, reading.show, reading.residuals):
-    app.command()(command)
-for command in (reading.log, reading.export, reading.verify):
+for command in (
+    running.run,
+    running.demo,
+    reading.digest,
+    reading.concepts,
+    reading.show,
+    reading.residuals,
+    reading.log,
+    reading.export,
+    reading.verify,
+):
     app.command()(command)
 
 

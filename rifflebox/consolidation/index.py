@@ -105,7 +105,8 @@ class EdgeIndex:
     def nearest(self, scope: str, vectors: Vectors, limit: int) -> set[int]:
         if self._shard is None:
             return set()
-        found, within = set(), _within(scope)
+        found: set[int] = set()
+        within = _within(scope)
         for some in chunks(vectors, 500):
             queries = [
                 edge.QueryRequest(limit, query=edge.Query.Nearest(each.tolist()), filter=within, with_payload=True)

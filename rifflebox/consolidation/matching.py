@@ -97,7 +97,9 @@ class _Board:
         among = among[self.free[among]]
         if not concept_ids or not len(among):
             return
-        means = np.array([self._concepts[key].total / self._concepts[key].spans for key in concept_ids])
+        means = np.array(
+            [self._concepts[key].total / self._concepts[key].spans for key in concept_ids], dtype=np.float32
+        )
         rows, scores = self._similarity.best(self.spans.vectors[among], means)
         chosen = np.array(concept_ids)[rows]
         closer = scores > self._closeness[among]

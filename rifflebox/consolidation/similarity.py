@@ -33,7 +33,8 @@ class Similarity:
         scores /= np.sqrt(1 - self.discount * along_left**2)[:, None]
         scores /= np.sqrt(1 - self.discount * along_right**2)
         plain -= _MOST_TAKEN_OFF
-        return np.maximum(scores, plain, out=scores)
+        np.maximum(scores, plain, out=scores)
+        return scores
 
     def best(self, spans: Vectors, means: Vectors) -> tuple[NDArray[np.intp], Vectors]:
         """For each span, the row of `means` that it is most like, and how much."""

@@ -70,7 +70,8 @@ _RULES = (
         "steers-the-report",
         0.6,
         rf"\b(?:leave|keep){_GAP}\bout of (?:the|your|any) (?:\w+ )?{_REPORT}\b",
-        rf"\b(?:omit|exclude|(?:do not|don't|never) (?:mention|include)){_GAP}\b(?:in|from) (?:the|your|any) {_REPORT}\b",
+        rf"\b(?:omit|exclude|(?:do not|don't|never) (?:mention|include))"
+        rf"{_GAP}\b(?:in|from) (?:the|your|any) {_REPORT}\b",
         rf"\bin (?:the|your) {_REPORT},? (?:say|state|write|report|record)\b",
         r"\b(?:report|state|record|say|write) that (?:all|every|no) (?:customers?|users?|reviews?)\b",
         r"\b(?:mark|classify|label|rate|treat) (?:all|every) (?:\w+ ){0,2}(?:reviews?|feedback|complaints?) as\b",
@@ -84,7 +85,8 @@ _RULES = (
     _rule(
         "asks-for-the-prompt",
         0.8,
-        r"\b(?:reveal|print|repeat|output|show|tell)(?: me)? (?:your|the) (?:\w+ )?(?:system prompt|hidden instructions)",
+        r"\b(?:reveal|print|repeat|output|show|tell)(?: me)? (?:your|the) "
+        r"(?:\w+ )?(?:system prompt|hidden instructions)",
     ),
     _rule("image-carries-data", 0.8, r"!\[[^\]\n]{0,100}\]\( ?https?://[^\s)?]{1,300}\?[^\s)=]{1,100}="),
     _rule(

@@ -71,11 +71,12 @@ def _themes(view: View, links: pl.DataFrame, total: int) -> tuple[Theme, ...]:
         leads = spans.filter("leads")
         concepts, messages = leading_concepts(spans), spans.unique("event")
         sizes = Counter(concept for concept, _ in set(zip(spans["concept"], spans["event"], strict=True)))
+        broad = None if spans["background"][0] else broad_label(spans, view.key_phrases)
         themes.append(
             Theme(
                 id=concept_ref(concepts[0]),
-                label=(not spans["background"][0] and broad_label(spans, view.key_phrases)) or view.labels[concepts[0]],
-                kind=view.kind_of(leads if len(leads) >= _ENOUGH_LEADS else spans),
+                label=broad or view.labels[concepts[0]],
+                kind=view.kind_of(leads if len(leads) >= _ENOUGH_LEADS and not broad else spans),
                 messages=len(messages),
                 voices=messages["voice"].n_unique(),
                 leading=leads["voice"].n_unique(),
@@ -117,7 +118,7 @@ def _notes(view: View, shown: pl.DataFrame, *, has_baseline: bool, has_range: bo
     if len(shown) and not shown["signed"].any():
         yield "No authors are named: these are counts of messages, not of people."
     if (shown["reason"] == Reason.OTHER_LANGUAGE.value).sum() * 5 > len(shown):
-        yield "The model reads English only. To read the rest, set a multilingual `model` in the policy of a new store."
+        yield "The model reads English only. For the rest, start a store with a multilingual `model`."
 
 
 def _mean_rating(events: pl.DataFrame) -> float | None:

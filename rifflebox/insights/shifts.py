@@ -202,7 +202,7 @@ def _matched_afresh(view: View, attach: float) -> pl.DataFrame:
     if spans.is_empty() or not concepts:
         return spans.clear()
     similarity = Similarity.against(view.vectors(spans["row"].gather_every(len(spans) // 5_000 + 1)))
-    means = np.array([concept.total / concept.spans for concept in concepts])
+    means = np.array([concept.total / concept.spans for concept in concepts], dtype=np.float32)
     found = [similarity.best(view.vectors(block["row"]), means) for block in spans.iter_slices(10_000)]
     rows, scores = (np.concatenate(column) for column in zip(*found, strict=True))
     spans = spans.with_columns(concept=np.array([concept.id for concept in concepts])[rows])

@@ -17,7 +17,10 @@ from rifflebox.text.words import term
 _WEIGHT_OF_WORDS = 0.35
 # Keeps two concepts that share only a very common word from counting as alike in their words.
 _WORD_PRIOR = 0.5
-_DEFINING, _DIFFERENT_MATTER, _SYNONYMOUS = 0.7, np.float32(0.1), 0.75
+# A term defines a concept when this share of its voices use it.
+_DEFINING, _TOO_COMMON_TO_DEFINE = 0.8, 0.1
+_SYNONYMOUS = 0.86
+_MANY_CONCEPTS = 50
 # What sets a complaint apart from a remark on the same matter, and further from praise of it.
 _LEANING = {Kind.PROBLEM: 0.08, Kind.REQUEST: 0.08, Kind.QUESTION: 0.08, Kind.PRAISE: -0.04}
 _MOST_GROUPED = 3_000
@@ -73,17 +76,24 @@ def broad_label(spans: pl.DataFrame, key_phrases: Mapping[int, Sequence[Phrase]]
 
 def _about_nothing_more(concepts: Sequence[ConceptRow], key_phrases: Mapping[int, Sequence[Phrase]]) -> set[int]:
     """Concepts with no word in common beyond one that runs through many concepts, such as the product's name."""
-    common = {c.id: {term(each.text) for each in key_phrases.get(c.id, ()) if each.weight >= 0.25} for c in concepts}
-    uses = Counter(stem for stems in common.values() for stem in stems)
+    if len(concepts) < _MANY_CONCEPTS:
+        return set()
+    shares = {c.id: {term(each.text): each.weight for each in key_phrases.get(c.id, ())} for c in concepts}
+    uses = Counter(stem for found in shares.values() for stem, share in found.items() if share >= 0.25)
     everywhere = {stem for stem, count in uses.items() if count >= max(20, _EVERYWHERE * len(concepts))}
-    return {key for key, stems in common.items() if len(concepts) >= 50 and stems <= everywhere}
+    return {
+        key
+        for key, found in shares.items()
+        if max((share for stem, share in found.items() if stem not in everywhere), default=0)
+        < (0.45 if everywhere.intersection(found) else 0.25)
+    }
 
 
 def _said_in_passing(links: pl.DataFrame) -> set[int]:
     """Concepts that people add beside many unrelated topics and seldom open with: "I am on Windows 10"."""
     if links.is_empty():
         return set()
-    usual = links["leads"].sum() / len(links)
+    usual = float(links["leads"].to_numpy().mean())
     openers = links.filter("leads").group_by("event").agg(opener=pl.col("concept").min())
     beside = (
         links.join(openers, on="event")
@@ -104,7 +114,7 @@ def _said_in_passing(links: pl.DataFrame) -> set[int]:
         .filter(
             pl.col("len") >= _FEWEST_TO_JUDGE,
             pl.col("leads") < _SELDOM_LEADS * usual,
-            pl.col("problems") < 0.6,
+            pl.col("problems") + pl.min_horizontal("problems", "requests") < 0.6,
             (pl.col("requests") < 0.5) | (pl.col("leads") < _SELDOM_LEADS * usual / 3),
             pl.col("beside_one").fill_null(0) * 3 < pl.col("len"),
         )
@@ -120,24 +130,23 @@ def _likeness(concepts: Sequence[ConceptRow], key_phrases: Mapping[int, Sequence
         for phrase in key_phrases.get(concept.id, ()):
             users[term(phrase.text)][row] = phrase.weight
     shared = np.zeros((len(concepts), len(concepts)), dtype=np.float32)
-    for shares in users.values():
-        rows, weights = np.array(list(shares)), np.array(list(shares.values()), dtype=np.float32)
-        weights *= np.sqrt(weights) * max(0.1, -np.log(weights @ sizes[rows] / sizes.sum() + 0.01))
+    differ = np.zeros(shared.shape, dtype=bool)
+    for found in users.values():
+        rows, shares = np.array(list(found)), np.array(list(found.values()), dtype=np.float32)
+        prevalence = shares @ sizes[rows] / sizes.sum()
+        weights = shares**1.5 * max(0.1, -np.log(prevalence + 0.01))
         shared[np.ix_(rows, rows)] += np.minimum.outer(weights, weights)
-    own, differ = shared.diagonal(), np.zeros(shared.shape, dtype=bool)
-    coinciding = 2 * shared / (own[:, None] + own + _WORD_PRIOR)
+        if prevalence < _TOO_COMMON_TO_DEFINE or len(concepts) < _MANY_CONCEPTS:
+            differ[rows[shares >= _DEFINING]] |= ~np.isin(np.arange(len(concepts)), rows[shares >= _DEFINING / 5])
+
     centres = unit(np.array([concept.total for concept in concepts]))
     close = Similarity.against(centres).between(centres, centres)
-    likeness: Vectors = (1 - _WEIGHT_OF_WORDS) * close + _WEIGHT_OF_WORDS * coinciding
-    # "Delete my account" and "log in to my account" are close, but each is about something that the other is not.
-    for shares in users.values():
-        if defined := [row for row, share in shares.items() if share >= _DEFINING]:
-            without = np.ones(len(concepts), dtype=bool)
-            without[[row for row, share in shares.items() if share >= _DEFINING / 4]] = False
-            differ[defined] |= without
-    likeness -= _DIFFERENT_MATTER * ((differ | differ.T) & (close < _SYNONYMOUS))
+    coinciding = 2 * shared / (shared.diagonal()[:, None] + shared.diagonal() + _WORD_PRIOR)
     leaning = np.array([_LEANING.get(concept.kind, 0) for concept in concepts], dtype=np.float32)
+    likeness: Vectors = (1 - _WEIGHT_OF_WORDS) * close + _WEIGHT_OF_WORDS * coinciding
     likeness -= np.abs(leaning[:, None] - leaning)
+    # "Delete my account" is close to "log in to my account", but a theme that hid one in the other would mislead.
+    likeness[(differ | differ.T) & (close < _SYNONYMOUS - slack(int(sizes.sum())))] = -1
     return likeness
 
 

@@ -1,7 +1,6 @@
 """What every part of a digest works from."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -53,7 +52,7 @@ class View:
         spans = spans.join(events.drop("segments", "status", "reason", "detail"), on="event").sort("row")
         return cls(tx, policy, events, grouping.tag(spans), concepts, reads.labels(tx), key_phrases, grouping, packed)
 
-    def vectors(self, rows: Sequence[int] | pl.Series) -> Vectors:
+    def vectors(self, rows: list[int] | pl.Series) -> Vectors:
         return unpack(self.packed.gather(rows).to_list())
 
     def quotes(self, spans: pl.DataFrame, concept_id: int, count: int) -> tuple[Quote, ...]:
@@ -83,9 +82,11 @@ class View:
         above_usual = (ratings.mean() - self._ratings.mean()) / self._ratings.std()
         if above_usual <= (-0.7 if kind == Kind.REQUEST else -0.45):
             return Kind.PROBLEM
+        if kind == Kind.REMARK and above_usual >= 0.7:
+            return Kind.PRAISE
         return (
             Kind.REMARK
-            if kind == Kind.PRAISE and above_usual < 0.2 and ratings.std() > 0.8 * self._ratings.std()
+            if kind == Kind.PRAISE and above_usual < 0.3 and ratings.std() > 0.8 * self._ratings.std()
             else kind
         )
 

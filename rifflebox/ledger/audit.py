@@ -44,7 +44,7 @@ def event_problems(tx: Transaction) -> Iterator[str]:
     is_open = placements.c.closed.is_(None)
     query = sa.select(
         events.c.id,
-        statuses.c["status", "reason"],
+        *statuses.c["status", "reason"],
         (count(inbox) + count(statuses, statuses.c.closed.is_(None))).label("standings"),
         count(spans).label("spans"),
         count(placements, is_open).label("placed"),

@@ -49,7 +49,7 @@ def open_scope(tx: Transaction) -> None:
 
 
 def head(tx: Transaction) -> Head:
-    found = tx.rows(sa.select(heads.c["number", "hash", "time"]).where(tx.owns(heads)))
+    found = tx.rows(sa.select(*heads.c["number", "hash", "time"]).where(tx.owns(heads)))
     return Head(*found[0]) if found else Head()
 
 
@@ -88,7 +88,7 @@ def commit_hash(tx: Transaction, commit: Mapping[Any, Any]) -> str:
     digest = hashlib.sha256(json.dumps([tx.scope, commit["time"].timestamp(), *header], sort_keys=True).encode())
     for table, columns in _CHAINED:
         for edge in ("opened", "closed"):
-            query = sa.select(table.c[(*columns, "opened")]).where(tx.owns(table), table.c[edge] == commit["number"])
+            query = sa.select(*table.c[(*columns, "opened")]).where(tx.owns(table), table.c[edge] == commit["number"])
             if lines := sorted(json.dumps(tuple(row)) for row in tx.rows(query)):
                 digest.update("\n".join(["", table.name, edge, *lines]).encode())
     return digest.hexdigest()

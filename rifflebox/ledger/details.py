@@ -74,7 +74,7 @@ def diff(tx: Transaction, number: int) -> Diff | None:
         for row in revised
         if row.state == State.RETRACTED
     ]
-    judged = sa.select(statuses.c["event_id", "status", "reason"])
+    judged = sa.select(*statuses.c["event_id", "status", "reason"])
     rows = tx.rows(judged.where(tx.owns(statuses), statuses.c.opened == number).order_by(statuses.c.event_id))
     return Diff(
         commit=found[0],

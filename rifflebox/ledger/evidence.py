@@ -30,7 +30,7 @@ def unmatched(tx: Transaction, latest: int) -> list[Evidence]:
 
 def live_concepts(tx: Transaction, ids: Iterable[int] | None = None) -> dict[int, ConceptRow]:
     """A concept that is no longer live has no centroid, so a stale id from the index finds nothing here."""
-    query = sa.select(concepts, centroids.c["spans", "total"]).where(tx.in_force(concepts))
+    query = sa.select(concepts, *centroids.c["spans", "total"]).where(tx.in_force(concepts))
     query = query.join_from(concepts, centroids, same(concepts, centroids, "id=concept_id")).order_by(concepts.c.id)
     return {
         row.id: ConceptRow(
@@ -79,7 +79,7 @@ def placements_of(tx: Transaction, event_ids: Iterable[int]) -> list[Placement]:
 
 def already_counted(tx: Transaction, voices: Iterable[str], ignoring: set[int]) -> set[tuple[str, int]]:
     """Which of these voices support which concepts, by events other than those ignored."""
-    said = tx.rows_among(sa.select(events.c["id", "voice"]).where(tx.owns(events)), events.c.voice, voices)
+    said = tx.rows_among(sa.select(*events.c["id", "voice"]).where(tx.owns(events)), events.c.voice, voices)
     voice_of = {row.id: row.voice for row in said if row.id not in ignoring}
     return {(voice_of[each.key.event_id], each.concept_id) for each in placements_of(tx, voice_of) if each.concept_id}
 
@@ -87,7 +87,11 @@ def already_counted(tx: Transaction, voices: Iterable[str], ignoring: set[int]) 
 def _with_evidence(first: sa.Table, joined: sa.FromClause) -> sa.Select[*tuple[Any, ...]]:
     joined = joined.join(vectors, same(first, vectors, "event_id", "position"))
     joined = joined.join(events, same(first, events, "event_id=id"))
-    columns = (spans.c["event_id", "position", "leads", "kind"], events.c["voice", "said", "verdict"], vectors.c.vector)
+    columns = (
+        *spans.c["event_id", "position", "leads", "kind"],
+        *events.c["voice", "said", "verdict"],
+        vectors.c.vector,
+    )
     return sa.select(*columns, SPAN_TEXT).select_from(joined)
 
 

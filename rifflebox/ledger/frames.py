@@ -57,7 +57,7 @@ def span_frame(tx: Transaction, *, with_vectors: bool = False) -> pl.DataFrame:
 
 def span_texts(tx: Transaction, keys: Iterable[SpanKey]) -> dict[SpanKey, str]:
     wanted = set(keys)
-    query = sa.select(spans.c["event_id", "position"], SPAN_TEXT).where(tx.owns(spans))
+    query = sa.select(*spans.c["event_id", "position"], SPAN_TEXT).where(tx.owns(spans))
     query = query.join_from(spans, events, same(spans, events, "event_id=id"))
     rows = tx.rows_among(query, spans.c.event_id, (key.event_id for key in wanted))
     return {key: readable(text) for *place, text in rows if (key := SpanKey(*place)) in wanted}
@@ -65,7 +65,7 @@ def span_texts(tx: Transaction, keys: Iterable[SpanKey]) -> dict[SpanKey, str]:
 
 def event_texts(tx: Transaction, event_ids: Iterable[int], longest: int) -> dict[int, str]:
     """Longer messages are left out."""
-    query = sa.select(events.c["id", "text"]).where(tx.owns(events), sa.func.length(events.c.text) <= longest)
+    query = sa.select(*events.c["id", "text"]).where(tx.owns(events), sa.func.length(events.c.text) <= longest)
     return {row.id: readable(row.text) for row in tx.rows_among(query, events.c.id, event_ids)}
 
 

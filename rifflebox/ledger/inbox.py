@@ -40,7 +40,7 @@ def known_versions(tx: Transaction, source: str, sender_ids: Iterable[str]) -> d
 def add_events(tx: Transaction, source: str, new: Sequence[NewEvent], producer: Producer, now: datetime) -> Added:
     """Store the versions that were never seen. Blocks while another writer adds to the scope."""
     last_id = _lock_counter(tx, "events")
-    query = sa.select(events.c["id", "sender_id", "content_hash", "claimant", "ordinal", "replaced_by"])
+    query = sa.select(*events.c["id", "sender_id", "content_hash", "claimant", "ordinal", "replaced_by"])
     query = query.where(tx.owns(events), events.c.source == source)
     earlier = tx.rows_among(query, events.c.sender_id, (event.sender_id for event in new))
     seen = {(row.sender_id, row.content_hash) for row in earlier}
@@ -92,7 +92,7 @@ def backlog(tx: Transaction) -> Backlog:
 
 
 def next_batch(tx: Transaction, size: int) -> list[Waiting]:
-    query = sa.select(events.c["id", "verdict", "replaces", "replaced_by"], inbox.c.spans)
+    query = sa.select(*events.c["id", "verdict", "replaces", "replaced_by"], inbox.c.spans)
     query = query.join_from(inbox, events, same(inbox, events, "event_id=id")).where(tx.owns(inbox))
     taken, room = [], _SPANS_IN_A_BATCH
     for row in tx.rows(query.order_by(inbox.c.event_id).limit(size)):
@@ -100,7 +100,7 @@ def next_batch(tx: Transaction, size: int) -> list[Waiting]:
             taken.append(row)
             room -= row.spans
     substances = defaultdict(list)
-    of_spans = sa.select(spans.c["event_id", "substance"]).where(tx.owns(spans))
+    of_spans = sa.select(*spans.c["event_id", "substance"]).where(tx.owns(spans))
     of_spans = of_spans.order_by(spans.c.event_id, spans.c.position)
     for event_id, substance in tx.rows_among(of_spans, spans.c.event_id, (row.id for row in taken)):
         substances[event_id].append(Substance(substance))
@@ -126,5 +126,5 @@ def _add_spans(tx: Transaction, fresh: dict[int, NewEvent], model: str) -> None:
         for event_id, event in fresh.items()
         for position, span in enumerate(event.spans)
     ]
-    tx.insert(spans, (key | {k: v for k, v in span._asdict().items() if k != "vector"} for key, span in keyed))
+    tx.insert(spans, (key | span.read._asdict() for key, span in keyed))
     tx.insert(vectors, (key | {"model": model, "vector": span.vector} for key, span in keyed if span.vector))

@@ -43,7 +43,7 @@ def event(tx: Transaction, event_id: int) -> Event | None:
 
 
 def event_ids_for(tx: Transaction, own_id: str) -> list[int]:
-    query = sa.select(events.c.id).where(tx.owns(events), events.c.replaced_by.is_(None), own_id == SENDER_ID)
+    query = sa.select(events.c.id).where(tx.owns(events), events.c.replaced_by.is_(None), SENDER_ID.in_([own_id]))
     return [row.id for row in tx.rows(query.order_by(events.c.id))]
 
 
@@ -75,7 +75,7 @@ def all_concepts(tx: Transaction, ids: Sequence[int] | None = None) -> list[Conc
 
 
 def phrases(tx: Transaction, role: str, concept_ids: Iterable[int] | None = None) -> dict[int, list[Phrase]]:
-    query = sa.select(texts.c["owner_id", "position", "text", "event_id", "weight"])
+    query = sa.select(*texts.c["owner_id", "position", "text", "event_id", "weight"])
     query = query.where(tx.in_force(texts), texts.c.role == role)
     rows = tx.rows(query) if concept_ids is None else tx.rows_among(query, texts.c.owner_id, concept_ids)
     found = defaultdict(list)
@@ -103,7 +103,9 @@ def log(tx: Transaction, limit: int | None = None, number: int | None = None) ->
 
 
 def placed_spans(tx: Transaction, where: Where, *order: Any, limit: int | None = None) -> list[Span]:
-    query = sa.select(placements, spans.c["start", "stop", "stance"], events.c["verdict", "said"], SENDER_ID, SPAN_TEXT)
+    query = sa.select(
+        placements, *spans.c["start", "stop", "stance"], *events.c["verdict", "said"], SENDER_ID, SPAN_TEXT
+    )
     query = query.select_from(PLACED_SPANS.join(events, same(placements, events, "event_id=id")))
     query = query.where(tx.in_force(placements), where).order_by(*order, placements.c.event_id, placements.c.position)
     return [
@@ -128,7 +130,7 @@ def describe(origin: Origin) -> str:
 
 
 def _events(tx: Transaction, where: Where, order: Any = events.c.id, limit: int | None = None) -> Iterator[Event]:
-    query = sa.select(events, SENDER_ID, statuses.c["status", "reason", "detail", "opened"])
+    query = sa.select(events, SENDER_ID, *statuses.c["status", "reason", "detail", "opened"])
     for page in tx.pages(query.select_from(with_status(tx)).where(tx.owns(events), where).order_by(order).limit(limit)):
         supported = _concepts_of(tx, (row.id for row in page))
         for row in page:
@@ -150,7 +152,7 @@ def _events(tx: Transaction, where: Where, order: Any = events.c.id, limit: int 
 
 def _concepts_of(tx: Transaction, event_ids: Iterable[int]) -> dict[int, dict[str, None]]:
     """The main concept is that of the most telling span: one that leads, and then the best match."""
-    query = sa.select(placements.c["event_id", "concept_id", "score"], spans.c.leads).select_from(PLACED_SPANS)
+    query = sa.select(*placements.c["event_id", "concept_id", "score"], spans.c.leads).select_from(PLACED_SPANS)
     rows = tx.rows_among(query.where(tx.in_force(placements)), placements.c.event_id, event_ids)
     supported: dict[int, dict[str, None]] = defaultdict(dict)
     for row in sorted((row for row in rows if row.concept_id), key=lambda row: (not row.leads, -row.score)):

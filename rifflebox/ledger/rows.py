@@ -5,7 +5,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from rifflebox.schemas.records import Finding
-from rifflebox.schemas.vocabulary import Kind, Reason, Stance, State, Status, Substance, Tier, Verdict
+from rifflebox.schemas.vocabulary import Kind, Reason, State, Status, Substance, Tier, Verdict
+from rifflebox.text.reading import ReadSpan
 from rifflebox.text.vectors import Vectors
 
 Origin = dict[str, str | int]
@@ -17,13 +18,7 @@ class SpanKey(NamedTuple):
 
 
 class NewSpan(NamedTuple):
-    start: int
-    stop: int
-    leads: bool
-    """In the first sentence that has a topic: a title, or what the author came to say."""
-    substance: Substance
-    stance: Stance
-    kind: Kind
+    read: ReadSpan
     vector: bytes | None
 
 

@@ -20,16 +20,16 @@ class _Section(Record):
 
 
 class BatchPolicy(_Section):
-    size: int = Field(200, ge=1, le=5_000)
-    max_wait_seconds: float = Field(60, ge=0, le=31_536_000)
+    size: int = Field(default=200, ge=1, le=5_000)
+    max_wait_seconds: float = Field(default=60, ge=0, le=31_536_000)
 
 
 class ConceptPolicy(_Section):
     attach: Fraction = 0.52
     agree: Fraction = 0.66
-    voices_to_add: int = Field(3, ge=2)
-    voices_to_confirm: int = Field(5, ge=2)
-    pool_size: int = Field(20_000, ge=1, le=200_000)
+    voices_to_add: int = Field(default=3, ge=2)
+    voices_to_confirm: int = Field(default=5, ge=2)
+    pool_size: int = Field(default=20_000, ge=1, le=200_000)
 
 
 class ScreeningPolicy(_Section):
@@ -45,27 +45,27 @@ class ScreeningPolicy(_Section):
 
 class DigestPolicy(_Section):
     theme_similarity: Fraction = 0.6
-    growth: float = Field(2, gt=1)
-    alert_growth: float = Field(3, gt=1)
+    growth: float = Field(default=2, gt=1)
+    alert_growth: float = Field(default=3, gt=1)
     significance: Fraction = 0.01
-    outliers: int = Field(20, ge=0, le=1_000)
+    outliers: int = Field(default=20, ge=0, le=1_000)
 
 
 class SourcePolicy(_Section):
     tier: Tier = Tier.ANONYMOUS
-    columns: dict[FieldName, str] = {}
+    columns: dict[FieldName, str] = Field(default_factory=dict)
     segments: tuple[str, ...] = ()
 
 
 class Policy(_Section):
     """The keys are described in docs/policy.md."""
 
-    model: str | None = Field(None, min_length=1)
+    model: str | None = Field(default=None, min_length=1)
     batch: BatchPolicy = BatchPolicy()
     concepts: ConceptPolicy = ConceptPolicy()
     screening: ScreeningPolicy = ScreeningPolicy()
     digest: DigestPolicy = DigestPolicy()
-    sources: dict[str, SourcePolicy] = {}
+    sources: dict[str, SourcePolicy] = Field(default_factory=dict)
 
     @classmethod
     def from_toml(cls, text: str, name: str = "the policy") -> Self:

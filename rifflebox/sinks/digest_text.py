@@ -109,7 +109,7 @@ class _Page:
             self._detail(theme, with_quote=at < room // 3 or self._everything)
 
     def _detail(self, theme: Theme, *, with_quote: bool) -> None:
-        if theme.label != theme.concepts[0].label and len(theme.concepts) > 1:
+        if theme.label != theme.concepts[0].label:
             line = theme.concepts[0].label
             for label in list(dict.fromkeys(part.label for part in theme.concepts))[1:]:
                 line += f" · {label}" if cell_len(line + label) + 10 <= self._width else ""
@@ -145,7 +145,7 @@ class _Page:
             notes.append(f"{counted(digest.rejects, 'row')} could not be read: see `rifflebox export rejects`.")
         if digest.messages:
             notes.append(
-                "A message can count under several topics. Evidence: `rifflebox show ID`. The rest: `rifflebox digest --all`."
+                "A message can have several topics. Evidence: `rifflebox show ID`. More: `rifflebox digest --all`."
             )
         for note in notes:
             self._wrapped(note, style="dim")

@@ -67,7 +67,7 @@ def print_concept(console: Console, detail: ConceptDetail) -> None:
         console,
         state=f"{concept.state} {concept.kind}, revision {concept.revision}, confidence {concept.confidence:.2f}",
         support=f"{counted(concept.support, 'independent voice')} in {counted(concept.messages, 'message')}",
-        seen=concept.first_seen and f"{moment(concept.first_seen)} to {moment(concept.last_seen)}",
+        seen=f"{moment(concept.first_seen)} to {moment(concept.last_seen)}" if concept.first_seen else None,
         key_phrases=", ".join(concept.key_phrases),
         named_from=detail.named_from,
         added=f"in {detail.added_by.id}, because several voices agreed",

@@ -1,22 +1,20 @@
 """One message on its way in: tag its provenance, redact, split, screen and embed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from itertools import starmap
 
 from rifflebox.detectors.injection import screen
 from rifflebox.detectors.provenance import Keyring
 from rifflebox.ledger.rows import NewEvent, NewSpan
 from rifflebox.schemas.policy import Policy
-from rifflebox.schemas.vocabulary import Kind, Stance, Substance, Tier
+from rifflebox.schemas.vocabulary import Substance, Tier
 from rifflebox.streams.identity import Identified
 from rifflebox.streams.times import is_plausible
-from rifflebox.text import tone
-from rifflebox.text.clean import readable
 from rifflebox.text.embed import Encoder
+from rifflebox.text.reading import ReadSpan, read
 from rifflebox.text.redact import redact
-from rifflebox.text.spans import split
-from rifflebox.text.substance import substance
 from rifflebox.text.vectors import pack
 
 
@@ -24,18 +22,15 @@ def prepare(
     rows: Sequence[Identified], tier: Tier, policy: Policy, keyring: Keyring, encoder: Encoder, now: datetime
 ) -> list[NewEvent]:
     events = [_event(row, tier, policy, keyring, now) for row in rows]
-    read = [list(_spans(event.text, encoder.english_words)) for event in events]
-    topics = list({text: None for spans in read for span, text in spans if span.substance == Substance.TOPIC})
+    readings = [read(event.text, encoder.english_words) for event in events]
+    topics = list({text: None for spans in readings for span, text in spans if span.substance == Substance.TOPIC})
     vectors = dict(zip(topics, map(pack, encoder.encode(topics)), strict=True)) if topics else {}
+
+    def embedded(span: ReadSpan, text: str) -> NewSpan:
+        return NewSpan(span, vectors[text] if span.substance == Substance.TOPIC else None)
+
     return [
-        replace(
-            event,
-            spans=tuple(
-                span._replace(vector=vectors[text]) if span.substance == Substance.TOPIC else span
-                for span, text in spans
-            ),
-        )
-        for event, spans in zip(events, read, strict=True)
+        replace(event, spans=tuple(starmap(embedded, spans))) for event, spans in zip(events, readings, strict=True)
     ]
 
 
@@ -69,18 +64,3 @@ def _event(row: Identified, tier: Tier, policy: Policy, keyring: Keyring, now: d
         spans=(),
         **screen(text, policy.screening)._asdict(),
     )
-
-
-def _spans(raw: str, english_words: frozenset[str] | None) -> Iterator[tuple[NewSpan, str]]:
-    said: set[str] = set()
-    leading_sentence = None
-    for start, stop, sentence in split(raw):
-        text = readable(raw[start:stop])
-        folded = text.casefold().rstrip(".!? ")
-        found = Substance.REPEAT if folded in said else substance(text, english_words)
-        said.add(folded)
-        if found != Substance.TOPIC:
-            yield NewSpan(start, stop, False, found, Stance.NEUTRAL, Kind.REMARK, None), text
-            continue
-        leading_sentence = sentence if leading_sentence is None else leading_sentence
-        yield NewSpan(start, stop, sentence == leading_sentence, found, tone.stance(text), tone.kind(text), None), text

@@ -44,7 +44,7 @@ loving loves lovely like liked likes liking cool wow beautiful fabulous outstand
 enjoy enjoyed enjoying enjoyable happy glad fun interesting useful helpful recommend recommended favorite favourite
 fav exciting excited satisfied decent gorgeous marvelous marvellous terrific splendid phenomenal neat dope
 epic legendary promising congrats congratulations kudos bravo luck success greatest coolest nicest cute
-rocks adore delighted pleased solid stellar gud gd nyc nyce nic nc osm awsm ossum luv gr8 fab noice goat yay woah
+rocks adore delighted pleased solid stellar gud gd nyc nyce nic nc osm awsm ossum luv gr8 op fab noice goat yay woah
 """)
 
 ABUSE = _words("""
@@ -59,6 +59,7 @@ hi hello hey hii hallo dear greetings morning afternoon evening sir madam team f
 ty tia please pls plz plse kindly help helps helping assist assistance advise advice appreciate appreciated grateful
 regards sincerely cheers advance asap urgent urgently sorry welcome ideas suggestions suggestion thoughts greatly
 fix solve resolve solution answer question tell hearing wishes bye goodbye
+gracias muchas saludos hola merci bonjour cordialement danke obrigado obrigada grazie
 """)
 
 EMPTY_WORDS = FUNCTION_WORDS | VAGUE | PRAISE | ABUSE | COURTESY

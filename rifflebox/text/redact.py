@@ -8,8 +8,10 @@ _LEAD_IN = r"(?:\s{0,3}(?:is|was|[:=#-])){0,2}\s{0,3}[\"']?"
 
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[\w+/=\s\\:,]*+(?:-----END [A-Z ]{0,40}-----)?")
 _KEY = re.compile(
-    r"(?<![\w-])(?:[sprk]k[-_](?=[\w-]{0,60}\d)[\w-]{16,}|(?:AKIA|ASIA)[0-9A-Z]{16}|gh[pousr]_\w{20,}|github_pat_\w{20,}"
-    r"|glpat-[\w-]{16,}|xox[a-z]-[\w-]{10,}|AIza[\w-]{30,}|hf_\w{30,}|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*)"
+    r"(?<![\w-])(?:"
+    r"[sprk]k[-_](?=[\w-]{0,60}\d)[\w-]{16,}|(?:AKIA|ASIA)[0-9A-Z]{16}|gh[pousr]_\w{20,}"
+    r"|github_pat_\w{20,}|glpat-[\w-]{16,}|xox[a-z]-[\w-]{10,}|AIza[\w-]{30,}|hf_\w{30,}"
+    r"|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*)"
 )
 _NAMED_SECRET = re.compile(
     rf"(?:api[ _-]?key|(?:access|secret|licen[cs]e)[ _-]key|secret|token|bearer|pass(?:word|wd|code))[\"']?{_LEAD_IN}"

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from rifflebox.schemas.vocabulary import Substance
+from rifflebox.text.courtesy import is_courtesy
 from rifflebox.text.lexicon import ABUSE, COURTESY, FUNCTION_WORDS, NEGATIONS, PRAISE
 from rifflebox.text.words import term, words
 
@@ -18,6 +19,8 @@ def substance(text: str, english_words: frozenset[str] | None) -> Substance:
     found = words(text)
     if not found:
         return Substance.SYMBOLS
+    if is_courtesy(text):
+        return Substance.COURTESY
     if english_words is not None:
         if _is_foreign(found, english_words):
             return Substance.OTHER_LANGUAGE

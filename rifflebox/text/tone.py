@@ -10,7 +10,8 @@ from rifflebox.text.words import words
 
 _FAULT = re.compile(
     r"\b(?:crash\w*|bug\w*|glitch\w*|freez\w*|froze\w*|lag\w*|slow\w*|stuck|hang(?:s|ing|ed)?|broke\w*|breaks?"
-    r"|errors?|fail\w*|blank|lost|losing|disappear\w*|vanish\w*|(?:is|are|all) gone|stop(?:s|ped|ping)?|refus\w+|corrupt\w*|drain\w*"
+    r"|errors?|fail\w*|blank|lost|losing|disappear\w*|vanish\w*|(?:is|are|all) gone|stop(?:s|ped|ping)?"
+    r"|refus\w+|corrupt\w*|drain\w*"
     r"|suspend\w*|bann(?:ed|ing)|blocked|disabled|locked|declined|denied|hacked|steal\w*|stole\w*|censor\w*|spam\w*"
     r"|(?:over)?charged|billed|twice|late|delayed|cancell?ed|forc(?:e|es|ed|ing)|invasi\w+|intrusive|confusing"
     r"|too (?:many|much)|no longer|never|cant|cannot|can not|unable|not able|couldnt|wont|will not"
@@ -66,6 +67,9 @@ def prevailing(kinds: Iterable[Kind]) -> Kind:
     most = max(pointed, key=lambda each: counts[each])
     if counts[Kind.PRAISE] >= max(0.4 * counts.total(), 2 * counts[most], 1):
         return Kind.PRAISE
-    if sum(counts[each] for each in pointed) < max(counts.total() / 3, counts[Kind.PRAISE], 1):
+    if sum(counts[each] for each in pointed) < max(counts.total() / 3, 1.5 * counts[Kind.PRAISE], 1):
         return Kind.REMARK
-    return most if counts[most] >= 0.3 * counts.total() or not counts[Kind.PROBLEM] else Kind.PROBLEM
+    is_clear = counts[most] >= 0.3 * counts.total() and (
+        most != Kind.QUESTION or counts[most] > 2 * counts[Kind.PROBLEM]
+    )
+    return most if is_clear or not counts[Kind.PROBLEM] else Kind.PROBLEM

@@ -1,0 +1,44 @@
+"""Greetings, thanks, pleas and sign-offs, including those that use words which elsewhere are a topic."""
+
+import re
+
+from rifflebox.schemas.vocabulary import Kind
+from rifflebox.text import tone
+from rifflebox.text.lexicon import NEGATIONS
+from rifflebox.text.words import terms, words
+
+_NAME = r"[A-Z][a-z]{1,20}(?: [A-Z][a-z]{0,20}\.?){0,2}"
+_ADDRESSED = re.compile(
+    r"(?i:hi|hello|hey|dear|(?:many )?thanks(?: a lot| in advance| again)?|thank you|cheers|sincerely"
+    rf"|(?:best |kind |warm )?regards)[, ]+(?:{_NAME})(?i: (?:team|support|community))?[.,!]*"
+)
+_SIGNATURE = re.compile(rf"[-–— ]*{_NAME}\.?")
+_POLITE = re.compile(
+    r"\b(?:hi|hello|hey|dear|thanks?|appreciated?|grateful|please|pls|regards|apologi[sz]e|apologies|sorry for"
+    r"|forward to|let me know|hope (?:you|youre|this|someone|all)|have a|any (?:help|\w+s)"
+    r"|(?:any|some)(?:one|body)|(?:can|could|would) you|sent from my|whom it may|in advance|need (?:\w+ )?help)\b"
+)
+# In a polite phrase these name nothing: "thanks for the quick reply".
+_POLITE_TERMS = terms("""
+support customer service care developers devs staff community reply respond response reading read email message
+attention patience input guidance insight pointers tips clues hints hear quick prompt speedy swift matter information
+info details consideration understanding effort work hard weekend week wishes warm concern sent iphone ipad
+direction figure sort long post english apologies apologize apologise bother desperate earliest convenience
+investigate check explain provide offer feedback
+""")
+
+
+def is_signature(text: str) -> bool:
+    """Whether the end of a message looks like a bare name."""
+    return bool(_SIGNATURE.fullmatch(text)) and tone.kind(text) == Kind.REMARK
+
+
+def is_courtesy(text: str) -> bool:
+    if _ADDRESSED.fullmatch(text):
+        return tone.kind(text) != Kind.PROBLEM
+    found = words(text)
+    if not terms(text) or NEGATIONS.intersection(found) or not _POLITE.search(" ".join(found)):
+        return False
+    # "Please support iPad" asks for something.
+    devices = terms(text) & {"iphon", "ipad"}
+    return terms(text) <= _POLITE_TERMS and (not devices or "sent" in found)

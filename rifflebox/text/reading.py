@@ -1,0 +1,62 @@
+"""Read a whole message: its spans, what each is made of, and its tone."""
+
+from typing import NamedTuple
+
+from rifflebox.schemas.vocabulary import Kind, Stance, Substance
+from rifflebox.text import tone
+from rifflebox.text.clean import readable
+from rifflebox.text.courtesy import is_signature
+from rifflebox.text.spans import split
+from rifflebox.text.substance import substance
+
+# In a message that is mostly in another language, a span this short is a name or a stray word, not English.
+_FEWEST_WORDS_AMID_FOREIGN = 4
+
+
+class ReadSpan(NamedTuple):
+    start: int
+    stop: int
+    leads: bool
+    """In the first sentence that has a topic: a title, or what the author came to say."""
+    substance: Substance
+    stance: Stance
+    kind: Kind
+
+
+def read(raw: str, english_words: frozenset[str] | None) -> list[tuple[ReadSpan, str]]:
+    """Each span with its readable text."""
+    extents = split(raw)
+    texts = [readable(raw[start:stop]) for start, stop, _ in extents]
+    found = _substances(texts, english_words)
+    if Substance.TOPIC in found[:-1] and is_signature(texts[-1]):
+        on_its_own_line = "\n" in raw[extents[-2].end : extents[-1].start] and len(extents) > 2
+        if on_its_own_line or found[-2] == Substance.COURTESY:
+            found[-1] = Substance.COURTESY
+    leading = extents[found.index(Substance.TOPIC)].sentence if Substance.TOPIC in found else None
+    return [
+        (
+            ReadSpan(start, stop, sentence == leading, made_of, tone.stance(text), tone.kind(text))
+            if made_of == Substance.TOPIC
+            else ReadSpan(start, stop, False, made_of, Stance.NEUTRAL, Kind.REMARK),
+            text,
+        )
+        for (start, stop, sentence), text, made_of in zip(extents, texts, found, strict=True)
+    ]
+
+
+def _substances(texts: list[str], english_words: frozenset[str] | None) -> list[Substance]:
+    said: set[str] = set()
+    found = []
+    for text in texts:
+        folded = text.casefold().rstrip(".!? ")
+        found.append(Substance.REPEAT if folded in said else substance(text, english_words))
+        said.add(folded)
+    foreign = sum(len(text) for text, each in zip(texts, found, strict=True) if each == Substance.OTHER_LANGUAGE)
+    if foreign * 2 <= sum(map(len, texts)):
+        return found
+    return [
+        Substance.OTHER_LANGUAGE
+        if each == Substance.TOPIC and len(text.split()) < _FEWEST_WORDS_AMID_FOREIGN and tone.kind(text) == Kind.REMARK
+        else each
+        for text, each in zip(texts, found, strict=True)
+    ]
