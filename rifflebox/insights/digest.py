@@ -112,7 +112,8 @@ def _notes(view: View, shown: pl.DataFrame, *, has_baseline: bool, has_range: bo
     if untimed and untimed == len(view.events) and not has_range:
         yield "No message has a time, so nothing can be shown as rising or fading."
     elif untimed:
-        yield f"{counted(untimed, 'message')} with no usable time: left out of {'this range' if has_range else 'trends'}."
+        left_out_of = "this range" if has_range else "trends"
+        yield f"{counted(untimed, 'message')} with no usable time: left out of {left_out_of}."
     if len(shown) and not has_baseline and untimed < len(view.events):
         yield "There is too little history to tell what is rising or fading."
     if len(shown) and not shown["signed"].any():

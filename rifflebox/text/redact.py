@@ -27,7 +27,8 @@ _IBAN = re.compile(r"\b[A-Z]{2}\d{2}(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b
 _DIGITS = rf"\d{{13,19}}|\d{{4}}(?:(?:{_GAP}|\.)\d{{4}}){{3}}|\d{{4}}{_GAP}\d{{6}}{_GAP}\d{{4,5}}"
 _CARD = re.compile(rf"(?<![0-9A-Za-z_])(?<!\d[.-])(?:{_DIGITS})(?![0-9A-Za-z_])")
 _NAMED_ACCOUNT = re.compile(
-    r"\b(?:account|acct|acc|a/c|routing|sort code|card|iban|ssn|policy|member(?:ship)?)\.?(?:[ _](?:number|num|no|id)\.?)?"
+    r"\b(?:account|acct|acc|a/c|routing|sort code|card|iban|ssn|policy|member(?:ship)?)\.?"
+    r"(?:[ _](?:number|num|no|id)\.?)?"
     rf"{_LEAD_IN}(?P<value>(?!(?:19|20)\d\d-\d\d-\d\d\b)(?:[A-Z]{{1,4}}-?)?\d(?:{_GAP}?\d){{5,33}})",
     re.IGNORECASE,
 )
