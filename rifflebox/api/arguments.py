@@ -30,15 +30,21 @@ def checked_time(what: str, value: datetime | str | None) -> datetime | None:
     return parsed
 
 
-def load_policy(policy: Policy | PathLike | None) -> Policy | None:
-    if policy is None or isinstance(policy, Policy):
-        return policy
+def load_policy(given: Policy | PathLike) -> Policy:
+    """A model's folder is made absolute, since the policy is stored and may next be used from elsewhere."""
+    policy = given if isinstance(given, Policy) else _read_policy(Path(given))
+    if policy.model and Path(policy.model).is_dir():
+        return policy.model_copy(update={"model": str(Path(policy.model).resolve())})
+    return policy
+
+
+def _read_policy(path: Path) -> Policy:
     try:
-        return Policy.from_toml(Path(policy).read_text(encoding="utf-8-sig"), str(policy))
+        return Policy.from_toml(path.read_text(encoding="utf-8-sig"), str(path))
     except OSError as error:
-        raise PolicyError(f"Cannot read the policy {policy} ({error.strerror}). Check the path.") from error
+        raise PolicyError(f"Cannot read the policy {path} ({error.strerror}). Check the path.") from error
     except UnicodeDecodeError as error:
-        raise PolicyError(f"The policy {policy} is not UTF-8. Save it as UTF-8.") from error
+        raise PolicyError(f"The policy {path} is not UTF-8. Save it as UTF-8.") from error
 
 
 def with_overrides(source: SourcePolicy, columns: Mapping[str, str] | None, segments: Sequence[str]) -> SourcePolicy:

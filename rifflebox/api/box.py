@@ -34,11 +34,11 @@ from rifflebox.schemas.records import (
 )
 from rifflebox.schemas.vocabulary import Reason
 from rifflebox.streams.files import check_file
+from rifflebox.streams.model import settle_model
 from rifflebox.streams.pipeline import Pipeline
 from rifflebox.streams.progress import Progress
 from rifflebox.streams.rows import rows_of
 from rifflebox.text.clean import storable
-from rifflebox.text.embed import model_name
 
 _REF = re.compile(r"([cek])([1-9][0-9]{0,17})")
 
@@ -60,7 +60,7 @@ class Rifflebox:
     ) -> None:
         self._store, self._clock = store, clock
         self._scope = checked_name("scope", scope)
-        self._policy = load_policy(policy)
+        self._policy = None if policy is None else load_policy(policy)
         self._ledger: Ledger | None = None
 
     def __enter__(self) -> Self:
@@ -189,8 +189,9 @@ class Rifflebox:
 
     def _open(self, *, create: bool = False) -> Ledger:
         self._ledger = self._ledger or Ledger(self._store, create=create)
-        if self._policy and self._policy.model:
-            self._ledger.check_model(model_name(self._policy.model))
+        setting = self._policy.model if self._policy else None
+        if setting and (own := self._ledger.model()) and setting != own.name:
+            settle_model(self._ledger, setting)
         return self._ledger
 
     def _open_if_present(self) -> Ledger | None:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import qdrant_edge as edge
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from rifflebox.folders import cache_folder
 from rifflebox.ledger import commits, evidence
@@ -77,6 +77,8 @@ class EdgeIndex:
             saved = json.loads(self._cursor_file.read_text(encoding="utf-8"))
             self._cursor_file.unlink()
             self._cursors = {scope: Cursor(*cursor) for scope, cursor in saved["cursors"].items()}
+            if shutil.disk_usage(folder).free < sum(path.stat().st_size for path in folder.rglob("*")):
+                raise ValueError("on a disk in memory, loading fills the sparse files in")
             self._shard = edge.EdgeShard.load(str(folder / "shard")) if saved["has_shard"] else None
             if self._points() != saved["points"]:
                 raise ValueError("points are missing")
@@ -166,15 +168,15 @@ class EdgeIndex:
 
 @contextmanager
 def open_index(ledger: Ledger) -> Iterator[EdgeIndex]:
-    """The store's index, or a temporary one when another process holds it: Edge allows one at a time."""
+    """The store's index, or a temporary one when it cannot be written or is held: Edge allows one process."""
     home = ledger.folder or cache_folder() / "indexes" / ledger.id
     with ExitStack() as held:
         with ledger.explaining_faults():
-            home.mkdir(parents=True, exist_ok=True)
             try:
+                home.mkdir(parents=True, exist_ok=True)
                 held.enter_context(FileLock(home / "index.lock", blocking=False))
                 index = EdgeIndex(home / "index")
-            except Timeout:
+            except OSError:  # filelock's Timeout is one
                 scratch = held.enter_context(tempfile.TemporaryDirectory(prefix="rifflebox-index-"))
                 index = EdgeIndex(Path(scratch), temporary=True)
         try:

@@ -1,7 +1,9 @@
 """What differs between SQLite and PostgreSQL: connecting, beginning and locking."""
 
 import hashlib
+import os
 import sqlite3
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,7 +20,11 @@ _PATIENCE_SECONDS = 600
 
 
 def sqlite_engine(folder: Path) -> sa.Engine:
-    url = sa.URL.create("sqlite", database=str(folder.resolve() / LEDGER_FILE))
+    path = folder.resolve() / LEDGER_FILE
+    url = sa.URL.create("sqlite", database=str(path))
+    # Even a reader writes beside the file, unless told that nothing can change it.
+    if _is_on_a_read_only_disk(path) and not Path(f"{path}-wal").exists():
+        url = url.set(database=path.as_uri(), query={"uri": "true", "immutable": "1"})
     engine = sa.create_engine(url, connect_args={"timeout": _PATIENCE_SECONDS}, hide_parameters=True)
 
     @sa.event.listens_for(engine, "connect")
@@ -34,6 +40,13 @@ def sqlite_engine(folder: Path) -> sa.Engine:
         connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
 
     return engine
+
+
+def _is_on_a_read_only_disk(path: Path) -> bool:
+    try:
+        return sys.platform != "win32" and bool(os.statvfs(path).f_flag & os.ST_RDONLY)
+    except OSError:
+        return False
 
 
 def _use_write_ahead_log(connection: sqlite3.Connection) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from rifflebox.ledger.rows import ConceptRow, Evidence, Placement, SpanKey
-from rifflebox.ledger.tables import centroids, concepts, events, placements, spans, vectors
+from rifflebox.ledger.tables import centroids, concepts, events, placements, spans, store, vectors
 from rifflebox.ledger.transaction import Row, Transaction, same
 from rifflebox.schemas.vocabulary import Kind, Reason, State, Verdict
 from rifflebox.text.clean import readable
@@ -16,7 +16,9 @@ SPAN_TEXT = sa.func.substr(events.c.text, spans.c.start + 1, spans.c.stop - span
 
 
 def of_events(tx: Transaction, event_ids: Iterable[int]) -> list[Evidence]:
-    query = _with_evidence(spans, spans).where(tx.owns(spans)).order_by(spans.c.event_id, spans.c.position)
+    """A span whose vector is missing, or is not of the model's width, is left out."""
+    is_whole = sa.func.length(vectors.c.vector) == sa.select(sa.func.length(store.c.probe)).scalar_subquery()
+    query = _with_evidence(spans, spans).where(tx.owns(spans), is_whole).order_by(spans.c.event_id, spans.c.position)
     return _evidence(tx.rows_among(query, spans.c.event_id, event_ids))
 
 

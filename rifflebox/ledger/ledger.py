@@ -12,8 +12,9 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from rifflebox.ledger import engines, migrate, tables
+from rifflebox.ledger.rows import StoredModel
 from rifflebox.ledger.transaction import Transaction
-from rifflebox.schemas.errors import ModelError, StoreError
+from rifflebox.schemas.errors import StoreError
 
 
 class NoStoreError(StoreError):
@@ -66,23 +67,18 @@ class Ledger:
                     held.enter_context(engines.advisory_lock(self._engine, f"scope {scope}", on_wait))
             yield
 
-    def model(self) -> str | None:
-        """The embedding model of all the store's vectors; None until something is admitted."""
+    def model(self) -> StoredModel | None:
+        """The embedding model of all the store's vectors; None until the first write."""
         with self._translating(), self._engine.connect() as connection:
-            model: str | None = connection.scalar(sa.select(tables.store.c.model))
-            return model
+            name, probe = connection.execute(sa.select(*tables.store.c["model", "probe"])).one()
+        return StoredModel(name, probe) if name else None
 
-    def adopt_model(self, model: str) -> None:
+    def adopt_model(self, model: StoredModel) -> StoredModel:
+        """Returns the store's model, which is another if another writer was first."""
         with self._translating(), self._engine.execution_options(writes=True).begin() as connection:
-            connection.execute(tables.store.update().where(tables.store.c.model.is_(None)).values(model=model))
-        self.check_model(model)
-
-    def check_model(self, model: str) -> None:
-        if (own := self.model()) not in (None, model):
-            raise ModelError(
-                f"The store {self.name} holds vectors from {own}, which cannot be mixed with those of {model}. "
-                "Take `model` out of the policy, or use a new store."
-            )
+            unset = tables.store.update().where(tables.store.c.model.is_(None))
+            connection.execute(unset.values(model=model.name, probe=model.probe))
+        return self.model() or model
 
     @contextmanager
     def explaining_faults(self) -> Iterator[None]:

@@ -12,6 +12,13 @@ from rifflebox.text.vectors import Vectors
 Origin = dict[str, str | int]
 
 
+class StoredModel(NamedTuple):
+    name: str
+    """The name under which the store first met it."""
+    probe: bytes
+    """Its vector for a fixed sentence, by which it is known under any name."""
+
+
 class SpanKey(NamedTuple):
     event_id: int
     position: int

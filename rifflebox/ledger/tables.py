@@ -53,7 +53,14 @@ def _versioned(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
     )
 
 
-store = sa.Table("store", metadata, _key("id", sa.Text), _required("key", sa.LargeBinary), sa.Column("model", sa.Text))
+store = sa.Table(
+    "store",
+    metadata,
+    _key("id", sa.Text),
+    _required("key", sa.LargeBinary),
+    sa.Column("model", sa.Text),
+    sa.Column("probe", sa.LargeBinary),
+)
 
 heads = _scoped("heads", _required("number", Number), _required("hash", sa.Text), sa.Column("time", UtcTime))
 

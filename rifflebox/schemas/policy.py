@@ -60,7 +60,7 @@ class SourcePolicy(_Section):
 class Policy(_Section):
     """The keys are described in docs/policy.md."""
 
-    model: str | None = Field(default=None, min_length=1)
+    model: str | None = Field(default=None, min_length=1, max_length=250)
     batch: BatchPolicy = BatchPolicy()
     concepts: ConceptPolicy = ConceptPolicy()
     screening: ScreeningPolicy = ScreeningPolicy()

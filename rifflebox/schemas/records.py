@@ -173,7 +173,7 @@ class Verification(Record):
     events: int
     concepts: int
     index_checked: bool
-    """False while another process is writing to the index."""
+    """False while another process holds the index, or when it is read-only."""
     problems: tuple[str, ...]
 
     @property

@@ -165,7 +165,7 @@ def verification_lines(found: Verification) -> Iterable[str]:
         return found.problems
     checked = "the chain, the counts and the index" if found.index_checked else "the chain and the counts"
     sizes = [counted(found.commits, "commit"), counted(found.events, "event"), counted(found.concepts, "concept")]
-    unchecked = "" if found.index_checked else " The index is in use by a writer and was not checked."
+    unchecked = "" if found.index_checked else " The index is in use or read-only, and was not checked."
     return [f"OK: {checked} agree ({', '.join(sizes)}).{unchecked}"]
 
 

@@ -19,7 +19,7 @@ from rifflebox.streams.identity import Identified, identify, to_reject
 from rifflebox.streams.prepare import prepare
 from rifflebox.streams.rows import Row, Unreadable
 from rifflebox.text.clean import readable, storable
-from rifflebox.text.embed import load_encoder
+from rifflebox.text.embed import Encoder
 
 _ROWS_IN_A_CHUNK = 200
 _CHARACTERS_IN_A_CHUNK = 300_000
@@ -39,6 +39,7 @@ class Admitter:
     source_policy: SourcePolicy
     policy: Policy
     producer: Producer
+    encoder: Encoder
     clock: Clock
 
     def survey(self, name: str, rows: Iterable[Row | Unreadable], *, allow_edits: bool) -> int:
@@ -112,9 +113,8 @@ class Admitter:
         """Halve a chunk that fails until the message to blame stands alone, and reject that one."""
         if not rows:
             return [], []
-        encoder = load_encoder(self.producer.model)
         try:
-            return prepare(rows, self.source_policy.tier, self.policy, self._keyring, encoder, self.clock()), []
+            return prepare(rows, self.source_policy.tier, self.policy, self._keyring, self.encoder, self.clock()), []
         except EVENT_FAULTS as error:
             if len(rows) == 1:
                 failed = Unreadable(

@@ -108,6 +108,11 @@ def _swallowed_rows(values: list[str], taken: Sequence[Line], width: int, separa
         return False
     for text in inner:
         cells = next(csv.reader([text], delimiter=separator))
-        if len(cells) != width or not all(_CODE.fullmatch(cells[at][:80]) or not cells[at] for at in codes):
+        filled = [at for at in codes if len(cells) == width and cells[at]]
+        if not filled or not all(_is_a_code_like(cells[at], values[at]) for at in filled):
             return False
     return True
+
+
+def _is_a_code_like(cell: str, code: str) -> bool:
+    return bool(_CODE.fullmatch(cell[:80])) and cell.isdigit() == code.isdigit()

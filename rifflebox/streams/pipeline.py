@@ -15,9 +15,10 @@ from rifflebox.schemas.policy import Policy, SourcePolicy
 from rifflebox.schemas.records import Admission, Producer
 from rifflebox.streams.admit import Admitter
 from rifflebox.streams.files import read_file
+from rifflebox.streams.model import settle_model
 from rifflebox.streams.progress import Progress
 from rifflebox.text.clean import storable
-from rifflebox.text.embed import DEFAULT_MODEL, load_encoder, model_name
+from rifflebox.text.embed import Encoder
 from rifflebox.version import __version__
 
 
@@ -27,15 +28,15 @@ class Pipeline:
     scope: str
     policy: Policy
     producer: Producer
+    encoder: Encoder
     clock: Clock
 
     @classmethod
     def start(cls, ledger: Ledger, scope: str, given: Policy | None, clock: Clock) -> "Pipeline":
         """Put the given policy in force, if it is not already; with none, go on with the stored one."""
-        if not (model := ledger.model()):
-            model = model_name(given.model) if given and given.model else DEFAULT_MODEL
-            load_encoder(model)  # a store is not tied to a model that does not load
-            ledger.adopt_model(model)
+        with ledger.read(scope) as tx:
+            setting = (given or commits.stored_policy(tx) or Policy()).model
+        model, encoder = settle_model(ledger, setting)
         with ledger.write(scope) as tx:
             commits.open_scope(tx)
             stored = commits.stored_policy(tx)
@@ -45,10 +46,12 @@ class Pipeline:
             producer = Producer(rifflebox=__version__, model=model, detectors=injection.VERSION, policy=policy.version)
             if policy != stored:
                 commits.commit_policy(tx, policy, commits.Signature("operator", "policy", producer, clock()))
-        return cls(ledger, scope, policy, producer, clock)
+        return cls(ledger, scope, policy, producer, encoder, clock)
 
     def admitter(self, source: str, source_policy: SourcePolicy) -> Admitter:
-        return Admitter(self.ledger, self.scope, source, source_policy, self.policy, self.producer, self.clock)
+        return Admitter(
+            self.ledger, self.scope, source, source_policy, self.policy, self.producer, self.encoder, self.clock
+        )
 
     @contextmanager
     def consolidator(self) -> Iterator[Consolidator]:

@@ -12,6 +12,7 @@ _INLINE = "a|b|i|u|s|em|strong|span|font|img|code|small|sub|sup|meta|link|script
 _ATTRIBUTES = r"(?:\s[^<>=]{0,200}=[^<>]{0,2000})?\s?/?>"
 _BLOCK_TAG = re.compile(rf"</?(?:{_BLOCKS}){_ATTRIBUTES}", re.IGNORECASE)
 _INLINE_TAG = re.compile(rf"</?(?:{_INLINE}){_ATTRIBUTES}", re.IGNORECASE)
+_OPENS_NO_TAG = re.compile(rf"(?!{_INLINE_TAG.pattern})<", re.IGNORECASE)
 _UNSHOWN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b[^<>]{0,200}>.*?(?:</\1>|\Z)", re.IGNORECASE | re.DOTALL)
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#x[0-9a-f]{1,6}|[a-z]{2,8});", re.IGNORECASE)
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -47,4 +48,4 @@ def readable(raw: str) -> str:
 
 def _strip_tags(text: str) -> str:
     """The one use of bleach. It is a tag stripper here; safety comes from escaping on output."""
-    return bleach.clean(text, tags=set(), strip=True)
+    return bleach.clean(_OPENS_NO_TAG.sub("&lt;", text), tags=set(), strip=True)

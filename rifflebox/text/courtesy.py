@@ -13,6 +13,12 @@ _ADDRESSED = re.compile(
     rf"|(?:best |kind |warm )?regards)[, ]+(?:{_NAME})(?i: (?:team|support|community))?[.,!]*"
 )
 _SIGNATURE = re.compile(rf"[-–— ]*{_NAME}\.?")
+_SIGN_OFF = re.compile(r"\b(?:regards|sincerely|faithfully|cheers|wishes|^best|thanks|thank you)$")
+_SET_PHRASE = re.compile(
+    r"(?:(?:hi|hello|and|so|please|kindly) )*(?:good (?:morning|afternoon|evening|day)(?: all| everyone| team)?"
+    r"|have a (?:nice|good|great|lovely) (?:day|one|week|weekend)|yours (?:faithfully|truly|sincerely)|do the needful"
+    r"|greetings from \w+(?: \w+)?|(?:what )?am i (?:doing|missing)(?: something| anything)?(?: wrong)?(?: here)?)"
+)
 _POLITE = re.compile(
     r"\b(?:hi|hello|hey|dear|thanks?|appreciated?|grateful|please|pls|regards|apologi[sz]e|apologies|sorry for"
     r"|forward to|let me know|hope (?:you|youre|this|someone|all)|have a|any (?:help|\w+s)"
@@ -33,10 +39,16 @@ def is_signature(text: str) -> bool:
     return bool(_SIGNATURE.fullmatch(text)) and tone.kind(text) == Kind.REMARK
 
 
+def is_sign_off(text: str) -> bool:
+    return not terms(text) - {"faith", "warm"} and bool(_SIGN_OFF.search(" ".join(words(text))))
+
+
 def is_courtesy(text: str) -> bool:
     if _ADDRESSED.fullmatch(text):
         return tone.kind(text) != Kind.PROBLEM
     found = words(text)
+    if _SET_PHRASE.fullmatch(" ".join(found)):
+        return True
     if not terms(text) or NEGATIONS.intersection(found) or not _POLITE.search(" ".join(found)):
         return False
     # "Please support iPad" asks for something.

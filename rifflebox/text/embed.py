@@ -45,11 +45,6 @@ class FastEmbedEncoder:
         return unit(np.array(list(self._model.embed(list(texts), batch_size=16)), dtype=np.float32))
 
 
-def model_name(setting: str) -> str:
-    """The name that a store records: a folder's absolute path, or the name as given."""
-    return str(Path(setting).resolve()) if Path(setting).is_dir() else setting
-
-
 @cache
 def load_encoder(name: str) -> Encoder:
     """Load a fastembed model by name or from a folder. Blocks while it downloads, the first time."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from rifflebox.schemas.vocabulary import Kind, Stance, Substance
 from rifflebox.text import tone
 from rifflebox.text.clean import readable
-from rifflebox.text.courtesy import is_signature
+from rifflebox.text.courtesy import is_sign_off, is_signature
 from rifflebox.text.spans import split
 from rifflebox.text.substance import substance
 
@@ -28,9 +28,10 @@ def read(raw: str, english_words: frozenset[str] | None) -> list[tuple[ReadSpan,
     extents = split(raw)
     texts = [readable(raw[start:stop]) for start, stop, _ in extents]
     found = _substances(texts, english_words)
-    if Substance.TOPIC in found[:-1] and is_signature(texts[-1]):
+    if len(texts) > 1 and is_signature(texts[-1]):
         on_its_own_line = "\n" in raw[extents[-2].end : extents[-1].start] and len(extents) > 2
-        if on_its_own_line or found[-2] == Substance.COURTESY:
+        ends_a_letter = Substance.TOPIC in found[:-1] and (on_its_own_line or found[-2] == Substance.COURTESY)
+        if ends_a_letter or is_sign_off(texts[-2]):
             found[-1] = Substance.COURTESY
     leading = extents[found.index(Substance.TOPIC)].sentence if Substance.TOPIC in found else None
     return [

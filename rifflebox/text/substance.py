@@ -11,6 +11,7 @@ from rifflebox.text.lexicon import ABUSE, COURTESY, FUNCTION_WORDS, NEGATIONS, P
 from rifflebox.text.words import term, words
 
 _VERDICT_WORDS = sorted(word for word in PRAISE | ABUSE | {"application", "experience", "thanks"} if len(word) > 3)
+_GOOD_WORK = re.compile(r"\b(?:good|great|nice|excellent|amazing|awesome) work\b")
 _ENGLISH_ENDING = re.compile(r"(?:s|es|ed|ing|y|ly|er)$")
 
 
@@ -25,7 +26,7 @@ def substance(text: str, english_words: frozenset[str] | None) -> Substance:
         if _is_foreign(found, english_words):
             return Substance.OTHER_LANGUAGE
         found = tuple(word if _is_known(word, english_words) else _respelled(word) for word in found)
-    if any(term(word) for word in found):
+    if any(term(word) for word in _GOOD_WORK.sub("", " ".join(found)).split()):
         return Substance.TOPIC
     praise, abuse = PRAISE.intersection(found), ABUSE.intersection(found)
     if praise or abuse:

@@ -212,6 +212,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("key", sa.LargeBinary(), nullable=False),
         sa.Column("model", sa.Text()),
+        sa.Column("probe", sa.LargeBinary()),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
