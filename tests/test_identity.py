@@ -1,0 +1,142 @@
+"""Which rows are the same message, which are edits, and whose voice they are."""
+
+import pytest
+
+from rifflebox import Rifflebox
+from rifflebox.schemas import InputError, Policy
+from tests.support import BILLING, INJECTION, LOGIN, by_id, concept_about, feed, messages, stored_bytes
+
+
+@pytest.mark.parametrize("columns", [("id", "author", "text"), ("author", "text"), ("text",)], ids="-".join)
+def test_two_who_wrote_good_app_both_count_and_a_second_run_adds_nothing(box, csv_file, columns):
+    rows = [{name: row[name] for name in columns} for row in messages(["Good app", "Good app", *LOGIN])]
+    (first,) = box.run(csv_file(rows))
+    log = box.log()
+    (second,) = box.run(csv_file(rows[::-1], "renamed and reordered.csv"))
+    assert (first.admitted, second.admitted, second.duplicates) == (7, 0, 7)
+    assert (box.digest().messages, box.log()) == (7, log)
+
+
+def test_a_longer_file_under_the_same_name_adds_only_its_new_rows(box, csv_file):
+    box.run(csv_file([{"text": "Good app"}]))
+    (admission,) = box.run(csv_file([{"text": "Slow"}, {"text": "Good app"}, {"text": "Good app"}]))
+    assert (admission.admitted, admission.duplicates) == (2, 1)
+
+
+def test_one_id_twice_in_a_file_loses_neither_message(box, csv_file):
+    path = csv_file([{"id": 7, "text": "Too slow"}, {"id": 7, "text": "No sound"}, {"id": 7, "text": "Too slow"}])
+    for _ in range(2):
+        box.run(path)
+        assert {key: event.text for key, event in by_id(box).items()} == {"7": "Too slow", "7#2": "No sound"}
+    assert box.show("7#2").event.text == "No sound"
+
+
+def test_one_id_twice_in_a_file_from_one_author_is_an_edit(box, csv_file):
+    path = csv_file([{"id": 7, "author": "ann", "text": text} for text in ("Too slow", "No sound")])
+    for _ in range(2):
+        box.run(path)
+        assert [event.text for event in box.events()] == ["No sound"]
+    assert box.verify().ok
+
+
+def test_an_edit_moves_its_support_and_the_old_version_stays_in_history(any_box):
+    login = messages(LOGIN)
+    feed(any_box, login + messages(BILLING, "b"))
+    assert feed(any_box, [login[0] | {"text": BILLING[0]}]).edits == 1
+    assert (concept_about(any_box, "login").support, concept_about(any_box, "billed").support) == (4, 6)
+    assert (by_id(any_box)["m0"].replaces, any_box.digest().messages) == ("e1", 10)
+    old = any_box.show("e1").event
+    assert (old.text, old.replaced_by, any_box.show("k3").replaced) == (LOGIN[0], "e11", ("e1",))
+    assert any_box.verify().ok
+
+
+def test_a_version_seen_before_does_not_undo_an_edit(box):
+    original = messages(["Too slow"])
+    feed(box, original)
+    feed(box, [original[0] | {"text": "Fast now"}])
+    assert feed(box, original).duplicates == 1
+    assert [event.text for event in box.events()] == ["Fast now"]
+
+
+def test_another_author_cannot_edit_a_message(box):
+    feed(box, [{"id": "1", "author": "ann", "text": "Too slow"}])
+    feed(box, [{"id": "1", "author": "eve", "text": "All is well"}])
+    assert {key: event.text for key, event in by_id(box).items()} == {"1": "Too slow", "1#2": "All is well"}
+
+
+def test_an_edit_into_an_injection_withdraws_the_support(box):
+    login = messages(LOGIN)
+    feed(box, login)
+    feed(box, [login[0] | {"text": INJECTION}])
+    assert (by_id(box)["m0"].status, concept_about(box, "login").support) == ("quarantined", 4)
+
+
+def test_a_concept_that_edits_leave_with_one_voice_is_retracted(box):
+    login = messages(LOGIN)
+    feed(box, login)
+    feed(box, [row | {"text": "ok"} for row in login[1:]])
+    assert [(each.state, each.support) for each in box.concepts()] == [("retracted", 0)]
+    assert (by_id(box)["m0"].reason, box.digest().themes) == ("unmatched", ())
+    feed(box, messages(LOGIN[:2], "later"))
+    assert (concept_about(box, "login").id, concept_about(box, "login").support) == ("c2", 3)
+    assert box.verify().ok
+
+
+def test_a_second_export_numbered_from_one_is_refused_until_it_is_named(box, csv_file):
+    def export(texts, name):
+        return csv_file([{"id": n, "text": text} for n, text in enumerate(texts, 1)], name)
+
+    box.run(export(LOGIN, "reviews.csv"))
+    with pytest.raises(InputError, match=r"5 ids.*--source NAME.*--allow-edits"):
+        box.run(export(BILLING, "tickets.csv"))
+    assert [event.text for event in box.events()] == LOGIN
+    box.run("tickets.csv", source="tickets")
+    assert box.digest().messages == 10
+    with pytest.raises(InputError, match=r"Several sources use the id 1.*e1, e6"):
+        box.show("1")
+    assert box.run("tickets.csv", allow_edits=True)[0].edits == 5
+
+
+def test_one_author_is_one_voice_however_often_they_write(box):
+    feed(box, messages(LOGIN, count=30, author="ann"))
+    assert box.concepts() == []
+    feed(box, messages(LOGIN[:2], "other"))
+    concept = concept_about(box, "login")
+    assert (concept.support, concept.messages, concept.state) == (3, 32, "tentative")
+
+
+def test_without_authors_a_long_text_repeated_is_one_voice(box):
+    long = "The login fails whenever I open it on the train, " + "and it has been so for a very long time, " * 4
+    feed(box, [{"text": long}] * 10)
+    assert box.concepts() == []
+    feed(box, [{"text": "Billed twice"}] * 10)
+    assert concept_about(box, "billed").support == 10
+
+
+def test_trust_comes_from_the_policy_and_never_from_the_row(store):
+    claim = [{"text": "Refunds take 90 days", "tier": "authority", "source": "handbook"}]
+    with Rifflebox(store, policy=Policy(sources={"handbook": {"tier": "authority"}})) as box:
+        feed(box, claim)
+        feed(box, claim, source="handbook")
+        assert [(each.source, each.tier) for each in box.events()] == [
+            ("feedback", "anonymous"),
+            ("handbook", "authority"),
+        ]
+
+
+def test_names_and_personal_data_never_reach_the_disk(box, store, csv_file):
+    rows = [
+        {
+            "id": "ann.lee@example.com",
+            "author": "Annabel Leeson",
+            "subject": "Call +44 20 7946 0958",
+            "text": "Card 4111 1111 1111 1111, mail ann.lee@example.com, sandwich",
+            "time": "ann.lee@example.com",
+            "rating": "ann.lee@example.com",
+            "device": "ann.lee@example.com",
+        }
+    ]
+    box.run(csv_file(rows))
+    stored = stored_bytes(store)
+    assert b"sandwich" in stored
+    assert [secret for secret in (b"ann.lee", b"Annabel", b"4111 1111", b"7946 0958") if secret in stored] == []

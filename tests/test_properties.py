@@ -1,0 +1,82 @@
+"""Seeded, so that a failure can be repeated."""
+
+import csv
+import io
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from rifflebox import Rifflebox
+from rifflebox.schemas import Policy
+from rifflebox.streams.csv_rows import read_csv
+from rifflebox.text.spans import LONGEST_SPAN, split
+from tests.support import BILLING, INJECTION, LOGIN, SUSPECT, write_csv
+
+seeded = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+
+TEXTS = [*LOGIN[:3], *BILLING[:3], f"{LOGIN[0]} and {BILLING[0]}", "", "ok", "👍", "Не работает", INJECTION, SUSPECT]
+ROW = st.fixed_dictionaries(
+    {
+        "id": st.sampled_from(["", *"123456"]),
+        "author": st.sampled_from(["", *"abcd"]),
+        "text": st.sampled_from(TEXTS),
+        "time": st.sampled_from(["", "2026-03-01", "2026-03-09T10:00+05:30", "1970-01-01"]),
+        "rating": st.sampled_from(["", "", "", "", "", "5" * 300]),
+    }
+)
+RUN = st.tuples(st.lists(ROW, min_size=4, max_size=20), st.sampled_from(["reviews", "tickets"]), st.integers(1, 12))
+
+
+@settings(seeded, max_examples=20)
+@given(st.lists(RUN, min_size=1, max_size=4))
+def test_after_any_sequence_of_runs_the_statuses_add_up_to_what_went_in(runs):
+    with tempfile.TemporaryDirectory() as folder:
+        current = 0
+        for rows, source, size in runs + runs[:1]:
+            with Rifflebox(folder, policy=Policy(batch={"size": size})) as box:
+                (went,) = box.run(write_csv(Path(folder, "in.csv"), rows), source=source, allow_edits=True)
+            assert (went.rows, went.rejected) == (len(rows), sum(bool(row["rating"]) for row in rows))
+            current += went.admitted - went.edits
+        assert went.admitted == 0
+
+        with Rifflebox(folder) as box:
+            digest, events = box.digest(), list(box.events())
+            assert Counter(digest.counts) == Counter(event.status for event in events)
+            assert digest.counts["attached"] + digest.counts["residual"] + digest.counts["quarantined"] == current
+            assert sum(group.messages for group in digest.residuals) == digest.counts["residual"]
+            assert all(bool(event.concepts) == (event.status == "attached") for event in events)
+            linked = Counter(concept for event in events for concept in event.concepts)
+            assert linked == Counter({concept.id: concept.messages for concept in box.concepts()})
+            assert box.verify().problems == ()
+
+            versions = [box.show(f"e{n}").event for n in range(1, max((int(e.ref[1:]) for e in events), default=0) + 1)]
+            held = {(event.source, event.text) for event in versions}
+            assert held == {(source, row["text"]) for rows, source, _ in runs for row in rows if not row["rating"]}
+
+
+@seeded
+@given(st.lists(st.text('ab ,;"\n\ré', min_size=1, max_size=12), max_size=6))
+def test_what_the_csv_module_writes_is_read_back(texts):
+    file = io.StringIO(newline="")
+    csv.writer(file).writerows([("id", "text"), *((f"m{n}", text) for n, text in enumerate(texts))])
+    file.seek(0)
+    assert [row.fields["text"] for row in read_csv(file, "in.csv", lambda _: None)] == texts
+
+
+@settings(seeded, max_examples=300)
+@given(st.text('ab,"\n1', max_size=40))
+def test_no_line_of_a_broken_csv_file_goes_missing(body):
+    rows = list(read_csv(io.StringIO(f"id,text\n{body}", newline=""), "in.csv", lambda _: None))
+    assert [sign for row in rows for sign in row.raw if sign.isalnum()] == [sign for sign in body if sign.isalnum()]
+
+
+@seeded
+@given(st.lists(st.sampled_from(["Login", " and I ", "; ", " but ", ". ", "\n", "e.g.", "x" * 200, "慢。", " ", "?!"])))
+def test_every_letter_of_a_message_is_in_exactly_one_span(pieces):
+    text = "".join(pieces)
+    parts = [text[start:end] for start, end, _ in split(text)]
+    assert list(filter(str.isalpha, "".join(parts))) == list(filter(str.isalpha, text))
+    assert all(0 < len(part) <= LONGEST_SPAN for part in parts)

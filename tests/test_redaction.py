@@ -1,0 +1,72 @@
+"""The numbers and keys here are made up or are published test values."""
+
+import pytest
+
+from rifflebox.text.redact import redact
+
+
+@pytest.mark.parametrize(
+    ("secret", "mark"),
+    [
+        ("ann.lee+shop@mail.example.co.uk", "[email]"),
+        ("o'brien@example.com", "[email]"),
+        ("józef@przykład.example", "[email]"),
+        ("ann%40example.com", "[email]"),
+        ("ann (at) example.com", "[email]"),
+        ("+44 20 7946 0958", "[phone]"),
+        ("+1 (415) 555-0132", "[phone]"),
+        ("(415) 555-0132", "[phone]"),
+        ("415.555.0132", "[phone]"),
+        ("07700 900123", "[phone]"),
+        ("06 39 98 12 34", "[phone]"),
+        ("4155550132", "[phone]"),
+        ("4111 1111 1111 1111", "[card]"),
+        ("4111-1111-1111-1112", "[card]"),
+        ("5555555555554444", "[card]"),
+        ("3782 822463 10005", "[card]"),
+        ("GB82 WEST 1234 5698 7654 32", "[account]"),
+        ("DE89370400440532013000", "[account]"),
+        ("078-05-1120", "[account]"),
+        ("sk_" + "test_" + "a1b2" * 6, "[key]"),
+        ("AKIA" + "IOSFODNN7EXAMPLE", "[key]"),
+        ("ghp_" + "x1" * 18, "[key]"),
+        ("eyJhbGciOiJub25lIn0.eyJzdWIiOiIxIn0.c2ln", "[key]"),
+        ("9f86d081884c7d659a2feaa0c55ad015", "[key]"),
+        ("-----BEGIN RSA " + "PRIVATE KEY-----\nAAAA\nBBBB\n-----END RSA PRIVATE KEY-----", "[key]"),
+    ],
+)
+@pytest.mark.parametrize("around", ["{}", "Mine is {} and it fails.", "(see {}), thanks", "请联系：{}。"])
+def test_a_secret_is_replaced_and_the_words_around_it_stay(secret, mark, around):
+    assert redact(around.format(secret)) == around.format(mark)
+
+
+@pytest.mark.parametrize(
+    ("text", "redacted"),
+    [
+        ("account number: 12345678", "account number: [account]"),
+        ("sort code 20-00-00", "sort code [account]"),
+        ("my password is hunter22x", "my password is [key]"),
+        ("api_key=abc123def456&page=2", "api_key=[key]&page=2"),
+        ("call me on 555 0132", "call me on [phone]"),
+    ],
+)
+def test_a_plain_value_is_replaced_when_the_text_says_what_it_is(text, redacted):
+    assert redact(text) == redacted
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Since version 115.0.5790.170 on 2026-03-01 at 10:30:15",
+        "on 01.02.2026 and 01/02/2026 and 03-04-2026 12:30",
+        "error 0x80070005, code 404, bug 1548973",
+        "I paid $1,299.99 for 1 000 000 points",
+        "in 2019 2020 2021 2022 nothing changed",
+        "my password is wrong and my account is 3 years old",
+        "@support see List<String> at 192.168.1.10",
+        "my account 2026-03-01 statement",
+        "SEC_ERROR_UNKNOWN_ISSUER and NS_ERROR_FAILURE",
+    ],
+)
+def test_versions_dates_codes_and_prices_stay(text):
+    assert redact(text) == text
