@@ -1,0 +1,73 @@
+"""The docs cover what exists, and their examples work."""
+
+import re
+from functools import reduce
+
+import pytest
+import typer
+
+from rifflebox import Rifflebox
+from rifflebox.cli import app
+from rifflebox.detectors.injection import _RULES
+from rifflebox.schemas import Policy, Reason
+from rifflebox.streams.fields import SEGMENTS
+from tests.support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def page(name):
+    return (ROOT / name).read_text(encoding="utf-8")
+
+
+def blocks(name, language):
+    found = re.findall(rf"^```{language}\n(.*?)^```", page(name), re.MULTILINE | re.DOTALL)
+    assert found
+    return found
+
+
+def keys(section, prefix=""):
+    for name, value in section.items():
+        yield from keys(value, f"{prefix}{name}.") if isinstance(value, dict) and value else [prefix + name]
+
+
+COMMANDS = typer.main.get_command(app).commands
+POLICY = Policy(sources={"NAME": {}}).model_dump()
+
+
+@pytest.mark.parametrize(
+    ("name", "wanted"),
+    [
+        ("commands", [f"`rifflebox {name}" for name in COMMANDS]),
+        ("commands", [flag for each in COMMANDS.values() for one in each.params for flag in one.opts if "--" in flag]),
+        ("commands", [f"`{reason}`" for reason in Reason]),
+        ("policy", [f"`{key}`" for key in keys(POLICY)]),
+        ("python", [f"`{name}(" for name in vars(Rifflebox) if not name.startswith("_")]),
+        ("trust", [f"`{rule.name}` | {rule.score} " for rule in _RULES]),
+        ("input", [f"`{name}`" for name in SEGMENTS]),
+    ],
+    ids=["commands", "options", "reasons", "policy keys", "methods", "rules", "segments"],
+)
+def test_nothing_is_undocumented(name, wanted):
+    assert [each for each in wanted if each not in page(f"docs/{name}.md")] == []
+
+
+def test_the_documented_defaults_are_the_defaults():
+    documented = re.findall(r"^\| `([\w.]+)` \| ([\d.]+) \|", page("docs/policy.md"), re.MULTILINE)
+    assert documented
+    assert [key for key, value in documented if reduce(dict.get, key.split("."), POLICY) != float(value)] == []
+
+
+def test_the_example_policy_is_valid():
+    assert Policy.from_toml(blocks("docs/policy.md", "toml")[0]).source("tickets").tier == "customer"
+
+
+def test_the_python_example_runs(capsys):
+    exec(blocks("docs/python.md", "python")[0], {})
+    assert "Login fails" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(path):
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", path.read_text(encoding="utf-8"))
+    assert [link for link in links if not (path.parent / link).exists()] == []
