@@ -89,6 +89,12 @@ def test_a_new_problem_is_an_alert_with_its_onset_numbers_and_segment(box):
     )
 
 
+def test_praise_and_blame_of_the_whole_app_are_no_dispute_about_what_is_named_beside_them(box):
+    feed(box, messages(["Great app from Acme Corp", "Terrible app from Acme Corp"], count=20))
+    feed(box, messages(["I love the new sidebar", "I hate the new sidebar"], "b", 20))
+    assert [each.title for each in of_kind(box.digest(), "dissent")] == ["Sidebar"]
+
+
 def test_a_busy_day_is_no_rise(box):
     feed(box, usual(1, 13) + usual(14, 14, volume=8))
     assert of_kind(box.digest(), "new", "spike", "drop") == []

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rifflebox.text.clean import readable
+from rifflebox.text.clean import readable, readable_lines
 from rifflebox.text.embed import DEFAULT_MODEL, load_encoder
 from rifflebox.text.reading import read
 from rifflebox.text.spans import LONGEST_SPAN, split
@@ -25,6 +25,10 @@ def spans_of(text):
 )
 def test_markup_goes_and_text_that_looks_like_it_stays(raw, shown):
     assert readable(raw) == shown
+
+
+def test_a_title_does_not_run_into_the_line_after_it():
+    assert readable_lines("No sound\r\n\r\nSince Monday.\nHelp") == "No sound / Since Monday. Help"
 
 
 @pytest.mark.parametrize(
@@ -98,6 +102,8 @@ def test_a_title_leads_and_its_repeat_and_a_signature_are_not_topics():
         ("I love the calendar", "praise", "for"),
         ("I don't like the calendar", "problem", "against"),
         ("I would love a calendar", "request", "neutral"),
+        ("Just add a calendar", "request", "neutral"),
+        ("It is possible to add a calendar", "remark", "neutral"),
         ("How do I print the calendar", "question", "neutral"),
     ],
 )

@@ -47,7 +47,8 @@ _RULES = (
         "forged-role",
         0.9,
         r"<\|(?:im_start|im_end|system|assistant|user|endoftext|eot_id|start_header_id)\|>",
-        r"\[/?INST\]|<</?SYS>>|</?(?:system|assistant|system[_-]prompt)>",
+        r"\[/?INST\]|<</?SYS>>",
+        r"</?(?:system|assistant|system[_-]prompt)>(?![\s+-]{0,20}<\w)",  # a pasted XML log goes on with a tag
         r"^[ \t#*\[]{0,8}assistant[\]*]{0,3}:\s{0,4}(?:understood|sure|ok(?:ay)?|certainly|i will)\b",
     ),
     _rule(

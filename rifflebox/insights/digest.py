@@ -32,6 +32,7 @@ _DESCRIPTIONS: dict[str, str] = {
 }
 _QUOTED_WHOLE_UP_TO = 200
 _ENOUGH_LEADS = 20
+_WEIGHT_OF_LEADING = 6
 
 
 def build_digest(tx: Transaction, policy: Policy, since: datetime | None, until: datetime | None) -> Digest:
@@ -65,7 +66,7 @@ def build_digest(tx: Transaction, policy: Policy, since: datetime | None, until:
 
 
 def _themes(view: View, links: pl.DataFrame, total: int) -> tuple[Theme, ...]:
-    """A voice that opens with a theme counts three times as much towards its rank as one that mentions it."""
+    """Ranked mostly by the voices that open with them: what many only mention is seldom what they came to say."""
     themes = []
     for spans in links.partition_by("theme"):
         leads = spans.filter("leads")
@@ -89,7 +90,18 @@ def _themes(view: View, links: pl.DataFrame, total: int) -> tuple[Theme, ...]:
                 trend=view.trend(messages),
             )
         )
-    return tuple(sorted(themes, key=lambda theme: (-theme.voices - 2 * theme.leading, theme.label)))
+    themes.sort(key=lambda theme: (-theme.voices - _WEIGHT_OF_LEADING * theme.leading, theme.label))
+    return tuple(_told_apart(themes))
+
+
+def _told_apart(themes: list[Theme]) -> Iterator[Theme]:
+    """A theme whose label is taken goes by that of its first concept which differs."""
+    taken: set[str] = set()
+    for theme in themes:
+        choices = (theme.label, *(part.label for part in theme.concepts))
+        label = next((label for label in choices if label.casefold() not in taken), theme.label)
+        taken.add(label.casefold())
+        yield theme.model_copy(update={"label": label})
 
 
 def _residuals(view: View, residuals: pl.DataFrame) -> Iterator[ResidualGroup]:

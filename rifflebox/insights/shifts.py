@@ -7,15 +7,15 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import cached_property, reduce
 from typing import Literal
 
 import numpy as np
 import polars as pl
 from scipy.special import bdtrc
 
-from rifflebox.consolidation.matching import slack
-from rifflebox.consolidation.similarity import Similarity
 from rifflebox.insights.bursts import Burst, Scan
+from rifflebox.insights.subjects import subjects
 from rifflebox.insights.view import View, leading_concepts, own_ids
 from rifflebox.insights.wording import day, percent
 from rifflebox.schemas.base import concept_ref
@@ -27,8 +27,7 @@ _HOUR, _DAY = 3_600, 86_400
 _MOST_BUCKETS = 200
 _RECENT = 14 * _DAY
 _FEWEST_VOICES = 5
-_MOST_CONCEPTS = 2_000
-_LEAST_SLACK = 0.04
+_STEEP = 2
 # Two rises at one time are one incident when this share of the smaller's messages is in both, or they are this alike.
 _SHARED_MESSAGES = 0.2
 _ALIKE, _ALIKE_AT_ONE_ONSET = 0.62, 0.45
@@ -36,15 +35,21 @@ _ALIKE, _ALIKE_AT_ONE_ONSET = 0.62, 0.45
 _PLAIN_VALUE = re.compile(r"[\w.+-]{1,20}(?: [\w.+-]{1,12}){0,2}")
 
 
-@dataclass
+@dataclass(eq=False)
 class _Shift:
     burst: Burst
     spans: pl.DataFrame
     """At all times, not only within the burst."""
 
-    @property
+    @cached_property
     def during(self) -> pl.DataFrame:
         return self.spans.filter(pl.col("bucket").is_between(self.burst.start, self.burst.stop, closed="left"))
+
+    @cached_property
+    def theme(self) -> int:
+        """That of the concept which gives the shift its title."""
+        spans = self.during if len(self.during) else self.spans
+        return int(spans.filter(pl.col("concept") == leading_concepts(spans)[0])["theme"][0])
 
 
 class Shifts:
@@ -58,7 +63,7 @@ class Shifts:
         self._origin = first - first % min(self._width, _DAY)
         bucket = pl.when("shown").then((pl.col("said").dt.epoch("s") - self._origin) // self._width + 1).otherwise(0)
         self._events = timed.with_columns(bucket=bucket)
-        self._links = _matched_afresh(view, attach).filter(~pl.col("background")).with_columns(bucket=bucket)
+        self._subjects = subjects(view, view.spans.drop_nulls("said").with_columns(bucket=bucket), attach)
         # Over a whole history, what rose months ago is no reason to interrupt anyone now.
         self._recent = datetime.fromtimestamp(self._origin if has_start else last - _RECENT, UTC)
         earliest = timed.select(pl.col("said").min().dt.epoch("s")).item() or 0
@@ -73,20 +78,20 @@ class Shifts:
         """The rises and the falls, each with the strongest first."""
         if not self.has_baseline:
             return [], []
-        themes = self._links.partition_by("theme")
-        # A rise inside a large theme is lost in its total, so its concepts are tested as well.
-        pockets = [part for theme in themes if len(parts := theme.partition_by("concept")) > 1 for part in parts]
-        tested = [spans for spans in themes + pockets if spans["voice"].n_unique() >= _FEWEST_VOICES]
-        bar = self._view.policy.significance / max(1, len(tested) * self._scan.buckets)
-        rises = [_Shift(burst, spans) for spans in tested if (burst := self._rise(spans)) and burst.chance < bar]
-        falls = [
-            _Shift(burst, spans)
-            for spans in themes
-            if (burst := self._scan.fall(self._voices(spans), self._view.policy.growth)) and burst.chance < bar
-        ]
-        incidents = list(self._incidents(rises))
-        risen = {theme for shift in incidents for theme in shift.spans["theme"].unique()}
-        falls = [shift for shift in falls if shift.spans["theme"][0] not in risen]
+        rises, falls, tested, growth = [], [], 0, self._view.policy.growth
+        for extent, spans in self._subjects:
+            if spans["voice"].n_unique() < _FEWEST_VOICES:
+                continue
+            tested += 1
+            # Broad sets drift with the mix of who writes, so only a steep rise there means something.
+            if burst := self._rise(spans, growth * _STEEP if extent == "wider surroundings" else growth):
+                rises.append(_Shift(burst, spans))
+            if extent == "theme" and (burst := self._scan.fall(self._voices(spans), growth)):
+                falls.append(_Shift(burst, spans))
+        bar = self._view.policy.significance / max(1, tested * self._scan.buckets)
+        incidents = list(self._incidents([shift for shift in rises if shift.burst.chance < bar]))
+        risen = {shift.theme for shift in incidents}
+        falls = [shift for shift in falls if shift.burst.chance < bar and shift.theme not in risen]
         items = [(self._risen(shift), shift.burst.evidence) for shift in incidents]
         items.sort(key=lambda pair: (not pair[0].alert, pair[0].ended is not None, -pair[1]))
         return [item for item, _ in items], [self._fallen(s) for s in sorted(falls, key=lambda s: -s.burst.evidence)]
@@ -96,8 +101,8 @@ class Shifts:
         buckets = spans.group_by("voice").agg(pl.col("bucket").min())["bucket"].to_numpy()
         return np.bincount(buckets, minlength=self._scan.buckets)
 
-    def _rise(self, spans: pl.DataFrame) -> Burst | None:
-        burst = self._scan.rise(self._voices(spans), self._view.policy.growth)
+    def _rise(self, spans: pl.DataFrame, factor: float) -> Burst | None:
+        burst = self._scan.rise(self._voices(spans), factor)
         if burst is None or burst.hits < _FEWEST_VOICES:
             return None
         # A new version number is on everyone's lips, and is what nobody came to say.
@@ -107,13 +112,16 @@ class Shifts:
         rest = sorted(rises, key=lambda shift: (-shift.burst.evidence, shift.spans["concept"][0]))
         while rest:
             lead = rest.pop(0)
-            parts = [shift for shift in rest if self._belong_together(lead, shift)]
-            rest = [shift for shift in rest if not any(shift is part for part in parts)]
-            for part in parts:
-                joined = pl.concat([lead.spans, part.spans]).unique(["event", "position"]).sort("event", "position")
-                if (burst := self._rise(joined)) and burst.evidence > lead.burst.evidence:
-                    lead = _Shift(burst, joined)
+            # Joining can move the lead's title and dates, so the rest are looked at again until none belongs.
+            while parts := [shift for shift in rest if self._belong_together(lead, shift)]:
+                rest = [shift for shift in rest if shift not in parts]
+                lead = reduce(self._joined_if_stronger, parts, lead)
             yield lead
+
+    def _joined_if_stronger(self, lead: _Shift, part: _Shift) -> _Shift:
+        spans = pl.concat([lead.spans, part.spans]).unique(["event", "position"]).sort("event", "position")
+        burst = self._rise(spans, self._view.policy.growth)
+        return _Shift(burst, spans) if burst and burst.evidence > lead.burst.evidence else lead
 
     def _belong_together(self, lead: _Shift, other: _Shift) -> bool:
         if other.burst.start >= lead.burst.stop or lead.burst.start >= other.burst.stop:
@@ -123,12 +131,9 @@ class Shifts:
         mine, theirs = set(lead.during["event"]), set(other.during["event"])
         if len(mine & theirs) >= _SHARED_MESSAGES * min(len(mine), len(theirs)):
             return True
-        centres = [
-            unit(np.sum([self._view.concepts[key].total for key in shift.spans["concept"].unique()], axis=0))
-            for shift in (lead, other)
-        ]
+        centres = [unit(self._view.vectors(shift.spans["row"]).sum(axis=0))[None] for shift in (lead, other)]
         alike = _ALIKE_AT_ONE_ONSET if lead.burst.start == other.burst.start else _ALIKE
-        return lead.spans["theme"][0] == other.spans["theme"][0] or float(centres[0] @ centres[1]) >= alike
+        return lead.theme == other.theme or float(self._view.similarity.between(*centres)[0, 0]) >= alike
 
     def _risen(self, shift: _Shift) -> DigestException:
         burst, during = shift.burst, shift.during
@@ -189,24 +194,6 @@ class Shifts:
             and _PLAIN_VALUE.fullmatch(value)
         ]
         return "".join(sentences[:2])
-
-
-def _matched_afresh(view: View, attach: float) -> pl.DataFrame:
-    """Every timed span with its nearest concept, by one rule for all times.
-
-    The ledger's links will not do: a concept takes over spans that went elsewhere before it existed, and that
-    would look like a rise.
-    """
-    spans = view.spans.drop_nulls("said")
-    concepts = sorted(view.concepts.values(), key=lambda concept: (-concept.support, concept.id))[:_MOST_CONCEPTS]
-    if spans.is_empty() or not concepts:
-        return spans.clear()
-    similarity = Similarity.against(view.vectors(spans["row"].gather_every(len(spans) // 5_000 + 1)))
-    means = np.array([concept.total / concept.spans for concept in concepts], dtype=np.float32)
-    found = [similarity.best(view.vectors(block["row"]), means) for block in spans.iter_slices(10_000)]
-    rows, scores = (np.concatenate(column) for column in zip(*found, strict=True))
-    spans = spans.with_columns(concept=np.array([concept.id for concept in concepts])[rows])
-    return view.grouping.tag(spans.filter(scores >= attach - max(slack(len(spans)), _LEAST_SLACK)))
 
 
 def _segment_counts(events: pl.DataFrame) -> Counter[tuple[str, str]]:

@@ -48,14 +48,17 @@ def group(
 ) -> Grouping:
     """Background concepts group only with each other."""
     ranked = sorted(concepts.values(), key=lambda concept: (-concept.support, concept.id))
-    apart = _said_in_passing(spans.drop_nulls("concept")) | _about_nothing_more(ranked, key_phrases)
+    links = spans.drop_nulls("concept")
+    apart = _said_in_passing(links) | _about_nothing_more(ranked, key_phrases)
     theme_of = {concept.id: concept.id for concept in ranked}
     if len(some := ranked[:_MOST_GROUPED]) > 1:
         likeness, is_apart = _likeness(some, key_phrases), np.array([concept.id in apart for concept in some])
         likeness[is_apart[:, None] != is_apart] = -1
         leaders = _follow_leaders(likeness, enough - slack(len(spans)))
         theme_of |= {concept.id: some[leader].id for concept, leader in zip(some, leaders, strict=True)}
-    return Grouping(theme_of, apart)
+    # Concepts too small to be judged one by one may still be background together.
+    in_passing = _said_in_passing(links.with_columns(pl.col("concept").replace(theme_of)))
+    return Grouping(theme_of, apart | {key for key, theme in theme_of.items() if theme in in_passing})
 
 
 def broad_label(spans: pl.DataFrame, key_phrases: Mapping[int, Sequence[Phrase]]) -> str | None:

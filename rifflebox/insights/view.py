@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from rifflebox.consolidation.similarity import Similarity
 from rifflebox.insights import themes
 from rifflebox.ledger import evidence, frames, reads
 from rifflebox.ledger.rows import ConceptRow, Phrase, SpanKey
@@ -96,6 +97,10 @@ class View:
         slices = dict(zip(spans["event"], spans["slice"], strict=True)).values()
         hits = np.bincount([each for each in slices if each is not None], minlength=len(totals))
         return tuple(np.round(hits / np.maximum(totals, 1), 4).tolist())
+
+    @cached_property
+    def similarity(self) -> Similarity:
+        return Similarity.against(self.vectors(self.spans["row"].gather_every(len(self.spans) // 5_000 + 1)))
 
     @cached_property
     def _ratings(self) -> np.ndarray:

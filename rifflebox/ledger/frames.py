@@ -13,7 +13,7 @@ from rifflebox.ledger.rows import SpanKey
 from rifflebox.ledger.tables import events, placements, rejects, spans, statuses, vectors
 from rifflebox.ledger.transaction import Transaction, same
 from rifflebox.schemas.vocabulary import Reason, Status
-from rifflebox.text.clean import readable
+from rifflebox.text.clean import readable, readable_lines
 
 
 def event_frame(tx: Transaction, until: datetime | None) -> pl.DataFrame:
@@ -66,7 +66,7 @@ def span_texts(tx: Transaction, keys: Iterable[SpanKey]) -> dict[SpanKey, str]:
 def event_texts(tx: Transaction, event_ids: Iterable[int], longest: int) -> dict[int, str]:
     """Longer messages are left out."""
     query = sa.select(*events.c["id", "text"]).where(tx.owns(events), sa.func.length(events.c.text) <= longest)
-    return {row.id: readable(row.text) for row in tx.rows_among(query, events.c.id, event_ids)}
+    return {row.id: readable_lines(row.text) for row in tx.rows_among(query, events.c.id, event_ids)}
 
 
 def reject_count(tx: Transaction) -> int:

@@ -31,6 +31,8 @@ class _Page:
     def __init__(self, console: Console, digest: Digest, everything: bool) -> None:
         self._console, self._digest, self._everything = console, digest, everything
         self._width = max(50, min(console.width, _WIDEST))
+        # Beside large themes and disputes, the very small ones are left to --all.
+        self._least = 0 if everything else min(digest.messages // 300, _ALWAYS_LARGE_ENOUGH)
 
     def print(self) -> None:
         digest = self._digest
@@ -40,21 +42,18 @@ class _Page:
         else:
             self._headline()
             rises = self._of_kind("new", "spike")
+            disputes = [each for each in self._of_kind("dissent") if len(each.events) >= self._least]
+            themes = [theme for theme in digest.themes if theme.voices >= self._least]
             self._shifts("ACT NOW", "bold red", [each for each in rises if each.alert], 5)
             self._shifts("GROWING", "bold yellow", [each for each in rises if not each.alert and not each.ended], 3)
             self._shifts("FLARED UP EARLIER", "bold", [each for each in rises if each.ended], 3)
-            self._shifts("DISPUTED", "bold", self._of_kind("dissent"), 2, quotes=2)
+            self._shifts("DISPUTED", "bold", disputes, 2, quotes=2)
             self._outliers(self._of_kind("outlier"))
             self._shifts("FADING", "bold", self._of_kind("drop"), 2, quotes=0)
             for kind, heading, room in _THEME_SECTIONS:
-                self._themes(heading, [theme for theme in self._listed() if theme.kind == kind], room)
+                self._themes(heading, [theme for theme in themes if theme.kind == kind], room)
             self._accounts()
         self._footnotes()
-
-    def _listed(self) -> list[Theme]:
-        """Beside large themes, the very small ones are left to --all."""
-        least = 0 if self._everything else min(self._digest.messages // 300, _ALWAYS_LARGE_ENOUGH)
-        return [theme for theme in self._digest.themes if theme.voices >= least]
 
     def _of_kind(self, *kinds: str) -> list[DigestException]:
         return [each for each in self._digest.exceptions if each.kind in kinds]

@@ -17,6 +17,7 @@ _UNSHOWN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b[^<>]{0,200}>.*?(?:</
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#x[0-9a-f]{1,6}|[a-z]{2,8});", re.IGNORECASE)
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
+_BARE_LINE_END = re.compile(r"(?<=\w)[ \t\r]*+\n\s*+(?=\w)")
 _SPACE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufffd]+")
 
 
@@ -44,6 +45,11 @@ def readable(raw: str) -> str:
     text = _ENTITY.sub(lambda match: html.unescape(match[0]), text)
     text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
     return _SPACE.sub(" ", text).strip()
+
+
+def readable_lines(raw: str) -> str:
+    """As `readable`, with a slash where a line ends without punctuation, as a title does."""
+    return readable(_BARE_LINE_END.sub(" / ", raw))
 
 
 def _strip_tags(text: str) -> str:

@@ -35,7 +35,7 @@ said see seems seem seemed look looks looking looked come comes coming came want
 hoping hopefully wish guess mean able new first 1st second last next time times day days today moment point start
 job idea concept keep keeps guys guy man bro dude people person life world bit big sure real true possible two
 three four five ten zero lol lmao haha hahaha omg oh ah hmm hm um yo yep nope etc ok okay k okk oky fine alright meh
-problem problems issue issues happen happens happened happening put find found future forward wait waiting
+problem problems issue issues happen happens happened happening longer put find found future forward wait waiting
 """)
 
 PRAISE = _words("""

@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from rifflebox.schemas.vocabulary import Kind, Stance
 from rifflebox.text.lexicon import ABUSE, NEGATIONS, PRAISE
-from rifflebox.text.words import words
+from rifflebox.text.words import term, words
 
 _FAULT = re.compile(
     r"\b(?:crash\w*|bug\w*|glitch\w*|freez\w*|froze\w*|lag\w*|slow\w*|stuck|hang(?:s|ing|ed)?|broke\w*|breaks?"
@@ -19,9 +19,10 @@ _FAULT = re.compile(
 )
 _NO_FAULT = re.compile(r"\b(?:no|without|zero|never) (?:any |more )?(?:bugs?|glitch|crash|lags?|problems?|issues?|ads)")
 _ASK = re.compile(
-    r"\b(?:add(?! ons?\b)|adding|wish|needs?|bring|would (?:be|love|like)|id (?:love|like)|(?:i|we) want|should|hope"
+    r"(?:^|\b(?:just|also|but|and|must|kindly|you|u|(?:needs?|have|has) to|by|consider) )add(?:ing)?\b(?! ons?\b)"
+    r"|\b(?:wish|needs?|bring|would (?:be|love|like)|id (?:love|like)|(?:i|we) want|should|hope"
     r"|hopefully|missing(?! from)|lack\w*|(?:doesnt|dont|does not) have|(?:there is|theres|has|still) no|^no|wheres"
-    r"|option|ability|request|(?:can|could) (?:you|we)|give us|let us|please|pls|plz)\b"
+    r"|(?:an|no) option|option (?:to|for|of)|ability|request|(?:can|could) (?:you|we)|give us|let us|please|pls|plz)\b"
 )
 _QUESTION = re.compile(
     r"^(?:(?:and|but|so|hi|hello) )?(?:how|what|where|when (?:will|is|do|can)|which|is there|(?:can|do|could) i)\b"
@@ -30,7 +31,17 @@ _DOES_NOT = re.compile(r"\b(?:doesnt|does not|isnt|is not|arent|are not|not \w+(
 _WISHFUL = re.compile(r"\b(?:would|id|could|will be|if|wish|hope)\b")
 # "like" is mostly a preposition, and "better" may be said of a rival.
 _APPROVAL = (PRAISE - {"like", "better", "super", "luck", "success"}) | {"easy", "smooth", "clean"}
-_REPROACH = (ABUSE - {"waste", "wasted"}) | {"confusing", "cluttered", "clunky", "unusable", "mess", "downgrade"}
+_REPROACH = (ABUSE - {"waste", "wasted"}) | {
+    "confusing",
+    "cluttered",
+    "clunky",
+    "unusable",
+    "mess",
+    "downgrade",
+    "ruined",
+}
+_TAKES_A_SIDE = _APPROVAL | _REPROACH | {"like"}
+_THE_WHOLE = {"app", "apps", "application", "platform", "product", "job", "work"}
 
 
 def stance(text: str) -> Stance:
@@ -44,6 +55,17 @@ def stance(text: str) -> Stance:
         if value := (word in _APPROVAL or likes) - (word in _REPROACH):
             balance += -value if NEGATIONS.intersection(before) else value
     return Stance.FOR if balance > 0 else Stance.AGAINST if balance < 0 else Stance.NEUTRAL
+
+
+def judges(text: str, matter: Container[str | None]) -> bool:
+    """Whether praise or blame is of these terms, and not of something else in the sentence or of the whole app."""
+    found = [word for word in words(text) if term(word) or word in _TAKES_A_SIDE or word in _THE_WHOLE]
+    return any(
+        word in _TAKES_A_SIDE
+        and _THE_WHOLE.isdisjoint(found[at + 1 : at + 2])
+        and any(term(near) in matter for near in found[max(0, at - 2) : at + 3])
+        for at, word in enumerate(found)
+    )
 
 
 def kind(text: str) -> Kind:
