@@ -31,7 +31,7 @@ def run(box):
         b"id,text\n1,caf\xc3\xa9\n2,tea\n",
         b"\xef\xbb\xbfID, Text \r\n1,caf\xc3\xa9\r\n\r\n2,tea",
         b"id,text\r1,caf\xc3\xa9\r2,tea\r",
-        b"id;text;\n1;caf\xc3\xa9;\n;;\n2;tea;\n",
+        b"id;text;\n1;caf\xc3\xa9; \n;;\n  \n2;tea;\n",
         b'"id"\t"text"\n1\t"caf\xc3\xa9"\n2\ttea\n',
         "id,text\n1,café\n2,tea\n".encode("utf-16"),
         b'{"id": 1, "text": "caf\\u00e9"}\n\n{"ID": "2", "Text": "tea"}\n',

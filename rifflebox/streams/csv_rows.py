@@ -70,7 +70,7 @@ def read_csv(file: TextIO, name: str, check_header: Callable[[Sequence[str]], No
         origin: Origin = {"name": name, "row": number, "line": source.taken[0].number}
         if fault or has_undecoded_bytes(raw):
             yield Unreadable(origin, fault or NOT_UTF8, raw)
-        elif any(values) or (len(header) == 1 and values):
+        elif any(map(str.strip, values)) or (len(header) == 1 and values):
             yield Row(origin, dict(zip(header, values, strict=False)), raw)
 
 
@@ -91,7 +91,7 @@ def _header(source: _Lines, name: str) -> tuple[int, list[str], str]:
 def _fault(values: list[str], taken: Sequence[Line], width: int, separator: str) -> str | None:
     if _swallowed_rows(values, taken, width, separator):
         return _UNCLOSED
-    if (len(values) < width and any(values)) or any(values[width:]):
+    if any(map(str.strip, values if len(values) < width else values[width:])):
         advice = f'; put quotes around a value that holds "{separator}"' if len(values) > width else ""
         return f"it has {len(values)} values where the header has {width}{advice}"
     return None
