@@ -3,7 +3,10 @@
 import re
 from collections.abc import Callable
 
-_GAP = r"[ \u00a0\u202f\u2010-\u2013-]"
+# What a reader does not see inside a value, and what they see as the gap between its groups.
+_UNSEEN = r"(?:[\u00ad\u200b-\u200f\u2060\ufeff]|</?(?:b|i|u|em|strong|span|wbr)>){0,3}"
+_GAP = r"(?:[ \u00a0\u200b\u202f\u2010-\u2013-]|&nbsp;)"
+_WIDE_GAP = rf"(?:{_GAP}|[.\r\n]){{1,3}}"
 _LEAD_IN = r"(?:\s{0,3}(?:is|was|[:=#-])){0,2}\s{0,3}[\"']?"
 
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[\w+/=\s\\:,]*+(?:-----END [A-Z ]{0,40}-----)?")
@@ -14,17 +17,28 @@ _KEY = re.compile(
     r"|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*)"
 )
 _NAMED_SECRET = re.compile(
-    rf"(?:api[ _-]?key|(?:access|secret|licen[cs]e)[ _-]key|secret|token|bearer|pass(?:word|wd|code))[\"']?{_LEAD_IN}"
-    r"(?P<value>(?=[^\s\"']{0,60}\d)(?=[^\s\"']{0,60}[a-z])[^\s\"'<>,;&\[]{6,})",
+    r"(?:api[ _-]?key|(?:access|secret|licen[cs]e)[ _-]key|secret|token|bearer|pass(?:word|wd|code)|pwd)"
+    rf"[\"']?{_LEAD_IN}"
+    r"(?P<value>(?=[^\s\"']{0,60}\d)(?=[^\s\"']{0,60}[a-z])(?:[^\s\"'<>,;&\[]|&(?!\w{1,40}=)){6,})",
     re.IGNORECASE,
+)
+_QUOTED_PASSWORD = re.compile(
+    r"\b(?:pass(?:word|wd|code)|pwd)(?: is| was|[\"']? ?[:=]) ?[\"']"
+    r"(?=[^\"'\n]{0,60}\d)(?P<value>[^\"'\n]{4,60})(?=[\"'])",
+    re.IGNORECASE,
+)
+_URL_PASSWORD = re.compile(r"://[^\s:/@]{1,100}:(?P<value>[^\s/@]{1,200})(?=@)")
+_NAMED_CODE = re.compile(
+    rf"\b(?:pin(?: code| number)?|cv[vc]2?|security code){_LEAD_IN}(?P<value>\d{{3,8}})\b", re.IGNORECASE
 )
 _RANDOM_TOKEN = re.compile(r"(?<![\w+/-])[A-Za-z0-9]{32,}+(?![\w+/-])")
 _EMAIL = re.compile(
-    r"(?<![\w.%+-])[\w.%+-]{1,200}(?:['’][\w.+-]{1,60})?(?:@|＠|%40|&#64;|&#x40;|&commat;| ?[(\[]at[)\]] ?)"
-    r"(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}"
+    rf"(?<![\w.%+-])[\w.%+-]{{1,200}}(?:['’][\w.+-]{{1,60}})?{_UNSEEN}"
+    rf"(?:@|＠|%40|&#64;|&#x40;|&commat;| ?[(\[]at[)\]] ?| @ ){_UNSEEN}"
+    r"(?:[\w-]{1,63}(?:\.| ?[(\[]dot[)\]] ?)){1,8}[^\W\d_]{2,24}"
 )
 _IBAN = re.compile(r"\b[A-Z]{2}\d{2}(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b", re.IGNORECASE)
-_DIGITS = rf"\d{{13,19}}|\d{{4}}(?:(?:{_GAP}|\.)\d{{4}}){{3}}|\d{{4}}{_GAP}\d{{6}}{_GAP}\d{{4,5}}"
+_DIGITS = rf"\d{{13,19}}|\d{{4}}(?:{_WIDE_GAP}\d{{4}}){{3}}|\d{{4}}{_GAP}\d{{6}}{_GAP}\d{{4,5}}"
 _CARD = re.compile(rf"(?<![0-9A-Za-z_])(?<!\d[.-])(?:{_DIGITS})(?![0-9A-Za-z_])")
 _NAMED_ACCOUNT = re.compile(
     r"\b(?:account|acct|acc|a/c|routing|sort code|card|iban|ssn|policy|member(?:ship)?)\.?"
@@ -38,6 +52,7 @@ _PHONE = re.compile(
     rf"\+\d(?:(?:{_GAP}|[.()]){{0,2}}\d){{7,14}}"  # international
     rf"|(?:1(?:{_GAP}|\.))?(?:\(\d{{3}}\) ?|\d{{3}}(?:{_GAP}|\.))\d{{3}}(?:{_GAP}|\.)\d{{4}}"  # North American
     rf"|\(?0(?!\d[ .-]\d\d[ .-](?:19|20)\d\d\b)\d(?:\)?(?:{_GAP}|[./])?\d){{8,10}}"  # national, with a trunk zero
+    rf"|\(\d{{2,4}}\) ?\d{{3,5}}{_GAP}\d{{4}}"  # an area code in brackets
     rf"|[6-9]\d{{4}}{_GAP}\d{{5}}|\d{{10,12}}"
     r")(?![0-9A-Za-z_]|[.-]\w)"
 )
@@ -67,10 +82,10 @@ def _replace(text: str, pattern: re.Pattern[str], mark: str, holds: Callable[[st
 
 
 def _is_card(number: str) -> bool:
-    """Four groups of four are a card even when mistyped; a bare run of digits must pass Luhn's check."""
+    """Groups on one line are a card even when mistyped; any other run of digits must pass Luhn's check."""
     digits = [int(digit) for digit in reversed(number) if digit.isdecimal()]
     luhn = (sum(digits[::2]) + sum(sum(divmod(digit * 2, 10)) for digit in digits[1::2])) % 10 == 0
-    return luhn or (not number.isdecimal() and not number.startswith(("19", "20")))
+    return luhn or ("\n" not in number and not number.isdecimal() and not number.startswith(("19", "20")))
 
 
 def _is_iban(text: str) -> bool:
@@ -90,9 +105,12 @@ def _looks_random(token: str) -> bool:
 
 _RULES: tuple[tuple[re.Pattern[str], str, Callable[[str], bool]], ...] = (
     (_PRIVATE_KEY, "[key]", bool),
+    (_URL_PASSWORD, "[key]", bool),
     (_EMAIL, "[email]", bool),
     (_KEY, "[key]", bool),
+    (_QUOTED_PASSWORD, "[key]", bool),
     (_NAMED_SECRET, "[key]", bool),
+    (_NAMED_CODE, "[key]", bool),
     (_IBAN, "[account]", _is_iban),
     (_RANDOM_TOKEN, "[key]", _looks_random),
     (_CARD, "[card]", _is_card),
