@@ -1,7 +1,7 @@
 """Writing admitted events and rejects, and reading what waits. The inbox is outside the commit chain."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -28,13 +28,28 @@ class Backlog(NamedTuple):
     oldest: datetime | None
 
 
-def known_versions(tx: Transaction, source: str, sender_ids: Iterable[str]) -> dict[str, set[str]]:
-    """The content hashes ever admitted under each of these ids, edited ones included."""
-    query = sa.select(events.c.sender_id, events.c.content_hash).where(tx.owns(events), events.c.source == source)
-    known = defaultdict(set)
-    for sender_id, content_hash in tx.rows_among(query, events.c.sender_id, sender_ids):
-        known[sender_id].add(content_hash)
+class Held(NamedTuple):
+    sender_id: str
+    author: str | None
+    said: datetime | None
+    rating: float | None
+    segments: dict[str, str]
+
+
+def known_versions(tx: Transaction, source: str, sender_ids: Iterable[str]) -> dict[str, dict[str, Held]]:
+    """The versions ever admitted under each of these ids, by content hash, edited ones included."""
+    query = sa.select(events.c.content_hash, *events.c[Held._fields]).where(tx.owns(events), events.c.source == source)
+    known: dict[str, dict[str, Held]] = defaultdict(dict)
+    for row in tx.rows_among(query, events.c.sender_id, sender_ids):
+        known[row.sender_id][row.content_hash] = Held(*row[1:])
     return dict(known)
+
+
+def with_texts(tx: Transaction, source: str, wanted: Iterable[str]) -> Iterator[tuple[str, Held]]:
+    """This reads through the whole source, so ask once."""
+    query = sa.select(events.c.text, *events.c[Held._fields]).where(tx.owns(events), events.c.source == source)
+    for page in tx.pages(query.where(events.c.text.in_(list(wanted)))):
+        yield from ((row.text, Held(*row[1:])) for row in page)
 
 
 def add_events(tx: Transaction, source: str, new: Sequence[NewEvent], producer: Producer, now: datetime) -> Added:

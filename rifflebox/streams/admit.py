@@ -11,13 +11,14 @@ from rifflebox.ledger import inbox
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.reads import describe
 from rifflebox.ledger.rows import NewEvent, NewReject
-from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.policy import Policy, SourcePolicy
 from rifflebox.schemas.records import Admission, Producer
 from rifflebox.streams.fields import unused_columns
 from rifflebox.streams.identity import Identified, identify, to_reject
 from rifflebox.streams.prepare import prepare
 from rifflebox.streams.rows import Row, Unreadable
+from rifflebox.streams.survey import survey
+from rifflebox.streams.times import is_plausible
 from rifflebox.text.clean import readable, storable
 from rifflebox.text.embed import Encoder
 
@@ -25,8 +26,7 @@ _ROWS_IN_A_CHUNK = 200
 _CHARACTERS_IN_A_CHUNK = 300_000
 _MOST_COLUMNS_NAMED = 20
 _REJECTS_NAMED = 3
-# Fewer changed messages than this are taken as edits whatever their share.
-_MANY_CLASHES = 5
+_HELD_WITHOUT = "message is already held without its time or a segment; to add those, use a new store or scope"
 
 
 @dataclass(frozen=True)
@@ -43,20 +43,10 @@ class Admitter:
     clock: Clock
 
     def survey(self, name: str, rows: Iterable[Row | Unreadable], *, allow_edits: bool) -> int:
-        """Count the rows, and refuse them if they would replace many of the source's events."""
-        total = known_ids = clashes = 0
-        for chunk in _chunks(self._identify(rows)):
-            total += len(chunk)
-            firsts = [row for row in chunk if isinstance(row, Identified) and row.message.id and row.use == 1]
-            known = self._known(firsts)
-            known_ids += len(known)
-            clashes += sum(row.content_hash not in known[row.sender_id] for row in firsts if row.sender_id in known)
-        if not allow_edits and (clashes * 2 > known_ids and (clashes >= _MANY_CLASHES or clashes == known_ids > 2)):
-            raise InputError(
-                f"{name} has different messages under {clashes:,} ids that the source `{self.source}` already holds. "
-                "If it is another export, name its source with --source NAME; if they are edits, pass --allow-edits."
-            )
-        return total
+        """Count the rows, and refuse them if they would replace or double many of the source's events."""
+        chunks = _chunks(self._identify(rows))
+        with self.ledger.read(self.scope) as tx:
+            return survey(tx, name, chunks, self.source, self.source_policy.tier, allow_edits=allow_edits)
 
     def admit(
         self, name: str, rows: Iterable[Row | Unreadable], after_chunk: Callable[[int], None] = lambda _: None
@@ -67,10 +57,9 @@ class Admitter:
         first_rejects: list[NewReject] = []
         for chunk in _chunks(self._identify(self._noting_unused(rows, unused))):
             messages = [row for row in chunk if isinstance(row, Identified) and row.use]
-            known = self._known(messages)
-            events, failed = self._prepare(
-                [row for row in messages if row.content_hash not in known.get(row.sender_id, ())]
-            )
+            held = list(zip(messages, self._held(messages), strict=True))
+            events, failed = self._prepare([row for row, version in held if version is None])
+            notes.update(_HELD_WITHOUT for row, version in held if version and self._says_more(row, version))
             rejects = [row for row in chunk if isinstance(row, NewReject)] + failed
             if events or rejects:
                 with self.ledger.write(self.scope) as tx:
@@ -97,9 +86,16 @@ class Admitter:
     def _identify(self, rows: Iterable[Row | Unreadable]) -> Iterator[Identified | NewReject]:
         return identify(rows, self.source, self.source_policy, self._keyring)
 
-    def _known(self, rows: Sequence[Identified]) -> dict[str, set[str]]:
+    def _held(self, rows: Sequence[Identified]) -> list[inbox.Held | None]:
         with self.ledger.read(self.scope) as tx:
-            return inbox.known_versions(tx, self.source, (row.sender_id for row in rows))
+            known = inbox.known_versions(tx, self.source, (row.sender_id for row in rows))
+        return [known.get(row.sender_id, {}).get(row.content_hash) for row in rows]
+
+    def _says_more(self, row: Identified, held: inbox.Held) -> bool:
+        said = None if held.said else row.message.said
+        return (
+            bool(said and is_plausible(said, self.clock())) or not row.message.segments.keys() <= held.segments.keys()
+        )
 
     def _noting_unused(self, rows: Iterable[Row | Unreadable], unused: dict[str, None]) -> Iterator[Row | Unreadable]:
         columns: object = None

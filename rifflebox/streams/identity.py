@@ -1,6 +1,7 @@
 """Which message a row is, and which version of it. The answer depends on the file's content, never on its name."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from typing import NamedTuple
@@ -73,6 +74,11 @@ def _identified(origin: Origin, message: Message, keyring: Keyring, tally: Tally
     return Identified(
         origin, message, id_hash[:16] if holds_email(message.id) else message.id, content_hash, pseudonym, use
     )
+
+
+def is_derived(sender_id: str) -> bool:
+    """Whether the id was made here, for a row that had none."""
+    return bool(re.fullmatch(r"[0-9a-f]{16}-\d+", sender_id))
 
 
 def _as_text(row: Row) -> str:

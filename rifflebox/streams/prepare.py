@@ -10,6 +10,7 @@ from rifflebox.detectors.provenance import Keyring
 from rifflebox.ledger.rows import NewEvent, NewSpan
 from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.vocabulary import Substance, Tier
+from rifflebox.streams.fields import Message
 from rifflebox.streams.identity import Identified
 from rifflebox.streams.times import is_plausible
 from rifflebox.text.embed import Encoder
@@ -34,12 +35,16 @@ def prepare(
     ]
 
 
-def _event(row: Identified, tier: Tier, policy: Policy, keyring: Keyring, now: datetime) -> NewEvent:
-    message, notes = row.message, []
+def stored_text(message: Message, tier: Tier) -> str:
     is_title = (
         message.subject and tier in (Tier.ANONYMOUS, Tier.CUSTOMER) and not message.text.startswith(message.subject)
     )
-    text = redact(f"{message.subject}\n{message.text}" if is_title else message.text)
+    return redact(f"{message.subject}\n{message.text}" if is_title else message.text)
+
+
+def _event(row: Identified, tier: Tier, policy: Policy, keyring: Keyring, now: datetime) -> NewEvent:
+    message, notes = row.message, []
+    text = stored_text(message, tier)
     said = message.said
     if message.time and not (said and is_plausible(said, now)):
         problem = "time is in the future or before 1990" if said else "time is not ISO 8601 or epoch seconds"

@@ -1,0 +1,72 @@
+"""Look through a file before it is admitted, and refuse one that would replace or double what its source holds."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from rifflebox.ledger import inbox
+from rifflebox.ledger.rows import NewReject
+from rifflebox.ledger.transaction import Transaction
+from rifflebox.schemas.errors import InputError
+from rifflebox.schemas.vocabulary import Tier
+from rifflebox.streams.identity import Identified, is_derived
+from rifflebox.streams.prepare import stored_text
+
+# Fewer changed messages than this are taken as edits whatever their share.
+_MANY = 5
+_TEXTS_SAMPLED = 200
+# Long enough that two people seldom write the same.
+_TELLING_LENGTHS = range(30, 2_000)
+
+
+def survey(
+    tx: Transaction,
+    name: str,
+    chunks: Iterable[Sequence[Identified | NewReject]],
+    source: str,
+    tier: Tier,
+    *,
+    allow_edits: bool,
+) -> int:
+    """Returns the number of rows."""
+    total = known_ids = clashes = 0
+    sample: dict[str, Identified] = {}
+    for chunk in chunks:
+        total += len(chunk)
+        firsts = [row for row in chunk if isinstance(row, Identified) and row.use == 1]
+        known = inbox.known_versions(tx, source, (row.sender_id for row in firsts))
+        new = [row for row in firsts if row.content_hash not in known.get(row.sender_id, ())]
+        known_ids += sum(not is_derived(sender_id) for sender_id in known)
+        clashes += sum(row.sender_id in known for row in new)
+        for row in new:
+            if len(sample) < _TEXTS_SAMPLED and len(row.message.text) in _TELLING_LENGTHS:
+                sample[stored_text(row.message, tier)] = row
+    if sample and _read_another_way(tx, source, sample) >= max(_MANY, len(sample) / 2):
+        raise InputError(
+            f"{name} has messages that the source `{source}` already holds, read with other columns, so they would "
+            "count twice. Use the same columns as before, or read it anew into another --store or --scope."
+        )
+    if not allow_edits and clashes * 2 > known_ids and (clashes >= _MANY or clashes == known_ids > 2):
+        raise InputError(
+            f"{name} has different messages under {clashes:,} ids that the source `{source}` already holds. "
+            "If it is another export, name its source with --source NAME; if they are edits, pass --allow-edits."
+        )
+    return total
+
+
+def _read_another_way(tx: Transaction, source: str, sample: dict[str, Identified]) -> int:
+    """How many of the texts are held, but only with other fields to be known by."""
+    held = defaultdict(set)
+    for text, each in inbox.with_texts(tx, source, sample):
+        held[text].add(_known_by(each))
+    return sum(
+        _known_by(inbox.Held(row.sender_id, row.pseudonym, row.message.said, row.message.stars, row.message.segments))
+        not in held[text]
+        for text, row in sample.items()
+        if text in held
+    )
+
+
+def _known_by(event: inbox.Held) -> tuple[object, ...]:
+    if is_derived(event.sender_id):
+        return bool(event.author), bool(event.said), event.rating is None, frozenset(event.segments)
+    return (bool(event.author),)
