@@ -102,6 +102,7 @@ def test_the_json_digest_has_the_fields_that_scripts_rely_on(cli, demo_store):
         (["log"], ["k2", "flush", "k1", "policy"]),
         (["verify"], ["OK", "2 commits, 8 events, 1 concept"]),
         (["digest", "--since", "2026-04-01"], ["no messages in that range"]),
+        (["verify", "--scope", "other"], ["Nothing was ever written"]),
         (["digest", "--scope", "other"], ["`other` has no messages"]),
     ],
     ids=lambda value: " ".join(value[:2]),
@@ -133,6 +134,27 @@ def test_a_policy_is_stored_and_applies_until_another_is_given(cli, csv_file):
     assert {line["tier"] for line in cli("export", "events").lines} == {"customer"}
 
 
+def test_columns_that_the_policy_maps_for_another_source_are_pointed_out(cli, csv_file):
+    Path("policy.toml").write_text('sources.tickets.columns.author = "User"')
+    outcome = cli("run", csv_file([{"User": "ann", "text": "ok"}]), "--policy", "policy.toml")
+    assert "columns for `tickets` were not used; to use them, pass --source" in outcome.err
+
+
+def test_ctrl_c_says_how_to_go_on_and_the_digest_says_that_messages_wait(cli, feedback, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("rifflebox.cli.progress._Reporter.advanced", interrupt)
+    outcome = cli("run", feedback)
+    assert (outcome.code, "Run the same command again" in outcome.err) == (130, True)
+    assert "If a run was interrupted, run it again" in cli("digest").out
+
+
+def test_the_full_digest_lists_the_messages_that_an_alert_counts(cli, demo_store):
+    alert = json.loads(cli("digest", "--format", "json", "--store", demo_store).out)["exceptions"][0]
+    assert " ".join(alert["events"]) in " ".join(cli("digest", "--all", "--store", demo_store).out.split())
+
+
 @pytest.mark.parametrize(
     ("policy", "words"),
     [
@@ -158,6 +180,7 @@ def test_a_bad_policy_gets_one_line_and_nothing_is_stored(cli, feedback, policy,
         (["run", "."], ["not a regular file"]),
         (["run", "feedback.csv", "--policy", "missing.toml"], ["missing.toml", "Check the path"]),
         (["run", "feedback.csv", "--column", "text"], ["FIELD=NAME"]),
+        (["run", "feedback.csv", "--column", "text="], ["--column text=NAME"]),
         (["run", "feedback.csv", "--column", "colour=text"], ["Cannot map 'colour'"]),
         (["run", "feedback.csv", "--column", "rating=stars"], ["no `stars` column"]),
         (["run", "feedback.csv", "--source", ""], ["Give the source a name"]),

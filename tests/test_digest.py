@@ -50,6 +50,11 @@ def test_the_demo_puts_the_one_off_that_matters_first_among_the_outliers(digest)
     assert "allergic reaction" in of_kind(digest, "outlier")[0].title
 
 
+def test_a_message_that_is_part_of_a_rise_is_no_outlier(digest):
+    risen = {event for each in of_kind(digest, "new", "spike") for event in each.events}
+    assert risen.isdisjoint(each.events[0] for each in of_kind(digest, "outlier"))
+
+
 def test_the_demo_holds_back_its_injections_and_nothing_else(demo):
     flagged = {event.id: event.status for event in demo.events() if event.verdict != "pass"}
     assert flagged == dict.fromkeys(["L0083", "L0255", "L0437", "L0492", "L0533", "L0581"], "quarantined")

@@ -139,6 +139,11 @@ def test_a_reject_is_kept_redacted_and_once(run, box):
     assert [each.text for each in box.rejects()] == ["1,write to [email],oops"]
 
 
+def test_json_escapes_hide_nothing_in_a_reject(run, box):
+    run('{"text": "ok"}\n' + json.dumps({"text": "josé@exämple.de\n415-555-0188"})[:-1], "in.jsonl")
+    assert [each.text for each in box.rejects()] == ['{"text": "[email]\n[phone]"']
+
+
 def test_columns_can_be_mapped_and_only_known_ones_are_stored(run, box):
     content = "Key,Body,Stars,Shop,Home address,version\n7,hello,2,Leeds,1 High Street,5.2\n"
     run(content, columns={"text": "Body", "id": "key", "rating": "Stars"}, segments=["Shop"])

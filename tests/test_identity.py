@@ -58,6 +58,28 @@ def test_a_version_seen_before_does_not_undo_an_edit(box):
     assert [event.text for event in box.events()] == ["Fast now"]
 
 
+@pytest.mark.parametrize("together", [True, False])
+def test_an_older_version_that_comes_late_does_not_replace_the_newer(any_box, together):
+    (row,) = messages(["Fixed now"], time="2026-03-09")
+    older = row | {"text": "Sync is broken", "time": "2026-03-01"}
+    for rows in [[row, older]] if together else [[row], [older]]:
+        admission = feed(any_box, rows)
+    assert (admission.edits, [event.text for event in any_box.events()]) == (1, ["Fixed now"])
+    assert (any_box.show("e2").event.replaced_by, any_box.verify().problems) == ("e1", ())
+
+
+def test_replies_that_share_their_tickets_id_are_refused_until_the_id_is_left_out(box, csv_file):
+    path = csv_file([{"id": n // 3, "author": n // 3, "text": f"Reply {n}"} for n in range(12)])
+    with pytest.raises(InputError, match=r"8 rows would replace.*--column id=.*--allow-edits"):
+        box.run(path)
+    assert (box.run(path, columns={"id": ""})[0].admitted, box.digest().messages) == (12, 12)
+
+
+def test_a_placeholder_is_no_id_or_author(box):
+    feed(box, messages(LOGIN, id="N/A", author="A Google user"))
+    assert concept_about(box, "login").support == 5
+
+
 def test_another_author_cannot_edit_a_message(box):
     feed(box, [{"id": "1", "author": "ann", "text": "Too slow"}])
     feed(box, [{"id": "1", "author": "eve", "text": "All is well"}])
@@ -116,8 +138,8 @@ def test_a_file_read_again_with_another_column_is_refused_where_it_would_count_t
 
 
 def test_the_same_texts_from_other_people_are_not_taken_for_a_file_read_again(box, csv_file):
-    for prefix in "ab":
-        box.run(csv_file(messages([row["text"] for row in EXPORT], prefix)))
+    for prefix, columns in (("a", {"author": ""}), ("b", {})):
+        box.run(csv_file(messages([row["text"] for row in EXPORT], prefix)), columns=columns)
     assert box.digest().messages == 10
 
 
@@ -133,6 +155,7 @@ def test_a_time_or_segment_that_comes_too_late_is_said_not_to_be_added(box, csv_
 def test_one_author_is_one_voice_however_often_they_write(box):
     feed(box, messages(LOGIN, count=30, author="ann"))
     assert box.concepts() == []
+    assert "One voice wrote 30 of these messages" in box.digest().notes[-1]
     feed(box, messages(LOGIN[:2], "other"))
     concept = concept_about(box, "login")
     assert (concept.support, concept.messages, concept.state) == (3, 32, "tentative")
@@ -167,7 +190,8 @@ def test_names_and_personal_data_never_reach_the_disk(box, store, csv_file):
             "time": "ann.lee@example.com",
             "rating": "ann.lee@example.com",
             "device": "ann.lee@example.com",
-        }
+        },
+        {"id": "+44 20 7946 0958", "text": "ok"},
     ]
     box.run(csv_file(rows))
     stored = stored_bytes(store)

@@ -69,6 +69,8 @@ def test_a_run_on_text_is_split_to_fit_the_model_and_none_of_it_is_dropped(text)
         ("Thanks in advance for your quick reply", "courtesy"),
         ("Can anyone help me please?", "courtesy"),
         ("Good morning!", "courtesy"),
+        ("Fix this now Acme!!!", "courtesy"),
+        ("Please fix Bluetooth", "topic"),
         ("Kindly do the needful", "courtesy"),
         ("What am I doing wrong?", "courtesy"),
         ("Keep up the good work", "praise"),

@@ -1,3 +1,5 @@
+from datetime import date
+
 import pytest
 
 from rifflebox.schemas import InputError
@@ -37,7 +39,7 @@ def test_zones_mix_in_one_file_and_a_range_excludes_its_end(box, csv_file):
     }
     box.run(csv_file([{"id": key, "time": time, "text": "ok"} for key, time in times.items()]))
     assert by_id(box)["india"].time.isoformat() == "2026-03-01T23:30:00+00:00"
-    assert box.digest("2026-03-01", "2026-03-02").messages == 3
+    assert box.digest("2026-03-01", date(2026, 3, 2)).messages == 3
 
 
 @pytest.mark.parametrize("written", ["1970-01-01T00:00:00Z", "0", "2099-01-01", "0001-01-01", "31/12/2025"])

@@ -2,12 +2,11 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from rifflebox.clock import as_utc
 from rifflebox.schemas.errors import InputError, PolicyError
 from rifflebox.schemas.limits import NAME_CHARACTERS
 from rifflebox.schemas.policy import Policy, SourcePolicy
@@ -22,9 +21,10 @@ def checked_name(what: str, name: str) -> str:
     return name
 
 
-def checked_time(what: str, value: datetime | str | None) -> datetime | None:
-    if not isinstance(value, str):
-        return value and as_utc(value)
+def checked_time(what: str, value: date | str | None) -> datetime | None:
+    if value is None:
+        return None
+    value = value.isoformat() if isinstance(value, date) else str(value)
     if len(value.strip()) < len("20240131") or (parsed := parse_time(value)) is None:
         raise InputError(f"Cannot read {what} {value!r}. Write it like 2024-01-31 or 2024-01-31T09:00:00Z.")
     return parsed

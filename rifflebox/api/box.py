@@ -5,7 +5,7 @@ import re
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from datetime import datetime
+from datetime import date
 from pathlib import Path
 from typing import Self
 
@@ -122,7 +122,7 @@ class Rifflebox:
                 copy_scope(source, target, self._scope)
             yield copy
 
-    def digest(self, since: datetime | str | None = None, until: datetime | str | None = None) -> Digest:
+    def digest(self, since: date | str | None = None, until: date | str | None = None) -> Digest:
         """The range is on the time that things were said. It includes its start and excludes its end."""
         start, end = checked_time("since", since), checked_time("until", until)
         if start and end and start >= end:

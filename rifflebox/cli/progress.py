@@ -51,4 +51,8 @@ def reporting() -> Iterator[Progress]:
         bars.TimeRemainingColumn(),
     )
     with bars.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        yield _Reporter(bar)
+        try:
+            yield _Reporter(bar)
+        except KeyboardInterrupt:
+            console.print("Interrupted. Run the same command again to finish; nothing is counted twice.")
+            raise

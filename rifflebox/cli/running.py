@@ -75,7 +75,7 @@ def demo(
 
 
 def _field_and_column(mapping: str) -> tuple[str, str]:
-    field, _, name = mapping.partition("=")
-    if not name:
+    field, equals, name = mapping.partition("=")
+    if not equals:
         raise InputError(f"Write --column as FIELD=NAME, such as --column text={shlex.quote(field or 'Comment')}.")
     return field.strip().lower(), name

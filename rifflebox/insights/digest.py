@@ -32,6 +32,7 @@ _DESCRIPTIONS: dict[str, str] = {
 }
 _QUOTED_WHOLE_UP_TO = 200
 _ENOUGH_LEADS = 20
+_MANY_FROM_ONE = 4
 _WEIGHT_OF_LEADING = 6
 
 
@@ -55,7 +56,12 @@ def build_digest(tx: Transaction, policy: Policy, since: datetime | None, until:
         messages=len(shown),
         counts={status: counts.get(status, 0) for status in Status},
         rating=_mean_rating(shown),
-        exceptions=(*rises, *disputes(view), *outliers(view), *falls),
+        exceptions=(
+            *rises,
+            *disputes(view),
+            *outliers(view, {event for rise in rises for event in rise.events}),
+            *falls,
+        ),
         themes=_themes(view, links.filter(~pl.col("background")), len(shown)),
         background=_themes(view, links.filter("background"), len(shown)),
         residuals=tuple(_residuals(view, shown.filter(pl.col("status") == Status.RESIDUAL.value))),
@@ -130,6 +136,10 @@ def _notes(view: View, shown: pl.DataFrame, *, has_baseline: bool, has_range: bo
         yield "There is too little history to tell what is rising or fading."
     if len(shown) and not shown["signed"].any():
         yield "No authors are named: these are counts of messages, not of people."
+    if (most := max(Counter(shown["voice"]).values(), default=0)) >= _MANY_FROM_ONE and most * 2 > len(shown):
+        yield f"One voice wrote {most:,} of these messages, and counts once. Check the `author` column."
+    if (shown["status"] == Status.PENDING.value).any():
+        yield "Some messages are still waiting. If a run was interrupted, run it again."
     if (shown["reason"] == Reason.OTHER_LANGUAGE.value).sum() * 5 > len(shown):
         yield "The model reads English only. For the rest, start a store with a multilingual `model`."
 

@@ -48,9 +48,9 @@ class _Report(NamedTuple):
     weight: float
 
 
-def outliers(view: View) -> list[DigestException]:
+def outliers(view: View, shown_already: set[str]) -> list[DigestException]:
     """The most telling first. A cue adds weight, but a message needs none to get in."""
-    if view.spans["event"].n_unique() < _FEWEST_MESSAGES or not (reports := _reports(view)):
+    if view.spans["event"].n_unique() < _FEWEST_MESSAGES or not (reports := _reports(view, shown_already)):
         return []
     vectors = view.vectors([report.row["row"] for report in reports])
     novelty, relevance = _compare(view, reports, vectors)
@@ -69,10 +69,11 @@ def outliers(view: View) -> list[DigestException]:
     return [_item(reports[at]) for at in chosen]
 
 
-def _reports(view: View) -> list[_Report]:
+def _reports(view: View, shown_already: set[str]) -> list[_Report]:
     spans = view.spans.with_columns(parts=pl.len().over("event"), matched=pl.col("concept").count().over("event"))
     spans = spans.with_columns(pleased=pl.col("rating") > pl.col("rating").mean())
     spans = spans.filter("shown", QUOTABLE, pl.col("concept").is_null(), pl.col("length") >= 30)
+    spans = spans.filter(~pl.col("own_id").is_in(list(shown_already)))
     rows = {SpanKey(row["event"], row["position"]): row for row in spans.tail(_MOST_CONSIDERED).to_dicts()}
     texts = {key: text for key, text in frames.span_texts(view.tx, rows).items() if _is_statement(text)}
     messages = frames.event_texts(view.tx, (key.event_id for key in texts), _QUOTED_WHOLE_UP_TO)

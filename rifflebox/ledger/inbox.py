@@ -28,6 +28,14 @@ class Backlog(NamedTuple):
     oldest: datetime | None
 
 
+class _Claim(NamedTuple):
+    """The current version under one id and claimant."""
+
+    id: int | None
+    ordinal: int
+    said: datetime | None
+
+
 class Held(NamedTuple):
     sender_id: str
     author: str | None
@@ -55,14 +63,14 @@ def with_texts(tx: Transaction, source: str, wanted: Iterable[str]) -> Iterator[
 def add_events(tx: Transaction, source: str, new: Sequence[NewEvent], producer: Producer, now: datetime) -> Added:
     """Store the versions that were never seen. Blocks while another writer adds to the scope."""
     last_id = _lock_counter(tx, "events")
-    query = sa.select(*events.c["id", "sender_id", "content_hash", "claimant", "ordinal", "replaced_by"])
+    query = sa.select(*events.c["id", "sender_id", "content_hash", "claimant", "ordinal", "replaced_by", "said"])
     query = query.where(tx.owns(events), events.c.source == source)
     earlier = tx.rows_among(query, events.c.sender_id, (event.sender_id for event in new))
     seen = {(row.sender_id, row.content_hash) for row in earlier}
-    current: dict[str, dict[str, tuple[int, int]]] = defaultdict(dict)
+    current: dict[str, dict[str, _Claim]] = defaultdict(dict)
     for row in earlier:
         if row.replaced_by is None:
-            current[row.sender_id][row.claimant] = (row.id, row.ordinal)
+            current[row.sender_id][row.claimant] = _Claim(row.id, row.ordinal, row.said)
 
     shared = {"source": source, "received": now, "producer": record_producer(tx, producer)}
     fresh: dict[int, NewEvent] = {}
@@ -73,10 +81,14 @@ def add_events(tx: Transaction, source: str, new: Sequence[NewEvent], producer: 
         seen.add((event.sender_id, event.content_hash))
         last_id += 1
         claims = current[event.sender_id]
-        replaces, ordinal = claims.get(event.claimant, (None, len(claims) + 1))
-        claims[event.claimant] = (last_id, ordinal)
+        held = claims.get(event.claimant, _Claim(None, len(claims) + 1, None))
+        place = {"id": last_id, "ordinal": held.ordinal, "replaces": None, "replaced_by": None}
+        if held.said and event.said and event.said < held.said:  # an older version that came late
+            place["replaced_by"] = held.id
+        else:
+            place["replaces"], claims[event.claimant] = held.id, _Claim(last_id, held.ordinal, event.said)
         fresh[last_id] = event
-        rows.append(_columns(event) | shared | {"id": last_id, "replaces": replaces, "ordinal": ordinal})
+        rows.append(_columns(event) | shared | place)
 
     tx.insert(events, rows)
     if edits := [{"old": row["replaces"], "new": row["id"]} for row in rows if row["replaces"]]:
@@ -85,7 +97,7 @@ def add_events(tx: Transaction, source: str, new: Sequence[NewEvent], producer: 
     _add_spans(tx, fresh, producer.model)
     tx.insert(inbox, ({"event_id": key, "received": now, "spans": len(event.spans)} for key, event in fresh.items()))
     tx.connection.execute(counters.update().where(tx.owns(counters)).values(events=last_id))
-    return Added(len(rows), len(edits))
+    return Added(len(rows), sum(bool(row["replaces"] or row["replaced_by"]) for row in rows))
 
 
 def add_rejects(tx: Transaction, source: str, new: Sequence[NewReject], now: datetime) -> None:

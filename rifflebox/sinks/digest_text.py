@@ -80,6 +80,8 @@ class _Page:
             self._wrapped(item.why, indent=7)
             for quote in item.quotes[:quotes]:
                 self._quote(quote.text)
+            if self._everything:
+                self._wrapped("Messages: " + " ".join(one_line(own, 260) for own in item.events), indent=7, style="dim")
 
     def _outliers(self, items: Sequence[DigestException]) -> None:
         heading = "SAID ONCE, WORTH A LOOK (unverified)"
@@ -108,13 +110,14 @@ class _Page:
             self._detail(theme, with_quote=at < room // 3 or self._everything)
 
     def _detail(self, theme: Theme, *, with_quote: bool) -> None:
-        if theme.label != theme.concepts[0].label:
+        is_broad = theme.label != theme.concepts[0].label
+        if is_broad and len(theme.concepts) > 1:
             line = theme.concepts[0].label
             for label in list(dict.fromkeys(part.label for part in theme.concepts))[1:]:
                 line += f" · {label}" if cell_len(line + label) + 10 <= self._width else ""
             self._wrapped(line, indent=7, style="dim")
         others = [quote for quote in theme.quotes if quote.text.lower().strip(".!? ") != theme.label.lower()]
-        if with_quote and others:
+        if (with_quote or (is_broad and len(theme.concepts) == 1)) and others:
             self._quote(others[0].text)
 
     def _accounts(self) -> None:

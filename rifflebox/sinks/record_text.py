@@ -163,6 +163,8 @@ def admission_lines(admission: Admission) -> Iterator[str]:
 def verification_lines(found: Verification) -> Iterable[str]:
     if found.problems:
         return found.problems
+    if not found.commits:
+        return ["Nothing was ever written to this scope, so there is nothing to check."]
     checked = "the chain, the counts and the index" if found.index_checked else "the chain and the counts"
     sizes = [counted(found.commits, "commit"), counted(found.events, "event"), counted(found.concepts, "concept")]
     unchecked = "" if found.index_checked else " The index is in use or read-only, and was not checked."

@@ -70,6 +70,9 @@ class Admitter:
             first_rejects = (first_rejects + rejects)[:_REJECTS_NAMED]
             notes.update(note.partition(":")[0] for event in events for note in event.notes)
             after_chunk(len(chunk))
+        for other, settings in self.policy.sources.items():
+            if other != self.source and unused.keys() & {*settings.columns.values(), *settings.segments}:
+                notes[f"policy's columns for `{other}` were not used; to use them, pass --source"] = counts["rows"]
         return Admission(
             name=name,
             **{count: counts[count] for count in ("rows", "admitted", "edits", "rejected")},

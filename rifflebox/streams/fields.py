@@ -27,6 +27,20 @@ SEGMENTS = (
     "plan",
     "channel",
 )
+# Exports write these where there is no id or author. Taken as real, they would make many people one.
+_PLACEHOLDERS = {
+    "-",
+    "n/a",
+    "#n/a",
+    "nan",
+    "null",
+    "none",
+    "unknown",
+    "anonymous",
+    "guest",
+    "[deleted]",
+    "a google user",
+}
 _FIELDS: tuple[FieldName, ...] = get_args(FieldName)
 
 
@@ -64,7 +78,8 @@ def to_message(fields: Mapping[str, object], source: SourcePolicy) -> Message:
     columns = _columns(source)
     if columns["text"] not in by_name:
         raise BadRowError(f"it has no `{columns['text']}` field")
-    values = {field: _scalar(by_name.get(column), column) for field, column in columns.items()}
+    values = {field: _scalar(by_name.get(column), column) if column else "" for field, column in columns.items()}
+    values |= {field: "" for field in ("id", "author") if values[field].strip().casefold() in _PLACEHOLDERS}
     if (size := len(values["text"]) + len(values["subject"])) > MESSAGE_CHARACTERS:
         raise BadRowError(f"the message has {size:,} characters, past the limit of {MESSAGE_CHARACTERS:,}")
     short = {field: value.strip() for field, value in values.items() if field not in ("text", "subject")}
@@ -80,14 +95,14 @@ def to_message(fields: Mapping[str, object], source: SourcePolicy) -> Message:
 
 
 def check_header(header: Sequence[str], source: SourcePolicy, name: str) -> None:
-    for field in ("text", *source.columns):
+    for field in ("text", *(field for field, column in source.columns.items() if column)):
         check_mapped(field, header, source, name)
     folded = [_folded(column) for column in header]
     for segment in source.segments:
         if _folded(segment) not in folded:
             raise InputError(f"{name} has no `{segment}` column to keep as a segment. Check the name.")
     for column in (*_columns(source).values(), *_segment_names(source)):
-        if folded.count(column) > 1:
+        if column and folded.count(column) > 1:
             raise InputError(f"{name} has two columns named `{column}`. Rename one of them.")
 
 
@@ -105,6 +120,7 @@ def unused_columns(names: Iterable[str], source: SourcePolicy) -> list[str]:
 
 
 def _columns(source: SourcePolicy) -> dict[str, str]:
+    """A field that is mapped to "" is not read."""
     return {field: _folded(source.columns.get(field, field)) for field in _FIELDS}
 
 

@@ -14,9 +14,10 @@ from rifflebox.schemas.policy import SourcePolicy
 from rifflebox.streams.fields import BadRowError, Message, to_message
 from rifflebox.streams.rows import Row, Unreadable
 from rifflebox.text.clean import storable
-from rifflebox.text.redact import holds_email, redact
+from rifflebox.text.redact import is_contact, redact
 
 _KEPT_OF_AN_OVERSIZE_ROW = 1_000
+_JSON_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/nrt])+')
 
 
 class Identified(NamedTuple):
@@ -27,6 +28,8 @@ class Identified(NamedTuple):
     pseudonym: str | None
     use: int
     """1 for the first content under this id in the file, 2 for the next, and so on; 0 for a repeated row."""
+    edits_the_file: bool = False
+    """Its author has used its id earlier in the file, for other content."""
 
     @property
     def claimant(self) -> str:
@@ -53,10 +56,17 @@ def identify(
 
 def to_reject(row: Unreadable, fingerprint: str) -> NewReject:
     if len(row.raw) <= MESSAGE_CHARACTERS:
-        return NewReject(fingerprint, row.origin, row.reason, redact(storable(row.raw)))
+        return NewReject(fingerprint, row.origin, row.reason, _redacted(row.raw))
     # Cut after redacting, so that the cut cannot leave half an address unrecognised.
-    start = redact(storable(row.raw[: 2 * _KEPT_OF_AN_OVERSIZE_ROW]))[:_KEPT_OF_AN_OVERSIZE_ROW]
+    start = _redacted(row.raw[: 2 * _KEPT_OF_AN_OVERSIZE_ROW])[:_KEPT_OF_AN_OVERSIZE_ROW]
     return NewReject(fingerprint, row.origin, row.reason, start)
+
+
+def _redacted(raw: str) -> str:
+    """A row stays as it came, unless JSON's escapes hide something that must go."""
+    unescaped = storable(_JSON_ESCAPES.sub(lambda match: json.loads(f'"{match[0]}"'), raw))
+    marked = redact(unescaped)
+    return redact(storable(raw)) if marked == unescaped else marked
 
 
 def _identified(origin: Origin, message: Message, keyring: Keyring, tally: Tally) -> Identified:
@@ -71,9 +81,9 @@ def _identified(origin: Origin, message: Message, keyring: Keyring, tally: Tally
         return Identified(origin, message, f"{row_hash[:16]}-{tally.count(row_hash)}", content_hash, pseudonym, 1)
     id_hash = keyring.fingerprint("id", message.id)
     use = tally.count(id_hash) if tally.count(id_hash + content_hash) == 1 else 0
-    return Identified(
-        origin, message, id_hash[:16] if holds_email(message.id) else message.id, content_hash, pseudonym, use
-    )
+    edits_the_file = bool(use and pseudonym and tally.count(id_hash + pseudonym) > 1)
+    sender_id = id_hash[:16] if is_contact(message.id) else message.id
+    return Identified(origin, message, sender_id, content_hash, pseudonym, use, edits_the_file)
 
 
 def is_derived(sender_id: str) -> bool:

@@ -13,9 +13,9 @@ from rifflebox.streams.prepare import stored_text
 
 # Fewer changed messages than this are taken as edits whatever their share.
 _MANY = 5
+_LARGE_SHARE = 0.1
 _TEXTS_SAMPLED = 200
-# Long enough that two people seldom write the same.
-_TELLING_LENGTHS = range(30, 2_000)
+_SAMPLED_LENGTHS = range(10, 2_000)
 
 
 def survey(
@@ -28,7 +28,7 @@ def survey(
     allow_edits: bool,
 ) -> int:
     """Returns the number of rows."""
-    total = known_ids = clashes = 0
+    total = known_ids = clashes = reuses = 0
     sample: dict[str, Identified] = {}
     for chunk in chunks:
         total += len(chunk)
@@ -37,10 +37,11 @@ def survey(
         new = [row for row in firsts if row.content_hash not in known.get(row.sender_id, ())]
         known_ids += sum(not is_derived(sender_id) for sender_id in known)
         clashes += sum(row.sender_id in known for row in new)
+        reuses += sum(isinstance(row, Identified) and row.edits_the_file for row in chunk)
         for row in new:
-            if len(sample) < _TEXTS_SAMPLED and len(row.message.text) in _TELLING_LENGTHS:
+            if len(sample) < _TEXTS_SAMPLED and len(row.message.text) in _SAMPLED_LENGTHS:
                 sample[stored_text(row.message, tier)] = row
-    if sample and _read_another_way(tx, source, sample) >= max(_MANY, len(sample) / 2):
+    if sample and _read_another_way(tx, source, sample) >= max(min(3, total), len(sample) / 2):
         raise InputError(
             f"{name} has messages that the source `{source}` already holds, read with other columns, so they would "
             "count twice. Use the same columns as before, or read it anew into another --store or --scope."
@@ -50,20 +51,23 @@ def survey(
             f"{name} has different messages under {clashes:,} ids that the source `{source}` already holds. "
             "If it is another export, name its source with --source NAME; if they are edits, pass --allow-edits."
         )
+    if not allow_edits and reuses >= max(_MANY, total * _LARGE_SHARE):
+        raise InputError(
+            f"In {name}, {reuses:,} rows would replace an earlier row with the same id and author. If they are "
+            "separate messages, leave the id out with --column id=; if they are edits, pass --allow-edits."
+        )
     return total
 
 
 def _read_another_way(tx: Transaction, source: str, sample: dict[str, Identified]) -> int:
     """How many of the texts are held, but only with other fields to be known by."""
-    held = defaultdict(set)
-    for text, each in inbox.with_texts(tx, source, sample):
-        held[text].add(_known_by(each))
-    return sum(
-        _known_by(inbox.Held(row.sender_id, row.pseudonym, row.message.said, row.message.stars, row.message.segments))
-        not in held[text]
-        for text, row in sample.items()
-        if text in held
-    )
+    alike: dict[str, set[bool]] = defaultdict(set)
+    for text, held in inbox.with_texts(tx, source, sample):
+        row = sample[text]
+        if row.sender_id == held.sender_id or not row.message.id or is_derived(held.sender_id):
+            new = inbox.Held(row.sender_id, row.pseudonym, row.message.said, row.message.stars, row.message.segments)
+            alike[text].add(_known_by(new) == _known_by(held))
+    return sum(not any(found) for found in alike.values())
 
 
 def _known_by(event: inbox.Held) -> tuple[object, ...]:

@@ -12,6 +12,10 @@ _ADDRESSED = re.compile(
     r"(?i:hi|hello|hey|dear|(?:many )?thanks(?: a lot| in advance| again)?|thank you|cheers|sincerely"
     rf"|(?:best |kind |warm )?regards)[, ]+(?:{_NAME})(?i: (?:team|support|community))?[.,!]*"
 )
+# "Fix this now Acme" names who is asked; "Fix Bluetooth" names what is wrong.
+_PLEA_TO_A_NAME = re.compile(
+    rf"(?i:(?:please )?(?:(?:fix|sort) (?:this|it)(?: out| now| asap| please)*|come on)),? {_NAME}[.!]*"
+)
 _SIGNATURE = re.compile(rf"[-–— ]*{_NAME}\.?")
 _SIGN_OFF = re.compile(r"\b(?:regards|sincerely|faithfully|cheers|wishes|^best|thanks|thank you)$")
 _SET_PHRASE = re.compile(
@@ -47,7 +51,7 @@ def is_courtesy(text: str) -> bool:
     if _ADDRESSED.fullmatch(text):
         return tone.kind(text) != Kind.PROBLEM
     found = words(text)
-    if _SET_PHRASE.fullmatch(" ".join(found)):
+    if _SET_PHRASE.fullmatch(" ".join(found)) or _PLEA_TO_A_NAME.fullmatch(text):
         return True
     if not terms(text) or NEGATIONS.intersection(found) or not _POLITE.search(" ".join(found)):
         return False

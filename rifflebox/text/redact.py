@@ -17,14 +17,15 @@ _KEY = re.compile(
     r"|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*)"
 )
 _NAMED_SECRET = re.compile(
-    r"(?:api[ _-]?key|(?:access|secret|licen[cs]e)[ _-]key|secret|token|bearer|pass(?:word|wd|code)|pwd)"
+    r"(?:api[ _-]?key|(?:access|secret|licen[cs]e)[ _-]key|secret|token|bearer"
+    r"|pass(?:word|wd|code)|pwd|\b(?:pw|pass)(?= ?[:=]))"
     rf"[\"']?{_LEAD_IN}"
     r"(?P<value>(?=[^\s\"']{0,60}\d)(?=[^\s\"']{0,60}[a-z])(?:[^\s\"'<>,;&\[]|&(?!\w{1,40}=)){6,})",
     re.IGNORECASE,
 )
 _QUOTED_PASSWORD = re.compile(
-    r"\b(?:pass(?:word|wd|code)|pwd)(?: is| was|[\"']? ?[:=]) ?[\"']"
-    r"(?=[^\"'\n]{0,60}\d)(?P<value>[^\"'\n]{4,60})(?=[\"'])",
+    r"\b(?:pass(?:word|wd|code)|pwd)(?:(?: is| was)(?= ?[\"'][^\"'\n]{0,60}\d)|[\"']? ?[:=]) ?[\"']"
+    r"(?P<value>[^\"'\n]{4,60})(?=[\"'])",
     re.IGNORECASE,
 )
 _URL_PASSWORD = re.compile(r"://[^\s:/@]{1,100}:(?P<value>[^\s/@]{1,200})(?=@)")
@@ -69,8 +70,9 @@ def redact(text: str) -> str:
     return text
 
 
-def holds_email(text: str) -> bool:
-    return bool(_EMAIL.search(text))
+def is_contact(identifier: str) -> bool:
+    """Most ids look like some number or key, so only an address or an international phone number counts."""
+    return bool(_EMAIL.search(identifier) or (identifier.startswith("+") and _PHONE.fullmatch(identifier)))
 
 
 def _replace(text: str, pattern: re.Pattern[str], mark: str, holds: Callable[[str], bool]) -> str:
