@@ -73,6 +73,8 @@ def test_replies_that_share_their_tickets_id_are_refused_until_the_id_is_left_ou
     with pytest.raises(InputError, match=r"8 rows would replace.*--column id=.*--allow-edits"):
         box.run(path)
     assert (box.run(path, columns={"id": ""})[0].admitted, box.digest().messages) == (12, 12)
+    assert box.run(path, source="changes", allow_edits=True)[0].edits == 8
+    assert box.run(path, source="changes")[0].duplicates == 12
 
 
 def test_a_placeholder_is_no_id_or_author(box):

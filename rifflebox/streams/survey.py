@@ -11,8 +11,8 @@ from rifflebox.schemas.vocabulary import Tier
 from rifflebox.streams.identity import Identified, is_derived
 from rifflebox.streams.prepare import stored_text
 
-# Fewer changed messages than this are taken as edits whatever their share.
-_MANY = 5
+# Fewer changed messages than _MANY are taken as edits, unless they are _SEVERAL and no known id is unchanged.
+_SEVERAL, _MANY = 3, 5
 _LARGE_SHARE = 0.1
 _TEXTS_SAMPLED = 200
 _SAMPLED_LENGTHS = range(10, 2_000)
@@ -32,21 +32,21 @@ def survey(
     sample: dict[str, Identified] = {}
     for chunk in chunks:
         total += len(chunk)
-        firsts = [row for row in chunk if isinstance(row, Identified) and row.use == 1]
-        known = inbox.known_versions(tx, source, (row.sender_id for row in firsts))
-        new = [row for row in firsts if row.content_hash not in known.get(row.sender_id, ())]
-        known_ids += sum(not is_derived(sender_id) for sender_id in known)
-        clashes += sum(row.sender_id in known for row in new)
-        reuses += sum(isinstance(row, Identified) and row.edits_the_file for row in chunk)
+        rows = [row for row in chunk if isinstance(row, Identified) and row.use]
+        known = inbox.known_versions(tx, source, (row.sender_id for row in rows))
+        new = [row for row in rows if row.content_hash not in known.get(row.sender_id, ())]
+        known_ids += sum(row.use == 1 and row.sender_id in known for row in rows if row.message.id)
+        clashes += sum(row.use == 1 and row.sender_id in known for row in new)
+        reuses += sum(row.edits_the_file for row in new)
         for row in new:
             if len(sample) < _TEXTS_SAMPLED and len(row.message.text) in _SAMPLED_LENGTHS:
                 sample[stored_text(row.message, tier)] = row
-    if sample and _read_another_way(tx, source, sample) >= max(min(3, total), len(sample) / 2):
+    if sample and _read_another_way(tx, source, sample) >= max(min(_SEVERAL, total), len(sample) / 2):
         raise InputError(
             f"{name} has messages that the source `{source}` already holds, read with other columns, so they would "
             "count twice. Use the same columns as before, or read it anew into another --store or --scope."
         )
-    if not allow_edits and clashes * 2 > known_ids and (clashes >= _MANY or clashes == known_ids > 2):
+    if not allow_edits and clashes * 2 > known_ids and (clashes >= _MANY or clashes == known_ids >= _SEVERAL):
         raise InputError(
             f"{name} has different messages under {clashes:,} ids that the source `{source}` already holds. "
             "If it is another export, name its source with --source NAME; if they are edits, pass --allow-edits."
