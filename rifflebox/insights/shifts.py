@@ -27,6 +27,7 @@ _HOUR, _DAY = 3_600, 86_400
 _MOST_BUCKETS = 200
 _RECENT = 14 * _DAY
 _FEWEST_VOICES = 5
+_LEADING = 0.25
 _STEEP = 2
 # Two rises at one time are one incident when this share of the smaller's messages is in both, or they are this alike.
 _SHARED_MESSAGES = 0.2
@@ -106,7 +107,8 @@ class Shifts:
         if burst is None or burst.hits < _FEWEST_VOICES:
             return None
         # A new version number is on everyone's lips, and is what nobody came to say.
-        return burst if _Shift(burst, spans).during["leads"].sum() >= _FEWEST_VOICES else None
+        during = _Shift(burst, spans).during
+        return burst if during["leads"].sum() >= max(_FEWEST_VOICES, _LEADING * during["event"].n_unique()) else None
 
     def _incidents(self, rises: list[_Shift]) -> Iterator[_Shift]:
         rest = sorted(rises, key=lambda shift: (-shift.burst.evidence, shift.spans["concept"][0]))
