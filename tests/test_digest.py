@@ -100,12 +100,12 @@ def test_praise_and_blame_of_the_whole_app_are_no_dispute_about_what_is_named_be
     assert [each.title for each in of_kind(box.digest(), "dissent")] == ["Sidebar"]
 
 
-def test_what_many_start_to_mention_but_few_come_to_say_is_no_rise(box):
-    aside = "I am on the Aurora build"
+@pytest.mark.parametrize(("aside", "rises"), [("I am on the Aurora build", 0), ("The Aurora build freezes", 1)])
+def test_what_many_start_to_mention_but_few_open_with_is_a_rise_only_if_it_is_a_complaint(box, aside, rises):
     mentions = [row | {"text": f"{row['text']}. {aside}."} for row in days(11, 14, LOGIN + BILLING + DARK_MODE, 15)]
     feed(box, usual(1, 10) + mentions + days(11, 14, [aside], 3))
     assert concept_about(box, "aurora").support == 72
-    assert of_kind(box.digest(), "new", "spike") == []
+    assert len(of_kind(box.digest(), "new", "spike")) == rises
 
 
 def test_a_busy_day_is_no_rise(box):

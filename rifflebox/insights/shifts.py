@@ -108,7 +108,9 @@ class Shifts:
             return None
         # A new version number is on everyone's lips, and is what nobody came to say.
         during = _Shift(burst, spans).during
-        return burst if during["leads"].sum() >= max(_FEWEST_VOICES, _LEADING * during["event"].n_unique()) else None
+        is_complaint = (during["kind"] == Kind.PROBLEM.value).sum() * 2 >= len(during)
+        fewest = _FEWEST_VOICES if is_complaint else max(_FEWEST_VOICES, _LEADING * during["event"].n_unique())
+        return burst if during["leads"].sum() >= fewest else None
 
     def _incidents(self, rises: list[_Shift]) -> Iterator[_Shift]:
         rest = sorted(rises, key=lambda shift: (-shift.burst.evidence, shift.spans["concept"][0]))
