@@ -72,7 +72,7 @@ def test_killed_at_random_moments_and_run_again_it_counts_every_message_once(sto
             return len(box.log())
         return 0
 
-    Path("policy.toml").write_text("batch.size = 4")
+    Path("policy.toml").write_text("batch.size = 1")
     chance = random.Random(9)
     for _ in range(4):
         before = commits()
@@ -82,7 +82,8 @@ def test_killed_at_random_moments_and_run_again_it_counts_every_message_once(sto
             time.sleep(chance.uniform(0, 0.15))
             process.kill()
         assert process.returncode == -signal.SIGKILL
-    assert cli("run", feedback).code == 0
+    Path("policy.toml").write_text("batch.size = 200")
+    assert cli("run", feedback, "--policy", "policy.toml").code == 0
     assert_counted_once(store)
 
 
