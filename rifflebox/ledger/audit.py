@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from rifflebox.ledger import evidence
 from rifflebox.ledger.commits import Head, commit_hash, head
+from rifflebox.ledger.reads import with_status
 from rifflebox.ledger.tables import commits, concepts, counters, events, inbox, placements, spans, statuses, vectors
 from rifflebox.ledger.transaction import Transaction, same
 from rifflebox.schemas.base import commit_ref, concept_ref, event_ref
@@ -50,8 +51,7 @@ def event_problems(tx: Transaction) -> Iterator[str]:
         count(placements, is_open).label("placed"),
         count(placements, is_open, placements.c.reason.is_(None)).label("linked"),
     )
-    joined = events.outerjoin(statuses, same(events, statuses, "id=event_id") & tx.in_force(statuses))
-    for page in tx.pages(query.select_from(joined).where(tx.owns(events), events.c.replaced_by.is_(None))):
+    for page in tx.pages(query.select_from(with_status(tx)).where(tx.owns(events), events.c.replaced_by.is_(None))):
         for row in page:
             is_placed = row.status in (Status.ATTACHED, Status.RESIDUAL) and row.reason != Reason.FAILED
             if row.standings != 1:

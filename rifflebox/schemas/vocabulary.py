@@ -71,6 +71,3 @@ class State(StrEnum):
     MERGED = "merged"
     ARCHIVED = "archived"
     RETRACTED = "retracted"
-
-
-LIVE_STATES = (State.TENTATIVE, State.CONFIRMED, State.CONTESTED, State.STALE)
