@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint services services-stop fault-test stream-benchmark
 
 demo: .venv/has-rifflebox
 	@$(BIN)/rifflebox demo
@@ -9,6 +9,22 @@ demo: .venv/has-rifflebox
 # Pass pytest's own arguments as ARGS, such as: make test ARGS='-k ledger'
 test: .venv/has-dev-tools
 	$(BIN)/pytest $(ARGS)
+
+# Apache Kafka and PostgreSQL on loopback, which the tests then use.
+services: .venv/has-dev-tools
+	@$(BIN)/python -m tests.services start
+
+services-stop: .venv/has-dev-tools
+	@$(BIN)/python -m tests.services stop
+
+# These two start servers of their own. They send FEEDBACK, or without it the bundled example many times over.
+FEEDBACK ?= $(wildcard ../shared/data/streams/threads_reviews.csv)
+
+fault-test: .venv/has-dev-tools
+	$(BIN)/python -m tests.cluster.faults $(FEEDBACK) $(ARGS)
+
+stream-benchmark: .venv/has-dev-tools
+	$(BIN)/python -m benchmarks.stream $(FEEDBACK) $(ARGS)
 
 lint: .venv/has-dev-tools
 	$(BIN)/ruff check .

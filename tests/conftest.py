@@ -1,6 +1,7 @@
 """Tests use the real model, databases and index. All feedback in them is model-written."""
 
 import os
+import re
 import sys
 import uuid
 from datetime import UTC, datetime, timedelta
@@ -10,6 +11,8 @@ import sqlalchemy as sa
 
 from rifflebox import Rifflebox
 from rifflebox.cli import main
+from tests.services.postgres import Postgres
+from tests.services.running import running
 from tests.support import Outcome, write_csv
 
 
@@ -24,7 +27,8 @@ def pytest_runtest_makereport():
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in ("RIFFLEBOX_STORE", "COLUMNS", "FORCE_COLOR"):
+    settings = [name for name in os.environ if re.match("RIFFLEBOX_(?!TEST_|CACHE$)", name)]
+    for name in (*settings, "COLUMNS", "FORCE_COLOR"):
         monkeypatch.delenv(name, raising=False)
 
 
@@ -41,9 +45,9 @@ def cache_without_indexes(tmp_path_factory):
 
 @pytest.fixture
 def postgres_url(monkeypatch, cache_without_indexes):
-    server = os.environ.get("RIFFLEBOX_TEST_POSTGRES")
+    server = os.environ.get("RIFFLEBOX_TEST_POSTGRES") or getattr(running(Postgres), "url", None)
     if not server:
-        pytest.skip("needs PostgreSQL: run `scripts/with-postgres make test`, or set RIFFLEBOX_TEST_POSTGRES")
+        pytest.skip("needs PostgreSQL: run `make services`, or set RIFFLEBOX_TEST_POSTGRES")
     monkeypatch.setenv("RIFFLEBOX_CACHE", str(cache_without_indexes))
     url, database = sa.make_url(server), f"rifflebox_test_{uuid.uuid4().hex}"
     admin = sa.create_engine(url.set(drivername="postgresql+psycopg"), isolation_level="AUTOCOMMIT")

@@ -56,8 +56,8 @@ def test_killed_at_each_step_of_a_run_and_run_again_it_counts_every_message_once
         ("rifflebox.ledger.migrate", "upgrade", 1),
         ("rifflebox.ledger.inbox", "add_events", 1),
         ("rifflebox.consolidation.consolidate", "commit_change", 1),
-        ("rifflebox.consolidation.index:EdgeIndex", "_create", 1),
-        ("rifflebox.consolidation.index:EdgeIndex", "update", 2),
+        ("rifflebox.consolidation.edge_index:EdgeIndex", "_create", 1),
+        ("rifflebox.consolidation.edge_index:EdgeIndex", "update", 2),
         ("rifflebox.streams.admit:Admitter", "admit", 1),
     ]:
         command = [sys.executable, "-c", DYING, *map(str, step), "run", feedback, "--store", any_store]

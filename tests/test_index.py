@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 from rifflebox import Rifflebox
-from rifflebox.consolidation.index import Cursor, EdgeIndex, open_index
+from rifflebox.consolidation.edge_index import EdgeIndex
+from rifflebox.consolidation.index import Cursor
+from rifflebox.consolidation.opening import open_index
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.rows import ConceptRow
 from tests.support import BILLING, DARK_MODE, LOGIN, concept_about, feed, messages

@@ -9,14 +9,14 @@ from pydantic import ValidationError
 
 from rifflebox.schemas.errors import InputError, PolicyError
 from rifflebox.schemas.limits import NAME_CHARACTERS
-from rifflebox.schemas.policy import Policy, SourcePolicy
+from rifflebox.schemas.policy import Policy, SourcePolicy, is_name
 from rifflebox.streams.times import parse_time
 
 PathLike = str | os.PathLike[str]
 
 
 def checked_name(what: str, name: str) -> str:
-    if not name.strip() or len(name) > NAME_CHARACTERS or not name.isprintable():
+    if not is_name(name):
         raise InputError(f"Give the {what} a name of 1 to {NAME_CHARACTERS} printable characters.")
     return name
 
@@ -53,6 +53,6 @@ def with_overrides(source: SourcePolicy, columns: Mapping[str, str] | None, segm
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(f"Cannot map {problem['input']!r}. {problem['msg']}.") from error
-    return SourcePolicy(
-        tier=source.tier, columns=source.columns | given.columns, segments=source.segments + given.segments
+    return source.model_copy(
+        update={"columns": source.columns | given.columns, "segments": source.segments + given.segments}
     )

@@ -14,8 +14,8 @@ from rifflebox.clock import Clock, now
 from rifflebox.consolidation.verify import verify
 from rifflebox.insights.digest import build_digest
 from rifflebox.insights.view import same_theme
-from rifflebox.ledger import commits, details, reads
-from rifflebox.ledger.copy import copy_scope
+from rifflebox.ledger import commits, details, reads, rejects
+from rifflebox.ledger.copy import copy_store
 from rifflebox.ledger.ledger import Ledger, NoStoreError
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.digest import Digest
@@ -47,6 +47,7 @@ class Rifflebox:
     """One scope of a store: a folder, or a PostgreSQL URL. The store is made by the first write.
 
     A `policy` is put in force by the first write; without one, the scope's stored policy applies.
+    `qdrant` is the URL of a Qdrant server to hold the index in place of Qdrant Edge.
     Every fault that a user can mend is raised as a RiffleboxError.
     """
 
@@ -56,9 +57,10 @@ class Rifflebox:
         *,
         scope: str = "default",
         policy: Policy | PathLike | None = None,
+        qdrant: str | None = None,
         clock: Clock = now,
     ) -> None:
-        self._store, self._clock = store, clock
+        self._store, self._qdrant, self._clock = store, qdrant, clock
         self._scope = checked_name("scope", scope)
         self._policy = None if policy is None else load_policy(policy)
         self._ledger: Ledger | None = None
@@ -119,7 +121,7 @@ class Rifflebox:
         ):
             target = copy._open(create=True)
             if source := self._open_if_present():
-                copy_scope(source, target, self._scope)
+                copy_store(source, target, only=self._scope)
             yield copy
 
     def digest(self, since: date | str | None = None, until: date | str | None = None) -> Digest:
@@ -149,7 +151,7 @@ class Rifflebox:
 
     def rejects(self) -> Iterator[Reject]:
         with self._read() as tx:
-            yield from reads.all_rejects(tx)
+            yield from rejects.outstanding(tx)
 
     def log(self, *, limit: int | None = None) -> list[Commit]:
         """The latest first."""
@@ -174,7 +176,7 @@ class Rifflebox:
 
     def verify(self) -> Verification:
         """Check the hash chain, the counts and the index."""
-        return verify(self._open(), self._scope)
+        return verify(self._open(), self._scope, self._qdrant)
 
     def _by_ref(self, tx: Transaction, ref: str, limit: int | None) -> ConceptDetail | EventDetail | Diff | None:
         if not (parts := _REF.fullmatch(ref)):
@@ -204,7 +206,7 @@ class Rifflebox:
         return self._open().read(self._scope)
 
     def _pipeline(self) -> Pipeline:
-        return Pipeline.start(self._open(create=True), self._scope, self._policy, self._clock)
+        return Pipeline.start(self._open(create=True), self._scope, self._policy, self._clock, self._qdrant)
 
     def _policy_in_force(self) -> Policy:
         if self._policy is None and self._open_if_present():

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from rifflebox.cli import reading, running
+from rifflebox.cli import operating, reading, running, streaming
 from rifflebox.schemas.errors import RiffleboxError
 from rifflebox.sinks.terminal import visible
 from rifflebox.version import __version__
@@ -24,8 +24,22 @@ for command in (
     reading.log,
     reading.export,
     reading.verify,
+    streaming.worker,
+    streaming.send,
+    streaming.tail,
+    streaming.replay,
+    streaming.schema,
+    operating.doctor,
 ):
     app.command()(command)
+for name, about, commands in (
+    ("topics", "Make or rebuild the Kafka topics.", (streaming.create, streaming.resend)),
+    ("store", "Copy, back up or restore a store.", (operating.copy,)),
+):
+    group = typer.Typer(name=name, help=about, no_args_is_help=True, rich_markup_mode=None)
+    app.add_typer(group)
+    for member in commands:
+        group.command()(member)
 
 
 def _print_version(asked: bool) -> None:

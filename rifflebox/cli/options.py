@@ -1,10 +1,13 @@
 """Options that several commands take."""
 
+import shlex
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from rifflebox.schemas.errors import InputError
 
 if TYPE_CHECKING:
     from rifflebox.api.box import Rifflebox
@@ -26,9 +29,41 @@ PolicyFile = Annotated[
 ]
 Output = Annotated[Format, typer.Option("--format", help="As json, a list is one object a line.")]
 Limit = Annotated[int | None, typer.Option(min=0, max=10**9, metavar="N", help="How many to show; 0 for all.")]
+Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="CSV or JSON Lines, with a `text` column.")]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(metavar="FIELD=NAME", help="Read text, id, time, author, rating or subject from this column."),
+]
+Segments = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Keep this column as a segment.")]
+Qdrant = Annotated[
+    str | None,
+    typer.Option(envvar="RIFFLEBOX_QDRANT", metavar="URL", help="A Qdrant server. Without it, Qdrant Edge in process."),
+]
+BrokerAddress = Annotated[
+    str | None,
+    typer.Option(envvar="RIFFLEBOX_BROKER", metavar="HOST:PORT,...", help="Kafka. By default localhost:9092."),
+]
+KafkaConfig = Annotated[
+    Path | None,
+    typer.Option(envvar="RIFFLEBOX_KAFKA_CONFIG", metavar="FILE", help="TLS, SASL and other librdkafka settings."),
+]
+Prefix = Annotated[str, typer.Option(envvar="RIFFLEBOX_PREFIX", metavar="TEXT", help="Starts our topics' names.")]
+Group = Annotated[
+    str | None,
+    typer.Option(envvar="RIFFLEBOX_GROUP", metavar="NAME", help="The consumer group. By default named for the store."),
+]
 
 
-def open_box(store: str, scope: str, policy: Path | None) -> "Rifflebox":
+def mapped_columns(mappings: list[str] | None) -> dict[str, str]:
+    columns = {}
+    for field, equals, name in (mapping.partition("=") for mapping in mappings or ()):
+        if not equals:
+            raise InputError(f"Write --column as FIELD=NAME, such as --column text={shlex.quote(field or 'Comment')}.")
+        columns[field.strip().lower()] = name
+    return columns
+
+
+def open_box(store: str, scope: str, policy: Path | None, qdrant: str | None = None) -> "Rifflebox":
     from rifflebox.api.box import Rifflebox  # here, so that --help loads no model or database
 
-    return Rifflebox(store, scope=scope, policy=policy)
+    return Rifflebox(store, scope=scope, policy=policy, qdrant=qdrant)

@@ -9,7 +9,7 @@ import typer
 from pydantic import BaseModel
 from rich.console import Console
 
-from rifflebox.cli.options import SCOPE, STORE, Format, Limit, Output, PolicyFile, Scope, Store, open_box
+from rifflebox.cli.options import SCOPE, STORE, Format, Limit, Output, PolicyFile, Qdrant, Scope, Store, open_box
 from rifflebox.schemas import ConceptDetail, Diff, Digest, EventDetail, Reason
 from rifflebox.sinks import record_text
 from rifflebox.sinks.digest_text import print_digest
@@ -100,9 +100,9 @@ def export(what: Exportable, store: Store = STORE, scope: Scope = SCOPE, policy:
         write_lines(getattr(box, what.value)(), sys.stdout)
 
 
-def verify(store: Store = STORE, scope: Scope = SCOPE, policy: PolicyFile = None) -> None:
+def verify(qdrant: Qdrant = None, store: Store = STORE, scope: Scope = SCOPE, policy: PolicyFile = None) -> None:
     """Check the hash chain, the counts and the index."""
-    with open_box(store, scope, policy) as box:
+    with open_box(store, scope, policy, qdrant) as box:
         found = box.verify()
     print(*record_text.verification_lines(found), sep="\n")
     raise typer.Exit(0 if found.ok else 1)

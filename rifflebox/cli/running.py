@@ -3,40 +3,50 @@
 import shlex
 import sys
 from contextlib import nullcontext
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from rifflebox.api.demo import example_file
-from rifflebox.cli.options import SCOPE, STORE, Format, Output, PolicyFile, Scope, Store, open_box
+from rifflebox.cli.options import (
+    SCOPE,
+    STORE,
+    Columns,
+    Files,
+    Format,
+    Output,
+    PolicyFile,
+    Qdrant,
+    Scope,
+    Segments,
+    Store,
+    mapped_columns,
+    open_box,
+)
 from rifflebox.cli.progress import reporting
 from rifflebox.cli.reading import write_detail, write_digest
-from rifflebox.schemas.errors import InputError
 
 
 def run(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="CSV or JSON Lines, with a `text` column.")],
+    files: Files,
     source: Annotated[
         str, typer.Option(metavar="NAME", help="Where they come from. Ids belong to a source.")
     ] = "feedback",
-    column: Annotated[
-        list[str] | None,
-        typer.Option(metavar="FIELD=NAME", help="Read text, id, time, author, rating or subject from this column."),
-    ] = None,
-    segment: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Keep this column as a segment.")] = None,
+    column: Columns = None,
+    segment: Segments = None,
     allow_edits: Annotated[
         bool, typer.Option("--allow-edits", help="Accept a file that replaces many messages.")
     ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the diffs and keep nothing.")] = False,
     output: Output = Format.TEXT,
+    qdrant: Qdrant = None,
     store: Store = STORE,
     scope: Scope = SCOPE,
     policy: PolicyFile = None,
 ) -> None:
     """Take in files of feedback and print the digest."""
-    columns = dict(map(_field_and_column, column or ()))
-    with open_box(store, scope, policy) as real, real.rehearsal() if dry_run else nullcontext(real) as box:
+    columns = mapped_columns(column)
+    with open_box(store, scope, policy, qdrant) as real, real.rehearsal() if dry_run else nullcontext(real) as box:
         earlier = len(box.log()) if dry_run else 0
         with reporting() as progress:
             box.run(
@@ -72,10 +82,3 @@ def demo(
     if first := next((each.concepts[0] for each in digest.exceptions if each.concepts), None):
         where = "URL" if "://" in store else shlex.quote(store)
         print(f"\nNext: rifflebox show {first} --store {where}", file=sys.stderr)
-
-
-def _field_and_column(mapping: str) -> tuple[str, str]:
-    field, equals, name = mapping.partition("=")
-    if not equals:
-        raise InputError(f"Write --column as FIELD=NAME, such as --column text={shlex.quote(field or 'Comment')}.")
-    return field.strip().lower(), name

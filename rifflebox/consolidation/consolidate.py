@@ -1,7 +1,7 @@
 """Turn waiting events into commits, one batch at a time."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from rifflebox.clock import Clock
 from rifflebox.consolidation.drafting import draft
@@ -12,12 +12,23 @@ from rifflebox.ledger.changes import commit_change
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.rows import Change, Standing, Waiting
 from rifflebox.ledger.transaction import Transaction
-from rifflebox.schemas.policy import Policy
+from rifflebox.schemas.policy import BatchPolicy, Policy
 from rifflebox.schemas.records import Producer
 from rifflebox.schemas.vocabulary import Reason, Status
 
 # Faults that one event's data can cause. A fault of the store or the machine is none of these, and is raised.
 EVENT_FAULTS = (ValueError, LookupError, TypeError, ArithmeticError, RecursionError)
+
+
+def cause_of_batch(backlog: inbox.Backlog, policy: BatchPolicy, now: datetime, *, flush: bool = False) -> str | None:
+    """Why a batch is due, if one is."""
+    if backlog.oldest is None:
+        return None
+    if backlog.events >= policy.size:
+        return "batch-full"
+    if now - backlog.oldest >= timedelta(seconds=policy.max_wait_seconds):
+        return "max-wait"
+    return "flush" if flush else None
 
 
 class Consolidator:
@@ -31,18 +42,17 @@ class Consolidator:
         self._pool = Pool.of([])
         self._pool_head: commits.Head | None = None
 
-    def consolidate(self, *, flush: bool = False) -> list[int]:
+    def consolidate(self, *, flush: bool = False, most: int | None = None) -> list[int]:
         """Commit a batch while one is due, or with `flush` while anything waits. Returns the commits' numbers."""
         numbers: list[int] = []
         while True:
             with self._ledger.read(self._scope) as tx:
                 catch_up(self._index, tx, self._ledger.id)
-                cause = self._cause(inbox.backlog(tx), flush)
-                if cause is None:
+                cause = cause_of_batch(inbox.backlog(tx), self._policy.batch, self._clock(), flush=flush)
+                if cause is None or len(numbers) == most:
                     return numbers
                 base = commits.head(tx)
-                if base != self._pool_head:
-                    self._pool = Pool.of(evidence.unmatched(tx, self._policy.concepts.pool_size))
+                self._pool, self._pool_head = self._pool_at(tx, base), base
                 change, pool = self._draft_around_faults(tx, inbox.next_batch(tx, self._policy.batch.size))
             signature = commits.Signature("consolidate", cause, self._producer, self._clock())
             with self._ledger.write(self._scope) as tx:
@@ -50,14 +60,15 @@ class Consolidator:
             self._pool, self._pool_head = pool, head
             numbers.append(head.number)
 
-    def _cause(self, backlog: inbox.Backlog, flush: bool) -> str | None:
-        if backlog.oldest is None:
-            return None
-        if backlog.events >= self._policy.batch.size:
-            return "batch-full"
-        if self._clock() - backlog.oldest >= timedelta(seconds=self._policy.batch.max_wait_seconds):
-            return "max-wait"
-        return "flush" if flush else None
+    def _pool_at(self, tx: Transaction, head: commits.Head) -> Pool:
+        """Workers take turns, so the pool is brought up by the others' commits and not read whole each time."""
+        known, size = self._pool_head, self._policy.concepts.pool_size
+        if known == head:
+            return self._pool
+        if known is None or commits.hash_at(tx, known.number) != known.hash:
+            return Pool.of(evidence.unmatched(tx, size))
+        kept = self._pool.without_spans(evidence.moved_after(tx, known.number))
+        return (kept + Pool.of(evidence.unmatched(tx, size, after=known.number))).latest(size)
 
     def _draft_around_faults(self, tx: Transaction, batch: Sequence[Waiting]) -> tuple[Change, Pool]:
         """An event that fails in its batch, and again on its own, is set aside so that the rest go through."""

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
-from rifflebox.ledger.rows import Evidence
+from rifflebox.ledger.rows import Evidence, SpanKey
 from rifflebox.text.vectors import Vectors, unpack
 
 
@@ -35,6 +35,9 @@ class Pool:
         if not event_ids:
             return self
         return self.where(np.array([each.key.event_id not in event_ids for each in self.evidence], dtype=bool))
+
+    def without_spans(self, keys: set[SpanKey]) -> "Pool":
+        return self.where(np.array([each.key not in keys for each in self.evidence], dtype=bool))
 
     def latest(self, count: int) -> "Pool":
         return Pool(self.evidence[-count:], self.vectors[-count:])

@@ -1,11 +1,13 @@
 """Check a scope: its chain, its counts and its index."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from itertools import chain, islice
 
 import numpy as np
 
-from rifflebox.consolidation.index import ConceptIndex, catch_up, open_index
+from rifflebox.consolidation.index import ConceptIndex, catch_up
+from rifflebox.consolidation.opening import open_index
 from rifflebox.ledger import audit, commits, evidence
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.transaction import Transaction
@@ -16,26 +18,29 @@ from rifflebox.text.vectors import unit
 _MOST_PROBLEMS = 100
 
 
-def verify(ledger: Ledger, scope: str) -> Verification:
+def verify(ledger: Ledger, scope: str, qdrant: str | None) -> Verification:
     """An index that is missing or behind is first brought up to date, as it is before any use."""
-    with open_index(ledger) as index, ledger.read(scope) as tx:
+    with ledger.read(scope) as tx:
         found = chain(audit.chain_problems(tx), audit.event_problems(tx), audit.concept_problems(tx))
         problems = list(islice(found, _MOST_PROBLEMS))
-        check_index = not index.temporary and not problems
-        if check_index:
-            catch_up(index, tx, ledger.id)
-            problems = list(islice(_index_problems(index, tx), _MOST_PROBLEMS))
-        return Verification(
-            commits=commits.head(tx).number,
-            events=audit.event_count(tx),
-            concepts=len(evidence.live_concepts(tx)),
-            index_checked=check_index,
-            problems=tuple(problems),
-        )
+        commit, events, concepts = commits.head(tx).number, audit.event_count(tx), len(evidence.live_concepts(tx))
+    with open_index(ledger, qdrant) as index, _turn_to_write(index, ledger, scope) as has_turn:
+        if check_index := has_turn and not index.temporary and not problems:
+            with ledger.read(scope) as tx:
+                catch_up(index, tx, ledger.id)
+                problems = list(islice(_index_problems(index, tx), _MOST_PROBLEMS))
+    return Verification(
+        commits=commit, events=events, concepts=concepts, index_checked=check_index, problems=tuple(problems)
+    )
+
+
+def _turn_to_write(index: ConceptIndex, ledger: Ledger, scope: str) -> AbstractContextManager[bool]:
+    return ledger.turn_if_free(scope) if index.shared else nullcontext(True)
 
 
 def _index_problems(index: ConceptIndex, tx: Transaction) -> Iterator[str]:
     held, live = index.contents(tx.scope), evidence.live_concepts(tx)
     for key in sorted(held.keys() | live.keys()):
         if key not in held or key not in live or not np.allclose(held[key], unit(live[key].total), atol=1e-3):
-            yield f"The index and the ledger differ on {concept_ref(key)}. Delete the index folder to rebuild it."
+            home = "collection" if index.shared else "folder"
+            yield f"The index and the ledger differ on {concept_ref(key)}. Delete the index {home} to rebuild it."

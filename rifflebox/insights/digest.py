@@ -12,7 +12,7 @@ from rifflebox.insights.shifts import Shifts
 from rifflebox.insights.themes import broad_label
 from rifflebox.insights.view import QUOTABLE, View, leading_concepts, quote
 from rifflebox.insights.wording import counted
-from rifflebox.ledger import commits, frames
+from rifflebox.ledger import commits, frames, rejects
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import commit_ref, concept_ref
 from rifflebox.schemas.digest import Digest, ResidualGroup, Theme, ThemePart
@@ -36,9 +36,12 @@ _MANY_FROM_ONE = 4
 _WEIGHT_OF_LEADING = 6
 
 
-def build_digest(tx: Transaction, policy: Policy, since: datetime | None, until: datetime | None) -> Digest:
-    """With no range, the digest covers all the scope's messages."""
-    view = View.load(tx, policy.digest, since, until)
+def build_digest(
+    tx: Transaction, policy: Policy, since: datetime | None, until: datetime | None, *, latest: int | None = None
+) -> Digest:
+    """With no range, the digest covers all the scope's messages, or the `latest` to arrive."""
+    after = frames.id_before_latest(tx, latest) if latest else 0
+    view = View.load(tx, policy.digest, since, until, after)
     shown = view.events.filter("shown")
     shifts = Shifts(view, policy.concepts.attach, has_start=since is not None)
     rises, falls = shifts.exceptions()
@@ -66,8 +69,11 @@ def build_digest(tx: Transaction, policy: Policy, since: datetime | None, until:
         background=_themes(view, links.filter("background"), len(shown)),
         residuals=tuple(_residuals(view, shown.filter(pl.col("status") == Status.RESIDUAL.value))),
         suspect=int((shown["verdict"] == Verdict.SUSPECT.value).sum()),
-        rejects=frames.reject_count(tx),
-        notes=tuple(_notes(view, shown, has_baseline=shifts.has_baseline, has_range=bool(since or until))),
+        rejects=rejects.count(tx),
+        notes=(
+            *([f"Only the latest {latest:,} messages were read."] if after else []),
+            *_notes(view, shown, has_baseline=shifts.has_baseline, has_range=bool(since or until)),
+        ),
     )
 
 

@@ -43,10 +43,16 @@ class View:
     packed: pl.Series
 
     @classmethod
-    def load(cls, tx: Transaction, policy: DigestPolicy, since: datetime | None, until: datetime | None) -> "View":
+    def load(
+        cls, tx: Transaction, policy: DigestPolicy, since: datetime | None, until: datetime | None, after: int
+    ) -> "View":
+        """Events up to the id `after` are left out."""
         shown = pl.col("said") >= since if since else pl.col("said").is_not_null() if until else pl.lit(True)
-        events = _with_slices(frames.event_frame(tx, until).with_columns(shown=shown.fill_null(False)))
-        spans, concepts = frames.span_frame(tx, with_vectors=True).with_row_index("row"), evidence.live_concepts(tx)
+        events = _with_slices(frames.event_frame(tx, until, after).with_columns(shown=shown.fill_null(False)))
+        spans, concepts = (
+            frames.span_frame(tx, after, with_vectors=True).with_row_index("row"),
+            evidence.live_concepts(tx),
+        )
         packed = spans.drop_in_place("vector")
         key_phrases = reads.phrases(tx, "key-phrase")
         grouping = themes.group(concepts, key_phrases, spans, policy.theme_similarity)

@@ -8,7 +8,6 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
 from rifflebox.ledger.tables import commits, concepts, counters, heads, placements, policies, producers, statuses, texts
 from rifflebox.ledger.transaction import Transaction
@@ -44,8 +43,17 @@ class HeadMovedError(StoreError):
 
 
 def open_scope(tx: Transaction) -> None:
-    _insert_if_absent(tx, heads, Head()._asdict())
-    _insert_if_absent(tx, counters, {"events": 0, "rejects": 0})
+    tx.insert_if_absent(heads, Head()._asdict())
+    tx.insert_if_absent(counters, {"events": 0, "rejects": 0, "insights": 0})
+
+
+def lock_counter(tx: Transaction, name: str) -> int:
+    """The last id given. Its row is held until the transaction ends, so ids become visible in their order."""
+    return int(tx.scalar(sa.select(counters.c[name]).where(tx.owns(counters)).with_for_update()))
+
+
+def set_counter(tx: Transaction, name: str, last: int) -> None:
+    tx.connection.execute(counters.update().where(tx.owns(counters)).values({name: last}))
 
 
 def head(tx: Transaction) -> Head:
@@ -96,7 +104,7 @@ def commit_hash(tx: Transaction, commit: Mapping[Any, Any]) -> str:
 
 def record_producer(tx: Transaction, producer: Producer) -> str:
     key = hashlib.sha256(producer.model_dump_json().encode()).hexdigest()[:12]
-    _insert_if_absent(tx, producers, {"id": key, "body": producer.model_dump()})
+    tx.insert_if_absent(producers, {"id": key, "body": producer.model_dump()})
     return key
 
 
@@ -112,8 +120,3 @@ def commit_policy(tx: Transaction, policy: Policy, signature: Signature) -> None
     with committing(tx, head(tx), signature, {}) as number:
         tx.close(policies, number, [{"scope": tx.scope}])
         tx.insert(policies, [{"opened": number, "version": policy.version, "body": policy.model_dump(mode="json")}])
-
-
-def _insert_if_absent(tx: Transaction, table: sa.Table, row: Mapping[str, Any]) -> None:
-    insert = sqlite.insert(table) if tx.connection.dialect.name == "sqlite" else postgresql.insert(table)
-    tx.connection.execute(insert.on_conflict_do_nothing(), {**row, "scope": tx.scope})

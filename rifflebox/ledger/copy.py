@@ -1,18 +1,37 @@
-"""Copying a scope from one store into an empty one."""
+"""Copying a store into an empty one."""
+
+from collections.abc import Callable
+from dataclasses import replace
 
 import sqlalchemy as sa
 
-from rifflebox.ledger import tables
+from rifflebox.ledger import overview, tables
 from rifflebox.ledger.ledger import Ledger
+from rifflebox.ledger.transaction import Transaction
+from rifflebox.schemas.errors import StoreError
 
 
-def copy_scope(source: Ledger, target: Ledger, scope: str) -> None:
-    """The target takes the source's key and model, so that identities and vectors keep their meaning."""
-    with source.read(scope) as reading, target.write(scope) as writing:
-        identity = reading.rows(sa.select(*tables.store.c["key", "model", "probe"]))[0]
-        writing.connection.execute(tables.store.update().values(identity._asdict()))
-        for table in tables.metadata.sorted_tables:
-            if "scope" in table.c:
-                for page in reading.pages(sa.select(table).where(reading.owns(table)), 2_000):
-                    writing.insert(table, (row._asdict() for row in page))
+def copy_store(
+    source: Ledger, target: Ledger, *, only: str | None = None, check: Callable[[Transaction], None] = lambda _: None
+) -> list[str]:
+    """Copy one snapshot of every scope, or `only` one, all or nothing. `check` sees each copy before it is kept.
+
+    The target takes the source's key and model, so that identities and vectors keep their meaning. It keeps its own
+    id, so that the two share no index and no consumer group.
+    """
+    with source.read_across() as snapshot, target.write("") as writes:
+        identity = snapshot.rows(sa.select(*tables.store.c["key", "model", "probe"]))[0]
+        # First, since holding this row makes a second copy into the same target wait, and then find it taken.
+        writes.connection.execute(tables.store.update().values(identity._asdict()))
+        if overview.all_scopes(writes):
+            raise StoreError(f"The store {target.name} is not empty. Copy into a new folder or an empty database.")
+        scopes = [only] if only else overview.all_scopes(snapshot)
+        for scope in scopes:
+            reading, writing = replace(snapshot, scope=scope), replace(writes, scope=scope)
+            for table in tables.metadata.sorted_tables:
+                if "scope" in table.c:
+                    for page in reading.pages(sa.select(table).where(reading.owns(table)), 2_000):
+                        writing.insert(table, (row._asdict() for row in page))
+            check(writing)
     target.key = source.key
+    return scopes

@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from rifflebox.ledger import reads
 from rifflebox.ledger.tables import concepts, events, placements, producers, statuses, texts
 from rifflebox.ledger.transaction import Transaction, same
-from rifflebox.schemas.base import concept_ref, event_ref
+from rifflebox.schemas.base import concept_ref, event_ref, ref_number
 from rifflebox.schemas.records import ConceptDetail, Diff, EventDetail, Operation, Producer, Span
 from rifflebox.schemas.vocabulary import Reason, State, Status
 
@@ -94,5 +94,5 @@ def _replaced_in(tx: Transaction, number: int) -> list[int]:
 
 
 def _labels_for(tx: Transaction, spans: list[Span]) -> dict[str, str]:
-    wanted = {int(ref[1:]) for span in spans for ref in (span.concept, span.nearest) if ref}
+    wanted = {ref_number(ref) for span in spans for ref in (span.concept, span.nearest) if ref}
     return {concept_ref(concept_id): label for concept_id, label in reads.labels(tx, wanted).items()}

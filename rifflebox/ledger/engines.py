@@ -6,7 +6,7 @@ import sqlite3
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,8 @@ from rifflebox.schemas.errors import StoreError
 
 LEDGER_FILE = "ledger.sqlite3"
 _PATIENCE_SECONDS = 600
+_KEEPALIVES = {"keepalives_idle": "20", "keepalives_interval": "5", "keepalives_count": "4"}
+_CONNECTING = {"connect_timeout": "10", "application_name": "rifflebox", **_KEEPALIVES}
 
 
 def sqlite_engine(folder: Path) -> sa.Engine:
@@ -69,14 +71,23 @@ def postgres_engine(location: str) -> sa.Engine:
     if url.get_backend_name() not in ("postgresql", "postgres"):
         raise StoreError(f"A store is a folder or a postgresql:// URL, not {url.get_backend_name()}://.")
     try:
-        return sa.create_engine(
-            url.set(drivername="postgresql+psycopg"),
-            connect_args={"connect_timeout": url.query.get("connect_timeout", 10), "client_encoding": "utf8"},
+        engine = sa.create_engine(
+            url.set(drivername="postgresql+psycopg", query=_CONNECTING | dict(url.query)),
+            connect_args={"client_encoding": "utf8"},
             pool_pre_ping=True,
+            max_overflow=-1,  # a thread that holds a lock on one connection must not wait for a second
             hide_parameters=True,
         )
     except ImportError as error:
         raise StoreError("PostgreSQL needs its driver: install Rifflebox with the `postgres` extra.") from error
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: Any, _: Any) -> None:
+        # Or the server would keep the locks of a machine that vanished for two hours.
+        connection.execute("; ".join(f"SET tcp_{name} = {value}" for name, value in _KEEPALIVES.items()))
+        connection.commit()
+
+    return engine
 
 
 def lock_number(name: str) -> int:
@@ -84,29 +95,36 @@ def lock_number(name: str) -> int:
 
 
 @contextmanager
-def file_lock(folder: Path, name: str, on_wait: Callable[[], None]) -> Iterator[None]:
-    """The operating system frees it when its holder dies."""
+def file_lock(folder: Path, name: str, on_wait: Callable[[], None] | None) -> Iterator[bool]:
+    """Yields whether it is held; without `on_wait` it does not wait. The system frees it when its holder dies."""
     lock = FileLock(folder / f"writer-{abs(lock_number(name)):x}.lock")
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        on_wait()
-        lock.acquire()
+        if on_wait:
+            on_wait()
+            lock.acquire()
     try:
-        yield
+        yield lock.is_locked
     finally:
         lock.release()
 
 
 @contextmanager
-def advisory_lock(engine: sa.Engine, name: str, on_wait: Callable[[], None]) -> Iterator[None]:
-    """The server frees it when its holder's connection ends."""
+def advisory_lock(engine: sa.Engine, name: str, on_wait: Callable[[], None] | None) -> Iterator[bool]:
+    """As `file_lock`. The server frees it when its holder's connection ends, which the holder may not know."""
     number = sa.literal(lock_number(name), sa.BigInteger)
     with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        is_free = False
         try:
-            if not connection.scalar(sa.select(sa.func.pg_try_advisory_lock(number))):
+            held = bool(connection.scalar(sa.select(sa.func.pg_try_advisory_lock(number))))
+            if not held and on_wait:
                 on_wait()
                 connection.execute(sa.select(sa.func.pg_advisory_lock(number)))
-            yield
+                held = True
+            yield held
+            with suppress(sa.exc.DBAPIError):
+                is_free = not held or bool(connection.scalar(sa.select(sa.func.pg_advisory_unlock(number))))
         finally:
-            connection.invalidate()  # back in the pool it would go on holding the lock
+            if not is_free:
+                connection.invalidate()  # back in the pool it would go on holding the lock

@@ -26,8 +26,15 @@ def of_concept(tx: Transaction, concept_id: int, latest: int | None = None) -> l
     return _placed(tx, placements.c.concept_id == concept_id, latest)
 
 
-def unmatched(tx: Transaction, latest: int) -> list[Evidence]:
-    return _placed(tx, placements.c.concept_id.is_(None) & (placements.c.reason == Reason.UNMATCHED), latest)
+def unmatched(tx: Transaction, latest: int, after: int | None = None) -> list[Evidence]:
+    """With `after`, only those that later commits left unmatched."""
+    is_recent = placements.c.concept_id.is_(None) if after is None else placements.c.opened > after
+    return _placed(tx, is_recent & (placements.c.reason == Reason.UNMATCHED), latest)
+
+
+def moved_after(tx: Transaction, commit: int) -> set[SpanKey]:
+    query = sa.select(*placements.c["event_id", "position"]).where(tx.owns(placements), placements.c.closed > commit)
+    return {SpanKey(*row) for row in tx.rows(query)}
 
 
 def live_concepts(tx: Transaction, ids: Iterable[int] | None = None) -> dict[int, ConceptRow]:

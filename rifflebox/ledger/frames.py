@@ -10,13 +10,13 @@ import sqlalchemy as sa
 from rifflebox.ledger.evidence import SPAN_TEXT
 from rifflebox.ledger.reads import PLACED_SPANS, SENDER_ID, with_status
 from rifflebox.ledger.rows import SpanKey
-from rifflebox.ledger.tables import events, placements, rejects, spans, statuses, vectors
+from rifflebox.ledger.tables import counters, events, placements, spans, statuses, vectors
 from rifflebox.ledger.transaction import Transaction, same
 from rifflebox.schemas.vocabulary import Reason, Status
 from rifflebox.text.clean import readable, readable_lines
 
 
-def event_frame(tx: Transaction, until: datetime | None) -> pl.DataFrame:
+def event_frame(tx: Transaction, until: datetime | None, after: int = 0) -> pl.DataFrame:
     """Current versions said before `until`, and those with no time."""
     columns: dict[str, tuple[Any, Any]] = {
         "event": (events.c.id, pl.Int64),
@@ -32,10 +32,11 @@ def event_frame(tx: Transaction, until: datetime | None) -> pl.DataFrame:
         "detail": (statuses.c.detail, pl.String),
     }
     in_time = events.c.said.is_(None) | (events.c.said < until) if until else sa.true()
-    return _frame(tx, columns, with_status(tx), tx.owns(events) & events.c.replaced_by.is_(None) & in_time)
+    is_current = tx.owns(events) & events.c.replaced_by.is_(None)
+    return _frame(tx, columns, with_status(tx), is_current & (events.c.id > after) & in_time)
 
 
-def span_frame(tx: Transaction, *, with_vectors: bool = False) -> pl.DataFrame:
+def span_frame(tx: Transaction, after: int = 0, *, with_vectors: bool = False) -> pl.DataFrame:
     """Spans with a topic. Those with no concept are the unmatched ones."""
     columns: dict[str, tuple[Any, Any]] = {
         "event": (placements.c.event_id, pl.Int64),
@@ -52,7 +53,7 @@ def span_frame(tx: Transaction, *, with_vectors: bool = False) -> pl.DataFrame:
     if with_vectors:
         columns["vector"] = (vectors.c.vector, pl.Binary)
         source = source.join(vectors, same(placements, vectors, "event_id", "position"))
-    return _frame(tx, columns, source, tx.in_force(placements) & has_topic)
+    return _frame(tx, columns, source, tx.in_force(placements) & (placements.c.event_id > after) & has_topic)
 
 
 def span_texts(tx: Transaction, keys: Iterable[SpanKey]) -> dict[SpanKey, str]:
@@ -69,8 +70,9 @@ def event_texts(tx: Transaction, event_ids: Iterable[int], longest: int) -> dict
     return {row.id: readable_lines(row.text) for row in tx.rows_among(query, events.c.id, event_ids)}
 
 
-def reject_count(tx: Transaction) -> int:
-    return int(tx.scalar(sa.select(sa.func.count()).where(tx.owns(rejects))))
+def id_before_latest(tx: Transaction, count: int) -> int:
+    """The id after which the latest `count` event versions begin."""
+    return max(0, (tx.scalar(sa.select(counters.c.events).where(tx.owns(counters))) or 0) - count)
 
 
 def _frame(

@@ -1,15 +1,15 @@
-"""Writing admitted events and rejects, and reading what waits. The inbox is outside the commit chain."""
+"""Writing admitted events, and reading what waits. The inbox is outside the commit chain."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from rifflebox.ledger.commits import record_producer
-from rifflebox.ledger.rows import NewEvent, NewReject, Waiting
-from rifflebox.ledger.tables import counters, events, inbox, rejects, spans, texts, vectors
+from rifflebox.ledger.commits import lock_counter, record_producer, set_counter
+from rifflebox.ledger.rows import NewEvent, Waiting
+from rifflebox.ledger.tables import events, inbox, sources, spans, statuses, vectors
 from rifflebox.ledger.transaction import Transaction, same
 from rifflebox.schemas.records import Producer
 from rifflebox.schemas.vocabulary import Substance, Verdict
@@ -19,7 +19,7 @@ _SPANS_IN_A_BATCH = 10_000
 
 
 class Added(NamedTuple):
-    events: int
+    verdicts: Counter[Verdict]
     edits: int
 
 
@@ -62,7 +62,7 @@ def with_texts(tx: Transaction, source: str, wanted: Iterable[str]) -> Iterator[
 
 def add_events(tx: Transaction, source: str, new: Sequence[NewEvent], producer: Producer, now: datetime) -> Added:
     """Store the versions that were never seen. Blocks while another writer adds to the scope."""
-    last_id = _lock_counter(tx, "events")
+    last_id = lock_counter(tx, "events")
     query = sa.select(*events.c["id", "sender_id", "content_hash", "claimant", "ordinal", "replaced_by", "said"])
     query = query.where(tx.owns(events), events.c.source == source)
     earlier = tx.rows_among(query, events.c.sender_id, (event.sender_id for event in new))
@@ -96,26 +96,20 @@ def add_events(tx: Transaction, source: str, new: Sequence[NewEvent], producer: 
         tx.connection.execute(update.values(replaced_by=sa.bindparam("new")), edits)
     _add_spans(tx, fresh, producer.model)
     tx.insert(inbox, ({"event_id": key, "received": now, "spans": len(event.spans)} for key, event in fresh.items()))
-    tx.connection.execute(counters.update().where(tx.owns(counters)).values(events=last_id))
-    return Added(len(rows), sum(bool(row["replaces"] or row["replaced_by"]) for row in rows))
-
-
-def add_rejects(tx: Transaction, source: str, new: Sequence[NewReject], now: datetime) -> None:
-    last_id = _lock_counter(tx, "rejects")
-    query = sa.select(rejects.c.fingerprint).where(tx.owns(rejects))
-    seen = {row.fingerprint for row in tx.rows_among(query, rejects.c.fingerprint, (each.fingerprint for each in new))}
-    fresh = list(enumerate((each for each in new if each.fingerprint not in seen), last_id + 1))
-    shared = {"source": source, "received": now}
-    tx.insert(
-        rejects,
-        (shared | {"id": n, "fingerprint": r.fingerprint, "origin": r.origin, "reason": r.reason} for n, r in fresh),
-    )
-    tx.insert(texts, ({"role": "reject", "owner_id": n, "position": 0, "opened": 0, "text": r.text} for n, r in fresh))
-    tx.connection.execute(counters.update().where(tx.owns(counters)).values(rejects=last_id + len(fresh)))
+    set_counter(tx, "events", last_id)
+    if fresh:
+        tx.insert_if_absent(sources, {"name": source, "heard": now})
+        tx.connection.execute(sources.update().where(tx.owns(sources), sources.c.name == source).values(heard=now))
+    verdicts = Counter(event.verdict for event in fresh.values())
+    return Added(verdicts, sum(bool(row["replaces"] or row["replaced_by"]) for row in rows))
 
 
 def backlog(tx: Transaction) -> Backlog:
     return Backlog(*tx.rows(sa.select(sa.func.count(), sa.func.min(inbox.c.received)).where(tx.owns(inbox)))[0])
+
+
+def has_consolidated(tx: Transaction) -> bool:
+    return tx.scalar(sa.select(statuses.c.event_id).where(tx.owns(statuses)).limit(1)) is not None
 
 
 def next_batch(tx: Transaction, size: int) -> list[Waiting]:
@@ -135,11 +129,6 @@ def next_batch(tx: Transaction, size: int) -> list[Waiting]:
         Waiting(row.id, Verdict(row.verdict), row.replaces, row.replaced_by is not None, tuple(substances[row.id]))
         for row in taken
     ]
-
-
-def _lock_counter(tx: Transaction, name: str) -> int:
-    """Holding the counter's row makes the check for known versions and the insert one step."""
-    return int(tx.scalar(sa.select(counters.c[name]).where(tx.owns(counters)).with_for_update()))
 
 
 def _columns(event: NewEvent) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import secrets
 import sqlite3
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -15,6 +15,8 @@ from rifflebox.ledger import engines, migrate, tables
 from rifflebox.ledger.rows import StoredModel
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.errors import StoreError
+
+CONSOLIDATING = "consolidate"
 
 
 class NoStoreError(StoreError):
@@ -59,13 +61,16 @@ class Ledger:
     @contextmanager
     def turn(self, scope: str, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
         """Blocks until no other process or thread is consolidating the scope."""
-        with ExitStack() as held:
-            with self.explaining_faults():
-                if self.folder:
-                    held.enter_context(engines.file_lock(self.folder, f"scope {scope}", on_wait))
-                else:
-                    held.enter_context(engines.advisory_lock(self._engine, f"scope {scope}", on_wait))
+        with self._lock(f"{CONSOLIDATING} {scope}", on_wait):
             yield
+
+    def turn_if_free(self, scope: str, task: str = CONSOLIDATING) -> AbstractContextManager[bool]:
+        """Yields False at once if another has that task in the scope."""
+        return self._lock(f"{task} {scope}", None)
+
+    def read_across(self) -> AbstractContextManager[Transaction]:
+        """A snapshot in no scope, for `overview`, whose queries name their scopes."""
+        return self.read("")
 
     def model(self) -> StoredModel | None:
         """The embedding model of all the store's vectors; None until the first write."""
@@ -80,6 +85,11 @@ class Ledger:
             connection.execute(unset.values(model=model.name, probe=model.probe))
         return self.model() or model
 
+    def try_writing(self) -> None:
+        """Raises unless this user could write. It changes no row."""
+        with self.write("") as tx:
+            tx.connection.execute(tables.store.update().where(sa.false()).values(model=None))
+
     @contextmanager
     def explaining_faults(self) -> Iterator[None]:
         """For blocks that touch only the store, so that a file error must be the store's."""
@@ -88,6 +98,16 @@ class Ledger:
                 yield
         except OSError as error:
             raise self._fault(error.strerror or str(error), error.errno in (errno.ENOSPC, errno.EDQUOT)) from error
+
+    @contextmanager
+    def _lock(self, name: str, on_wait: Callable[[], None] | None) -> Iterator[bool]:
+        with ExitStack() as stack:
+            with self.explaining_faults():
+                if self.folder:
+                    held = stack.enter_context(engines.file_lock(self.folder, name, on_wait))
+                else:
+                    held = stack.enter_context(engines.advisory_lock(self._engine, name, on_wait))
+            yield held
 
     @contextmanager
     def _translating(self) -> Iterator[None]:

@@ -8,10 +8,10 @@ import sqlalchemy as sa
 
 from rifflebox.ledger.evidence import SPAN_TEXT
 from rifflebox.ledger.rows import Origin, Phrase
-from rifflebox.ledger.tables import commits, concepts, events, placements, producers, rejects, spans, statuses, texts
-from rifflebox.ledger.transaction import Row, Transaction, same
+from rifflebox.ledger.tables import commits, concepts, events, placements, producers, spans, statuses, texts
+from rifflebox.ledger.transaction import Row, Transaction, chunks, same
 from rifflebox.schemas.base import commit_ref, concept_ref, event_ref
-from rifflebox.schemas.records import Commit, Concept, Event, Producer, Reject, Span
+from rifflebox.schemas.records import Commit, Concept, Event, Producer, Span
 from rifflebox.schemas.vocabulary import Reason, Status, Verdict
 from rifflebox.text.clean import readable
 
@@ -42,19 +42,19 @@ def event(tx: Transaction, event_id: int) -> Event | None:
     return next(iter(list(_events(tx, events.c.id == event_id))), None)
 
 
+def events_among(tx: Transaction, event_ids: Iterable[int]) -> Iterator[Event]:
+    for some in chunks(sorted(event_ids), 500):
+        yield from _events(tx, events.c.id.in_(some))
+
+
+def event_ids_with(tx: Transaction, status: Status) -> Iterator[int]:
+    for page in tx.pages(sa.select(statuses.c.event_id).where(tx.in_force(statuses), statuses.c.status == status)):
+        yield from (row.event_id for row in page)
+
+
 def event_ids_for(tx: Transaction, own_id: str) -> list[int]:
     query = sa.select(events.c.id).where(tx.owns(events), events.c.replaced_by.is_(None), SENDER_ID.in_([own_id]))
     return [row.id for row in tx.rows(query.order_by(events.c.id))]
-
-
-def all_rejects(tx: Transaction) -> Iterator[Reject]:
-    joined = rejects.join(texts, same(rejects, texts, "id=owner_id") & (texts.c.role == "reject"))
-    query = sa.select(rejects, texts.c.text).select_from(joined).where(tx.owns(rejects)).order_by(rejects.c.id)
-    for page in tx.pages(query):
-        for row in page:
-            yield Reject(
-                origin=describe(row.origin), reason=row.reason, source=row.source, received=row.received, text=row.text
-            )
 
 
 def all_concepts(tx: Transaction, ids: Sequence[int] | None = None) -> list[Concept]:
@@ -125,6 +125,8 @@ def placed_spans(tx: Transaction, where: Where, *order: Any, limit: int | None =
 
 
 def describe(origin: Origin) -> str:
+    if "topic" in origin:
+        return f"{origin['topic']} partition {origin['partition']} offset {origin['offset']}"
     place = f"{origin['name']} row {origin['row']}"
     return place if origin.get("line", origin["row"]) == origin["row"] else f"{place} (line {origin['line']})"
 

@@ -65,7 +65,29 @@ store = sa.Table(
 heads = _scoped("heads", _required("number", Number), _required("hash", sa.Text), sa.Column("time", UtcTime))
 
 # Apart from `heads`, so that admitting never waits for a commit.
-counters = _scoped("counters", _required("events", Number), _required("rejects", Number))
+counters = _scoped("counters", _required("events", Number), _required("rejects", Number), _required("insights", Number))
+
+sources = _scoped("sources", _key("name", sa.Text), _required("heard", UtcTime))
+
+# How far each reader of a log has come. `moves` counts its changes, so that a swap also sees one that was undone.
+cursors = _scoped(
+    "cursors",
+    _key("name", sa.Text),
+    _required("position", Number),
+    _required("moves", Number),
+    _required("time", UtcTime),
+)
+
+# Digests and alerts that were published. What they said is in `texts`, for as long as their topic keeps it.
+insights = _scoped(
+    "insights",
+    _key("id"),
+    _required("kind", sa.Text),
+    _required("commit", Number),
+    _required("time", UtcTime),
+    _required("concepts", sa.JSON),
+    sa.Column("last_said", UtcTime),
+)
 
 producers = _scoped("producers", _key("id", sa.Text), _required("body", sa.JSON))
 
@@ -122,6 +144,7 @@ rejects = _scoped(
     _required("origin", sa.JSON),
     _required("reason", sa.Text),
     _required("received", UtcTime),
+    sa.Column("replayed", UtcTime),
     sa.Index("rejects_fingerprint", "scope", "fingerprint", unique=True),
 )
 
@@ -191,7 +214,8 @@ centroids = _scoped(
     _required("total", sa.LargeBinary),
 )
 
-# All text taken from customers' words, with the event that it was taken from. `owner_id` is a concept or a reject.
+# All text taken from customers' words, with the event that it was taken from.
+# `owner_id` is a concept, a reject or an insight.
 texts = _versioned(
     "texts",
     _key("role", sa.Text),

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
 
 T = TypeVar("T")
 Row = sa.Row[*tuple[Any, ...]]
@@ -49,6 +50,10 @@ class Transaction:
     def insert(self, table: sa.Table, rows: Iterable[Mapping[str, Any]]) -> None:
         if scoped := [{**row, "scope": self.scope} for row in rows]:
             self.connection.execute(table.insert(), scoped)
+
+    def insert_if_absent(self, table: sa.Table, row: Mapping[str, Any]) -> None:
+        insert = sqlite.insert(table) if self.connection.dialect.name == "sqlite" else postgresql.insert(table)
+        self.connection.execute(insert.on_conflict_do_nothing(), {**row, "scope": self.scope})
 
     def close(self, table: sa.Table, commit: int, keys: Iterable[Mapping[str, Any]]) -> None:
         """End the rows in force that match any of `keys`, which all name the same columns."""

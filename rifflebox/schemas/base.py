@@ -18,3 +18,7 @@ def concept_ref(number: int) -> str:
 
 def commit_ref(number: int) -> str:
     return f"k{number}"
+
+
+def ref_number(ref: str) -> int:
+    return int(ref[1:])

@@ -23,3 +23,7 @@ class StoreError(RiffleboxError):
 
 class NotFoundError(RiffleboxError):
     """The scope holds nothing under that id."""
+
+
+class DeliveryError(RiffleboxError):
+    """Kafka or a webhook cannot be reached, or refused what was asked of it."""

@@ -1,18 +1,49 @@
 """The policy: every judgement that a team may want to change."""
 
 import hashlib
+import re
 import tomllib
+from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from rifflebox.schemas.base import Record
 from rifflebox.schemas.errors import PolicyError
+from rifflebox.schemas.limits import NAME_CHARACTERS
+from rifflebox.schemas.topics import TOPIC_NAME_RULE, is_topic_name
 from rifflebox.schemas.vocabulary import Tier
 
 FieldName = Literal["id", "time", "author", "text", "rating", "subject"]
 Fraction = Annotated[float, Field(gt=0, le=1)]
+Seconds = Annotated[float, Field(ge=0, le=31_536_000)]
+
+
+def _such_that(holds: Callable[[str], object], otherwise: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if not holds(value):
+            raise ValueError(otherwise)
+        return value
+
+    return AfterValidator(check)
+
+
+def is_name(text: str) -> bool:
+    return bool(text.strip()) and len(text) <= NAME_CHARACTERS and text.isprintable()
+
+
+def is_web_address(text: str) -> bool:
+    return bool(re.fullmatch(r"https?://(?:[\w.-]+|\[[0-9a-fA-F:.]+\])(?::\d{1,5})?(?:[/?][!-~]*)?", text, re.ASCII))
+
+
+Name = Annotated[str, _such_that(is_name, f"a name has 1 to {NAME_CHARACTERS} printable characters")]
+TopicName = Annotated[str, _such_that(is_topic_name, TOPIC_NAME_RULE)]
+WebAddress = Annotated[str, _such_that(is_web_address, "write an http:// or https:// URL, with no user or password")]
+# The policy is stored in the ledger, so it names the variable that holds a secret and never the secret.
+Variable = Annotated[
+    str, _such_that(re.compile("[A-Z_][A-Z0-9_]*").fullmatch, "name an environment variable, such as REVIEWS_KEY")
+]
 
 
 class _Section(Record):
@@ -21,7 +52,7 @@ class _Section(Record):
 
 class BatchPolicy(_Section):
     size: int = Field(default=200, ge=1, le=5_000)
-    max_wait_seconds: float = Field(default=60, ge=0, le=31_536_000)
+    max_wait_seconds: Seconds = 60
 
 
 class ConceptPolicy(_Section):
@@ -55,6 +86,35 @@ class SourcePolicy(_Section):
     tier: Tier = Tier.ANONYMOUS
     columns: dict[FieldName, str] = Field(default_factory=dict)
     segments: tuple[str, ...] = ()
+    signature_key_env: Variable | None = None
+    signature_header: Name = "rifflebox-signature"
+
+
+class TopicPolicy(_Section):
+    source: Name | None = None
+    scope: Name | None = None
+    format: Literal["auto", "json", "text"] = "auto"
+
+
+class WebhookPolicy(_Section):
+    url: WebAddress | None = None
+    url_env: Variable | None = None
+    format: Literal["json", "slack"] = "json"
+    signature_key_env: Variable | None = None
+    scopes: tuple[Name, ...] = ()
+
+    @model_validator(mode="after")
+    def _one_address(self) -> Self:
+        if bool(self.url) == bool(self.url_env):
+            raise ValueError("give either `url` or `url_env`")
+        return self
+
+
+class WorkerPolicy(_Section):
+    max_pending: int = Field(default=10_000, ge=1)
+    digest_every_seconds: Seconds = 3_600
+    alerts_every_seconds: Seconds = 30
+    history: int = Field(default=50_000, ge=100)
 
 
 class Policy(_Section):
@@ -65,7 +125,10 @@ class Policy(_Section):
     concepts: ConceptPolicy = ConceptPolicy()
     screening: ScreeningPolicy = ScreeningPolicy()
     digest: DigestPolicy = DigestPolicy()
+    worker: WorkerPolicy = WorkerPolicy()
     sources: dict[str, SourcePolicy] = Field(default_factory=dict)
+    topics: dict[TopicName, TopicPolicy] = Field(default_factory=dict)
+    webhooks: dict[Name, WebhookPolicy] = Field(default_factory=dict)
 
     @classmethod
     def from_toml(cls, text: str, name: str = "the policy") -> Self:
@@ -74,8 +137,7 @@ class Policy(_Section):
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise PolicyError(f"Mend {name}: it is not valid TOML ({error}).") from error
         except ValidationError as error:
-            problem = error.errors()[0]
-            raise PolicyError(f"Mend {name}: {_explain(problem['type'], problem['loc'], problem['msg'])}") from error
+            raise PolicyError(f"Mend {name}: {_explain(error.errors()[0])}") from error
 
     @property
     def version(self) -> str:
@@ -85,7 +147,8 @@ class Policy(_Section):
         return self.sources.get(name, SourcePolicy())
 
 
-def _explain(kind: str, location: tuple[int | str, ...], message: str) -> str:
+def _explain(problem: Mapping[str, Any]) -> str:
+    kind, location, message = problem["type"], problem["loc"], problem["msg"]
     path = ".".join(str(part) for part in location if part != "[key]")
     if kind != "extra_forbidden":
         return f"`{path}`: {message.removeprefix('Value error, ')}."
@@ -93,6 +156,8 @@ def _explain(kind: str, location: tuple[int | str, ...], message: str) -> str:
     for part in location[:-1]:
         is_model = isinstance(section, type) and issubclass(section, BaseModel)
         section = section.model_fields[part].annotation if is_model else get_args(section)[1]
+    if section is TopicPolicy and isinstance(problem["input"], dict):
+        return f'`{path}`: put a topic\'s name in quotes if it has a dot, as in [topics."app.reviews"].'
     keys = list(section.model_fields)
     close = get_close_matches(str(location[-1]), keys, n=1)
     return f"unknown key `{path}`. " + (f"Did you mean `{close[0]}`?" if close else f"Use one of: {', '.join(keys)}.")

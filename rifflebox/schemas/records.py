@@ -161,6 +161,8 @@ class Admission(Record):
     admitted: int
     edits: int
     """Those of `admitted` that replace an earlier version."""
+    verdicts: dict[Verdict, int]
+    """Of those admitted."""
     duplicates: int
     rejected: int
     first_rejects: tuple[str, ...]

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from rifflebox.clock import Clock
 from rifflebox.consolidation.consolidate import EVENT_FAULTS
 from rifflebox.detectors.provenance import Keyring
-from rifflebox.ledger import inbox
+from rifflebox.ledger import inbox, rejects
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.reads import describe
 from rifflebox.ledger.rows import NewEvent, NewReject
 from rifflebox.schemas.policy import Policy, SourcePolicy
 from rifflebox.schemas.records import Admission, Producer
+from rifflebox.schemas.vocabulary import Verdict
 from rifflebox.streams.fields import unused_columns
 from rifflebox.streams.identity import Identified, identify, to_reject
 from rifflebox.streams.prepare import prepare
@@ -52,7 +53,7 @@ class Admitter:
         self, name: str, rows: Iterable[Row | Unreadable], after_chunk: Callable[[int], None] = lambda _: None
     ) -> Admission:
         """`after_chunk` is told how many rows were handled, once they are durable."""
-        counts, notes = Counter[str](), Counter[str]()
+        counts, notes, verdicts = Counter[str](), Counter[str](), Counter[Verdict]()
         unused: dict[str, None] = {}
         first_rejects: list[NewReject] = []
         for chunk in _chunks(self._identify(self._noting_unused(rows, unused))):
@@ -60,14 +61,17 @@ class Admitter:
             held = list(zip(messages, self._held(messages), strict=True))
             events, failed = self._prepare([row for row, version in held if version is None])
             notes.update(_HELD_WITHOUT for row, version in held if version and self._says_more(row, version))
-            rejects = [row for row in chunk if isinstance(row, NewReject)] + failed
-            if events or rejects:
+            refused = [row for row in chunk if isinstance(row, NewReject)] + failed
+            mended = {row.place for row in messages if row.place} - {each.fingerprint for each in failed}
+            if events or refused or mended:
                 with self.ledger.write(self.scope) as tx:
                     added = inbox.add_events(tx, self.source, events, self.producer, self.clock())
-                    inbox.add_rejects(tx, self.source, rejects, self.clock())
-                counts.update(admitted=added.events, edits=added.edits, rejected=len(rejects))
+                    rejects.add(tx, self.source, refused, self.clock())
+                    rejects.mark_replayed(tx, mended, self.clock())
+                counts.update(admitted=added.verdicts.total(), edits=added.edits, rejected=len(refused))
+                verdicts += added.verdicts
             counts.update(rows=len(chunk))
-            first_rejects = (first_rejects + rejects)[:_REJECTS_NAMED]
+            first_rejects = (first_rejects + refused)[:_REJECTS_NAMED]
             notes.update(note.partition(":")[0] for event in events for note in event.notes)
             after_chunk(len(chunk))
         for other, settings in self.policy.sources.items():
@@ -76,6 +80,7 @@ class Admitter:
         return Admission(
             name=name,
             **{count: counts[count] for count in ("rows", "admitted", "edits", "rejected")},
+            verdicts=verdicts,
             duplicates=counts["rows"] - counts["admitted"] - counts["rejected"],
             first_rejects=tuple(f"{describe(each.origin)}: {each.reason}" for each in first_rejects),
             notes=notes,
@@ -116,12 +121,10 @@ class Admitter:
             return prepare(rows, self.source_policy.tier, self.policy, self._keyring, self.encoder, self.clock()), []
         except EVENT_FAULTS as error:
             if len(rows) == 1:
-                failed = Unreadable(
-                    rows[0].origin, f"processing it failed with {type(error).__name__}", rows[0].message.text
-                )
-                return [], [
-                    to_reject(failed, self._keyring.fingerprint(self.source, rows[0].sender_id, rows[0].content_hash))
-                ]
+                (row,) = rows
+                failed = Unreadable(row.origin, f"processing it failed with {type(error).__name__}", row.message.text)
+                known_by = row.place or self._keyring.fingerprint(self.source, row.sender_id, row.content_hash)
+                return [], [to_reject(failed, known_by)]
         first, second = self._prepare(rows[: len(rows) // 2]), self._prepare(rows[len(rows) // 2 :])
         return first[0] + second[0], first[1] + second[1]
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import get_args
 
 from rifflebox.schemas.errors import InputError
@@ -74,8 +74,8 @@ class Message:
 
 
 def to_message(fields: Mapping[str, object], source: SourcePolicy) -> Message:
-    by_name = {_folded(str(name)): value for name, value in fields.items()}
-    columns = _columns(source)
+    by_name = named_values(fields, source)
+    columns = column_names(source)
     if columns["text"] not in by_name:
         raise BadRowError(f"it has no `{columns['text']}` field")
     values = {field: _scalar(by_name.get(column), column) if column else "" for field, column in columns.items()}
@@ -94,6 +94,18 @@ def to_message(fields: Mapping[str, object], source: SourcePolicy) -> Message:
     return Message(text=values["text"], subject=values["subject"].strip(), segments=segments, **short)
 
 
+def named_values(fields: Mapping[str, object], source: SourcePolicy) -> dict[str, object]:
+    """A row's values by folded name, and those that the source names by a path, such as `review.body`."""
+    by_name = _by_name(fields)
+    for path in (*source.columns.values(), *source.segments):
+        if "." in path and _folded(path) not in by_name:
+            *parents, last = _folded(path).split(".")
+            inner = reduce(lambda outer, part: _by_name(outer.get(part)), parents, by_name)
+            if last in inner:
+                by_name[_folded(path)] = inner[last]
+    return by_name
+
+
 def check_header(header: Sequence[str], source: SourcePolicy, name: str) -> None:
     for field in ("text", *(field for field, column in source.columns.items() if column)):
         check_mapped(field, header, source, name)
@@ -101,13 +113,13 @@ def check_header(header: Sequence[str], source: SourcePolicy, name: str) -> None
     for segment in source.segments:
         if _folded(segment) not in folded:
             raise InputError(f"{name} has no `{segment}` column to keep as a segment. Check the name.")
-    for column in (*_columns(source).values(), *_segment_names(source)):
+    for column in (*column_names(source).values(), *_segment_names(source)):
         if column and folded.count(column) > 1:
             raise InputError(f"{name} has two columns named `{column}`. Rename one of them.")
 
 
 def check_mapped(field: str, names: Sequence[str], source: SourcePolicy, name: str) -> None:
-    if (column := _columns(source)[field]) not in map(_folded, names):
+    if (column := column_names(source)[field]) not in map(_folded, names):
         found = ", ".join(readable(storable(each))[:40] for each in list(dict.fromkeys(names))[:20])
         raise InputError(
             f"{name} has no `{column}` column; it has: {found}. Name the right one with --column {field}=NAME."
@@ -115,11 +127,12 @@ def check_mapped(field: str, names: Sequence[str], source: SourcePolicy, name: s
 
 
 def unused_columns(names: Iterable[str], source: SourcePolicy) -> list[str]:
-    used = {*_columns(source).values(), *_segment_names(source)}
+    used = {*column_names(source).values(), *_segment_names(source)}
+    used |= {path.partition(".")[0] for path in used}
     return [name for name in names if _folded(name) not in used]
 
 
-def _columns(source: SourcePolicy) -> dict[str, str]:
+def column_names(source: SourcePolicy) -> dict[str, str]:
     """A field that is mapped to "" is not read."""
     return {field: _folded(source.columns.get(field, field)) for field in _FIELDS}
 
@@ -127,6 +140,10 @@ def _columns(source: SourcePolicy) -> dict[str, str]:
 def _segment_names(source: SourcePolicy) -> list[str]:
     mapped = {_folded(column) for column in source.columns.values()}
     return [name for name in (*SEGMENTS, *map(_folded, source.segments)) if name not in mapped]
+
+
+def _by_name(fields: object) -> dict[str, object]:
+    return {_folded(str(name)): value for name, value in fields.items()} if isinstance(fields, Mapping) else {}
 
 
 @lru_cache(maxsize=256)

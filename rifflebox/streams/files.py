@@ -10,7 +10,7 @@ from pathlib import Path
 from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.policy import SourcePolicy
 from rifflebox.streams.csv_rows import read_csv
-from rifflebox.streams.fields import check_header, check_mapped
+from rifflebox.streams.fields import check_header, check_mapped, named_values
 from rifflebox.streams.json_rows import read_json_lines
 from rifflebox.streams.rows import Row, Unreadable
 from rifflebox.text.clean import storable
@@ -30,7 +30,8 @@ def check_file(path: Path, source: SourcePolicy) -> None:
         first = list(islice(rows, _ROWS_CHECKED))
     objects = [row.fields for row in first if isinstance(row, Row)]
     if objects:
-        check_mapped("text", [name for fields in objects for name in fields], source, storable(str(path)))
+        names = [name for fields in objects for name in named_values(fields, source)]
+        check_mapped("text", names, source, storable(str(path)))
 
 
 def read_file(path: Path, source: SourcePolicy) -> Generator[Row | Unreadable]:

@@ -30,6 +30,8 @@ class Identified(NamedTuple):
     """1 for the first content under this id in the file, 2 for the next, and so on; 0 for a repeated row."""
     edits_the_file: bool = False
     """Its author has used its id earlier in the file, for other content."""
+    place: str | None = None
+    """The fingerprint of its place in a topic."""
 
     @property
     def claimant(self) -> str:
@@ -42,16 +44,17 @@ def identify(
 ) -> Iterator[Identified | NewReject]:
     with closing(Tally()) as tally:
         for row in rows:
+            place = keyring.fingerprint("place", sorted(row.origin.items())) if "topic" in row.origin else None
             if isinstance(row, Row):
                 try:
                     message = to_message(row.fields, policy)
                 except BadRowError as error:
                     row = Unreadable(row.origin, str(error), row.raw or _as_text(row))
                 else:
-                    yield _identified(row.origin, message, keyring, tally)
+                    yield _identified(row.origin, message, keyring, tally, place)
                     continue
             fingerprint = keyring.fingerprint("reject", source, row.raw)
-            yield to_reject(row, f"{fingerprint}-{tally.count(fingerprint)}")
+            yield to_reject(row, place or f"{fingerprint}-{tally.count(fingerprint)}")
 
 
 def to_reject(row: Unreadable, fingerprint: str) -> NewReject:
@@ -69,20 +72,22 @@ def _redacted(raw: str) -> str:
     return redact(storable(raw)) if marked == unescaped else marked
 
 
-def _identified(origin: Origin, message: Message, keyring: Keyring, tally: Tally) -> Identified:
+def _identified(origin: Origin, message: Message, keyring: Keyring, tally: Tally, place: str | None) -> Identified:
     # Time and segments are left out: an export that spells them differently holds the same messages.
     text = message.text.replace("\r\n", "\n").strip()
     content_hash = keyring.fingerprint("content", message.author, message.subject, text, message.stars)
     pseudonym = keyring.pseudonym(message.author) if message.author else None
+    id_hash = keyring.fingerprint("id", message.id)
+    sender_id = id_hash[:16] if is_contact(message.id) else message.id
+    if place:  # where a topic is cut into batches is chance, so a record is known without regard to its neighbours
+        return Identified(origin, message, sender_id or f"{place[:16]}-1", content_hash, pseudonym, 1, place=place)
     if not message.id:
         row_hash = keyring.fingerprint(
             "row", content_hash, message.said or message.time, sorted(message.segments.items())
         )
         return Identified(origin, message, f"{row_hash[:16]}-{tally.count(row_hash)}", content_hash, pseudonym, 1)
-    id_hash = keyring.fingerprint("id", message.id)
     use = tally.count(id_hash) if tally.count(id_hash + content_hash) == 1 else 0
     edits_the_file = bool(use and pseudonym and tally.count(id_hash + pseudonym) > 1)
-    sender_id = id_hash[:16] if is_contact(message.id) else message.id
     return Identified(origin, message, sender_id, content_hash, pseudonym, use, edits_the_file)
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from rifflebox.clock import Clock
 from rifflebox.consolidation.consolidate import Consolidator
-from rifflebox.consolidation.index import open_index
+from rifflebox.consolidation.index import ConceptIndex
+from rifflebox.consolidation.opening import open_index
 from rifflebox.detectors import injection
 from rifflebox.ledger import commits
 from rifflebox.ledger.ledger import Ledger
@@ -30,9 +31,12 @@ class Pipeline:
     producer: Producer
     encoder: Encoder
     clock: Clock
+    qdrant: str | None
 
     @classmethod
-    def start(cls, ledger: Ledger, scope: str, given: Policy | None, clock: Clock) -> "Pipeline":
+    def start(
+        cls, ledger: Ledger, scope: str, given: Policy | None, clock: Clock, qdrant: str | None = None
+    ) -> "Pipeline":
         """Put the given policy in force, if it is not already; with none, go on with the stored one."""
         with ledger.read(scope) as tx:
             setting = (given or commits.stored_policy(tx) or Policy()).model
@@ -46,7 +50,7 @@ class Pipeline:
             producer = Producer(rifflebox=__version__, model=model, detectors=injection.VERSION, policy=policy.version)
             if policy != stored:
                 commits.commit_policy(tx, policy, commits.Signature("operator", "policy", producer, clock()))
-        return cls(ledger, scope, policy, producer, encoder, clock)
+        return cls(ledger, scope, policy, producer, encoder, clock, qdrant)
 
     def admitter(self, source: str, source_policy: SourcePolicy) -> Admitter:
         return Admitter(
@@ -55,8 +59,11 @@ class Pipeline:
 
     @contextmanager
     def consolidator(self) -> Iterator[Consolidator]:
-        with open_index(self.ledger) as index:
-            yield Consolidator(self.ledger, index, self.scope, self.policy, self.producer, self.clock)
+        with open_index(self.ledger, self.qdrant) as index:
+            yield self.consolidator_on(index)
+
+    def consolidator_on(self, index: ConceptIndex) -> Consolidator:
+        return Consolidator(self.ledger, index, self.scope, self.policy, self.producer, self.clock)
 
     def run(
         self, paths: Sequence[Path], source: str, source_policy: SourcePolicy, progress: Progress, *, allow_edits: bool

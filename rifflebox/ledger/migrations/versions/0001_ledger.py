@@ -68,7 +68,17 @@ def upgrade() -> None:
         sa.Column("scope", sa.Text(), nullable=False),
         sa.Column("events", sa.BigInteger(), nullable=False),
         sa.Column("rejects", sa.BigInteger(), nullable=False),
+        sa.Column("insights", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("scope"),
+    )
+    op.create_table(
+        "cursors",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("position", sa.BigInteger(), nullable=False),
+        sa.Column("moves", sa.BigInteger(), nullable=False),
+        sa.Column("time", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("scope", "name"),
     )
     op.create_table(
         "events",
@@ -115,6 +125,17 @@ def upgrade() -> None:
         sa.Column("received", sa.DateTime(timezone=True), nullable=False),
         sa.Column("spans", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("scope", "event_id"),
+    )
+    op.create_table(
+        "insights",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("id", sa.BigInteger(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("commit", sa.BigInteger(), nullable=False),
+        sa.Column("time", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("concepts", sa.JSON(), nullable=False),
+        sa.Column("last_said", sa.DateTime(timezone=True)),
+        sa.PrimaryKeyConstraint("scope", "id"),
     )
     op.create_table(
         "placements",
@@ -172,9 +193,17 @@ def upgrade() -> None:
         sa.Column("origin", sa.JSON(), nullable=False),
         sa.Column("reason", sa.Text(), nullable=False),
         sa.Column("received", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("replayed", sa.DateTime(timezone=True)),
         sa.PrimaryKeyConstraint("scope", "id"),
     )
     op.create_index("rejects_fingerprint", "rejects", ["scope", "fingerprint"], unique=True)
+    op.create_table(
+        "sources",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("heard", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("scope", "name"),
+    )
     op.create_table(
         "spans",
         sa.Column("scope", sa.Text(), nullable=False),

@@ -1,0 +1,106 @@
+"""Running on Kafka. It is not exported: the commands are its interface."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from rifflebox.api.arguments import checked_name, load_policy, with_overrides
+from rifflebox.clock import now
+from rifflebox.extras import needing
+from rifflebox.ledger import commits
+from rifflebox.ledger.ledger import Ledger, NoStoreError
+from rifflebox.schemas.errors import InputError
+from rifflebox.schemas.policy import Policy
+from rifflebox.schemas.topics import SETTINGS
+from rifflebox.sinks.kafka.broker import Broker, KafkaRecord
+from rifflebox.streams.files import check_file
+from rifflebox.streams.pipeline import Pipeline
+from rifflebox.streams.routes import Route, routes
+
+with needing("kafka", "This command"):
+    from rifflebox.sinks.kafka.admin import Admin
+    from rifflebox.sinks.kafka.reader import read_topic
+    from rifflebox.sinks.kafka.sender import Sender
+    from rifflebox.sinks.resend import resend
+    from rifflebox.streams.replay import Replayed, replay
+    from rifflebox.streams.sending import records_of
+
+
+@dataclass(frozen=True)
+class Cluster:
+    broker: Broker
+    store: str = ".rifflebox"
+    scope: str = "default"
+    """That of a topic which names none. With no policy file, its stored policy names the topics."""
+    policy_file: Path | None = None
+
+    @cached_property
+    def policy(self) -> Policy:
+        checked_name("scope", self.scope)
+        if self.policy_file:
+            return load_policy(self.policy_file)
+        with suppress(NoStoreError), closing(Ledger(self.store, create=False)) as ledger, ledger.read(self.scope) as tx:
+            return commits.stored_policy(tx) or Policy()
+        return Policy()
+
+    @cached_property
+    def routes(self) -> list[Route]:
+        return routes(self.policy, self.scope, self.broker)
+
+    def work(self, group: str | None, listen: str, qdrant: str | None) -> None:
+        with needing("kafka", "A worker"):
+            from rifflebox.streams.worker.serve import Worker
+
+        worker = Worker(self.store, self.policy, bool(self.policy_file), self.routes, self.broker, qdrant, now)
+        worker.serve(group and checked_name("group", group), listen)
+
+    def create_topics(self, partitions: int, replication: int | None) -> dict[str, bool]:
+        """Whether each input and output topic was made. Inputs take the broker's default settings."""
+        wanted: dict[str, Mapping[str, str]] = {route.topic: {} for route in self.routes}
+        wanted |= {name: SETTINGS[topic] for name, topic in self.broker.outputs.items()}
+        made = Admin(self.broker).create(wanted, partitions, replication)
+        return {name: name in made for name in wanted}
+
+    def resend(self) -> list[str]:
+        """Have the workers send the output topics again, for all the scopes that they serve."""
+        scopes = sorted({route.scope for route in self.routes})
+        with closing(Ledger(self.store, create=False)) as ledger:
+            resend(ledger, scopes, self.broker)
+        return scopes
+
+    def send(
+        self,
+        files: Sequence[Path],
+        topic: str | None,
+        columns: Mapping[str, str],
+        segments: Sequence[str],
+        on_unsent: Callable[[str], None],
+    ) -> tuple[str, int]:
+        """The topic, and how many records it took."""
+        route = self._route(topic)
+        reading = with_overrides(route.policy, columns, segments)
+        for path in files:
+            check_file(path, reading)
+        Admin(self.broker).require([route.topic])
+        records = (record for path in files for record in records_of(path, reading, route, on_unsent))
+        return route.topic, Sender(self.broker).send(route.topic, records)
+
+    def tail(self, topic: str, *, follow: bool, only_new: bool) -> Iterator[KafkaRecord]:
+        return read_topic(self.broker, self.broker.full_name(topic), follow=follow, only_new=only_new)
+
+    def replay(self, topic: str | None) -> Iterator[Replayed]:
+        chosen = [self._route(topic)] if topic else self.routes
+        with closing(Ledger(self.store, create=False)) as ledger:
+            for route in chosen:
+                pipeline = Pipeline.start(ledger, route.scope, self.policy if self.policy_file else None, now)
+                yield replay(pipeline, route, self.broker)
+
+    def _route(self, topic: str | None) -> Route:
+        found = [route for route in self.routes if not topic or route.topic in (topic, self.broker.full_name(topic))]
+        if len(found) != 1:
+            names = ", ".join(route.topic for route in self.routes)
+            problem = f"The policy does not read {topic}" if topic else "The policy reads several topics"
+            raise InputError(f"{problem}. Pass the workers' --policy, and with --topic one of: {names}.")
+        return found[0]

@@ -1,0 +1,146 @@
+"""Trying each thing that Rifflebox needs. It writes no message, topic or store."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from rifflebox.api.arguments import checked_name, load_policy
+from rifflebox.clock import now
+from rifflebox.consolidation.opening import open_index
+from rifflebox.extras import needing
+from rifflebox.insights.wording import counted
+from rifflebox.ledger import commits, overview, rejects
+from rifflebox.ledger.ledger import Ledger, NoStoreError
+from rifflebox.schemas.errors import DeliveryError, RiffleboxError
+from rifflebox.schemas.policy import Policy
+from rifflebox.sinks.kafka.broker import Broker
+from rifflebox.sinks.webhooks import Webhook
+from rifflebox.streams.model import settle_model
+from rifflebox.streams.routes import default_group, routes
+from rifflebox.text.embed import DEFAULT_MODEL, load_encoder
+
+
+class Check(NamedTuple):
+    name: str
+    outcome: Literal["ok", "failed", "skipped"]
+    finding: str
+
+
+class _NotTriedError(Exception):
+    """The text says why."""
+
+
+class Doctor:
+    def __init__(
+        self,
+        store: str,
+        scope: str,
+        policy_file: Path | None,
+        qdrant: str | None,
+        broker: Broker,
+        group: str | None,
+    ) -> None:
+        self._store, self._scope, self._policy_file = store, checked_name("scope", scope), policy_file
+        self._qdrant, self._broker, self._group = qdrant, broker, group
+        self._ledger: Ledger | None = None
+        self._policy = Policy()
+        self._reached_kafka = False
+
+    def checks(self) -> Iterator[Check]:
+        """One that fails does not stop the rest."""
+        with ExitStack() as opened:
+            steps: dict[str, Callable[[], str]] = {
+                "database": lambda: self._database(opened),
+                "policy": self._policy_and_secrets,
+                "model": self._model,
+                "index": self._index,
+                "broker": self._kafka,
+                "topics": self._topics,
+                "backlog": self._backlog,
+            }
+            for name, step in steps.items():
+                try:
+                    yield Check(name, "ok", step())
+                except _NotTriedError as reason:
+                    yield Check(name, "skipped", str(reason))
+                except RiffleboxError as error:
+                    yield Check(name, "failed", str(error))
+
+    def _database(self, opened: ExitStack) -> str:
+        try:
+            ledger = opened.enter_context(closing(Ledger(self._store, create=False)))
+        except NoStoreError:
+            return "There is no store there yet. The first run or worker makes it."
+        self._ledger = ledger
+        ledger.try_writing()
+        with ledger.read_across() as tx:
+            return f"{ledger.name} can be read and written, and has {counted(len(overview.all_scopes(tx)), 'scope')}."
+
+    def _policy_and_secrets(self) -> str:
+        name = "The default policy"
+        if self._policy_file:
+            self._policy, name = load_policy(self._policy_file), str(self._policy_file)
+        elif self._ledger:
+            with self._ledger.read(self._scope) as tx:
+                if stored := commits.stored_policy(tx):
+                    self._policy, name = stored, f"The policy stored in `{self._scope}`"
+        signed = [route for route in routes(self._policy, self._scope, self._broker) if route.keys]
+        webhooks = [Webhook(each, settings, now) for each, settings in self._policy.webhooks.items()]
+        return f"{name} is valid" + (", and its secrets are set." if signed or webhooks else ".")
+
+    def _model(self) -> str:
+        if self._ledger and self._ledger.model():
+            return f"{settle_model(self._ledger, self._policy.model)[0]} loads, and is the store's."
+        load_encoder(name := self._policy.model or DEFAULT_MODEL)
+        return f"{name} loads."
+
+    def _index(self) -> str:
+        if self._qdrant:
+            with needing("qdrant", "A Qdrant server"):
+                from rifflebox.consolidation.server_index import connect
+            with connect(self._qdrant):
+                return f"The Qdrant server at {self._qdrant} answers."
+        if not self._ledger:
+            raise _NotTriedError("Qdrant Edge is opened with the store.")
+        with open_index(self._ledger) as index:
+            return "Qdrant Edge opens" + (", as a temporary copy: another process has it." if index.temporary else ".")
+
+    def _kafka(self) -> str:
+        if not (self._broker.was_named or self._policy.topics):
+            raise _NotTriedError("None is named. To check Kafka, pass --broker.")
+        with needing("kafka", "Kafka"):
+            from rifflebox.sinks.kafka.admin import Admin
+            from rifflebox.streams.worker.security import security_settings
+        self._admin = Admin(self._broker)
+        protocol = security_settings(self._broker)["security_protocol"]
+        self._admin.topics()
+        self._reached_kafka = True
+        return f"Kafka at {self._broker.address} answers over {protocol}."
+
+    def _topics(self) -> str:
+        if not self._reached_kafka:
+            raise _NotTriedError("They need the broker.")
+        inputs = [route.topic for route in routes(self._policy, self._scope, self._broker)]
+        self._admin.require([*inputs, *self._broker.outputs])
+        if faults := list(self._admin.misconfigured()):
+            raise DeliveryError(" ".join(faults))
+        found = f"{', '.join(inputs)} and the output topics exist."
+        if group := self._group or (self._ledger and default_group(self._ledger)):
+            unread = sum(self._admin.lag(group, inputs).values())
+            found += f" The group {group} has {counted(unread, 'record')} to read."
+        return found
+
+    def _backlog(self) -> str:
+        if not self._ledger:
+            raise _NotTriedError("It needs the store.")
+        with self._ledger.read_across() as tx:
+            backlogs = overview.backlogs(tx, overview.all_scopes(tx))
+        rejected = 0
+        for scope in backlogs:
+            with self._ledger.read(scope) as tx:
+                rejected += rejects.count(tx)
+        oldest = min((each.oldest for each in backlogs.values() if each.oldest), default=None)
+        waited = f", the oldest for {(now() - oldest).total_seconds():,.0f} s" if oldest else ""
+        pending = sum(each.events for each in backlogs.values())
+        return f"{counted(pending, 'event')} pending{waited}; {counted(rejected, 'reject')}."

@@ -1,0 +1,56 @@
+"""Commands that look after an installation."""
+
+from typing import Annotated
+
+import typer
+
+from rifflebox.cli.options import (
+    SCOPE,
+    STORE,
+    BrokerAddress,
+    Group,
+    KafkaConfig,
+    PolicyFile,
+    Prefix,
+    Qdrant,
+    Scope,
+    Store,
+)
+from rifflebox.insights.wording import counted
+from rifflebox.schemas.topics import DEFAULT_PREFIX
+from rifflebox.sinks.kafka.broker import Broker
+from rifflebox.sinks.terminal import visible
+
+
+def doctor(
+    broker: BrokerAddress = None,
+    kafka_config: KafkaConfig = None,
+    prefix: Prefix = DEFAULT_PREFIX,
+    group: Group = None,
+    qdrant: Qdrant = None,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+) -> None:
+    """Check the database, policy, model, index and broker, and say what is wrong."""
+    from rifflebox.api.doctor import Doctor
+
+    failed = False
+    for check in Doctor(store, scope, policy, qdrant, Broker.load(broker, kafka_config, prefix), group).checks():
+        outcome = check.outcome.upper() if check.outcome == "failed" else check.outcome
+        print(f"{outcome:8}{check.name:10}{visible(' '.join(check.finding.split()))}", flush=True)
+        failed |= check.outcome == "failed"
+    raise typer.Exit(1 if failed else 0)
+
+
+def copy(
+    source: Annotated[str, typer.Argument(metavar="FROM", help="A folder, or a PostgreSQL URL.")],
+    target: Annotated[str, typer.Argument(metavar="TO", help="A new folder, or the URL of an empty database.")],
+    unchecked: Annotated[bool, typer.Option("--no-verify", help="Keep the copy even if it does not verify.")] = False,
+) -> None:
+    """Copy a store with all its scopes and its key: to move it, back it up or restore it."""
+    from rifflebox.api import stores
+
+    name, events = stores.copy(source, target, check=not unchecked)
+    what = f"{counted(sum(events.values()), 'event')} in {counted(len(events), 'scope')}"
+    print(visible(f"Copied {what} to {name}" + ("." if unchecked else ", and verified the copy.")))

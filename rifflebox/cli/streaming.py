@@ -1,0 +1,175 @@
+"""Commands that use Kafka."""
+
+import json
+import sys
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from rifflebox.cli.options import (
+    SCOPE,
+    STORE,
+    BrokerAddress,
+    Columns,
+    Files,
+    Format,
+    Group,
+    KafkaConfig,
+    Limit,
+    Output,
+    PolicyFile,
+    Prefix,
+    Qdrant,
+    Scope,
+    Segments,
+    Store,
+    mapped_columns,
+)
+from rifflebox.insights.wording import counted
+from rifflebox.schemas.topics import DEFAULT_PREFIX, Topic
+from rifflebox.sinks.kafka.broker import Broker
+from rifflebox.sinks.terminal import make_console, visible
+
+if TYPE_CHECKING:
+    from rifflebox.api.cluster import Cluster
+
+_UNSENT_NAMED = 10
+InputTopic = Annotated[
+    str | None, typer.Option("--topic", metavar="NAME", help="One of the topics that the policy reads.")
+]
+
+
+def worker(
+    broker: BrokerAddress = None,
+    kafka_config: KafkaConfig = None,
+    prefix: Prefix = DEFAULT_PREFIX,
+    group: Group = None,
+    listen: Annotated[
+        str,
+        typer.Option(envvar="RIFFLEBOX_LISTEN", metavar="HOST:PORT", help="For /metrics, /healthz and /readyz."),
+    ] = "127.0.0.1:9464",
+    qdrant: Qdrant = None,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+) -> None:
+    """Read feedback from Kafka, and publish what comes of it, until stopped."""
+    _cluster(Broker.load(broker, kafka_config, prefix), store, scope, policy).work(group, listen, qdrant)
+
+
+def create(
+    partitions: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="For each new topic.")] = 6,
+    replication: Annotated[
+        int | None, typer.Option(min=1, max=100, metavar="N", help="Copies of each. By default the broker's setting.")
+    ] = None,
+    broker: BrokerAddress = None,
+    kafka_config: KafkaConfig = None,
+    prefix: Prefix = DEFAULT_PREFIX,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+) -> None:
+    """Make the input and output topics that are missing."""
+    cluster = _cluster(Broker.load(broker, kafka_config, prefix), store, scope, policy)
+    for name, was_made in cluster.create_topics(partitions, replication).items():
+        print(f"{name}: {'made' if was_made else 'already there'}")
+
+
+def resend(
+    broker: BrokerAddress = None,
+    kafka_config: KafkaConfig = None,
+    prefix: Prefix = DEFAULT_PREFIX,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+) -> None:
+    """Rebuild the output topics from the ledger, as after a restore."""
+    scopes = _cluster(Broker.load(broker, kafka_config, prefix), store, scope, policy).resend()
+    print(f"The workers will send the output topics again, from the start of: {', '.join(scopes)}.")
+
+
+def send(
+    files: Files,
+    topic: InputTopic = None,
+    column: Columns = None,
+    segment: Segments = None,
+    broker: BrokerAddress = None,
+    kafka_config: KafkaConfig = None,
+    prefix: Prefix = DEFAULT_PREFIX,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+) -> None:
+    """Put files of feedback on an input topic."""
+    unsent = 0
+
+    def on_unsent(why: str) -> None:
+        nonlocal unsent
+        if (unsent := unsent + 1) <= _UNSENT_NAMED:
+            print(visible(f"Not sent: {why}."), file=sys.stderr)
+
+    cluster = _cluster(Broker.load(broker, kafka_config, prefix), store, scope, policy)
+    name, sent = cluster.send(files, topic, mapped_columns(column), segment or (), on_unsent)
+    print(
+        f"Sent {counted(sent, 'message')} to {name}." + (f" {counted(unsent, 'row')} could not be read." * bool(unsent))
+    )
+    raise typer.Exit(1 if unsent else 0)
+
+
+def tail(
+    topic: Annotated[str, typer.Argument(help=f"One of {', '.join(Topic)}, or any topic's full name.")],
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Wait for more, until Ctrl-C or --limit.")] = False,
+    only_new: Annotated[bool, typer.Option("--new", help="Follow, leaving out what is already there.")] = False,
+    limit: Limit = None,
+    output: Output = Format.TEXT,
+    broker: BrokerAddress = None,
+    kafka_config: KafkaConfig = None,
+    prefix: Prefix = DEFAULT_PREFIX,
+) -> None:
+    """Print what a topic holds."""
+    from rifflebox.sinks.topic_text import print_record, record_as_json
+
+    kafka, console, shown = Broker.load(broker, kafka_config, prefix), make_console(), 0
+    for record in islice(_cluster(kafka).tail(topic, follow=follow or only_new, only_new=only_new), limit or None):
+        shown += 1
+        if output == Format.JSON:
+            print(record_as_json(record), flush=True)
+        else:
+            print_record(console, record, kafka.outputs.get(record.topic))
+    if not shown:
+        print(f"{kafka.full_name(topic)} is empty. To wait for records, pass --follow.", file=sys.stderr)
+
+
+def replay(
+    topic: InputTopic = None,
+    broker: BrokerAddress = None,
+    kafka_config: KafkaConfig = None,
+    prefix: Prefix = DEFAULT_PREFIX,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+) -> None:
+    """Admit rejected records again, once the policy or a key has been mended."""
+    remaining = 0
+    for done in _cluster(Broker.load(broker, kafka_config, prefix), store, scope, policy).replay(topic):
+        gone = f", {done.gone:,} no longer on the topic" if done.gone else ""
+        print(f"{done.topic}: {done.admitted:,} admitted, {done.rejected:,} still rejected{gone}.")
+        for line in done.first_rejects:
+            print(visible(f"  {line}."))
+        remaining += done.rejected + done.gone
+    raise typer.Exit(1 if remaining else 0)
+
+
+def schema(topic: Annotated[Topic | None, typer.Argument(help="Without one, all, by topic.")] = None) -> None:
+    """Print the JSON Schema of an output topic's messages."""
+    from rifflebox.schemas.messages import json_schema
+
+    print(json.dumps(json_schema(topic) if topic else {each: json_schema(each) for each in Topic}, indent=2))
+
+
+def _cluster(broker: Broker, store: str = STORE, scope: str = SCOPE, policy: Path | None = None) -> "Cluster":
+    from rifflebox.api.cluster import Cluster
+
+    return Cluster(broker, store, scope, policy)

@@ -1,0 +1,51 @@
+"""From a digest to the messages that a worker publishes."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from rifflebox.ledger import published
+from rifflebox.ledger.transaction import Transaction
+from rifflebox.schemas.digest import Digest, DigestException, Theme
+from rifflebox.schemas.messages import AlertMessage, DigestMessage, message_id
+
+# With these, a message stays well inside Kafka's default limit of 1 MB.
+_EVENTS_OF_AN_ALERT = 200
+_EXCEPTIONS, _EVENTS_OF_AN_EXCEPTION = 50, 10
+_THEMES, _CONCEPTS = 40, 10
+_LEADING_CONCEPTS = 3
+
+
+def digest_message(digest: Digest, commit_hash: str, now: datetime) -> DigestMessage:
+    short = {
+        "exceptions": tuple(_cut(each, _EVENTS_OF_AN_EXCEPTION) for each in digest.exceptions[:_EXCEPTIONS]),
+        "themes": _first(digest.themes, _THEMES),
+        "background": _first(digest.background, _CONCEPTS),
+    }
+    return DigestMessage(
+        id=message_id("digest", commit_hash), scope=digest.scope, time=now, digest=digest.model_copy(update=short)
+    )
+
+
+def new_alerts(tx: Transaction, digest: Digest, commit_hash: str, now: datetime) -> Iterator[AlertMessage]:
+    """A rise is known if an alert with one of its leading concepts was raised after it began."""
+    for item in digest.exceptions:
+        if item.alert and item.onset and digest.commit:
+            known = {
+                ref for concepts in published.alerted_since(tx, item.onset) for ref in concepts[:_LEADING_CONCEPTS]
+            }
+            if known.isdisjoint(item.concepts[:_LEADING_CONCEPTS]):
+                yield AlertMessage(
+                    id=message_id("alert", commit_hash, item.concepts, item.onset),
+                    scope=digest.scope,
+                    time=now,
+                    commit=digest.commit,
+                    alert=_cut(item, _EVENTS_OF_AN_ALERT),
+                )
+
+
+def _cut(item: DigestException, events: int) -> DigestException:
+    return item.model_copy(update={"events": item.events[:events], "concepts": item.concepts[:_CONCEPTS]})
+
+
+def _first(themes: Sequence[Theme], count: int) -> tuple[Theme, ...]:
+    return tuple(theme.model_copy(update={"concepts": theme.concepts[:_CONCEPTS]}) for theme in themes[:count])

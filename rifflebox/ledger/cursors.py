@@ -1,0 +1,53 @@
+"""The logs that serve as outboxes, and how far each of their readers has come."""
+
+from datetime import datetime
+from enum import Enum
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from rifflebox.ledger.tables import commits, cursors, insights, rejects
+from rifflebox.ledger.transaction import Transaction
+
+
+class Log(Enum):
+    """Each is numbered without gaps under a lock, so a number is a safe watermark."""
+
+    COMMITS = (commits, "number", "time")
+    REJECTS = (rejects, "id", "received")
+    INSIGHTS = (insights, "id", "time")
+
+    def __init__(self, table: sa.Table, number: str, time: str) -> None:
+        self.table, self.number, self.time = table, table.c[number], table.c[time]
+
+
+class Cursor(NamedTuple):
+    position: int
+    moves: int
+    time: datetime
+    """When it was made, or last moved on."""
+
+
+def end_of(tx: Transaction, log: Log) -> int:
+    return int(tx.scalar(sa.select(sa.func.max(log.number)).where(tx.owns(log.table))) or 0)
+
+
+def create(tx: Transaction, name: str, now: datetime) -> None:
+    tx.insert_if_absent(cursors, {"name": name, "position": 0, "moves": 0, "time": now})
+
+
+def read(tx: Transaction, name: str) -> Cursor:
+    return Cursor(*tx.rows(sa.select(*cursors.c[Cursor._fields]).where(tx.owns(cursors), cursors.c.name == name))[0])
+
+
+def advance(tx: Transaction, name: str, seen: Cursor, position: int, now: datetime) -> bool:
+    """False, and no change, if the cursor has been touched since it was `seen`."""
+    swap = cursors.update().where(tx.owns(cursors), cursors.c.name == name, cursors.c.moves == seen.moves)
+    return bool(tx.connection.execute(swap.values(position=position, moves=seen.moves + 1, time=now)).rowcount)
+
+
+def rewind(tx: Transaction, name: str, position: int) -> None:
+    """Have all that follows `position` read again, whatever another reader is about to record."""
+    earlier = sa.case((cursors.c.position > position, position), else_=cursors.c.position)
+    update = cursors.update().where(tx.owns(cursors), cursors.c.name == name)
+    tx.connection.execute(update.values(position=earlier, moves=cursors.c.moves + 1))

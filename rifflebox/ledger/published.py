@@ -1,0 +1,54 @@
+"""Digests and alerts that were published, kept so that every sink sends the same and none is raised twice."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+import sqlalchemy as sa
+
+from rifflebox.ledger.commits import lock_counter, set_counter
+from rifflebox.ledger.tables import insights, texts
+from rifflebox.ledger.transaction import Transaction, same
+
+_IS_BODY = texts.c.role == "insight"
+
+
+class NewInsight(NamedTuple):
+    kind: Literal["digest", "alert"]
+    commit: int
+    time: datetime
+    concepts: Sequence[str]
+    last_said: datetime | None
+    """The time of the latest message that had been read."""
+    body: str
+
+
+def add(tx: Transaction, new: Sequence[NewInsight]) -> None:
+    last_id = lock_counter(tx, "insights")
+    for number, each in enumerate(new, last_id + 1):
+        row = each._asdict()
+        tx.insert(texts, [{"role": "insight", "owner_id": number, "position": 0, "opened": 0, "text": row.pop("body")}])
+        tx.insert(insights, [row | {"id": number}])
+    set_counter(tx, "insights", last_id + len(new))
+
+
+def alerted_since(tx: Transaction, onset: datetime) -> list[list[str]]:
+    """The concepts of each alert that was raised with messages from `onset` or later in view."""
+    query = sa.select(insights.c.concepts).where(tx.owns(insights), insights.c.kind == "alert")
+    return [row.concepts for row in tx.rows(query.where(insights.c.last_said >= onset))]
+
+
+def bodies(tx: Transaction, after: int, last: int, kind: str | None = None) -> list[str]:
+    """Those that have not expired."""
+    query = sa.select(texts.c.text).join_from(insights, texts, same(insights, texts, "id=owner_id") & _IS_BODY)
+    query = query.where(tx.owns(insights), insights.c.id.between(after + 1, last))
+    return [
+        row.text for row in tx.rows((query.where(insights.c.kind == kind) if kind else query).order_by(insights.c.id))
+    ]
+
+
+def expire(tx: Transaction, before: datetime) -> None:
+    """Destroy the words of those published before then."""
+    last = tx.scalar(sa.select(sa.func.max(insights.c.id)).where(tx.owns(insights), insights.c.time < before))
+    if last:
+        tx.connection.execute(texts.delete().where(tx.owns(texts), _IS_BODY, texts.c.owner_id <= last))

@@ -1,0 +1,29 @@
+"""Every metric that a worker exposes. Their labels hold only names from the policy and words of ours."""
+
+from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
+
+disable_created_metrics()
+_SECONDS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
+
+RECORDS = Counter(
+    "rifflebox_records", "Records read, as admitted, duplicate or rejected", ["scope", "source", "outcome"]
+)
+VERDICTS = Counter("rifflebox_verdicts", "Admitted messages by screening verdict", ["scope", "source", "verdict"])
+OPERATIONS = Counter("rifflebox_operations", "Operations committed: update, add or discard", ["scope", "op"])
+RELAYED = Counter("rifflebox_relayed", "Messages handed to a topic or webhook", ["scope", "sink"])
+FAILURES = Counter("rifflebox_failures", "Attempts that failed and will be made again", ["task"])
+ADMIT_SECONDS = Histogram("rifflebox_admit_seconds", "Time to admit up to 200 records", ["scope"], buckets=_SECONDS)
+BATCH_SECONDS = Histogram("rifflebox_batch_seconds", "Time to consolidate one batch", ["scope"], buckets=_SECONDS)
+DIGEST_SECONDS = Histogram(
+    "rifflebox_digest_seconds", "Time to look for alerts and make a digest", ["scope"], buckets=_SECONDS
+)
+READY = Gauge("rifflebox_ready", "1 while /readyz answers 200")
+HELD_BACK = Gauge("rifflebox_held_back", "1 while a topic is not read because its scope's inbox is full", ["topic"])
+
+# These are read from the broker and the ledger, so every worker reports the same: take the max.
+LAG = Gauge("rifflebox_lag_records", "Records after the group's committed offset", ["topic", "partition"])
+PENDING = Gauge("rifflebox_pending_events", "Events that wait in the inbox", ["scope"])
+PENDING_SECONDS = Gauge("rifflebox_pending_seconds", "How long the oldest of them has waited", ["scope"])
+RELAY_LAG = Gauge("rifflebox_relay_lag_entries", "Log entries that a sink has not sent", ["scope", "sink"])
+RELAY_LAG_SECONDS = Gauge("rifflebox_relay_lag_seconds", "The age of the oldest of them", ["scope", "sink"])
+SILENCE = Gauge("rifflebox_source_silence_seconds", "Time since a source's last new message", ["scope", "source"])

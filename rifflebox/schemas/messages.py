@@ -1,0 +1,148 @@
+"""What the output topics and webhooks carry. Within a version, fields are only ever added."""
+
+import json
+import uuid
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import CoreSchema
+
+from rifflebox.schemas.base import Record
+from rifflebox.schemas.digest import Digest, DigestException
+from rifflebox.schemas.records import Commit, Concept, Finding
+from rifflebox.schemas.topics import Topic
+from rifflebox.schemas.vocabulary import Reason, Verdict
+
+
+def message_id(*facts: object) -> str:
+    return str(uuid.uuid5(uuid.NAMESPACE_OID, json.dumps(facts, default=str)))
+
+
+class Message(Record):
+    version: Literal[1] = 1
+    id: str
+    """The same whenever this message is sent again."""
+    scope: str
+    time: datetime
+    """When the ledger recorded it."""
+
+
+class ConceptMessage(Message):
+    """A concept as it stands. Its label and key phrases are customers' words."""
+
+    type: Literal["concept"] = "concept"
+    commit: str
+    concept: Concept
+    untrusted: Literal[True] = True
+
+
+class DiffOperation(Record):
+    op: Literal["update", "add", "discard"]
+    rule: str
+    concept: str | None
+    event: str | None
+    """The event's ref, such as e12."""
+    start: int | None
+    end: int | None
+    reason: Reason | None
+    score: float | None
+
+
+class DiffMessage(Message):
+    """What one commit did, in ids only. A long diff comes in parts."""
+
+    type: Literal["diff"] = "diff"
+    commit: Commit
+    part: int
+    parts: int
+    operations: tuple[DiffOperation, ...]
+    quarantined: tuple[str, ...]
+    failed: tuple[str, ...]
+    replaced: tuple[str, ...]
+
+
+class DigestMessage(Message):
+    """A digest, with its lists cut to fit a Kafka record. Its counts are whole."""
+
+    type: Literal["digest"] = "digest"
+    digest: Digest
+    untrusted: Literal[True] = True
+
+
+class AlertMessage(Message):
+    """An exception that is worth interrupting someone for."""
+
+    type: Literal["alert"] = "alert"
+    commit: str
+    alert: DigestException
+    untrusted: Literal[True] = True
+
+
+class _EventMessage(Message):
+    commit: str
+    ref: str
+    event: str
+    """The sender's own id."""
+    source: str
+    origin: str
+    said: datetime | None
+    untrusted: Literal[True] = True
+
+
+class QuarantineMessage(_EventMessage):
+    """A message that screening held back. Its text was written to steer a machine: give it to none."""
+
+    type: Literal["quarantine"] = "quarantine"
+    risk: float
+    findings: tuple[Finding, ...]
+    text: str
+
+
+class ResidualMessage(_EventMessage):
+    """A message that supports no concept."""
+
+    type: Literal["residual"] = "residual"
+    reason: Reason
+    verdict: Verdict
+    text: str | None
+    """Withheld unless the message passed screening."""
+
+
+class DeadLetterMessage(Message):
+    """Input that could not be read. It was never screened, so this says where it is and carries none of it."""
+
+    type: Literal["dead-letter"] = "dead-letter"
+    source: str
+    reason: str
+    origin: str
+    topic: str | None
+    partition: int | None
+    offset: int | None
+
+
+Insight = Annotated[DigestMessage | AlertMessage, Field(discriminator="type")]
+CARRIED: dict[Topic, TypeAdapter[Any]] = {
+    Topic.CONCEPTS: TypeAdapter(ConceptMessage),
+    Topic.DIFFS: TypeAdapter(DiffMessage),
+    Topic.INSIGHTS: TypeAdapter(Insight),
+    Topic.QUARANTINE: TypeAdapter(QuarantineMessage),
+    Topic.RESIDUALS: TypeAdapter(ResidualMessage),
+    Topic.DEAD_LETTERS: TypeAdapter(DeadLetterMessage),
+}
+
+
+class _OpenToNewFields(GenerateJsonSchema):
+    def model_schema(self, schema: Any) -> JsonSchemaValue:
+        return {key: value for key, value in super().model_schema(schema).items() if key != "additionalProperties"}
+
+    def field_is_required(self, *_: Any, **__: Any) -> bool:
+        return True  # defaults are always written
+
+    def generate(self, schema: CoreSchema, mode: Any = "validation") -> JsonSchemaValue:
+        return {"$schema": self.schema_dialect, **super().generate(schema, mode)}
+
+
+def json_schema(topic: Topic) -> dict[str, Any]:
+    return CARRIED[topic].json_schema(mode="serialization", schema_generator=_OpenToNewFields)

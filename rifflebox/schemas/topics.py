@@ -1,0 +1,40 @@
+"""The output topics, and how each is kept."""
+
+import re
+from enum import StrEnum
+
+TOPIC_NAME_RULE = "a topic's name has 1 to 249 letters, digits, dots, dashes or underscores"
+DEFAULT_PREFIX = "rifflebox."
+INSIGHT_DAYS = 7
+_DAY_MS = 86_400_000
+
+
+class Topic(StrEnum):
+    CONCEPTS = "concepts"
+    DIFFS = "diffs"
+    INSIGHTS = "insights"
+    QUARANTINE = "quarantine"
+    RESIDUALS = "residuals"
+    DEAD_LETTERS = "dead-letters"
+
+
+def _kept_for(days: int) -> dict[str, str]:
+    # Kafka deletes only whole segments, so they roll daily.
+    return {"cleanup.policy": "delete", "retention.ms": str(days * _DAY_MS), "segment.ms": str(_DAY_MS)}
+
+
+# Without a lag, Kafka may put compaction off for ever, and tombstoned text would stay.
+_COMPACTED = {"cleanup.policy": "compact", "max.compaction.lag.ms": str(_DAY_MS)}
+
+SETTINGS: dict[Topic, dict[str, str]] = {
+    Topic.CONCEPTS: _COMPACTED,
+    Topic.DIFFS: _kept_for(30),
+    Topic.INSIGHTS: _kept_for(INSIGHT_DAYS),
+    Topic.QUARANTINE: _COMPACTED,
+    Topic.RESIDUALS: _kept_for(30) | _COMPACTED | {"cleanup.policy": "compact,delete"},
+    Topic.DEAD_LETTERS: _kept_for(30),
+}
+
+
+def is_topic_name(text: str) -> bool:
+    return bool(re.fullmatch(r"[A-Za-z0-9._-]{1,249}", text)) and text not in (".", "..")

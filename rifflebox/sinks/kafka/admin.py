@@ -1,0 +1,96 @@
+"""Making topics, and asking the broker how they stand."""
+
+import time
+from collections.abc import Collection, Iterator, Mapping
+
+from confluent_kafka import ConsumerGroupTopicPartitions, IsolationLevel, KafkaError, KafkaException, TopicPartition
+from confluent_kafka.admin import AdminClient, ConfigResource, NewTopic, OffsetSpec
+
+from rifflebox.schemas.errors import DeliveryError
+from rifflebox.schemas.topics import SETTINGS, Topic
+from rifflebox.sinks.kafka.broker import Broker
+from rifflebox.sinks.kafka.clients import explaining_faults, fault, make
+
+_PATIENCE_SECONDS = 10
+
+
+class Admin:
+    """Each call blocks for up to about ten seconds, and raises DeliveryError."""
+
+    def __init__(self, broker: Broker) -> None:
+        self._broker = broker
+        self._errors: list[KafkaError] = []
+        self._client = make(AdminClient, broker, {"error_cb": self._errors.append})
+
+    def topics(self) -> dict[str, int]:
+        """The number of partitions of each topic that this user may see."""
+        self._client.poll(0)
+        self._errors.clear()
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while True:
+            try:
+                found = self._client.list_topics(timeout=2).topics
+                return {name: len(each.partitions) for name, each in found.items() if each.partitions}
+            except KafkaException as error:
+                # The call says only that it timed out. Why is told to the callback.
+                self._client.poll(0)
+                causes = [each for each in self._errors if each.code() != KafkaError._ALL_BROKERS_DOWN]
+                if (causes and len(causes) < len(self._errors)) or time.monotonic() > deadline:
+                    raise fault(self._broker, "reach", causes[-1] if causes else error.args[0]) from error
+
+    def require(self, names: Collection[str]) -> dict[str, int]:
+        found = self.topics()
+        if missing := [name for name in names if name not in found]:
+            raise DeliveryError(
+                f"Kafka at {self._broker.address} has no topic {', '.join(missing)}, or hides it from this user. "
+                "`rifflebox topics create` makes the output topics and those that the policy reads."
+            )
+        return {name: found[name] for name in names}
+
+    def create(self, wanted: Mapping[str, Mapping[str, str]], partitions: int, replication: int | None) -> list[str]:
+        """Returns those that were made. One that exists is left as it is."""
+        held = self.topics()
+        new = [
+            NewTopic(name, partitions, replication or -1, config=dict(settings))
+            for name, settings in wanted.items()
+            if name not in held
+        ]
+        outcomes = self._client.create_topics(new, request_timeout=3 * _PATIENCE_SECONDS) if new else {}
+        for name, outcome in outcomes.items():
+            if (error := outcome.exception()) and error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
+                raise fault(self._broker, f"create {name} in", error.args[0])
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while not self.topics().keys() >= wanted.keys() and time.monotonic() < deadline:
+            time.sleep(0.1)  # brokers learn of a topic a moment after it is made
+        return [name for name, outcome in outcomes.items() if not outcome.exception()]
+
+    def misconfigured(self) -> Iterator[str]:
+        """Settings of the output topics under which they would lose state, or keep text for ever."""
+        asked = [ConfigResource(ConfigResource.Type.TOPIC, name) for name in self._broker.outputs]
+        for resource, outcome in self._client.describe_configs(asked, request_timeout=_PATIENCE_SECONDS).items():
+            with explaining_faults(self._broker, f"read the settings of {resource.name} in"):
+                has = {name: entry.value for name, entry in outcome.result().items()}
+            topic = self._broker.outputs[resource.name]
+            wanted = SETTINGS[topic]["cleanup.policy"]
+            if set(wanted.split(",")) != set(has["cleanup.policy"].replace(" ", "").split(",")):
+                yield f"{resource.name} has cleanup.policy={has['cleanup.policy']}. Set it to {wanted}."
+            elif topic == Topic.INSIGHTS and has["retention.ms"] == "-1":
+                yield f"{resource.name} keeps customers' words for ever. Give it a retention.ms."
+
+    def lag(self, group: str, topics: Collection[str]) -> dict[tuple[str, int], int]:
+        """For each partition, the records after the group's committed offset."""
+        places = [(name, number) for name, count in self.require(topics).items() for number in range(count)]
+        with explaining_faults(self._broker, f"read the offsets of the group {group} in"):
+            first, end = (self._offsets(places, spec) for spec in (OffsetSpec.earliest(), OffsetSpec.latest()))
+            asked = ConsumerGroupTopicPartitions(group, [TopicPartition(*place) for place in places])
+            answer = self._client.list_consumer_group_offsets([asked], request_timeout=_PATIENCE_SECONDS)[group]
+            done = {(each.topic, each.partition): each.offset for each in answer.result().topic_partitions}
+        return {place: max(0, end[place] - max(done.get(place, 0), first[place])) for place in places}
+
+    def _offsets(self, places: Collection[tuple[str, int]], which: OffsetSpec) -> dict[tuple[str, int], int]:
+        answers = self._client.list_offsets(
+            {TopicPartition(*place): which for place in places},
+            isolation_level=IsolationLevel.READ_COMMITTED,
+            request_timeout=_PATIENCE_SECONDS,
+        )
+        return {(place.topic, place.partition): answer.result().offset for place, answer in answers.items()}

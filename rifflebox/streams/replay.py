@@ -1,0 +1,49 @@
+"""Admitting rejects again from their topics. A reject's own text is redacted, so it would not do."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rifflebox.ledger import cursors, rejects
+from rifflebox.ledger.cursors import Log
+from rifflebox.ledger.rows import Origin
+from rifflebox.sinks.kafka.broker import Broker
+from rifflebox.sinks.kafka.reader import read_topic
+from rifflebox.streams.pipeline import Pipeline
+from rifflebox.streams.routes import Route
+from rifflebox.streams.rows import Row, Unreadable
+
+_REJECTS_AT_ONCE = 20_000
+
+
+class Replayed(NamedTuple):
+    topic: str
+    admitted: int
+    rejected: int
+    first_rejects: tuple[str, ...]
+    gone: int
+    """Those that the topic no longer holds."""
+
+
+def replay(pipeline: Pipeline, route: Route, broker: Broker) -> Replayed:
+    admitter, counts, first = pipeline.admitter(route.source, route.policy), Counter[str](), list[str]()
+    with pipeline.ledger.read(pipeline.scope) as tx:
+        end = cursors.end_of(tx, Log.REJECTS)
+    for after in range(0, end, _REJECTS_AT_ONCE):
+        with pipeline.ledger.read(pipeline.scope) as tx:
+            page = rejects.between(tx, after, after + _REJECTS_AT_ONCE)
+        if origins := [each.origin for each in page if each.origin.get("topic") == route.topic]:
+            done = admitter.admit(route.topic, _rows_at(origins, route, broker))
+            counts.update(admitted=done.rows - done.rejected, rejected=done.rejected, gone=len(origins) - done.rows)
+            first = first or list(done.first_rejects)
+    return Replayed(route.topic, counts["admitted"], counts["rejected"], tuple(first), counts["gone"])
+
+
+def _rows_at(origins: Sequence[Origin], route: Route, broker: Broker) -> Iterator[Row | Unreadable]:
+    stamps: dict[int, dict[int, set[object]]] = defaultdict(lambda: defaultdict(set))
+    for origin in origins:
+        stamps[int(origin["partition"])][int(origin["offset"])].add(origin["timestamp"])
+    within = {partition: range(min(offsets), max(offsets) + 1) for partition, offsets in stamps.items()}
+    for record in read_topic(broker, route.topic, within=within):
+        if (record.timestamp or 0) in stamps[record.partition].get(record.offset, ()):
+            yield route.read(record)

@@ -1,0 +1,73 @@
+"""Consolidating each scope when a batch is full or has waited too long."""
+
+import time
+from collections.abc import Mapping
+from contextlib import ExitStack
+from functools import partial
+
+from rifflebox import metrics
+from rifflebox.consolidation.consolidate import Consolidator, cause_of_batch
+from rifflebox.consolidation.opening import open_index
+from rifflebox.ledger import overview, reads
+from rifflebox.ledger.ledger import Ledger
+from rifflebox.logs import log
+from rifflebox.schemas.errors import StoreError
+from rifflebox.streams.pipeline import Pipeline
+from rifflebox.streams.worker.duties import Duty, Job
+
+
+class Consolidating:
+    """A scope's turn is held for one batch, so any worker may do the next and `rifflebox run` can cut in."""
+
+    def __init__(self, ledger: Ledger, pipelines: Mapping[str, Pipeline], qdrant: str | None) -> None:
+        self._ledger, self._pipelines, self._qdrant = ledger, pipelines, qdrant
+        self._index = ExitStack()
+        self._consolidators: dict[str, Consolidator] = {}
+
+    @property
+    def duty(self) -> Duty:
+        return Duty("consolidate", self._due, every_seconds=0.25, close=self._close)
+
+    def _due(self) -> dict[str, Job]:
+        with self._ledger.read_across() as tx:
+            backlogs = overview.backlogs(tx, self._pipelines)
+        return {
+            scope: partial(self._one_batch, scope)
+            for scope, pipeline in self._pipelines.items()
+            if cause_of_batch(backlogs[scope], pipeline.policy.batch, pipeline.clock())
+        }
+
+    def _one_batch(self, scope: str) -> bool:
+        with self._ledger.turn_if_free(scope) as has_turn:
+            started = time.monotonic()
+            try:
+                numbers = self._consolidator(scope).consolidate(most=1) if has_turn else []
+            except StoreError:
+                self._close()  # an index that failed is opened afresh
+                raise
+        seconds = time.monotonic() - started
+        for number in numbers:
+            with self._ledger.read(scope) as tx:
+                (commit,) = reads.log(tx, number=number)
+            metrics.BATCH_SECONDS.labels(scope).observe(seconds)
+            for op in ("update", "add", "discard"):
+                metrics.OPERATIONS.labels(scope, op).inc(commit.counts[op])
+            log(
+                "A batch was committed.",
+                scope=scope,
+                commit=commit.id,
+                cause=commit.cause,
+                counts=commit.counts,
+                seconds=round(seconds, 2),
+            )
+        return bool(numbers)
+
+    def _consolidator(self, scope: str) -> Consolidator:
+        if not self._consolidators:
+            index = self._index.enter_context(open_index(self._ledger, self._qdrant))
+            self._consolidators = {name: each.consolidator_on(index) for name, each in self._pipelines.items()}
+        return self._consolidators[scope]
+
+    def _close(self) -> None:
+        self._consolidators = {}
+        self._index.close()

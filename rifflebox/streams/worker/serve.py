@@ -1,0 +1,134 @@
+"""Starting a worker, and stopping it cleanly."""
+
+import asyncio
+import os
+import signal
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from rifflebox.clock import Clock
+from rifflebox.consolidation.opening import open_index
+from rifflebox.ledger.ledger import Ledger
+from rifflebox.logs import log, log_as_json
+from rifflebox.schemas.policy import Policy
+from rifflebox.sinks.kafka.admin import Admin
+from rifflebox.sinks.kafka.broker import Broker
+from rifflebox.sinks.topics import topic_sinks
+from rifflebox.sinks.webhooks import Webhook
+from rifflebox.streams.pipeline import Pipeline
+from rifflebox.streams.routes import Route, default_group
+from rifflebox.streams.worker.app import Consuming
+from rifflebox.streams.worker.consolidating import Consolidating
+from rifflebox.streams.worker.consumer import client_settings
+from rifflebox.streams.worker.duties import Duty, DutyThread
+from rifflebox.streams.worker.endpoints import serving
+from rifflebox.streams.worker.health import Health
+from rifflebox.streams.worker.intake import Intake
+from rifflebox.streams.worker.relaying import Relaying
+from rifflebox.streams.worker.reporting import Reporting
+from rifflebox.streams.worker.watching import watching_the_broker, watching_the_store
+from rifflebox.version import __version__
+
+# Inside the 30 seconds that Kubernetes allows by default.
+_STOP_PATIENCE_SECONDS = 25
+_DUTY_PATIENCE_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Worker:
+    store: str
+    policy: Policy
+    puts_policy_in_force: bool
+    routes: Sequence[Route]
+    broker: Broker
+    qdrant: str | None
+    clock: Clock
+
+    def serve(self, group: str | None, listen: str) -> None:
+        """Blocks until SIGTERM or SIGINT. What is wrong at the start is raised."""
+        health, stop = Health(), threading.Event()
+        health.report("worker", "It is starting.")
+        log_as_json()
+        _stop_on_signals(stop, health)
+        with serving(listen, health) as address:
+            webhooks = {name: Webhook(name, each, self.clock) for name, each in self.policy.webhooks.items()}
+            signed = [route.topic for route in self.routes if route.keys]
+            admin = Admin(self.broker)
+            admin.require([*(route.topic for route in self.routes), *self.broker.outputs])
+            with closing(Ledger(self.store, create=True)) as ledger:
+                group = group or default_group(ledger)
+                settings, pipelines = client_settings(self.broker, group), self._pipelines(ledger)
+                duties = [*self._duties(ledger, pipelines, webhooks), watching_the_broker(admin, group, self.routes)]
+                threads = [DutyThread(duty, health, stop) for duty in duties]
+                for thread in threads:
+                    thread.start()
+                log(
+                    "The worker has started.",
+                    version=__version__,
+                    listen=address,
+                    store=ledger.name,
+                    broker=self.broker.address,
+                    group=group,
+                    topics={each.topic: {"scope": each.scope, "source": each.source} for each in self.routes},
+                    signed=signed,
+                )
+                if not stop.is_set():
+                    health.report("worker", None)
+                self._consume(settings, Intake(pipelines, self.routes, health), health, stop)
+                deadline = time.monotonic() + _DUTY_PATIENCE_SECONDS
+                for thread in threads:
+                    thread.join(max(0, deadline - time.monotonic()))
+                log("The worker has stopped.")
+                if any(thread.is_alive() for thread in threads):
+                    os._exit(0)  # a long digest or a silent server is not waited for; the work stays due
+
+    def _pipelines(self, ledger: Ledger) -> dict[str, Pipeline]:
+        given = self.policy if self.puts_policy_in_force else None
+        scopes = dict.fromkeys(route.scope for route in self.routes)
+        pipelines = {scope: Pipeline.start(ledger, scope, given, self.clock, self.qdrant) for scope in scopes}
+        if self.qdrant:
+            with open_index(ledger, self.qdrant):
+                pass
+        return pipelines
+
+    def _duties(self, ledger: Ledger, pipelines: Mapping[str, Pipeline], webhooks: Mapping[str, Webhook]) -> list[Duty]:
+        topics = Relaying(ledger, pipelines, list(topic_sinks(self.broker).values()), self.clock)
+        posting = {
+            name: Relaying(ledger, pipelines.keys() & (each.scopes or pipelines), [webhooks[name].sink], self.clock)
+            for name, each in self.policy.webhooks.items()
+        }
+        reporting = Reporting(ledger, pipelines)
+        return [
+            Consolidating(ledger, pipelines, self.qdrant).duty,
+            Duty("relay", topics.due),
+            *(Duty(f"webhook {name}", each.due, 1, vital=False, longest_backoff=120) for name, each in posting.items()),
+            reporting.duty,
+            reporting.upkeep,
+            watching_the_store(ledger, self.routes, [topics, *posting.values()], self.clock),
+        ]
+
+    def _consume(self, settings: Mapping[str, Any], intake: Intake, health: Health, stop: threading.Event) -> None:
+        async def consume() -> BaseException | None:
+            return await Consuming(settings, self.routes, intake, health, stop).run()
+
+        if crash := asyncio.new_event_loop().run_until_complete(consume()):
+            log("The Kafka consumer has failed. Start the worker again; nothing is lost.", "error", error=crash)
+            os._exit(1)
+
+
+def _stop_on_signals(stop: threading.Event, health: Health) -> None:
+    def see_it_through() -> None:
+        stop.wait()
+        health.report("worker", "It is stopping.")
+        log("The worker is stopping.")
+        time.sleep(_STOP_PATIENCE_SECONDS)
+        log("A server did not answer in time, so the worker ends without it. Nothing is lost.", "warning")
+        os._exit(0)
+
+    threading.Thread(target=see_it_through, name="stop", daemon=True).start()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())

@@ -1,0 +1,156 @@
+"""Kill workers, add one and crash the broker and the database while messages flow; then count."""
+
+import argparse
+import csv
+import json
+import random
+import tempfile
+import time
+from collections import Counter
+from contextlib import ExitStack, closing, contextmanager, suppress
+from itertools import cycle, islice
+from pathlib import Path
+
+from rifflebox.api.demo import example_file
+from rifflebox.schemas import StoreError
+from tests.cluster.rig import Rig
+from tests.services import eventually
+from tests.services.kafka import Kafka
+from tests.services.postgres import Postgres
+from tests.support import in_a_process, sql
+
+FULL = ("kill", "kill", "add", "broker", "kill", "database", "kill", "both", "kill")
+SMALL = ("kill", "add", "both", "kill")
+# Three voices make a concept, and their edits take it away again, which must leave a tombstone.
+SAID = ["The zeppelin mooring mast wobbles", "Zeppelin mooring mast wobbles badly", "My zeppelin mooring mast wobbles"]
+
+
+def feedback(path, count):
+    """The file's first rows. One that is too short comes round again, under new ids and authors."""
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        rows = list(islice(csv.DictReader(file), count))
+    return [
+        row | {"id": f"m{number}"} | ({"author": f"again-{number}"} if number >= len(rows) else {})
+        for number, row in enumerate(islice(cycle(rows), count))
+    ]
+
+
+class Trial:
+    def __init__(self, rig, kafka, postgres, outage_seconds):
+        self.rig, self.kafka, self.postgres, self.outage_seconds = rig, kafka, postgres, outage_seconds
+        self.chance, self.started = random.Random(3), time.monotonic()
+        self.alive = []
+
+    def run(self, rows, faults):
+        self.rig.set_up("batch = { size = 100, max_wait_seconds = 1 }\nworker.alerts_every_seconds = 20", partitions=6)
+        self.alive = [self.rig.start_worker(), self.rig.start_worker()]
+        for worker in self.alive:
+            worker.ready()
+        self.rig.produce([{"id": f"z{n}", "author": f"z{n}", "text": text} for n, text in enumerate(SAID)])
+        self.rig.settle()
+        size = -(-len(rows) // len(faults))
+        for number, fault in enumerate(faults):
+            self._send(rows[number * size : (number + 1) * size], number)
+            # Part of the way into what was just sent, so that every fault finds work in hand.
+            eventually(lambda number=number: self._admitted() > (number + 0.1) * size, 600, "messages to be admitted")
+            time.sleep(self.chance.uniform(0, 0.3))
+            self._say(f"{self._admitted():,} in the ledger; next: {fault}")
+            self._inflict(fault)
+        self.rig.produce([{"id": f"z{n}", "author": f"z{n}", "text": "Thanks"} for n in range(len(SAID))])
+        self.rig.settle(900)
+        for worker in self.alive:
+            worker.ready()  # none has ended unless it was killed
+        assert [worker.stop() for worker in self.alive] == [0] * len(self.alive)
+        self._check(rows, len(faults))
+
+    def _send(self, rows, number):
+        producer = self.rig.producer()
+        topic = self.rig.prefix + "feedback"
+        for row in rows:
+            producer.produce(topic, json.dumps(row), row["id"])
+        for _ in range(5):  # equal and with no id, so only their offsets tell them apart
+            producer.produce(topic, "Good app")
+        producer.produce(topic, b"\xff not text %d" % number)
+        assert producer.flush(180) == 0
+
+    def _inflict(self, fault):
+        if fault == "kill":
+            self.alive.pop(self.chance.randrange(len(self.alive))).kill()
+        if fault in ("kill", "add"):
+            self.alive.append(self.rig.start_worker())
+            eventually(lambda: self.alive[-1].logged("has started"))
+            return
+        servers = {"broker": [self.kafka], "database": [self.postgres], "both": [self.kafka, self.postgres]}[fault]
+        for server in servers:
+            server.crash()
+        eventually(lambda: all(worker.problems() for worker in self.alive), what="the workers to turn unready")
+        time.sleep(self.outage_seconds)
+        for server in reversed(servers):
+            server.start()
+
+    def _admitted(self):
+        with suppress(StoreError):
+            return sql(self.rig.store, "SELECT count(*) FROM events")[0][0]
+        return 0
+
+    def _check(self, rows, rounds):
+        events = self.rig.events()
+        own = Counter(event.id for event in events if event.id[0] in "mz")
+        assert own == Counter([*(row["id"] for row in rows), "z0", "z1", "z2"])
+        assert len(events) - own.total() == 5 * rounds
+        assert self._admitted() == len(events) + len(SAID)
+        with self.rig.box() as box:
+            rejects, concepts, log = list(box.rejects()), box.concepts(), box.log()
+        held = [
+            f"{each.topic} partition {each.partition} offset {each.offset}" for each in self.rig.records("feedback")
+        ]
+        origins = [each.origin for each in (*events, *rejects)]
+        assert len(set(origins)) == len(origins) == len(held) - len(SAID) and set(origins) < set(held)
+        self._say(
+            f"Each of {len(held):,} records is in the ledger once: {len(events):,} events, {len(SAID)} replaced versions, {len(rejects)} rejects."
+        )
+
+        verified = in_a_process("verify", "--store", self.rig.store)
+        assert verified.code == 0, verified
+        self._say(verified.out.strip())
+
+        live = {f"default/{each.id}": each.model_dump(mode="json") for each in concepts if each.state != "retracted"}
+        assert len(live) < len(concepts)
+        assert {key: message["concept"] for key, message in self.rig.state("concepts").items()} == live
+        for topic, status in (("residuals", "residual"), ("quarantine", "quarantined")):
+            assert set(self.rig.state(topic)) == {f"default/{each.ref}" for each in events if each.status == status}
+        assert {each["commit"]["hash"] for each in self.rig.messages("diffs")} == {each.hash for each in log}
+        assert sorted(each["origin"] for each in self.rig.messages("dead-letters")) == sorted(r.origin for r in rejects)
+        self._say(f"Replaying `concepts` gives exactly the ledger's {len(live):,}, and the other topics agree too.")
+
+    def _say(self, line):
+        print(f"{time.monotonic() - self.started:5.0f} s  {line}", flush=True)
+
+
+@contextmanager
+def rig_on_servers_of_its_own(folder):
+    with ExitStack() as running:
+        servers = []
+        for kind in (Kafka, Postgres):
+            servers.append(kind.create())
+            running.callback(servers[-1].remove)
+        kafka, postgres = servers
+        yield running.enter_context(closing(Rig(kafka.address, postgres.url, folder))), kafka, postgres
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", nargs="?", help="a CSV file with a `text` column")
+    parser.add_argument("--messages", type=int, default=10_000)
+    parser.add_argument("--outage", type=float, default=10, help="seconds that a server stays down")
+    given = parser.parse_args()
+    print(f"Sending {given.messages:,} messages from {given.file or 'the model-written example, repeated'}.")
+    folder = tempfile.mkdtemp(prefix="rifflebox-faults-")
+    print(f"The workers' logs are in {folder}.")
+    with rig_on_servers_of_its_own(folder) as parts:
+        Trial(*parts, given.outage).run(feedback(given.file or example_file(), given.messages), FULL)
+    print("Passed.")
+
+
+if __name__ == "__main__":
+    main()

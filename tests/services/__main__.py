@@ -1,0 +1,36 @@
+"""python -m tests.services start|stop"""
+
+import shutil
+import sys
+
+from tests.services import MissingError
+from tests.services.running import FOLDER, SERVERS, remember, running
+
+
+def start():
+    missing = False
+    for kind in SERVERS:
+        try:
+            if not running(kind):
+                remember(kind.create())
+        except MissingError as error:
+            print(error, file=sys.stderr)
+            missing = True
+    kafka, postgres = map(running, SERVERS)
+    variables = {"RIFFLEBOX_BROKER": kafka and kafka.address, "RIFFLEBOX_STORE": postgres and postgres.url}
+    FOLDER.mkdir(mode=0o700, exist_ok=True)
+    (FOLDER / "env").write_text("".join(f"export {name}={value}\n" for name, value in variables.items() if value))
+    if kafka or postgres:
+        print("Running on loopback. `make test` uses them, and `make services-stop` removes them and their data.")
+        print(f"To point rifflebox at them: source {FOLDER.name}/env")
+    return missing
+
+
+def stop():
+    for kind in SERVERS:
+        if server := running(kind, even_if_dead=True):
+            server.remove()
+    shutil.rmtree(FOLDER, ignore_errors=True)
+
+
+sys.exit({"start": start, "stop": stop}[sys.argv[1]]())

@@ -1,0 +1,143 @@
+import hashlib
+import os
+import secrets
+import shutil
+import signal
+import subprocess
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from rifflebox.folders import cache_folder
+from tests.services import MissingError, eventually, free_ports
+
+POM = Path(__file__).with_name("pom.xml")
+SETTINGS = """
+process.roles=broker,controller
+node.id=1
+log.dirs={folder}/data
+controller.quorum.voters=1@127.0.0.1:{controller}
+controller.listener.names=CONTROLLER
+inter.broker.listener.name=PLAINTEXT
+listeners=PLAINTEXT://127.0.0.1:{plain},CONTROLLER://127.0.0.1:{controller},\
+SASL_SSL://127.0.0.1:{sasl},SSL://127.0.0.1:{tls}
+listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL,SSL:SSL
+ssl.keystore.type=PEM
+ssl.keystore.location={folder}/both.pem
+ssl.truststore.type=PEM
+ssl.truststore.location={folder}/certificate.pem
+listener.name.ssl.ssl.client.auth=required
+sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-512
+listener.name.sasl_ssl.plain.sasl.jaas.config=\
+org.apache.kafka.common.security.plain.PlainLoginModule required user_tester="{password}";
+listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;
+offsets.topic.replication.factor=1
+offsets.topic.num.partitions=1
+transaction.state.log.replication.factor=1
+transaction.state.log.min.isr=1
+transaction.state.log.num.partitions=1
+group.initial.rebalance.delay.ms=0
+group.min.session.timeout.ms=1000
+broker.session.timeout.ms=4000
+broker.heartbeat.interval.ms=500
+auto.create.topics.enable=false
+message.max.bytes=5000000
+log.cleaner.dedupe.buffer.size=8000000
+"""
+
+
+@dataclass(frozen=True)
+class Kafka:
+    """One node in KRaft mode. Beside the plain listener it has one with SASL over TLS, and one with mutual TLS."""
+
+    folder: str
+    plain: int
+    controller: int
+    sasl: int
+    tls: int
+    password: str
+
+    @classmethod
+    def create(cls):
+        jars()
+        server = cls(tempfile.mkdtemp(prefix="rifflebox-kafka-"), *free_ports(4), secrets.token_hex(16))
+        folder = Path(server.folder)
+        certify = "req -x509 -newkey rsa:2048 -nodes -days 365 -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+        server._run("openssl", *certify.split(), "-keyout", "key.pem", "-out", "certificate.pem")
+        (folder / "both.pem").write_text((folder / "key.pem").read_text() + (folder / "certificate.pem").read_text())
+        (folder / "server.properties").write_text(SETTINGS.format(**vars(server)))
+        user = f"SCRAM-SHA-512=[name=tester,password={server.password}]"
+        cluster = "A" + secrets.token_urlsafe(16)[1:]
+        server._run(*_java("kafka.tools.StorageTool"), "format", "-t", cluster, "-c", "server.properties", "-S", user)
+        server.start()
+        return server
+
+    @property
+    def address(self):
+        return f"127.0.0.1:{self.plain}"
+
+    def start(self):
+        log = Path(self.folder, "log")
+        with log.open("w") as output:
+            process = subprocess.Popen(
+                [*_java("kafka.Kafka"), f"{self.folder}/server.properties"],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+        Path(self.folder, "pid").write_text(str(process.pid))
+        eventually(lambda: "Kafka Server started" in log.read_text() or process.poll() is not None, 180, "Kafka")
+        if process.poll() is not None:
+            raise RuntimeError(f"Kafka did not start:\n{log.read_text()[-3000:]}")
+
+    def crash(self):
+        if pid := self._pid():
+            os.kill(pid, signal.SIGKILL)
+            with suppress(ChildProcessError):
+                os.waitpid(pid, 0)
+            eventually(lambda: not self._pid(), what="Kafka to end")
+
+    def remove(self):
+        self.crash()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _pid(self):
+        """Only while that process is still this broker."""
+        with suppress(FileNotFoundError):
+            pid = Path(self.folder, "pid").read_text()
+            running = subprocess.run(["ps", "-ww", "-o", "args=", "-p", pid], capture_output=True, text=True).stdout
+            return int(pid) if self.folder in running else None
+        return None
+
+    def _run(self, *command):
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+        if done.returncode:
+            raise RuntimeError(f"{command[0]} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
+
+
+def jars():
+    """Apache's own, fetched by Maven the first time."""
+    folder = cache_folder() / f"kafka-{hashlib.sha256(POM.read_bytes()).hexdigest()[:8]}"
+    if missing := [
+        each for each in ("java", "openssl", "ps", "mvn")[: 3 if folder.exists() else 4] if not shutil.which(each)
+    ]:
+        raise MissingError(f"Apache Kafka needs Java 17, Maven, OpenSSL and ps. Not found: {', '.join(missing)}.")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        if not folder.exists():
+            shutil.copy(POM, scratch)
+            fetch = ["mvn", "-q", "-B", "dependency:copy-dependencies", "-DoutputDirectory=jars"]
+            done = subprocess.run(fetch, cwd=scratch, capture_output=True, text=True)
+            if done.returncode:
+                raise MissingError(f"Maven could not fetch Apache Kafka's jars:\n{done.stdout[-1500:]}")
+            Path(scratch, "jars").rename(folder)
+    return folder
+
+
+def _java(main):
+    # The quick compiler alone, since these brokers are short-lived and share their cores.
+    return ["java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", f"{jars()}/*", main]
