@@ -106,9 +106,8 @@ class Trial:
         ]
         origins = [each.origin for each in (*events, *rejects)]
         assert len(set(origins)) == len(origins) == len(held) - len(SAID) and set(origins) < set(held)
-        self._say(
-            f"Each of {len(held):,} records is in the ledger once: {len(events):,} events, {len(SAID)} replaced versions, {len(rejects)} rejects."
-        )
+        made_up = f"{len(events):,} events, {len(SAID)} replaced versions, {len(rejects)} rejects"
+        self._say(f"Each of {len(held):,} records is in the ledger once: {made_up}.")
 
         verified = in_a_process("verify", "--store", self.rig.store)
         assert verified.code == 0, verified

@@ -38,7 +38,7 @@ class Worker:
 
     def logged(self, words):
         """Every line must be JSON."""
-        assert self.process.poll() in (None, 0, -9), self.output
+        assert self.process.poll() in (None, 0, -9), self.output[-3000:]
         lines = [json.loads(line) for line in self.output.split("\n")[:-1]]
         return [line for line in lines if words in line["message"]]
 

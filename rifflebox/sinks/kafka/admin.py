@@ -1,10 +1,18 @@
 """Making topics, and asking the broker how they stand."""
 
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 
-from confluent_kafka import ConsumerGroupTopicPartitions, IsolationLevel, KafkaError, KafkaException, TopicPartition
-from confluent_kafka.admin import AdminClient, ConfigResource, NewTopic, OffsetSpec
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    OFFSET_END,
+    OFFSET_INVALID,
+    Consumer,
+    KafkaError,
+    KafkaException,
+    TopicPartition,
+)
+from confluent_kafka.admin import AdminClient, ConfigResource, NewTopic
 
 from rifflebox.schemas.errors import DeliveryError
 from rifflebox.schemas.topics import SETTINGS, Topic
@@ -20,6 +28,7 @@ class Admin:
     def __init__(self, broker: Broker) -> None:
         self._broker = broker
         self._errors: list[KafkaError] = []
+        self._onlookers: dict[str, Consumer] = {}
         self._client = make(AdminClient, broker, {"error_cb": self._errors.append})
 
     def topics(self) -> dict[str, int]:
@@ -80,17 +89,18 @@ class Admin:
     def lag(self, group: str, topics: Collection[str]) -> dict[tuple[str, int], int]:
         """For each partition, the records after the group's committed offset."""
         places = [(name, number) for name, count in self.require(topics).items() for number in range(count)]
-        with explaining_faults(self._broker, f"read the offsets of the group {group} in"):
-            first, end = (self._offsets(places, spec) for spec in (OffsetSpec.earliest(), OffsetSpec.latest()))
-            asked = ConsumerGroupTopicPartitions(group, [TopicPartition(*place) for place in places])
-            answer = self._client.list_consumer_group_offsets([asked], request_timeout=_PATIENCE_SECONDS)[group]
-            done = {(each.topic, each.partition): each.offset for each in answer.result().topic_partitions}
-        return {place: max(0, end[place] - max(done.get(place, 0), first[place])) for place in places}
+        # Asked through a consumer that never joins: librdkafka's admin call aborts the process if a broker restarts.
+        if group not in self._onlookers:
+            self._onlookers[group] = make(Consumer, self._broker, {"group.id": group, "enable.auto.commit": False})
+        onlooker = self._onlookers[group]
 
-    def _offsets(self, places: Collection[tuple[str, int]], which: OffsetSpec) -> dict[tuple[str, int], int]:
-        answers = self._client.list_offsets(
-            {TopicPartition(*place): which for place in places},
-            isolation_level=IsolationLevel.READ_COMMITTED,
-            request_timeout=_PATIENCE_SECONDS,
-        )
-        return {(place.topic, place.partition): answer.result().offset for place, answer in answers.items()}
+        def offsets(ask: Callable[..., list[TopicPartition]], start: int) -> dict[tuple[str, int], int]:
+            with explaining_faults(self._broker, f"read the offsets of the group {group} in"):
+                found = ask([TopicPartition(*place, start) for place in places], _PATIENCE_SECONDS)
+            return {(each.topic, each.partition): each.offset for each in found}
+
+        while onlooker.poll(0) is not None:
+            pass  # only errors arrive here, and they would pile up
+        first, end = (offsets(onlooker.offsets_for_times, edge) for edge in (OFFSET_BEGINNING, OFFSET_END))
+        done = offsets(onlooker.committed, OFFSET_INVALID)
+        return {place: max(0, end[place] - max(done[place], first[place])) for place in places}
