@@ -3,16 +3,13 @@
 import os
 import re
 import sys
-import uuid
 from datetime import UTC, datetime, timedelta
 
 import pytest
-import sqlalchemy as sa
 
 from rifflebox import Rifflebox
 from rifflebox.cli import main
-from tests.services.postgres import Postgres
-from tests.services.running import running
+from tests.services.running import kafka_server, new_database, postgres_server
 from tests.support import Outcome, write_csv
 
 
@@ -24,11 +21,22 @@ def pytest_runtest_makereport():
     return report
 
 
+def pytest_configure():
+    for name in [name for name in os.environ if re.match("RIFFLEBOX_(?!TEST_|CACHE$)", name)]:
+        del os.environ[name]
+
+
+def pytest_terminal_summary(terminalreporter):
+    if not kafka_server():
+        terminalreporter.write_line(
+            "No Kafka is running, so its tests use librdkafka's mock broker: see `make services`."
+        )
+
+
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    settings = [name for name in os.environ if re.match("RIFFLEBOX_(?!TEST_|CACHE$)", name)]
-    for name in (*settings, "COLUMNS", "FORCE_COLOR"):
+    for name in ("COLUMNS", "FORCE_COLOR"):
         monkeypatch.delenv(name, raising=False)
 
 
@@ -45,17 +53,11 @@ def cache_without_indexes(tmp_path_factory):
 
 @pytest.fixture
 def postgres_url(monkeypatch, cache_without_indexes):
-    server = os.environ.get("RIFFLEBOX_TEST_POSTGRES") or getattr(running(Postgres), "url", None)
-    if not server:
+    if not postgres_server():
         pytest.skip("needs PostgreSQL: run `make services`, or set RIFFLEBOX_TEST_POSTGRES")
     monkeypatch.setenv("RIFFLEBOX_CACHE", str(cache_without_indexes))
-    url, database = sa.make_url(server), f"rifflebox_test_{uuid.uuid4().hex}"
-    admin = sa.create_engine(url.set(drivername="postgresql+psycopg"), isolation_level="AUTOCOMMIT")
-    with admin.connect() as connection:
-        connection.exec_driver_sql(f"CREATE DATABASE {database}")
-        yield url.set(database=database).render_as_string(hide_password=False)
-        connection.exec_driver_sql(f"DROP DATABASE {database} WITH (FORCE)")
-    admin.dispose()
+    with new_database() as url:
+        yield url
 
 
 @pytest.fixture

@@ -180,3 +180,11 @@ def test_a_file_that_cannot_be_used_is_refused_before_any_is_stored(box, store, 
     with pytest.raises(InputError, match=said):
         box.run(["good.csv", name])
     assert not Path(store).exists()
+
+
+def test_a_nested_field_is_named_by_its_path(box, tmp_path):
+    path = tmp_path / "nested.jsonl"
+    path.write_text('{"Review": {"Body": "hi", "app": {"version": "1.10"}}}\n{"review": "flat"}\n')
+    (done,) = box.run(path, columns={"text": "review.body"}, segments=["review.app.version"])
+    assert [(each.text, each.segments) for each in box.events()] == [("hi", {"review.app.version": "1.10"})]
+    assert (done.rejected, done.unused_columns) == (1, ())

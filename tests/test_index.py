@@ -1,18 +1,24 @@
 """The contract of a concept index, and how one is kept in step with the ledger."""
 
+import os
 import shutil
-from contextlib import closing
+import uuid
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 
 import numpy as np
 import pytest
+from qdrant_client import QdrantClient
 
 from rifflebox import Rifflebox
+from rifflebox.consolidation import server_index
 from rifflebox.consolidation.edge_index import EdgeIndex
 from rifflebox.consolidation.index import Cursor
 from rifflebox.consolidation.opening import open_index
+from rifflebox.consolidation.server_index import ServerIndex, connect
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.rows import ConceptRow
+from tests.services import free_ports
 from tests.support import BILLING, DARK_MODE, LOGIN, concept_about, feed, messages
 
 AXES = np.eye(8, dtype=np.float32)
@@ -23,10 +29,42 @@ def concept(number, axis=None):
     return ConceptRow(number, 3 * AXES[number if axis is None else axis], spans=3)
 
 
-@pytest.fixture
-def index(tmp_path):
-    with closing(EdgeIndex(tmp_path / "index")) as opened:
+# Without a server, its adapter runs on qdrant-client's local mode.
+pytestmark = pytest.mark.filterwarnings("ignore:Payload indexes have no effect")
+SERVER = os.environ.get("QDRANT_URL")
+
+
+@pytest.fixture(params=["local-mode", *["server"] * bool(SERVER)])
+def client(request):
+    with qdrant_client(request.param) as opened:
         yield opened
+
+
+@contextmanager
+def qdrant_client(kind):
+    with connect(SERVER) if kind == "server" else closing(QdrantClient(":memory:")) as client:
+        made, create = [], client.create_collection
+        client.create_collection = lambda name, *rest: made.append(name) or create(name, *rest)
+        yield client
+        for name in made:
+            client.delete_collection(name)
+
+
+@pytest.fixture(params=["edge", "local-mode", *["server"] * bool(SERVER)])
+def index(request, tmp_path):
+    if request.param == "edge":
+        with closing(EdgeIndex(tmp_path / "index")) as opened:
+            yield opened
+    else:
+        with qdrant_client(request.param) as client:
+            yield ServerIndex(client, f"rifflebox-test-{uuid.uuid4().hex}", len(AXES))
+
+
+@pytest.fixture
+def on_a_server(client, store, monkeypatch):
+    monkeypatch.setattr(server_index, "connect", lambda _: nullcontext(client))
+    with Rifflebox(store, qdrant="http://127.0.0.1:1") as box:
+        yield box
 
 
 def test_an_empty_index_finds_nothing(index):
@@ -52,6 +90,41 @@ def test_scopes_are_apart(index):
     index.clear("a")
     assert (index.contents("a"), index.cursor("a")) == ({}, None)
     assert (set(index.contents("b")), index.cursor("b")) == ({1, 2}, CURSOR)
+
+
+def test_more_concepts_and_vectors_than_fit_one_request_are_all_handled(index):
+    centres = np.random.default_rng(0).normal(size=(520, len(AXES))).astype(np.float32)
+    index.update("a", [ConceptRow(n, centre, spans=1) for n, centre in enumerate(centres)], (), CURSOR)
+    assert set(index.contents("a")) == set(range(520))
+    assert index.nearest("a", centres[:210], 1) == set(range(210))
+
+
+def test_a_server_holds_the_index_without_text_and_a_lost_collection_is_rebuilt(on_a_server, client, store):
+    feed(on_a_server, messages(LOGIN) + messages(BILLING, "b"))
+    with closing(Ledger(store, create=False)) as ledger:
+        collection = f"rifflebox-{ledger.id}"
+    points, _ = client.scroll(collection)
+    assert sorted(sorted(each.payload) for each in points) == [*[["concept", "scope", "state"]] * 2, ["cursor"]]
+    client.delete_collection(collection)
+    feed(on_a_server, messages(LOGIN[:1], "later"))
+    assert concept_about(on_a_server, "login").support == 6
+    found = on_a_server.verify()
+    assert found.ok and found.index_checked
+    assert not Path(store, "index").exists()
+
+
+def test_verify_leaves_a_shared_index_alone_while_another_consolidates(on_a_server, store):
+    feed(on_a_server, messages(LOGIN))
+    with closing(Ledger(store, create=False)) as ledger, ledger.turn("default"):
+        assert not on_a_server.verify().index_checked
+
+
+def test_a_server_that_is_down_gets_one_line_and_loses_nothing(cli, csv_file):
+    file, (port,) = csv_file(messages(LOGIN)), free_ports(1)
+    assert cli("run", file, "--qdrant", f"http://127.0.0.1:{port}").is_one_line_error("Qdrant server", "refused")
+    assert cli("run", file, "--qdrant", "nonsense").is_one_line_error("http://HOST:6333")
+    assert cli("run", file).code == 0
+    assert len(cli("export", "concepts").lines) == 1
 
 
 def test_a_closed_index_opens_where_it_left_off(tmp_path):

@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 
-from pydantic import JsonValue, ValidationError
+from pydantic import ValidationError
 from rich.console import Console
 
 from rifflebox.insights.wording import counted
@@ -19,12 +19,11 @@ _WIDTH = 400
 def record_as_json(record: KafkaRecord) -> str:
     """A value that is a JSON object is given as one, any other as a string, and a tombstone as null."""
     text = _decoded(record.value)
-    value: JsonValue = text
+    about = {"topic": record.topic, "partition": record.partition, "offset": record.offset, "key": _decoded(record.key)}
     with suppress(ValueError, RecursionError):
-        if isinstance(parsed := json.loads(text or "", parse_constant=str), dict):
-            value = parsed
-    place = {"topic": record.topic, "partition": record.partition, "offset": record.offset}
-    return json.dumps(place | {"key": _decoded(record.key), "value": value})
+        if isinstance(parsed := json.loads(text or ""), dict):
+            return json.dumps(about | {"value": parsed}, allow_nan=False)
+    return json.dumps(about | {"value": text})
 
 
 def print_record(console: Console, record: KafkaRecord, carries: Topic | None) -> None:

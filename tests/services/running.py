@@ -1,9 +1,13 @@
 """The servers that `make services` left running."""
 
 import json
+import os
 import socket
-from contextlib import suppress
+import uuid
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import sqlalchemy as sa
 
 from tests.services.kafka import Kafka
 from tests.services.postgres import Postgres
@@ -24,6 +28,25 @@ def running(kind, *, even_if_dead=False):
             socket.create_connection(("127.0.0.1", server.plain if kind is Kafka else server.port), 5).close()
         return server
     return None
+
+
+def kafka_server():
+    return running(Kafka)
+
+
+def postgres_server():
+    return os.environ.get("RIFFLEBOX_TEST_POSTGRES") or getattr(running(Postgres), "url", None)
+
+
+@contextmanager
+def new_database():
+    url, database = sa.make_url(postgres_server()), f"rifflebox_test_{uuid.uuid4().hex}"
+    admin = sa.create_engine(url.set(drivername="postgresql+psycopg"), isolation_level="AUTOCOMMIT")
+    with admin.connect() as connection:
+        connection.exec_driver_sql(f"CREATE DATABASE {database}")
+        yield url.set(database=database).render_as_string(hide_password=False)
+        connection.exec_driver_sql(f"DROP DATABASE {database} WITH (FORCE)")
+    admin.dispose()
 
 
 def _file(kind):

@@ -51,7 +51,7 @@ class Worker:
     def serve(self, group: str | None, listen: str) -> None:
         """Blocks until SIGTERM or SIGINT. What is wrong at the start is raised."""
         health, stop = Health(), threading.Event()
-        health.report("worker", "It is starting.")
+        health.report("group", "It is starting.")
         log_as_json()
         _stop_on_signals(stop, health)
         with serving(listen, health) as address:
@@ -76,8 +76,6 @@ class Worker:
                     topics={each.topic: {"scope": each.scope, "source": each.source} for each in self.routes},
                     signed=signed,
                 )
-                if not stop.is_set():
-                    health.report("worker", None)
                 self._consume(settings, Intake(pipelines, self.routes, health), health, stop)
                 deadline = time.monotonic() + _DUTY_PATIENCE_SECONDS
                 for thread in threads:
