@@ -10,10 +10,12 @@ from rifflebox import Rifflebox
 from rifflebox.cli import app
 from rifflebox.detectors.injection import _RULES
 from rifflebox.schemas import Policy, Reason
+from rifflebox.schemas.topics import Topic
 from rifflebox.streams.fields import SEGMENTS
+from rifflebox.streams.worker.security import UNDERSTOOD
 from tests.support import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "deploy/runbook.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def page(name):
@@ -31,8 +33,13 @@ def keys(section, prefix=""):
         yield from keys(value, f"{prefix}{name}.") if isinstance(value, dict) and value else [prefix + name]
 
 
-COMMANDS = typer.main.get_command(app).commands
-POLICY = Policy(sources={"NAME": {}}).model_dump()
+def commands(group, path=""):
+    for name, command in group.commands.items():
+        yield from commands(command, f"{name} ") if hasattr(command, "commands") else [(path + name, command)]
+
+
+COMMANDS = dict(commands(typer.main.get_command(app)))
+POLICY = Policy(sources={"NAME": {}}, topics={"NAME": {}}, webhooks={"NAME": {"url_env": "URL"}}).model_dump()
 
 
 @pytest.mark.parametrize(
@@ -45,8 +52,9 @@ POLICY = Policy(sources={"NAME": {}}).model_dump()
         ("python", [f"`{name}(" for name in vars(Rifflebox) if not name.startswith("_")]),
         ("trust", [f"`{rule.name}` | {rule.score} " for rule in _RULES]),
         ("input", [f"`{name}`" for name in SEGMENTS]),
+        ("kafka", [f"`{name}`" for name in (*Topic, *UNDERSTOOD)]),
     ],
-    ids=["commands", "options", "reasons", "policy keys", "methods", "rules", "segments"],
+    ids=["commands", "options", "reasons", "policy keys", "methods", "rules", "segments", "topics"],
 )
 def test_nothing_is_undocumented(name, wanted):
     assert [each for each in wanted if each not in page(f"docs/{name}.md")] == []
@@ -58,8 +66,10 @@ def test_the_documented_defaults_are_the_defaults():
     assert [key for key, value in documented if reduce(dict.get, key.split("."), POLICY) != float(value)] == []
 
 
-def test_the_example_policy_is_valid():
+def test_the_example_policies_are_valid():
     assert Policy.from_toml(blocks("docs/policy.md", "toml")[0]).source("tickets").tier == "customer"
+    policy = Policy.from_toml("".join(blocks("docs/kafka.md", "toml")))
+    assert policy.topics and policy.webhooks
 
 
 def test_the_python_example_runs(capsys):

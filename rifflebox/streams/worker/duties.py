@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from rifflebox import metrics
 from rifflebox.streams.worker.health import Health, backoff
 
 Job = Callable[[], bool]
@@ -29,6 +30,7 @@ class DutyThread(threading.Thread):
     def __init__(self, duty: Duty, health: Health, stop: threading.Event) -> None:
         super().__init__(name=duty.name, daemon=True)
         self._duty, self._health, self._stopping = duty, health, stop
+        metrics.FAILURES.labels(duty.name.partition(" ")[0])
         self._failing: dict[str, tuple[int, float]] = {}
 
     def run(self) -> None:

@@ -1,0 +1,29 @@
+# From the repository's root: docker build -f deploy/Dockerfile -t rifflebox .
+FROM python:3.11-slim AS build
+
+WORKDIR /source
+COPY pyproject.toml README.md LICENSE ./
+COPY examples/larder_feedback.csv examples/
+COPY rifflebox rifflebox
+RUN python -m venv /opt/rifflebox && /opt/rifflebox/bin/pip install --no-cache-dir ".[cluster]"
+
+# `doctor` downloads the default model and loads it.
+ENV RIFFLEBOX_CACHE=/opt/rifflebox/cache
+RUN /opt/rifflebox/bin/rifflebox doctor && chmod -R a+rX /opt/rifflebox
+
+FROM python:3.11-slim
+
+RUN useradd --uid 10001 --create-home rifflebox
+COPY --from=build /opt/rifflebox /opt/rifflebox
+ENV PATH=/opt/rifflebox/bin:$PATH \
+    RIFFLEBOX_CACHE=/opt/rifflebox/cache \
+    RIFFLEBOX_LISTEN=0.0.0.0:9464 \
+    HF_HUB_OFFLINE=1
+
+USER 10001
+WORKDIR /home/rifflebox
+EXPOSE 9464
+HEALTHCHECK --interval=30s --timeout=10s --start-period=60s \
+    CMD ["python", "-c", "from urllib.request import urlopen; urlopen('http://127.0.0.1:9464/healthz', timeout=5)"]
+ENTRYPOINT ["rifflebox"]
+CMD ["worker"]
