@@ -3,6 +3,7 @@
 import json
 import logging
 import sys
+import threading
 import time
 import traceback
 from datetime import UTC, datetime
@@ -30,6 +31,7 @@ def log_as_json() -> None:
     handler.addFilter(_FewRepeats())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
+    threading.excepthook = lambda failure: log("A thread has failed.", "warning", error=failure.exc_value)
     _OURS.setLevel(logging.INFO)
 
 

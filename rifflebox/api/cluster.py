@@ -9,7 +9,7 @@ from pathlib import Path
 from rifflebox.api.arguments import checked_name, load_policy, with_overrides
 from rifflebox.clock import now
 from rifflebox.extras import needing
-from rifflebox.ledger import commits
+from rifflebox.ledger import overview
 from rifflebox.ledger.ledger import Ledger, NoStoreError
 from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.policy import Policy
@@ -17,7 +17,7 @@ from rifflebox.schemas.topics import SETTINGS
 from rifflebox.sinks.kafka.broker import Broker, KafkaRecord
 from rifflebox.streams.files import check_file
 from rifflebox.streams.pipeline import Pipeline
-from rifflebox.streams.routes import Route, routes
+from rifflebox.streams.routes import Route, routes, workers_policy
 
 with needing("kafka", "This command"):
     from rifflebox.sinks.kafka.admin import Admin
@@ -41,8 +41,8 @@ class Cluster:
         checked_name("scope", self.scope)
         if self.policy_file:
             return load_policy(self.policy_file)
-        with suppress(NoStoreError), closing(Ledger(self.store, create=False)) as ledger, ledger.read(self.scope) as tx:
-            return commits.stored_policy(tx) or Policy()
+        with suppress(NoStoreError), closing(Ledger(self.store, create=False)) as ledger:
+            return workers_policy(ledger, self.scope) or Policy()
         return Policy()
 
     @cached_property
@@ -64,9 +64,10 @@ class Cluster:
         return {name: name in made for name in wanted}
 
     def resend(self) -> list[str]:
-        """Have the workers send the output topics again, for all the scopes that they serve."""
-        scopes = sorted({route.scope for route in self.routes})
+        """Have the workers send the output topics again, for all the store's scopes."""
         with closing(Ledger(self.store, create=False)) as ledger:
+            with ledger.read_across() as tx:
+                scopes = overview.all_scopes(tx)
             resend(ledger, scopes, self.broker)
         return scopes
 
@@ -93,7 +94,13 @@ class Cluster:
     def replay(self, topic: str | None) -> Iterator[Replayed]:
         chosen = [self._route(topic)] if topic else self.routes
         with closing(Ledger(self.store, create=False)) as ledger:
-            for route in chosen:
+            with ledger.read_across() as tx:
+                scopes = overview.all_scopes(tx)
+            if not any(route.scope in scopes for route in chosen):
+                raise InputError(
+                    f"No worker has written to `{chosen[0].scope}`. Pass the workers' --policy or --scope."
+                )
+            for route in (route for route in chosen if route.scope in scopes):
                 pipeline = Pipeline.start(ledger, route.scope, self.policy if self.policy_file else None, now)
                 yield replay(pipeline, route, self.broker)
 

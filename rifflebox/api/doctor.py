@@ -10,14 +10,14 @@ from rifflebox.clock import now
 from rifflebox.consolidation.opening import open_index
 from rifflebox.extras import needing
 from rifflebox.insights.wording import counted
-from rifflebox.ledger import commits, overview, rejects
+from rifflebox.ledger import overview, rejects
 from rifflebox.ledger.ledger import Ledger, NoStoreError
 from rifflebox.schemas.errors import DeliveryError, RiffleboxError
 from rifflebox.schemas.policy import Policy
 from rifflebox.sinks.kafka.broker import Broker
 from rifflebox.sinks.webhooks import Webhook
 from rifflebox.streams.model import settle_model
-from rifflebox.streams.routes import default_group, routes
+from rifflebox.streams.routes import default_group, routes, workers_policy
 from rifflebox.text.embed import DEFAULT_MODEL, load_encoder
 
 
@@ -81,10 +81,8 @@ class Doctor:
         name = "The default policy"
         if self._policy_file:
             self._policy, name = load_policy(self._policy_file), str(self._policy_file)
-        elif self._ledger:
-            with self._ledger.read(self._scope) as tx:
-                if stored := commits.stored_policy(tx):
-                    self._policy, name = stored, f"The policy stored in `{self._scope}`"
+        elif self._ledger and (stored := workers_policy(self._ledger, self._scope)):
+            self._policy, name = stored, "The stored policy"
         signed = [route for route in routes(self._policy, self._scope, self._broker) if route.keys]
         webhooks = [Webhook(each, settings, now) for each, settings in self._policy.webhooks.items()]
         return f"{name} is valid" + (", and its secrets are set." if signed or webhooks else ".")
@@ -143,4 +141,5 @@ class Doctor:
         oldest = min((each.oldest for each in backlogs.values() if each.oldest), default=None)
         waited = f", the oldest for {(now() - oldest).total_seconds():,.0f} s" if oldest else ""
         pending = sum(each.events for each in backlogs.values())
-        return f"{counted(pending, 'event')} pending{waited}; {counted(rejected, 'reject')}."
+        advice = ": see `rifflebox export rejects`" * bool(rejected)
+        return f"{counted(pending, 'event')} pending{waited}; {counted(rejected, 'reject')}{advice}."

@@ -82,11 +82,10 @@ def resend(
     kafka_config: KafkaConfig = None,
     prefix: Prefix = DEFAULT_PREFIX,
     store: Store = STORE,
-    scope: Scope = SCOPE,
     policy: PolicyFile = None,
 ) -> None:
-    """Rebuild the output topics from the ledger, as after a restore."""
-    scopes = _cluster(Broker.load(broker, kafka_config, prefix), store, scope, policy).resend()
+    """Rebuild the output topics from the ledger, for every scope, as after a restore."""
+    scopes = _cluster(Broker.load(broker, kafka_config, prefix), store, SCOPE, policy).resend()
     print(f"The workers will send the output topics again, from the start of: {', '.join(scopes)}.")
 
 
@@ -155,7 +154,8 @@ def replay(
     remaining = 0
     for done in _cluster(Broker.load(broker, kafka_config, prefix), store, scope, policy).replay(topic):
         gone = f", {done.gone:,} no longer on the topic" if done.gone else ""
-        print(f"{done.topic}: {done.admitted:,} admitted, {done.rejected:,} still rejected{gone}.")
+        held = f"{done.duplicates:,} already held, " if done.duplicates else ""
+        print(f"{done.topic}: {done.admitted:,} admitted, {held}{done.rejected:,} still rejected{gone}.")
         for line in done.first_rejects:
             print(visible(f"  {line}."))
         remaining += done.rejected + done.gone

@@ -19,6 +19,7 @@ _REJECTS_AT_ONCE = 20_000
 class Replayed(NamedTuple):
     topic: str
     admitted: int
+    duplicates: int
     rejected: int
     first_rejects: tuple[str, ...]
     gone: int
@@ -34,9 +35,10 @@ def replay(pipeline: Pipeline, route: Route, broker: Broker) -> Replayed:
             page = rejects.between(tx, after, after + _REJECTS_AT_ONCE)
         if origins := [each.origin for each in page if each.origin.get("topic") == route.topic]:
             done = admitter.admit(route.topic, _rows_at(origins, route, broker))
-            counts.update(admitted=done.rows - done.rejected, rejected=done.rejected, gone=len(origins) - done.rows)
+            counts.update(admitted=done.admitted, held=done.duplicates, rejected=done.rejected)
+            counts.update(gone=len(origins) - done.rows)
             first = first or list(done.first_rejects)
-    return Replayed(route.topic, counts["admitted"], counts["rejected"], tuple(first), counts["gone"])
+    return Replayed(route.topic, counts["admitted"], counts["held"], counts["rejected"], tuple(first), counts["gone"])
 
 
 def _rows_at(origins: Sequence[Origin], route: Route, broker: Broker) -> Iterator[Row | Unreadable]:

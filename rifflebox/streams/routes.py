@@ -3,10 +3,11 @@
 import codecs
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from rifflebox.detectors.signatures import is_signed, keys_in
+from rifflebox.ledger import commits, overview
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.rows import Origin
 from rifflebox.schemas.errors import PolicyError
@@ -17,7 +18,7 @@ from rifflebox.streams.fields import column_names, named_values
 from rifflebox.streams.json_rows import parse_object
 from rifflebox.streams.rows import Row, Unreadable, has_undecoded_bytes
 
-_LOOKS_LIKE_JSON = re.compile(r'\s*+(?:\{|\[\s*+[{\["\]])')
+_LOOKS_LIKE_JSON = re.compile(r'\s*+(?:\{|\[\s*+[{\["\]]|(?:null|\[[\d\s,.-]++\])\s*+$)')
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,19 @@ def routes(policy: Policy, scope: str, broker: Broker) -> list[Route]:
         source = settings.source or topic
         found.append(Route(topic, settings.scope or scope, source, settings.format, policy.source(source)))
     return found
+
+
+def workers_policy(ledger: Ledger, scope: str) -> Policy | None:
+    """The one stored in the scope. If it has none, the one that has given every topic to other scopes."""
+    with ledger.read_across() as tx:
+        if own := commits.stored_policy(replace(tx, scope=scope)):
+            return own
+        stored = (commits.stored_policy(replace(tx, scope=other)) for other in overview.all_scopes(tx))
+        routing = {each.version: each for each in stored if each and each.topics}
+    found = [each for each in routing.values() if all(topic.scope for topic in each.topics.values())]
+    if len(found) > 1:
+        raise PolicyError("The store's scopes hold several policies that name topics. Pass --policy or --scope.")
+    return found[0] if found else None
 
 
 def default_group(ledger: Ledger) -> str:

@@ -131,3 +131,17 @@ def test_doctor_finds_missing_and_misconfigured_topics_and_settings_that_a_worke
     eventually(lambda: "concepts has cleanup.policy=delete. Set it to compact." in cli("doctor", *rig.options).out)
     rig.config_file.write_text("ssl.crl.location=revoked.pem")
     assert "cannot use the Kafka setting ssl.crl.location" in findings(cli("doctor", *rig.options))["broker"][1]
+
+
+def test_with_no_policy_file_commands_find_the_one_that_workers_stored_in_other_scopes(rig, cli):
+    rig.set_up('topics."~a".scope = "shop"\ntopics."~b".scope = "web"')
+    rig.produce([None], "a")
+    worker = rig.start_worker().ready()
+    eventually(lambda: worker.logged("dead letters"))
+    assert worker.stop() == 0
+    bare = [*rig.kafka_options, "--store", rig.store]
+    replayed = cli("replay", *bare)
+    assert replayed.code == 1 and f"{rig.prefix}a: 0 admitted, 1 still rejected" in replayed.out
+    assert cli("topics", "resend", *bare).out.endswith("of: shop, web.\n")
+    found = findings(cli("doctor", *bare))
+    assert "has 2 scopes" in found["database"][1] and found["policy"][1] == "The stored policy is valid."

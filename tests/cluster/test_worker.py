@@ -86,7 +86,10 @@ def test_when_nearly_all_is_dead_lettered_it_says_why_and_replay_admits_them_onc
     with rig.box() as box:
         # Read from the topic: in the rejects' own text, every author is "[email]".
         assert ([each.support for each in box.concepts()], len(list(box.rejects()))) == ([30], 1)
+    eventually(lambda: not worker.problems())
 
+    rig.produce(rows)
+    eventually(worker.problems)
     rig.produce(messages(BILLING, count=40))
     eventually(lambda: not worker.problems())
 

@@ -6,13 +6,14 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from rifflebox import metrics
-from rifflebox.ledger import inbox
+from rifflebox.ledger import inbox, rejects
 from rifflebox.logs import log
 from rifflebox.schemas.records import Admission
 from rifflebox.schemas.vocabulary import Verdict
 from rifflebox.sinks.kafka.broker import KafkaRecord
 from rifflebox.streams.pipeline import Pipeline
 from rifflebox.streams.routes import Route
+from rifflebox.streams.worker.duties import Duty, Job
 from rifflebox.streams.worker.health import Health
 
 # A worker is unready while nearly all of a topic's latest records are rejected.
@@ -31,6 +32,7 @@ class Intake:
         self._pipelines, self._health = pipelines, health
         self._latest: dict[str, deque[_Batch]] = defaultdict(deque)
         self._causes: dict[str, str] = {}
+        self._rejects_when_unready: dict[str, tuple[str, int]] = {}
         self._held_back = dict.fromkeys((route.topic for route in routes), False)
         for route in routes:  # so that a rate sees the first one
             _count(route, Counter(), {})
@@ -49,8 +51,26 @@ class Intake:
         _count(route, Counter(admitted=done.admitted, duplicate=done.duplicates, rejected=done.rejected), done.verdicts)
         if done.rejected:
             log("Records went to dead letters.", "warning", count=done.rejected, first=done.first_rejects[0])
-        self._judge(route.topic, done)
+        self._judge(route, done)
         return True
+
+    @property
+    def noticing_replays(self) -> Duty:
+        """On a quiet topic no good record comes to show that the cause was mended."""
+
+        def look() -> dict[str, Job]:
+            for topic, (scope, count) in list(self._rejects_when_unready.items()):
+                if self._rejects_in(scope) < count:
+                    del self._rejects_when_unready[topic]
+                    self._latest[topic] = deque()
+                    self._health.report(f"dead letters {topic}", None)
+            return {}
+
+        return Duty("replays", look, every_seconds=2, vital=False)
+
+    def _rejects_in(self, scope: str) -> int:
+        with self._pipelines[scope].ledger.read(scope) as tx:
+            return rejects.count(tx)
 
     def _is_full(self, pipeline: Pipeline, route: Route) -> bool:
         with pipeline.ledger.read(route.scope) as tx:
@@ -64,7 +84,8 @@ class Intake:
             self._held_back[route.topic] = is_full
         return is_full
 
-    def _judge(self, topic: str, done: Admission) -> None:
+    def _judge(self, route: Route, done: Admission) -> None:
+        topic = route.topic
         latest, now = self._latest[topic], time.monotonic()
         latest.append(_Batch(now, done.rows, done.rejected))
         records = sum(each.records for each in latest)
@@ -75,6 +96,7 @@ class Intake:
             self._causes[topic] = done.first_rejects[0]
         trouble = None
         if records >= _FEWEST and rejected >= _NEARLY_ALL * records:
+            self._rejects_when_unready[topic] = route.scope, self._rejects_in(route.scope)
             trouble = (
                 f"{rejected} of the latest {records} records on {topic} went to dead letters, such as "
                 f"{self._causes[topic]}. Mend the sender or the policy, then run `rifflebox replay`."

@@ -33,7 +33,9 @@ class Relaying:
 
     def due(self) -> dict[str, Job]:
         return {
-            f"{lag.scope} to {lag.cursor}": partial(self._one_page, lag.scope, lag.cursor)
+            f"{lag.scope} to {lag.cursor}" if len(self._sinks) > 1 else f"in {lag.scope}": partial(
+                self._one_page, lag.scope, lag.cursor
+            )
             for lag in self.lags()
             if lag.unread > 0 or lag.scope in self._relays[lag.cursor].in_doubt
         }

@@ -63,7 +63,8 @@ class Worker:
                 group = group or default_group(ledger)
                 settings, pipelines = client_settings(self.broker, group), self._pipelines(ledger)
                 duties = [*self._duties(ledger, pipelines, webhooks), watching_the_broker(admin, group, self.routes)]
-                threads = [DutyThread(duty, health, stop) for duty in duties]
+                intake = Intake(pipelines, self.routes, health)
+                threads = [DutyThread(duty, health, stop) for duty in (*duties, intake.noticing_replays)]
                 for thread in threads:
                     thread.start()
                 log(
@@ -76,7 +77,7 @@ class Worker:
                     topics={each.topic: {"scope": each.scope, "source": each.source} for each in self.routes},
                     signed=signed,
                 )
-                self._consume(settings, Intake(pipelines, self.routes, health), health, stop)
+                self._consume(settings, intake, health, stop)
                 deadline = time.monotonic() + _DUTY_PATIENCE_SECONDS
                 for thread in threads:
                     thread.join(max(0, deadline - time.monotonic()))

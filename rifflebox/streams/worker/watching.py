@@ -7,6 +7,7 @@ from rifflebox import metrics
 from rifflebox.clock import Clock
 from rifflebox.ledger import overview
 from rifflebox.ledger.ledger import Ledger
+from rifflebox.schemas.errors import DeliveryError
 from rifflebox.sinks.kafka.admin import Admin
 from rifflebox.streams.routes import Route
 from rifflebox.streams.worker.duties import Duty, Job
@@ -37,7 +38,12 @@ def watching_the_store(ledger: Ledger, routes: Sequence[Route], relays: Sequence
 
 def watching_the_broker(admin: Admin, group: str, routes: Sequence[Route]) -> Duty:
     def look() -> dict[str, Job]:
-        for (topic, partition), records in admin.lag(group, [route.topic for route in routes]).items():
+        try:
+            lags = admin.lag(group, [route.topic for route in routes])
+        except DeliveryError:
+            metrics.LAG.clear()  # unknown, and not what it last was
+            raise
+        for (topic, partition), records in lags.items():
             metrics.LAG.labels(topic, partition).set(records)
         return {}
 
