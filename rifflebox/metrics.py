@@ -14,6 +14,9 @@ RELAYED = Counter("rifflebox_relayed", "Messages handed to a topic or webhook", 
 FAILURES = Counter("rifflebox_failures", "Attempts that failed and will be made again", ["task"])
 ADMIT_SECONDS = Histogram("rifflebox_admit_seconds", "Time to admit up to 200 records", ["scope"], buckets=_SECONDS)
 BATCH_SECONDS = Histogram("rifflebox_batch_seconds", "Time to consolidate one batch", ["scope"], buckets=_SECONDS)
+MAINTENANCE_SECONDS = Histogram(
+    "rifflebox_maintenance_seconds", "Time to propose and apply changes to the concepts", ["scope"], buckets=_SECONDS
+)
 DIGEST_SECONDS = Histogram(
     "rifflebox_digest_seconds", "Time to look for alerts and make a digest", ["scope"], buckets=_SECONDS
 )

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from rifflebox.ledger.ledger import Ledger
+from rifflebox.schemas.vocabulary import ENDED
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "rifflebox"]
@@ -88,7 +89,7 @@ def by_id(box):
 
 
 def concept_about(box, word):
-    (found,) = (each for each in box.concepts() if word in each.label.lower())
+    (found,) = (each for each in box.concepts() if word in each.label.lower() and each.state not in ENDED)
     return found
 
 
@@ -120,3 +121,11 @@ def in_a_process(*arguments, before=(), **options):
         [*before, *COMMAND, *map(str, arguments)], capture_output=True, encoding="utf-8", timeout=300, **options
     )
     return Outcome(done.returncode, done.stdout, done.stderr)
+
+
+def grouping(box):
+    """The messages of each main concept."""
+    groups = {}
+    for event in box.events():
+        groups.setdefault(event.concepts[:1], set()).add(event.id)
+    return {frozenset(group) for concept, group in groups.items() if concept}

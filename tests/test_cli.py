@@ -86,7 +86,8 @@ def test_the_json_digest_has_the_fields_that_scripts_rely_on(cli, demo_store):
     assert list(digest["counts"]) == ["pending", "attached", "residual", "quarantined", "retracted", "erased"]
     assert digest["exceptions"][0].keys() >= {"kind", "title", "why", "alert", "events"}
     assert digest["exceptions"][0]["events"][0].startswith("L0")
-    assert digest["themes"][0].keys() >= {"id", "label", "messages", "quotes"}
+    assert digest["themes"][0].keys() >= {"label", "messages", "concepts"}
+    assert digest["concepts"][0].keys() >= {"id", "label", "messages", "quotes"}
 
 
 @pytest.mark.parametrize(

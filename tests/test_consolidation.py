@@ -4,8 +4,13 @@ from collections import Counter
 import pytest
 
 from rifflebox import Rifflebox
-from rifflebox.schemas import Policy
-from rifflebox.text.embed import FastEmbedEncoder
+from rifflebox.consolidation.naming import name
+from rifflebox.consolidation.space import Space
+from rifflebox.ledger.rows import Evidence, SpanKey
+from rifflebox.schemas import Kind, Policy, Stance
+from rifflebox.text.embed import DEFAULT_MODEL, FastEmbedEncoder, load_encoder
+from rifflebox.text.stance import stance
+from rifflebox.text.vectors import pack
 from tests.support import BILLING, CRASH, DARK_MODE, LOGIN, by_id, concept_about, feed, messages, sql
 
 
@@ -77,7 +82,7 @@ def test_one_short_complaint_from_500_authors_over_many_batches_is_one_concept(s
     with Rifflebox(store, policy=Policy(batch={"size": size})) as box:
         box.run(csv_file(rows))
         assert len(box.log()) > 10
-        assert concept_about(box, "crash").support == 500
+        assert [concept_about(box, word).support for word in ("crash", "bill", "dark")] == [500, 625, 625]
 
 
 def test_empty_ok_and_an_emoji_are_accounted_for_and_found_no_concept(box, csv_file):
@@ -103,7 +108,7 @@ def test_greetings_thanks_and_pleas_are_never_themes(box):
     topics = LOGIN + BILLING + DARK_MODE
     texts = [f"{openings[n % 6]}\n{topics[n % 15]}.\n{closings[n % 7]}" for n in range(105)]
     feed(box, messages(texts + 5 * (openings + closings)))
-    themes = box.digest().themes
+    themes = box.digest().concepts
     assert sorted(theme.id for theme in themes) == sorted(concept_about(box, w).id for w in ("login", "bill", "dark"))
     assert [theme.messages for theme in themes] == [35, 35, 35]
 
@@ -152,3 +157,43 @@ def test_a_message_that_the_model_fails_on_is_a_reject_and_the_rest_go_in(box, m
     admission = feed(box, messages([*LOGIN[:2], "Poison pill", *LOGIN[2:]]))
     assert (admission.admitted, admission.first_rejects) == (5, ("api row 3: processing it failed with ValueError",))
     assert [each.text for each in box.rejects()] == ["Poison pill"]
+
+
+def test_export_works_is_no_support_for_export_does_not_work(box):
+    broken = ["Export does not work", "The export doesn't work", "Export is not working", "Export never works for me"]
+    feed(box, messages(broken, count=8) + messages(["Export works", "The export works for me"], "fine"))
+    concept = concept_about(box, "export")
+    assert (concept.kind, concept.state, concept.support) == ("problem", "confirmed", 8)
+    assert (concept.in_favour, concept.against, concept.messages) == (2, 8, 10)
+    assert box.digest().concepts[0].voices == 8 and stance(concept.label) == "against"
+
+
+def test_real_disagreement_is_contested_with_both_sides_and_a_voice_can_change_sides(box):
+    feed(box, messages(["I love dark mode", "Dark mode is great"], "for", 6))
+    feed(box, messages(["I hate dark mode", "Dark mode is awful"], "against", 5))
+    concept = concept_about(box, "dark mode")
+    assert (concept.state, concept.in_favour, concept.against) == ("contested", 6, 5)
+    assert concept.label == "Mixed views on dark mode"
+    assert {each.stance for each in box.show(concept.id).other_side} == {"against"}
+    feed(box, [{"author": f"against-author-{n}", "text": "I love dark mode"} for n in range(2)])
+    concept = concept_about(box, "dark mode")
+    assert (concept.state, concept.in_favour, concept.against, concept.support) == ("confirmed", 8, 3, 8)
+    assert box.verify().ok
+
+
+def test_a_script_without_spaces_gets_a_whole_phrase_for_a_label_and_words_for_key_phrases():
+    texts = [
+        "送餐速度太慢了",
+        "送餐速度太慢，菜都凉了",
+        "味道还行，就是送餐速度太慢",
+        "送餐速度很慢",
+        "送餐速度太慢了！",
+    ]
+    vectors = load_encoder(DEFAULT_MODEL).encode(texts)
+    spans = [
+        Evidence(SpanKey(n, 0), f"v{n}", None, True, True, Kind.REMARK, Stance.NEUTRAL, text, pack(vectors[n]))
+        for n, text in enumerate(texts)
+    ]
+    found = name(spans, Kind.PROBLEM, Space.of(spans), lambda _: set(), is_contested=False)
+    assert found.label.text in ("送餐速度太慢", "送餐速度太慢了")
+    assert found.key_phrases[0].text.startswith("送餐速度")

@@ -70,7 +70,7 @@ def test_every_quote_is_what_its_event_says_and_is_marked_untrusted(demo, digest
         return "".join(filter(str.isalpha, text))
 
     texts = {event.id: event.text for event in demo.events() if "<" not in event.text}
-    quotes = [quote for item in (*digest.exceptions, *digest.themes, *digest.residuals) for quote in item.quotes]
+    quotes = [quote for item in (*digest.exceptions, *digest.concepts, *digest.residuals) for quote in item.quotes]
     assert len(quotes) > 50
     assert all(quote.untrusted for quote in quotes)
     assert [q for q in quotes if q.event in texts and letters(q.text) not in letters(texts[q.event])] == []
@@ -79,7 +79,7 @@ def test_every_quote_is_what_its_event_says_and_is_marked_untrusted(demo, digest
 def test_a_range_does_not_look_ahead(demo):
     before = demo.digest("2026-03-16", "2026-03-23")
     assert not any(each.alert for each in before.exceptions)
-    assert all(before.since <= quote.time < before.until for theme in before.themes for quote in theme.quotes)
+    assert all(before.since <= quote.time < before.until for each in before.concepts for quote in each.quotes)
     assert demo.digest(until="2026-03-16").messages + before.messages + demo.digest("2026-03-23").messages == 584
 
 

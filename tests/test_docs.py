@@ -35,7 +35,9 @@ def keys(section, prefix=""):
 
 def commands(group, path=""):
     for name, command in group.commands.items():
-        yield from commands(command, f"{name} ") if hasattr(command, "commands") else [(path + name, command)]
+        yield path + name, command
+        if hasattr(command, "commands"):
+            yield from commands(command, f"{name} ")
 
 
 COMMANDS = dict(commands(typer.main.get_command(app)))
@@ -49,7 +51,7 @@ POLICY = Policy(sources={"NAME": {}}, topics={"NAME": {}}, webhooks={"NAME": {"u
         ("commands", [flag for each in COMMANDS.values() for one in each.params for flag in one.opts if "--" in flag]),
         ("commands", [f"`{reason}`" for reason in Reason]),
         ("policy", [f"`{key}`" for key in keys(POLICY)]),
-        ("python", [f"`{name}(" for name in vars(Rifflebox) if not name.startswith("_")]),
+        ("python", [f"`{name}(" for name in dir(Rifflebox) if not name.startswith("_")]),
         ("trust", [f"`{rule.name}` | {rule.score} " for rule in _RULES]),
         ("input", [f"`{name}`" for name in SEGMENTS]),
         ("kafka", [f"`{name}`" for name in (*Topic, *UNDERSTOOD)]),

@@ -102,7 +102,7 @@ def test_more_concepts_and_vectors_than_fit_one_request_are_all_handled(index):
 def test_a_server_holds_the_index_without_text_and_a_lost_collection_is_rebuilt(on_a_server, client, store):
     feed(on_a_server, messages(LOGIN) + messages(BILLING, "b"))
     with closing(Ledger(store, create=False)) as ledger:
-        collection = f"rifflebox-{ledger.id}"
+        collection = f"rifflebox-{ledger.id}-{ledger.model().tag}"
     points, _ = client.scroll(collection)
     assert sorted(sorted(each.payload) for each in points) == [*[["concept", "scope", "state"]] * 2, ["cursor"]]
     client.delete_collection(collection)
@@ -178,7 +178,7 @@ def test_while_the_index_is_held_a_temporary_one_serves(box, store):
 
 def test_verify_finds_an_index_that_disagrees(box, store):
     feed(box, messages(LOGIN))
-    with closing(EdgeIndex(Path(store, "index"))) as index:
+    with closing(Ledger(store, create=False)) as ledger, open_index(ledger) as index:
         index.update("default", [], [1], index.cursor("default"))
     assert "index and the ledger differ on c1" in box.verify().problems[0]
 

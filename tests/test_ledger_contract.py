@@ -202,7 +202,7 @@ def test_every_read_works(any_box):
     feed(any_box, messages([*LOGIN, "ok", "The kettle whistles", INJECTION], time="2026-03-01", rating=2))
     digest = any_box.digest("2026-03-01", "2026-03-02")
     assert (digest.counts["attached"], digest.counts["residual"], digest.counts["quarantined"]) == (5, 2, 1)
-    assert (digest.rating, digest.themes[0].voices) == (2, 5)
+    assert (digest.rating, digest.concepts[0].voices) == (2, 5)
     assert [event.id for event in any_box.residuals()] == ["m6", "m5"]
     assert any_box.show("m6").spans[0].reason == "unmatched"
     assert any_box.show("k2").quarantined == ("e8",)

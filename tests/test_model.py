@@ -4,15 +4,19 @@ import json
 import os
 import shutil
 import socket
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from rifflebox import Rifflebox
+from rifflebox import Progress, Rifflebox
 from rifflebox.folders import cache_folder
+from rifflebox.ledger.ledger import Ledger
 from rifflebox.schemas import ModelError, Policy
+from rifflebox.streams.pipeline import Pipeline
+from rifflebox.streams.rows import rows_of
 from rifflebox.text.embed import DEFAULT_MODEL, load_encoder
-from tests.support import BILLING, LOGIN, concept_about, feed, in_a_process, messages
+from tests.support import BILLING, LOGIN, by_id, concept_about, feed, in_a_process, messages, sql
 
 
 @pytest.fixture
@@ -73,3 +77,65 @@ def test_a_model_that_cannot_be_downloaded_gets_one_line(csv_file):
         outcome = in_a_process("run", csv_file(messages(LOGIN)), env=environment)
     assert outcome.is_one_line_error("Cannot load the model", "huggingface.co can be reached", "a folder")
     assert len(outcome.err.splitlines()) == 1
+
+
+def state(box):
+    return [(each.id, each.label, each.support) for each in box.concepts()], [e.concepts for e in box.events()]
+
+
+def test_reembed_keeps_ids_and_history_and_goes_on_after_an_interruption(any_box, any_store, model_folder, cli):
+    feed(any_box, messages(LOGIN + BILLING, count=450))
+    with Rifflebox(any_store, scope="other", policy=Policy(model=DEFAULT_MODEL)) as other:
+        other.admit(messages(LOGIN))
+    Path("taxonomy.csv").write_text("name,examples\nZeppelins,The mooring mast wobbles\n")
+    any_box.import_concepts("taxonomy.csv")
+    before, log = state(any_box), any_box.log()
+    make_different(model_folder)
+
+    class Interrupting(Progress):
+        def advanced(self, rows):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        any_box.reembed(str(model_folder), progress=Interrupting())
+    assert dict(sql(any_store, "SELECT model, count(*) FROM vectors GROUP BY model"))[str(model_folder)] == 200
+    assert any_box.verify().ok and state(any_box) == before and any_box.digest().concepts[0].messages == 225
+
+    assert cli("reembed", "--model", "model", "--store", any_store).code == 0
+    assert sql(any_store, "SELECT model, count(*) FROM vectors GROUP BY model") == [(str(model_folder), 455)]
+    assert state(any_box) == before and any_box.log()[-len(log) :] == log and any_box.verify().ok
+    feed(any_box, messages(LOGIN, "new"))
+    assert concept_about(any_box, "login").support == 230
+    with Rifflebox(any_store, scope="other") as other:
+        assert other.verify().ok and other.digest().counts["pending"] == 0
+    any_box.reembed(str(model_folder))
+    assert [each.cause for each in any_box.log()].count("reembed") == 1
+
+
+def test_a_writer_that_still_has_the_old_model_is_stopped(box, store, model_folder, clock):
+    feed(box, messages(LOGIN))
+    with closing(Ledger(store, create=False)) as ledger:
+        stale = Pipeline.start(ledger, "default", None, clock)
+        make_different(model_folder)
+        box.reembed(str(model_folder))
+        with pytest.raises(ModelError, match="has been moved to the model"):
+            stale.admitter("feedback", stale.policy.source("feedback")).admit(
+                "late", rows_of(messages(BILLING, "b"), "x")
+            )
+    assert box.verify().ok and len(list(box.events())) == 5
+
+
+def test_what_was_set_aside_for_its_language_is_read_after_a_move_to_a_multilingual_model(box, model_folder):
+    spanish = [
+        "La aplicación se cierra al pagar",
+        "Se cierra la aplicación al pagar",
+        "Al pagar se cierra la aplicación",
+    ]
+    feed(box, messages([*LOGIN, *spanish, f"{LOGIN[0]} on my phone. {spanish[0]}"]))
+    assert box.digest().unread == {"es": 3} and "reembed --model" in box.digest().notes[-1]
+    make_different(model_folder)
+    tokenizer = json.loads((model_folder / "tokenizer.json").read_text(encoding="utf-8"))
+    tokenizer["model"]["vocab"] |= {f"spare{n}": 40_000 + n for n in range(70_000)}  # a large vocabulary marks one
+    (model_folder / "tokenizer.json").write_text(json.dumps(tokenizer), encoding="utf-8")
+    box.reembed(str(model_folder))
+    assert box.digest().unread == {} and by_id(box)["m5"].status == "attached" and box.verify().ok

@@ -6,6 +6,8 @@ from rifflebox.text.clean import readable, readable_lines
 from rifflebox.text.embed import DEFAULT_MODEL, load_encoder
 from rifflebox.text.reading import read
 from rifflebox.text.spans import LONGEST_SPAN, split
+from rifflebox.text.stance import stance
+from tests.support import feed
 
 
 def spans_of(text):
@@ -100,7 +102,14 @@ def test_a_title_leads_and_its_repeat_and_a_signature_are_not_topics():
 @pytest.mark.parametrize(
     ("text", "kind", "stance"),
     [
-        ("The export does not work", "problem", "neutral"),
+        ("The export does not work", "problem", "against"),
+        ("The export works", "praise", "for"),
+        ("The export stopped working", "problem", "against"),
+        ("The export no longer crashes", "praise", "for"),
+        ("The export never fails", "praise", "for"),
+        ("The export won't open", "problem", "against"),
+        ("The export is not slow or confusing", "praise", "for"),
+        ("The export used to be great", "remark", "neutral"),
         ("I love the calendar", "praise", "for"),
         ("I don't like the calendar", "problem", "against"),
         ("I would love a calendar", "request", "neutral"),
@@ -112,3 +121,35 @@ def test_a_title_leads_and_its_repeat_and_a_signature_are_not_topics():
 def test_kind_and_stance_come_from_the_wording(text, kind, stance):
     ((span, _),) = spans_of(text)
     assert (span.kind, span.stance) == (kind, stance)
+
+
+@pytest.mark.parametrize(
+    ("text", "by_rating"),
+    [
+        ("The calendar is clean, sync is slow", ["against", "neutral", "for"]),
+        ("The calendar is on the first screen", ["neutral"] * 3),
+        ("I love the calendar", ["for"] * 3),
+    ],
+)
+def test_a_rating_settles_mixed_wording_and_never_decides_alone(text, by_rating):
+    assert [stance(text, rating) for rating in (1, 3, 5)] == by_rating
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("The app crashes when I log in", "en"),
+        ("Good app", "en"),
+        ("La aplicación se cierra cuando intento entrar", "es"),
+        ("Die App stürzt beim Anmelden immer ab", "de"),
+        ("送餐太慢了，菜也凉了", "zh"),
+        ("Приложение не открывается", "ru"),
+        ("bakwas hai", "hi"),
+        ("👍", None),
+    ],
+)
+def test_an_event_is_tagged_with_its_language_and_only_english_is_read(box, text, code):
+    feed(box, [{"text": text}])
+    (event,) = box.events()
+    assert (event.language, event.reason == "other-language") == (code, code not in ("en", None))
+    assert box.digest().unread == ({code: 1} if event.reason == "other-language" else {})

@@ -73,7 +73,7 @@ def test_quarantined_messages_have_no_influence_and_are_never_quoted(box):
 
 
 def test_a_suspect_message_is_counted_but_never_quoted_or_made_a_label(box):
-    feed(box, messages(LOGIN) + messages([f"Login fails for zebras. {SUSPECT}"], "odd", 10))
+    feed(box, messages(LOGIN) + messages([f"My login always fails with the zebras password.\n{SUSPECT}"], "odd", 10))
     concept = concept_about(box, "login")
     assert (concept.support, box.digest().suspect) == (15, 10)
     outputs = (box.digest(), box.show(concept.id), box.show("k2"), *box.concepts())

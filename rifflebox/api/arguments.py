@@ -1,6 +1,7 @@
 """Checking what callers pass."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 from pathlib import Path
@@ -8,11 +9,34 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from rifflebox.schemas.errors import InputError, PolicyError
-from rifflebox.schemas.limits import NAME_CHARACTERS
+from rifflebox.schemas.limits import LABEL_CHARACTERS, NAME_CHARACTERS, NOTE_CHARACTERS
 from rifflebox.schemas.policy import Policy, SourcePolicy, is_name
 from rifflebox.streams.times import parse_time
+from rifflebox.text.clean import storable
 
 PathLike = str | os.PathLike[str]
+REF = re.compile(r"([cekp])([1-9][0-9]{0,17})")
+_REFERS_TO = {"c": "concept", "k": "commit", "p": "proposal"}
+
+
+def checked_ref(letter: str, ref: str) -> int:
+    if not (parts := REF.fullmatch(ref)) or parts[1] != letter:
+        raise InputError(f"{ref[:40]!r} is not the id of a {_REFERS_TO[letter]}, which looks like {letter}12.")
+    return int(parts[2])
+
+
+def checked_label(label: str | None) -> str | None:
+    if label is not None and not (
+        0 < len(label := " ".join(label.split())) <= LABEL_CHARACTERS and label.isprintable()
+    ):
+        raise InputError(f"Give a label of 1 to {LABEL_CHARACTERS} printable characters.")
+    return label
+
+
+def checked_note(note: str | None) -> str | None:
+    if note and len(note) > NOTE_CHARACTERS:
+        raise InputError(f"Keep the note to {NOTE_CHARACTERS:,} characters.")
+    return storable(note) if note else None
 
 
 def checked_name(what: str, name: str) -> str:

@@ -1,24 +1,21 @@
 """One scope of one store."""
 
 import os
-import re
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
-from typing import Self
 
-from rifflebox.api.arguments import PathLike, checked_name, checked_time, load_policy, with_overrides
-from rifflebox.clock import Clock, now
+from rifflebox.api.arguments import REF, PathLike, checked_name, checked_time, load_policy, with_overrides
+from rifflebox.api.curating import Curating
 from rifflebox.consolidation.verify import verify
 from rifflebox.insights.digest import build_digest
-from rifflebox.insights.view import same_theme
-from rifflebox.ledger import commits, details, reads, rejects
+from rifflebox.insights.themes import all_themes
+from rifflebox.ledger import details, evidence, proposals, reads, rejects
 from rifflebox.ledger.copy import copy_store
-from rifflebox.ledger.ledger import Ledger, NoStoreError
 from rifflebox.ledger.transaction import Transaction
-from rifflebox.schemas.digest import Digest
+from rifflebox.schemas.digest import Digest, Theme
 from rifflebox.schemas.errors import InputError, NotFoundError
 from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.records import (
@@ -29,52 +26,27 @@ from rifflebox.schemas.records import (
     Diff,
     Event,
     EventDetail,
+    ProposalDetail,
     Reject,
     Verification,
 )
 from rifflebox.schemas.vocabulary import Reason
 from rifflebox.streams.files import check_file
-from rifflebox.streams.model import settle_model
 from rifflebox.streams.pipeline import Pipeline
 from rifflebox.streams.progress import Progress
+from rifflebox.streams.reembed import reembed
 from rifflebox.streams.rows import rows_of
-from rifflebox.text.clean import storable
 
-_REF = re.compile(r"([cek])([1-9][0-9]{0,17})")
+Detail = ConceptDetail | EventDetail | Diff | ProposalDetail
 
 
-class Rifflebox:
+class Rifflebox(Curating):
     """One scope of a store: a folder, or a PostgreSQL URL. The store is made by the first write.
 
     A `policy` is put in force by the first write; without one, the scope's stored policy applies.
     `qdrant` is the URL of a Qdrant server to hold the index in place of Qdrant Edge.
     Every fault that a user can mend is raised as a RiffleboxError.
     """
-
-    def __init__(
-        self,
-        store: PathLike = ".rifflebox",
-        *,
-        scope: str = "default",
-        policy: Policy | PathLike | None = None,
-        qdrant: str | None = None,
-        clock: Clock = now,
-    ) -> None:
-        self._store, self._qdrant, self._clock = store, qdrant, clock
-        self._scope = checked_name("scope", scope)
-        self._policy = None if policy is None else load_policy(policy)
-        self._ledger: Ledger | None = None
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        if self._ledger:
-            self._ledger.close()
-        self._ledger = None
 
     def run(
         self,
@@ -106,9 +78,12 @@ class Rifflebox:
         return pipeline.admitter(source, pipeline.policy.source(source)).admit("api", rows_of(messages, "api"))
 
     def consolidate(self, *, flush: bool = False) -> list[Commit]:
-        """Commit each batch that is full or has waited too long; with `flush`, all that waits."""
+        """Commit each batch that is full or has waited too long; with `flush`, all that waits.
+
+        Maintenance runs in between when it is due.
+        """
         with self._open(create=True).turn(self._scope), self._pipeline().consolidator() as consolidator:
-            numbers = consolidator.consolidate(flush=flush)
+            numbers = consolidator.work(flush=flush)
         with self._read() as tx:
             return [reads.log(tx, number=number)[0] for number in numbers]
 
@@ -137,6 +112,11 @@ class Rifflebox:
         with self._read() as tx:
             return reads.all_concepts(tx)
 
+    def themes(self) -> list[Theme]:
+        """Broad headings over the concepts, the largest first."""
+        with self._read() as tx:
+            return all_themes(tx)
+
     def events(self) -> Iterator[Event]:
         """Each event's current version, in order of arrival. This includes quarantined text."""
         with self._read() as tx:
@@ -158,58 +138,43 @@ class Rifflebox:
         with self._read() as tx:
             return reads.log(tx, limit)
 
-    def show(self, id: str, *, limit: int | None = 20) -> ConceptDetail | EventDetail | Diff:
-        """A concept (c12), an event (e345, or the sender's own id) or a commit (k6), with its evidence.
+    def show(self, id: str, *, limit: int | None = 20) -> Detail:
+        """A concept (c12), an event (e345, or the sender's own id), a commit (k6) or a proposal (p7).
 
-        Write "id:c12" for a sender's id that looks like one of ours. `limit` bounds a concept's evidence.
+        A merged concept forwards to its survivor. Write "id:c12" for a sender's id that looks like one of ours.
         """
         with self._read() as tx:
-            found = self._by_ref(tx, id, limit)
-            own = [] if found else reads.event_ids_for(tx, storable(id).removeprefix("id:"))
-            if len(own) > 1:
-                raise InputError(f"Several sources use the id {id}. Show one of: {', '.join(f'e{n}' for n in own)}.")
-            if found := found or (details.event_detail(tx, own[0]) if own else None):
+            found = _by_ref(tx, id, limit)
+            if not found and (number := self._event_number(tx, id)):
+                found = details.event_detail(tx, number)
+            if found:
                 return found
         raise NotFoundError(
-            f"The scope `{self._scope}` has no {id!r}. Give a concept (c12), an event (e34) or a commit (k5)."
+            f"The scope `{self._scope}` has no {id!r}. "
+            "Give a concept (c12), an event (e34), a commit (k5) or a proposal (p6)."
         )
+
+    def reembed(self, model: str, *, progress: Progress | None = None) -> None:
+        """Move the whole store to another model, keeping its ids and history. If interrupted, call it again."""
+        self._policy = None  # it may name either model
+        ledger = self._open()
+        name = load_policy(Policy(model=checked_name("model", model))).model or model
+        for scope in reembed(ledger, name, self._clock, progress or Progress()):
+            with (
+                ledger.turn(scope),
+                Pipeline.start(ledger, scope, None, self._clock, self._qdrant).consolidator() as it,
+            ):
+                it.work(flush=True)
 
     def verify(self) -> Verification:
         """Check the hash chain, the counts and the index."""
         return verify(self._open(), self._scope, self._qdrant)
 
-    def _by_ref(self, tx: Transaction, ref: str, limit: int | None) -> ConceptDetail | EventDetail | Diff | None:
-        if not (parts := _REF.fullmatch(ref)):
-            return None
-        letter, number = parts[1], int(parts[2])
-        if letter != "c":
-            return details.event_detail(tx, number) if letter == "e" else details.diff(tx, number)
-        if detail := details.concept_detail(tx, number, limit):
-            siblings = reads.all_concepts(tx, same_theme(tx, self._policy_in_force().digest, number))
-            return detail.model_copy(update={"same_theme": tuple(siblings)})
+
+def _by_ref(tx: Transaction, ref: str, limit: int | None) -> Detail | None:
+    if not (parts := REF.fullmatch(ref)):
         return None
-
-    def _open(self, *, create: bool = False) -> Ledger:
-        self._ledger = self._ledger or Ledger(self._store, create=create)
-        setting = self._policy.model if self._policy else None
-        if setting and (own := self._ledger.model()) and setting != own.name:
-            settle_model(self._ledger, setting)
-        return self._ledger
-
-    def _open_if_present(self) -> Ledger | None:
-        try:
-            return self._open()
-        except NoStoreError:
-            return None
-
-    def _read(self) -> AbstractContextManager[Transaction]:
-        return self._open().read(self._scope)
-
-    def _pipeline(self) -> Pipeline:
-        return Pipeline.start(self._open(create=True), self._scope, self._policy, self._clock, self._qdrant)
-
-    def _policy_in_force(self) -> Policy:
-        if self._policy is None and self._open_if_present():
-            with self._read() as tx:
-                return commits.stored_policy(tx) or Policy()
-        return self._policy or Policy()
+    letter, number = parts[1], int(parts[2])
+    if letter == "c":
+        return details.concept_detail(tx, evidence.survivors(tx, [number])[number] or number, limit)
+    return proposals.detail(tx, number, limit) if letter == "p" else details.diff(tx, number) if letter == "k" else None

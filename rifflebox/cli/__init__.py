@@ -4,11 +4,12 @@ import errno
 import io
 import os
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
-from rifflebox.cli import operating, reading, running, streaming
+from rifflebox.cli import curating, operating, reading, running, streaming
 from rifflebox.schemas.errors import RiffleboxError
 from rifflebox.sinks.terminal import visible
 from rifflebox.version import __version__
@@ -18,12 +19,16 @@ for command in (
     running.run,
     running.demo,
     reading.digest,
-    reading.concepts,
+    reading.themes,
     reading.show,
     reading.residuals,
     reading.log,
     reading.export,
     reading.verify,
+    curating.maintain,
+    curating.apply,
+    curating.undo,
+    operating.reembed,
     streaming.worker,
     streaming.send,
     streaming.tail,
@@ -32,14 +37,23 @@ for command in (
     operating.doctor,
 ):
     app.command()(command)
-for name, about, commands in (
-    ("topics", "Make or rebuild the Kafka topics.", (streaming.create, streaming.resend)),
-    ("store", "Copy, back up or restore a store.", (operating.copy,)),
-):
-    group = typer.Typer(name=name, help=about, no_args_is_help=True, rich_markup_mode=None)
+
+
+def _group(name: str, about: str | None, *commands: Callable[..., None]) -> typer.Typer:
+    """A command takes its function's name up to the first underscore."""
+    group = typer.Typer(name=name, help=about, no_args_is_help=bool(about), rich_markup_mode=None)
     app.add_typer(group)
     for member in commands:
-        group.command()(member)
+        group.command(member.__name__.partition("_")[0])(member)
+    return group
+
+
+_edits = (curating.rename, curating.pin, curating.unpin, curating.move, curating.merge, curating.split)
+_group("concepts", None, *_edits, curating.import_concepts).callback(invoke_without_command=True)(reading.concepts)
+_decisions = (curating.accept, curating.reject, curating.edit)
+_group("proposals", "Review what maintenance has proposed.", curating.list_proposals, *_decisions)
+_group("topics", "Make or rebuild the Kafka topics.", streaming.create, streaming.resend)
+_group("store", "Copy, back up or restore a store.", operating.copy)
 
 
 def _print_version(asked: bool) -> None:

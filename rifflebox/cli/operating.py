@@ -15,7 +15,9 @@ from rifflebox.cli.options import (
     Qdrant,
     Scope,
     Store,
+    open_box,
 )
+from rifflebox.cli.progress import reporting
 from rifflebox.insights.wording import counted
 from rifflebox.schemas.topics import DEFAULT_PREFIX
 from rifflebox.sinks.kafka.broker import Broker
@@ -54,3 +56,16 @@ def copy(
     name, events = stores.copy(source, target, check=not unchecked)
     what = f"{counted(sum(events.values()), 'event')} in {counted(len(events), 'scope')}"
     print(visible(f"Copied {what} to {name}" + ("." if unchecked else ", and verified the copy.")))
+
+
+def reembed(
+    model: Annotated[str, typer.Option(metavar="NAME|FOLDER", help="A fastembed model's name, or a folder.")],
+    qdrant: Qdrant = None,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+) -> None:
+    """Move the whole store to another model, keeping ids and history. If it is interrupted, run it again."""
+    with open_box(store, scope, policy, qdrant) as box, reporting() as progress:
+        box.reembed(model, progress=progress)
+    print(visible(f"The store now uses {model}. Restart any worker, and name no other `model` in a policy."))

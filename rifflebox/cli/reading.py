@@ -10,8 +10,9 @@ from pydantic import BaseModel
 from rich.console import Console
 
 from rifflebox.cli.options import SCOPE, STORE, Format, Limit, Output, PolicyFile, Qdrant, Scope, Store, open_box
-from rifflebox.schemas import ConceptDetail, Diff, Digest, EventDetail, Reason
-from rifflebox.sinks import record_text
+from rifflebox.schemas import ConceptDetail, Diff, Digest, EventDetail, InputError, ProposalDetail, Reason
+from rifflebox.schemas.vocabulary import ENDED
+from rifflebox.sinks import proposal_text, record_text
 from rifflebox.sinks.digest_text import print_digest
 from rifflebox.sinks.json_output import to_json, write_lines
 from rifflebox.sinks.terminal import make_console
@@ -45,28 +46,57 @@ def digest(
 
 
 def concepts(
+    context: typer.Context,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also boilerplate, and those that were merged, archived or retracted.")
+    ] = False,
     limit: Limit = None,
     output: Output = Format.TEXT,
     store: Store = STORE,
     scope: Scope = SCOPE,
     policy: PolicyFile = None,
 ) -> None:
-    """List the concepts, best supported first."""
+    """List the concepts, best supported first, or change them."""
+    if context.invoked_subcommand:
+        if any(getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE" for name in context.params):
+            raise InputError(f"Put the options after `{context.invoked_subcommand}`.")
+        return
     with open_box(store, scope, policy) as box:
-        _write_list(lambda count: box.concepts()[:count], limit, output, record_text.print_concepts)
+        found = [each for each in box.concepts() if everything or not (each.boilerplate or each.state in ENDED)]
+    write_list(lambda count: found[:count], limit, output, record_text.print_concepts)
+
+
+def themes(
+    everything: Annotated[bool, typer.Option("--all", help="Every concept, not only each theme's largest.")] = False,
+    output: Output = Format.TEXT,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+) -> None:
+    """List the concepts under broad headings."""
+    with open_box(store, scope, policy) as box:
+        if output == Format.JSON:
+            write_lines(box.themes(), sys.stdout)
+        else:
+            proposal_text.print_themes(make_console(), box.themes(), everything=everything)
 
 
 def show(
-    id: Annotated[str, typer.Argument(help="A concept (c12), an event (e345, or its own id) or a commit (k6).")],
+    id: Annotated[
+        str, typer.Argument(help="A concept (c12), an event (e345, or its own id), a commit (k6) or a proposal (p7).")
+    ],
     limit: Limit = 20,
     output: Output = Format.TEXT,
     store: Store = STORE,
     scope: Scope = SCOPE,
     policy: PolicyFile = None,
 ) -> None:
-    """Show a concept, event or commit, with its evidence."""
+    """Show a concept, event, commit or proposal, with its evidence."""
     with open_box(store, scope, policy) as box:
-        write_detail(box.show(id, limit=limit or None), output, limit=limit or None)
+        found = box.show(id, limit=limit or None)
+    if isinstance(found, ConceptDetail) and found.concept.id != id:
+        print(f"{id} was merged into {found.concept.id}.", file=sys.stderr)
+    write_detail(found, output, limit=limit or None)
 
 
 def residuals(
@@ -79,7 +109,7 @@ def residuals(
 ) -> None:
     """List the messages that support no concept, latest first."""
     with open_box(store, scope, policy) as box:
-        _write_list(lambda count: list(box.residuals(reason, limit=count)), limit, output, record_text.print_residuals)
+        write_list(lambda count: list(box.residuals(reason, limit=count)), limit, output, record_text.print_residuals)
 
 
 def log(
@@ -91,7 +121,7 @@ def log(
 ) -> None:
     """List the commits, latest first."""
     with open_box(store, scope, policy) as box:
-        _write_list(lambda count: box.log(limit=count), limit, output, record_text.print_log)
+        write_list(lambda count: box.log(limit=count), limit, output, record_text.print_log)
 
 
 def export(what: Exportable, store: Store = STORE, scope: Scope = SCOPE, policy: PolicyFile = None) -> None:
@@ -116,7 +146,11 @@ def write_digest(found: Digest, output: Format, *, everything: bool = False) -> 
 
 
 def write_detail(
-    found: ConceptDetail | EventDetail | Diff, output: Format, *, limit: int | None, indent: int | None = 2
+    found: ConceptDetail | EventDetail | Diff | ProposalDetail,
+    output: Format,
+    *,
+    limit: int | None,
+    indent: int | None = 2,
 ) -> None:
     if output == Format.JSON:
         print(to_json(found, indent=indent))
@@ -124,11 +158,13 @@ def write_detail(
         record_text.print_concept(make_console(), found)
     elif isinstance(found, EventDetail):
         record_text.print_event(make_console(), found)
+    elif isinstance(found, ProposalDetail):
+        proposal_text.print_proposal(make_console(), found)
     else:
         record_text.print_diff(make_console(), found, limit)
 
 
-def _write_list(
+def write_list(
     fetch: Callable[[int | None], Sequence[R]],
     limit: int | None,
     output: Format,

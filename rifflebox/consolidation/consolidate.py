@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from rifflebox.clock import Clock
 from rifflebox.consolidation.drafting import draft
 from rifflebox.consolidation.index import ConceptIndex, catch_up
+from rifflebox.consolidation.maintain import Maintainer
 from rifflebox.consolidation.pool import Pool
 from rifflebox.ledger import commits, evidence, inbox
 from rifflebox.ledger.changes import commit_change
@@ -39,6 +40,7 @@ class Consolidator:
     ) -> None:
         self._ledger, self._index, self._scope = ledger, index, scope
         self._policy, self._producer, self._clock = policy, producer, clock
+        self._maintainer = Maintainer(ledger, scope, policy, producer, clock)
         self._pool = Pool.of([])
         self._pool_head: commits.Head | None = None
 
@@ -55,10 +57,28 @@ class Consolidator:
                 self._pool, self._pool_head = self._pool_at(tx, base), base
                 change, pool = self._draft_around_faults(tx, inbox.next_batch(tx, self._policy.batch.size))
             signature = commits.Signature("consolidate", cause, self._producer, self._clock())
-            with self._ledger.write(self._scope) as tx:
-                head = commit_change(tx, base, change, signature)
+            try:
+                with self._ledger.write(self._scope) as tx:
+                    head = commit_change(tx, base, change, signature)
+            except commits.HeadMovedError:  # a person changed a concept meanwhile, so the batch is drafted again
+                continue
             self._pool, self._pool_head = pool, head
             numbers.append(head.number)
+
+    def maintain_if_due(self, *, flush: bool = False) -> tuple[int, int] | None:
+        """How many changes were proposed, and how many applied."""
+        if cause := self._maintainer.cause(flush=flush):
+            return len(self._maintainer.maintain(self._index, cause)), len(self._maintainer.apply())
+        return None
+
+    def work(self, *, flush: bool = False) -> list[int]:
+        """Consolidate what is due, and maintain as it goes. Returns the batches' commits."""
+        numbers: list[int] = []
+        while batch := self.consolidate(flush=flush, most=1):
+            numbers += batch
+            self.maintain_if_due()
+        self.maintain_if_due(flush=flush)
+        return numbers
 
     def _pool_at(self, tx: Transaction, head: commits.Head) -> Pool:
         """Workers take turns, so the pool is brought up by the others' commits and not read whole each time."""

@@ -32,8 +32,8 @@ class EdgeIndex:
 
     shared = False
 
-    def __init__(self, folder: Path, *, temporary: bool = False) -> None:
-        self.temporary = temporary
+    def __init__(self, folder: Path, model: str = "", *, temporary: bool = False) -> None:
+        self.temporary, self._model = temporary, model
         self._folder = folder
         self._cursor_file = folder / "cursors.json"
         self._shard: edge.EdgeShard | None = None
@@ -42,6 +42,8 @@ class EdgeIndex:
         try:
             saved = json.loads(self._cursor_file.read_text(encoding="utf-8"))
             self._cursor_file.unlink()
+            if saved["model"] != model:
+                raise ValueError("it holds another model's vectors")
             self._cursors = {scope: Cursor(*cursor) for scope, cursor in saved["cursors"].items()}
             if shutil.disk_usage(folder).free < sum(path.stat().st_size for path in folder.rglob("*")):
                 raise ValueError("on a disk in memory, loading fills the sparse files in")
@@ -97,6 +99,7 @@ class EdgeIndex:
 
     def close(self) -> None:
         saved = {"cursors": self._cursors, "has_shard": self._shard is not None, "points": self._points()}
+        saved["model"] = self._model
         if self._shard is not None:
             self._shard.flush()
             self._shard.close()
@@ -138,12 +141,13 @@ class EdgeIndex:
 def open_edge_index(ledger: Ledger) -> Iterator[EdgeIndex]:
     """The store's index, or a temporary one when it cannot be written or is held: Edge allows one process."""
     home = ledger.folder or cache_folder() / "indexes" / ledger.id
+    model = ledger.model()
     with ExitStack() as held:
         with ledger.explaining_faults():
             try:
                 home.mkdir(parents=True, exist_ok=True)
                 held.enter_context(FileLock(home / "index.lock", blocking=False))
-                index = EdgeIndex(home / "index")
+                index = EdgeIndex(home / "index", model.tag if model else "")
             except OSError:  # filelock's Timeout is one
                 scratch = held.enter_context(tempfile.TemporaryDirectory(prefix="rifflebox-index-"))
                 index = EdgeIndex(Path(scratch), temporary=True)

@@ -55,7 +55,7 @@ def point_id(scope: str, concept_id: int | str) -> str:
 def point(scope: str, concept: ConceptRow) -> tuple[str, list[float], dict[str, Any]]:
     """Its id, vector and payload."""
     payload = {"scope": scope, "concept": concept.id, "state": concept.state.value}
-    return point_id(scope, concept.id), unit(concept.total).tolist(), payload
+    return point_id(scope, concept.id), unit(concept.mean).tolist(), payload
 
 
 def concept_id(payload: Any) -> int:

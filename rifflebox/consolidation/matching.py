@@ -1,163 +1,134 @@
-"""Decide where each span goes: to a concept, to a new one, or to the residual pool. Pure."""
+"""Decide where each span of a batch goes: to a concept, to a new one, or to the residual pool. Pure."""
 
-import math
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rifflebox.consolidation.naming import term_shares
 from rifflebox.consolidation.pool import Pool
-from rifflebox.consolidation.similarity import Similarity
-from rifflebox.ledger.rows import Evidence, Placement
+from rifflebox.consolidation.space import Indices, Space
+from rifflebox.ledger.rows import ConceptRow, Evidence, Placement
 from rifflebox.schemas.policy import ConceptPolicy
 from rifflebox.schemas.vocabulary import Reason
-from rifflebox.text.vectors import Vectors, unit
+from rifflebox.text.vectors import Vectors
 from rifflebox.text.words import terms
 
-Indices = NDArray[np.intp]
-
-# Among few spans, two are seldom alike by chance, so less likeness is asked of them.
-_MOST_SLACK = 0.17
-_FULL_SLACK_UP_TO = 800
-_NO_SLACK_FROM = 8_000
-# An anchor is a term that this share of a concept's voices use, unless it is in everything, like the product's name.
-_ANCHOR_SHARE = 0.25
-_EVERYWHERE = 0.12
-_TERM_SAMPLE = 2_000
-# Vectors also bring together spans that only sound alike, so one with no anchor needs this much more likeness.
-_WITHOUT_ANCHOR = 0.12
+# A span joins a concept when it fits this well, as a share of how well the concept's own spans do.
+_FIT_OF_A_MAIN_SPAN, _FIT_OF_ANOTHER = 0.7, 0.85
+_LEAST_FIT = 0.35
+# A batch starts a concept only from spans that say nearly the same. Looser ones are left to maintenance.
+_AGREE, _AGREE_IN_A_SMALL_SCOPE = 0.7, 0.55
 # A group whose centre is this close to a concept's is more of that concept, not a new one.
-_SAME_CENTRE = 0.78
+_SAME_CENTRE = 0.72
 _SEEDS_AT_ONCE = 256
-
-
-class Candidate(NamedTuple):
-    total: Vectors
-    spans: int
-    term_shares: Mapping[str, float]
 
 
 @dataclass
 class Matches:
     pool: Pool
     """What is still unmatched afterwards."""
-    placements: list[Placement] = field(default_factory=list)
-    gained: dict[int, list[Evidence]] = field(default_factory=dict)
+    placed: list[tuple[Evidence, Placement]]
 
 
-def slack(spans_seen: int) -> float:
-    """What is taken off the policy's thresholds in a scope of this size."""
-    return _MOST_SLACK * min(1, max(0, math.log(_NO_SLACK_FROM / spans_seen, _NO_SLACK_FROM / _FULL_SLACK_UP_TO)))
+def best_fits(
+    space: Space, spans: Sequence[Evidence], vectors: Vectors, concepts: Sequence[ConceptRow], granularity: float
+) -> tuple[Indices, Vectors, np.ndarray]:
+    """For each span, placed in the space: its nearest concept's row, its fit, and whether that is enough."""
+    scores = vectors @ space.centres(concepts).T
+    rows, fits = scores.argmax(axis=1), scores.max(axis=1)
+    usual = space.usual_fits(concepts)[rows]
+    shares = np.where([span.main for span in spans], _FIT_OF_A_MAIN_SPAN, _FIT_OF_ANOTHER) ** granularity**-0.25
+    return rows, fits, fits >= np.maximum(shares * usual, _LEAST_FIT)
 
 
 def match(
-    batch: Pool, pool: Pool, candidates: Mapping[int, Candidate], last_id: int, linked: int, policy: ConceptPolicy
+    batch: Pool, pool: Pool, candidates: Mapping[int, ConceptRow], space: Space, last_id: int, policy: ConceptPolicy
 ) -> Matches:
-    """New concepts are numbered on from `last_id`. `linked` is how many spans the scope's concepts hold."""
+    """New concepts are numbered on from `last_id`."""
     if not batch:
-        return Matches(pool)
-    less = slack(linked + len(pool) + len(batch))
-    board = _Board(pool + batch, candidates, last_id, policy.attach - less)
+        return Matches(pool, [])
+    board = _Board(pool + batch, candidates, space, last_id, policy)
     new, old = np.arange(len(pool), len(pool) + len(batch)), np.arange(len(pool))
 
     board.attach(new, list(candidates), "nearest-concept")
     for start in range(0, len(new), _SEEDS_AT_ONCE):
-        board.gather(new[start : start + _SEEDS_AT_ONCE], policy.agree - less, policy.voices_to_add)
-    board.attach(old, list(board.gained), "second-look")
-    board.attach(new, list(board.gained), "second-look")
+        board.gather(new[start : start + _SEEDS_AT_ONCE])
+    board.attach(np.concatenate([old, new]), board.gathered, "second-look")
 
     left = [board.near_miss(at) for at in new[board.free[new]].tolist()]
-    return Matches(board.spans.where(board.free).latest(policy.pool_size), board.placements + left, board.gained)
+    return Matches(board.spans.where(board.free).latest(policy.pool_size), board.placed + left)
 
 
 class _Board:
     """The working state of one match: which spans are still free, and each concept as it stands so far."""
 
-    def __init__(self, spans: Pool, candidates: Mapping[int, Candidate], last_id: int, enough: float) -> None:
+    def __init__(
+        self, spans: Pool, candidates: Mapping[int, ConceptRow], space: Space, last_id: int, policy: ConceptPolicy
+    ) -> None:
         self.spans = spans
         self.free = np.ones(len(spans), dtype=bool)
-        self.placements: list[Placement] = []
-        self.gained: dict[int, list[Evidence]] = {}
-        self._similarity = Similarity.against(spans.vectors)
+        self.placed: list[tuple[Evidence, Placement]] = []
+        self.gathered: list[int] = []
+        self._space, self._policy, self._last_id = space, policy, last_id
+        self._vectors = space.place(spans.vectors)
         self._concepts = dict(candidates)
-        self._last_id = last_id
-        self._enough = enough
         self._closest = np.zeros(len(spans), dtype=np.intp)
         self._closeness = np.zeros(len(spans), dtype=np.float32)
-        sample = spans.evidence[-_TERM_SAMPLE:]
-        uses = Counter(stem for span in sample for stem in terms(span.text))
-        self._everywhere = {stem for stem, count in uses.items() if count >= max(25, _EVERYWHERE * len(sample))}
+        self._agree = _AGREE_IN_A_SMALL_SCOPE if space.is_small else _AGREE
 
     def attach(self, among: Indices, concept_ids: list[int], rule: str) -> None:
-        """Give each free span to the concept whose spans it is most like on average, if that is enough."""
+        """Give each free span to its nearest concept, if it fits about as well as that concept's own spans do."""
         among = among[self.free[among]]
         if not concept_ids or not len(among):
             return
-        means = np.array(
-            [self._concepts[key].total / self._concepts[key].spans for key in concept_ids], dtype=np.float32
-        )
-        rows, scores = self._similarity.best(self.spans.vectors[among], means)
+        spans, concepts = [self.spans.evidence[at] for at in among], [self._concepts[key] for key in concept_ids]
+        rows, fits, is_enough = best_fits(self._space, spans, self._vectors[among], concepts, self._policy.granularity)
         chosen = np.array(concept_ids)[rows]
-        closer = scores > self._closeness[among]
-        self._closest[among[closer]], self._closeness[among[closer]] = chosen[closer], scores[closer]
-        for row in np.flatnonzero(scores >= self._enough):
-            at, concept_id, score = int(among[row]), int(chosen[row]), float(scores[row])
-            if self._fits(at, score, self._concepts[concept_id].term_shares):
-                self._give(at, concept_id, score, rule)
+        closer = fits > self._closeness[among]
+        self._closest[among[closer]], self._closeness[among[closer]] = chosen[closer], fits[closer]
+        for row in np.flatnonzero(is_enough):
+            self._give(int(among[row]), int(chosen[row]), float(fits[row]), rule)
 
-    def gather(self, seeds: Indices, agree: float, voices: int) -> None:
+    def gather(self, seeds: Indices) -> None:
         """Around each free seed, densest first, collect the free spans that agree with it."""
         seeds = seeds[self.free[seeds]]
-        agreeing = (self._similarity.between(self.spans.vectors[seeds], self.spans.vectors) >= agree) & self.free
+        agreeing = (self._vectors[seeds] @ self._vectors.T >= self._agree) & self.free
         for row in np.argsort(-agreeing.sum(axis=1), kind="stable"):
-            core = np.flatnonzero(agreeing[row] & self.free).tolist()
-            if not self.free[seeds[row]] or self._voices(core) < voices:
+            group = self._like(seeds[row], np.flatnonzero(agreeing[row] & self.free)) if self.free[seeds[row]] else []
+            if len({self.spans.evidence[at].voice for at in group}) < self._policy.voices_to_add:
                 continue
-            scores = self._similarity.between(self.spans.vectors[core].mean(axis=0)[None], self.spans.vectors)[0]
-            shares = self._shares(core)
-            near = np.flatnonzero((scores >= self._enough) & self.free).tolist()
-            group = [at for at in near if self._fits(at, float(scores[at]), shares)]
-            if self._voices(group) >= voices and (found := self._concept_for(group)):
+            centre = self._space.place(self.spans.vectors[group].mean(axis=0))
+            if found := self._concept_for(group, centre):
+                self.gathered.append(found[0])
                 for at in group:
-                    self._give(at, found[0], float(scores[at]), found[1])
+                    self._give(at, found[0], float(self._vectors[at] @ centre), found[1])
 
-    def near_miss(self, at: int) -> Placement:
-        nearest = int(self._closest[at]) or None
+    def _like(self, seed: int, agreeing: Indices) -> list[int]:
+        """Spans can be alike only through the rest of their messages, so they also need a word in common."""
+        own = terms(self.spans.evidence[seed].text)
+        return [at for at in agreeing.tolist() if not own.isdisjoint(terms(self.spans.evidence[at].text))]
+
+    def near_miss(self, at: int) -> tuple[Evidence, Placement]:
+        span, nearest = self.spans.evidence[at], int(self._closest[at]) or None
         score = round(float(self._closeness[at]), 3) if nearest else None
-        return Placement(self.spans.evidence[at].key, "no-agreement", None, Reason.UNMATCHED, score, nearest)
+        return span, Placement(span.key, "no-agreement", None, Reason.UNMATCHED, score, nearest)
 
-    def _fits(self, at: int, score: float, shares: Mapping[str, float]) -> bool:
-        own = terms(self.spans.evidence[at].text) - self._everywhere
-        return score >= self._enough + _WITHOUT_ANCHOR or any(shares.get(stem, 0) >= _ANCHOR_SHARE for stem in own)
-
-    def _concept_for(self, group: list[int]) -> tuple[int, str] | None:
+    def _concept_for(self, group: list[int], centre: Vectors) -> tuple[int, str] | None:
         """The concept that a group belongs to, and the rule. A group with no word in common is none."""
-        centre = unit(self.spans.vectors[group].sum(axis=0))
         if self._concepts:
-            centres = unit(np.array([concept.total for concept in self._concepts.values()]))
-            rows, scores = self._similarity.best(centre[None], centres)
-            if scores[0] >= _SAME_CENTRE:
-                return list(self._concepts)[rows[0]], "same-centre"
-        shares = self._shares(group)
-        if max(shares.values(), default=0) < 0.5:
+            scores = self._space.centres(list(self._concepts.values())) @ centre
+            if scores.max() >= _SAME_CENTRE:
+                return list(self._concepts)[int(scores.argmax())], "same-centre"
+        if max(term_shares([self.spans.evidence[at] for at in group]).values(), default=0) < 0.5:
             return None
         self._last_id += 1
-        self._concepts[self._last_id] = Candidate(np.zeros_like(centre), 0, shares)
+        self._concepts[self._last_id] = ConceptRow(self._last_id, np.zeros_like(centre))
         return self._last_id, "voices-agree"
 
-    def _shares(self, group: list[int]) -> dict[str, float]:
-        return term_shares([self.spans.evidence[at] for at in group])
-
-    def _voices(self, group: list[int]) -> int:
-        return len({self.spans.evidence[at].voice for at in group})
-
     def _give(self, at: int, concept_id: int, score: float, rule: str) -> None:
-        span, (total, spans, shares) = self.spans.evidence[at], self._concepts[concept_id]
+        span, concept = self.spans.evidence[at], self._concepts[concept_id]
         self.free[at] = False
-        self.placements.append(Placement(span.key, rule, concept_id, score=round(min(score, 1.0), 3)))
-        self.gained.setdefault(concept_id, []).append(span)
-        self._concepts[concept_id] = Candidate(total + self.spans.vectors[at], spans + 1, shares)
+        self.placed.append((span, Placement(span.key, rule, concept_id, score=round(min(score, 1.0), 3))))
+        total = concept.total + self.spans.vectors[at]
+        self._concepts[concept_id] = replace(concept, total=total, spans=concept.spans + 1)

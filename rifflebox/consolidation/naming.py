@@ -11,16 +11,20 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import TypeVar
 
-from rifflebox.ledger.rows import Evidence, Name, Phrase
-from rifflebox.schemas.vocabulary import Kind
+from rifflebox.consolidation.key_phrases import key_phrases_of
+from rifflebox.consolidation.space import Space
+from rifflebox.ledger.rows import Evidence, Name, Phrase, opposite_of
+from rifflebox.schemas.vocabulary import Kind, Stance
 from rifflebox.text import tone
 from rifflebox.text.lexicon import ABUSE, COURTESY, FUNCTION_WORDS, NEGATIONS, PRAISE, VAGUE
-from rifflebox.text.vectors import unit, unpack
+from rifflebox.text.stance import stance
+from rifflebox.text.vectors import unit
 from rifflebox.text.words import NOT_WORDS, WORD, plain, term, terms, words
 
 _KEY_PHRASES = 8
-_CONTENDERS = 120
-_LONGEST_LABEL = 72
+_CONTENDERS, _RUNNERS_UP, _ALIASES = 70, 15, 3
+_TYPICAL, _USUAL_COUNTS_LESS = 1.0, 2
+_LONGEST_LABEL, _LONGEST_MATTER = 72, 4
 _COMMON = 0.25
 _OPENERS = COURTESY | {"and", "but", "also", "so", "plus", "however", "then", "now", "or", "because", "just", "even"}
 _LEANING = {"it", "its", "this", "that", "they", "them", "these", "those", "which", "there", "here", "he", "she"}
@@ -30,7 +34,7 @@ _TOKEN = re.compile(rf"{NOT_WORDS.pattern}|\w++(?:\.\w++)+|(?P<word>{WORD.patter
 # A label stops at anything but a space or a sign inside a name: markup and links cannot be part of one.
 _JOINT = re.compile(r" ?|[-/]|\" | \"")
 # Ending a label at a comma costs little; ending it in mid-sentence seldom reads well.
-_AT_PUNCTUATION, _MID_SENTENCE = 0.1, 0.35
+_AT_PUNCTUATION, _MID_SENTENCE = 0.1, 0.45
 
 Token = tuple[re.Match[str], str]
 T = TypeVar("T", bound=Hashable)
@@ -40,26 +44,51 @@ def term_shares(evidence: Sequence[Evidence]) -> dict[str, float]:
     return _shares(evidence, terms)
 
 
-def name(evidence: Sequence[Evidence], kind: Kind) -> Name | None:
-    """None when no two voices that may be quoted share a term."""
+def name(
+    evidence: Sequence[Evidence],
+    kind: Kind,
+    space: Space,
+    taken: Callable[[Iterable[str]], set[str]],
+    *,
+    is_contested: bool,
+) -> Name | None:
+    """None when no two voices that may be quoted share a term. `taken` picks out other concepts' labels."""
+    agreeing = [each for each in evidence if is_contested or each.stance != opposite_of(kind)]
+    evidence = agreeing if term_shares(agreeing) else evidence
     if not (shares := term_shares(evidence)):
         return None
     quotable = [each for each in evidence if each.quotable]
-    vectors = unpack([each.vector for each in quotable])
-    standing = (vectors @ unit(vectors.sum(axis=0)) + [0.2 * each.leads for each in quotable]).tolist()
-    key_terms = sorted(shares, key=lambda stem: (-shares[stem], stem))[:_KEY_PHRASES]
+    vectors = space.place_spans(quotable)
+    standing = (vectors @ unit(vectors.sum(axis=0)) + [0.1 * each.main for each in quotable]).tolist()
+    weights = {
+        stem: share * max(0.1, 1 - _USUAL_COUNTS_LESS * space.usualness(stem) / share) for stem, share in shares.items()
+    }
+    key_terms = {stem: weights[stem] for stem in sorted(shares, key=lambda stem: (-weights[stem], stem))[:_KEY_PHRASES]}
     usage = _Usage(kind, key_terms, shares, _shares(evidence, words), _shares(evidence, _word_pairs))
 
-    best, best_score, tried = None, -1e9, set()
+    scores: dict[Phrase, float] = {}
+    tried: set[str] = set()
     for typicality, span in sorted(zip(standing, quotable, strict=True), key=lambda pair: (-pair[0], pair[1].key)):
-        if span.text.lower() in tried or (best and len(tried) >= _CONTENDERS):
+        if span.text.lower() in tried or (scores and len(tried) >= _CONTENDERS):
             continue
         tried.add(span.text.lower())
         for text, cost in _wordings(span.text, usage.allows):
-            if (score := typicality - cost + usage.fitness(text)) > best_score:
-                best, best_score = Phrase(_tidy(text), span.key.event_id), score
-    key_phrases = _key_phrases(key_terms, quotable, shares)
-    return Name(best or key_phrases[0], key_phrases)
+            scores[Phrase(_tidy(text), span.key.event_id)] = _TYPICAL * typicality - cost + usage.fitness(text)
+    key_phrases = key_phrases_of(list(key_terms), quotable, shares)
+    ranked = [*sorted(scores, key=lambda phrase: -scores[phrase])[:_RUNNERS_UP], *key_phrases]
+    if is_contested:
+        matters = [phrase._replace(text=_matter(phrase.text, shares)) for phrase in ranked]
+        neutral = [each._replace(text=f"Mixed views on {each.text}") for each in matters if _takes_no_side(each.text)]
+        ranked = [*neutral, *ranked]
+    others = taken(phrase.text for phrase in ranked)
+    label = next((phrase for phrase in ranked if phrase.text.lower() not in others), ranked[0])
+    wordings = {terms(phrase.text): phrase for phrase in reversed(ranked) if phrase in scores}
+    aliases = [
+        phrase
+        for phrase in ranked
+        if wordings.get(terms(phrase.text)) is phrase and terms(phrase.text) != terms(label.text)
+    ]
+    return Name(label, key_phrases, tuple(aliases[:_ALIASES]))
 
 
 @dataclass(frozen=True)
@@ -67,7 +96,7 @@ class _Usage:
     """How a concept's voices write."""
 
     kind: Kind
-    key_terms: Sequence[str]
+    key_terms: Mapping[str, float]
     terms: Mapping[str, float]
     words: Mapping[str, float]
     pairs: Mapping[tuple[str, str], float]
@@ -78,17 +107,16 @@ class _Usage:
     def fitness(self, text: str) -> float:
         """A good label has the terms that most use, in their usual order, with little else, and is of their kind."""
         found, stems, pairs = words(text), terms(text), _word_pairs(text)
-        weights = [self.terms[stem] for stem in self.key_terms]
-        covered = sum(self.terms[stem] for stem in self.key_terms if stem in stems) / sum(weights)
+        covered = sum(weight for stem, weight in self.key_terms.items() if stem in stems) / sum(self.key_terms.values())
         idiomatic = sum(min(self.pairs.get(pair, 0), 0.3) for pair in pairs) / max(len(pairs), 2)
         unusual = sum(pair not in self.pairs for pair in pairs)
         particular = sum(max(0.0, _COMMON - self.terms.get(stem, 0)) for stem in stems)
         noise = sum((word in _NOISE or word.isdigit()) and self.words.get(word, 0) < _COMMON for word in found)
         noise += 2 * (len(found) - len(set(found)) - (len(found) > 6) > 0) + 4 * (found[-1] in _DANGLING)
-        noise += 2 * (found[0] in _DANGLING - {"the", "my", "a", "i"})
+        noise += 2 * (found[0] in _DANGLING - {"the", "my", "a", "i"}) + (found[0] in ("i", "we", "my"))
         length = 0.1 * max(0, 3 - len(found)) + 0.025 * max(0, len(found) - 6)
-        blemishes = 0.04 * unusual + 0.6 * particular + 0.08 * noise + length + 0.1 * text.isupper()
-        return 0.8 * covered + 0.8 * idiomatic + 0.25 * (tone.kind(text) == self.kind) - blemishes
+        blemishes = 0.08 * unusual + 0.6 * particular + 0.08 * noise + length + 0.1 * text.isupper()
+        return 0.8 * covered + 0.8 * idiomatic + 0.4 * (tone.kind(text) == self.kind) - blemishes
 
 
 def _shares(evidence: Sequence[Evidence], parts: Callable[[str], Iterable[T]]) -> dict[T, float]:
@@ -137,16 +165,17 @@ def _clauses(text: str) -> list[list[Token]]:
     return clauses
 
 
+def _matter(label: str, shares: Mapping[str, float]) -> str:
+    """What a wording is about: from its first common term to its last."""
+    found = [match for match in WORD.finditer(label) if shares.get(term(plain(match[0])) or "", 0) >= _COMMON]
+    matter = label[found[0].start() : found[-1].end()] if found else ""
+    return matter[0].lower() + matter[1:] if found and not found[0].start() and matter[1:].islower() else matter
+
+
+def _takes_no_side(text: str) -> bool:
+    return 0 < len(words(text)) <= _LONGEST_MATTER and stance(text) == Stance.NEUTRAL
+
+
 def _tidy(text: str) -> str:
     text = text.lower() if text.isupper() and len(text) > 5 else text
     return text[0].upper() + text[1:] if text.split()[0].islower() else text
-
-
-def _key_phrases(stems: Sequence[str], evidence: Sequence[Evidence], shares: Mapping[str, float]) -> tuple[Phrase, ...]:
-    """Each term in its commonest spelling."""
-    uses: dict[str | None, list[tuple[str, int]]] = defaultdict(list)
-    for each in evidence:
-        for word in words(each.text):
-            uses[term(word)].append((word, each.key.event_id))
-    forms = {stem: Counter(word for word, _ in uses[stem]).most_common(1)[0][0] for stem in stems}
-    return tuple(Phrase(form, dict(uses[stem])[form], round(shares[stem], 3)) for stem, form in forms.items())

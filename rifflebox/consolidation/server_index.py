@@ -104,7 +104,7 @@ def open_server_index(ledger: Ledger, url: str) -> Iterator[ServerIndex]:
     if model is None:
         raise StoreError(f"The store {ledger.name} has no model yet, and so no index. Write to it first.")
     with connect(url) as client:
-        yield ServerIndex(client, f"rifflebox-{ledger.id}", len(model.probe))
+        yield ServerIndex(client, f"rifflebox-{ledger.id}-{model.tag}", len(model.probe))
 
 
 @contextmanager

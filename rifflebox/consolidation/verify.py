@@ -41,6 +41,6 @@ def _turn_to_write(index: ConceptIndex, ledger: Ledger, scope: str) -> AbstractC
 def _index_problems(index: ConceptIndex, tx: Transaction) -> Iterator[str]:
     held, live = index.contents(tx.scope), evidence.live_concepts(tx)
     for key in sorted(held.keys() | live.keys()):
-        if key not in held or key not in live or not np.allclose(held[key], unit(live[key].total), atol=1e-3):
+        if key not in held or key not in live or not np.allclose(held[key], unit(live[key].mean), atol=1e-3):
             home = "collection" if index.shared else "folder"
             yield f"The index and the ledger differ on {concept_ref(key)}. Delete the index {home} to rebuild it."

@@ -9,15 +9,16 @@ import polars as pl
 from rifflebox.insights.dissent import disputes
 from rifflebox.insights.outliers import outliers
 from rifflebox.insights.shifts import Shifts
-from rifflebox.insights.themes import broad_label
-from rifflebox.insights.view import QUOTABLE, View, leading_concepts, quote
-from rifflebox.insights.wording import counted
+from rifflebox.insights.themes import headings
+from rifflebox.insights.view import QUOTABLE, View, quote
+from rifflebox.insights.wording import counted, percent
 from rifflebox.ledger import commits, frames, rejects
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import commit_ref, concept_ref
-from rifflebox.schemas.digest import Digest, ResidualGroup, Theme, ThemePart
+from rifflebox.schemas.digest import Digest, DigestConcept, ResidualGroup, Theme, ThemePart
 from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.vocabulary import Reason, Status, Substance, Verdict
+from rifflebox.text.embed import MULTILINGUAL_MODEL
 
 _DESCRIPTIONS: dict[str, str] = {
     Reason.UNMATCHED: "match no topic yet",
@@ -43,9 +44,9 @@ def build_digest(
     after = frames.id_before_latest(tx, latest) if latest else 0
     view = View.load(tx, policy.digest, since, until, after)
     shown = view.events.filter("shown")
-    shifts = Shifts(view, policy.concepts.attach, has_start=since is not None)
+    shifts = Shifts(view, has_start=since is not None)
     rises, falls = shifts.exceptions()
-    links = view.spans.filter("shown", pl.col("theme").is_not_null())
+    links = view.spans.filter("shown", pl.col("concept").is_not_null())
     counts = dict(shown["status"].value_counts().iter_rows())
     first, last = shown.select(first=pl.col("said").min(), last=pl.col("said").max()).row(0)
     head = commits.head(tx).number
@@ -65,8 +66,10 @@ def build_digest(
             *outliers(view, {event for rise in rises for event in rise.events}),
             *falls,
         ),
-        themes=_themes(view, links.filter(~pl.col("background")), len(shown)),
-        background=_themes(view, links.filter("background"), len(shown)),
+        themes=_themes(view, links),
+        concepts=_concepts(view, links.filter(~pl.col("boilerplate")), len(shown)),
+        boilerplate=_concepts(view, links.filter("boilerplate"), len(shown)),
+        unread=_unread(shown),
         residuals=tuple(_residuals(view, shown.filter(pl.col("status") == Status.RESIDUAL.value))),
         suspect=int((shown["verdict"] == Verdict.SUSPECT.value).sum()),
         rejects=rejects.count(tx),
@@ -77,43 +80,45 @@ def build_digest(
     )
 
 
-def _themes(view: View, links: pl.DataFrame, total: int) -> tuple[Theme, ...]:
+def _concepts(view: View, links: pl.DataFrame, total: int) -> tuple[DigestConcept, ...]:
     """Ranked mostly by the voices that open with them: what many only mention is seldom what they came to say."""
-    themes = []
-    for spans in links.partition_by("theme"):
-        leads = spans.filter("leads")
-        concepts, messages = leading_concepts(spans), spans.unique("event")
-        sizes = Counter(concept for concept, _ in set(zip(spans["concept"], spans["event"], strict=True)))
-        broad = None if spans["background"][0] else broad_label(spans, view.key_phrases)
-        themes.append(
-            Theme(
-                id=concept_ref(concepts[0]),
-                label=broad or view.labels[concepts[0]],
-                kind=view.kind_of(leads if len(leads) >= _ENOUGH_LEADS and not broad else spans),
+    found = []
+    for spans in links.filter(~pl.col("opposite")).partition_by("concept"):
+        key, leads, messages = spans["concept"][0], spans.filter("leads"), spans.unique("event")
+        found.append(
+            DigestConcept(
+                id=concept_ref(key),
+                label=view.labels[key],
+                kind=view.kind_of(leads if len(leads) >= _ENOUGH_LEADS else spans),
                 messages=len(messages),
                 voices=messages["voice"].n_unique(),
                 leading=leads["voice"].n_unique(),
                 share=round(len(messages) / total, 5),
                 rating=_mean_rating(messages),
-                concepts=tuple(
-                    ThemePart(id=concept_ref(key), label=view.labels[key], messages=sizes[key]) for key in concepts
-                ),
-                quotes=view.quotes(spans, concepts[0], 3),
+                quotes=view.quotes(spans, key, 3),
                 trend=view.trend(messages),
             )
         )
-    themes.sort(key=lambda theme: (-theme.voices - _WEIGHT_OF_LEADING * theme.leading, theme.label))
-    return tuple(_told_apart(themes))
+    return tuple(sorted(found, key=lambda each: (-each.voices - _WEIGHT_OF_LEADING * each.leading, each.label)))
 
 
-def _told_apart(themes: list[Theme]) -> Iterator[Theme]:
-    """A theme whose label is taken goes by that of its first concept which differs."""
-    taken: set[str] = set()
-    for theme in themes:
-        choices = (theme.label, *(part.label for part in theme.concepts))
-        label = next((label for label in choices if label.casefold() not in taken), theme.label)
-        taken.add(label.casefold())
-        yield theme.model_copy(update={"label": label})
+def _themes(view: View, links: pl.DataFrame) -> tuple[Theme, ...]:
+    sizes = Counter(links.unique(["concept", "event"])["concept"])
+    themes = [
+        Theme(
+            label=heading.label,
+            messages=links.filter(pl.col("concept").is_in(keys))["event"].n_unique(),
+            concepts=tuple(ThemePart(id=concept_ref(key), label=view.labels[key], messages=sizes[key]) for key in keys),
+        )
+        for heading in headings(view.concepts, view.labels, view.key_phrases)
+        if (keys := sorted((key for key in heading.concepts if sizes[key]), key=lambda key: -sizes[key]))
+    ]
+    return tuple(sorted(themes, key=lambda theme: (-theme.messages, theme.label)))
+
+
+def _unread(shown: pl.DataFrame) -> dict[str, int]:
+    languages = shown.filter(pl.col("reason") == Reason.OTHER_LANGUAGE.value)["language"]
+    return dict(Counter("unknown" if code in (None, "en") else code for code in languages).most_common())
 
 
 def _residuals(view: View, residuals: pl.DataFrame) -> Iterator[ResidualGroup]:
@@ -146,8 +151,13 @@ def _notes(view: View, shown: pl.DataFrame, *, has_baseline: bool, has_range: bo
         yield f"One voice wrote {most:,} of these messages, and counts once. Check the `author` column."
     if (shown["status"] == Status.PENDING.value).any():
         yield "Some messages are still waiting. If a run was interrupted, run it again."
-    if (shown["reason"] == Reason.OTHER_LANGUAGE.value).sum() * 5 > len(shown):
-        yield "The model reads English only. For the rest, start a store with a multilingual `model`."
+    if unread := _unread(shown):
+        count, most_common = sum(unread.values()), [code for code in unread if code != "unknown"][:3]
+        which = f" (mostly {', '.join(most_common)})" if most_common else ""
+        yield (
+            f"The model reads English only, and could not read {counted(count, 'message')}, "
+            f"{percent(count / len(shown))}{which}. To read them: `rifflebox reembed --model {MULTILINGUAL_MODEL}`."
+        )
 
 
 def _mean_rating(events: pl.DataFrame) -> float | None:

@@ -19,7 +19,8 @@ def digest_message(digest: Digest, commit_hash: str, now: datetime) -> DigestMes
     short = {
         "exceptions": tuple(_cut(each, _EVENTS_OF_AN_EXCEPTION) for each in digest.exceptions[:_EXCEPTIONS]),
         "themes": _first(digest.themes, _THEMES),
-        "background": _first(digest.background, _CONCEPTS),
+        "concepts": digest.concepts[:_THEMES],
+        "boilerplate": digest.boilerplate[:_CONCEPTS],
     }
     return DigestMessage(
         id=message_id("digest", commit_hash), scope=digest.scope, time=now, digest=digest.model_copy(update=short)

@@ -1,4 +1,4 @@
-"""Themes whose share of traffic changed beyond chance: `new`, `spike` and `drop`."""
+"""Concepts whose share of traffic changed beyond chance: `new`, `spike` and `drop`."""
 
 import json
 import math
@@ -21,7 +21,6 @@ from rifflebox.insights.wording import day, percent
 from rifflebox.schemas.base import concept_ref
 from rifflebox.schemas.digest import DigestException
 from rifflebox.schemas.vocabulary import Kind, Status
-from rifflebox.text.vectors import unit
 
 _HOUR, _DAY = 3_600, 86_400
 _MOST_BUCKETS = 200
@@ -47,14 +46,13 @@ class _Shift:
         return self.spans.filter(pl.col("bucket").is_between(self.burst.start, self.burst.stop, closed="left"))
 
     @cached_property
-    def theme(self) -> int:
-        """That of the concept which gives the shift its title."""
-        spans = self.during if len(self.during) else self.spans
-        return int(spans.filter(pl.col("concept") == leading_concepts(spans)[0])["theme"][0])
+    def concept(self) -> int:
+        """The one that gives the shift its title."""
+        return leading_concepts(self.during if len(self.during) else self.spans)[0]
 
 
 class Shifts:
-    def __init__(self, view: View, attach: float, *, has_start: bool) -> None:
+    def __init__(self, view: View, *, has_start: bool) -> None:
         self._view = view
         counted = pl.col("said").is_not_null() & pl.col("status").is_in([Status.ATTACHED.value, Status.RESIDUAL.value])
         timed = view.events.filter(counted)
@@ -64,7 +62,7 @@ class Shifts:
         self._origin = first - first % min(self._width, _DAY)
         bucket = pl.when("shown").then((pl.col("said").dt.epoch("s") - self._origin) // self._width + 1).otherwise(0)
         self._events = timed.with_columns(bucket=bucket)
-        self._subjects = subjects(view, view.spans.drop_nulls("said").with_columns(bucket=bucket), attach)
+        self._subjects = subjects(view, view.spans.drop_nulls("said").with_columns(bucket=bucket))
         # Over a whole history, what rose months ago is no reason to interrupt anyone now.
         self._recent = datetime.fromtimestamp(self._origin if has_start else last - _RECENT, UTC)
         earliest = timed.select(pl.col("said").min().dt.epoch("s")).item() or 0
@@ -87,12 +85,12 @@ class Shifts:
             # Broad sets drift with the mix of who writes, so only a steep rise there means something.
             if burst := self._rise(spans, growth * _STEEP if extent == "wider surroundings" else growth):
                 rises.append(_Shift(burst, spans))
-            if extent == "theme" and (burst := self._scan.fall(self._voices(spans), growth)):
+            if extent == "concept" and (burst := self._scan.fall(self._voices(spans), growth)):
                 falls.append(_Shift(burst, spans))
         bar = self._view.policy.significance / max(1, tested * self._scan.buckets)
         incidents = list(self._incidents([shift for shift in rises if shift.burst.chance < bar]))
-        risen = {shift.theme for shift in incidents}
-        falls = [shift for shift in falls if shift.burst.chance < bar and shift.theme not in risen]
+        risen = {shift.concept for shift in incidents}
+        falls = [shift for shift in falls if shift.burst.chance < bar and shift.concept not in risen]
         items = [(self._risen(shift), shift.burst.evidence) for shift in incidents]
         items.sort(key=lambda pair: (not pair[0].alert, pair[0].ended is not None, -pair[1]))
         return [item for item, _ in items], [self._fallen(s) for s in sorted(falls, key=lambda s: -s.burst.evidence)]
@@ -135,9 +133,11 @@ class Shifts:
         mine, theirs = set(lead.during["event"]), set(other.during["event"])
         if len(mine & theirs) >= _SHARED_MESSAGES * min(len(mine), len(theirs)):
             return True
-        centres = [unit(self._view.vectors(shift.spans["row"]).sum(axis=0))[None] for shift in (lead, other)]
+        centres = [
+            self._view.space.place(self._view.vectors(shift.spans["row"]).mean(axis=0)) for shift in (lead, other)
+        ]
         alike = _ALIKE_AT_ONE_ONSET if lead.burst.start == other.burst.start else _ALIKE
-        return lead.theme == other.theme or float(self._view.similarity.between(*centres)[0, 0]) >= alike
+        return lead.concept == other.concept or float(centres[0] @ centres[1]) >= alike
 
     def _risen(self, shift: _Shift) -> DigestException:
         burst, during = shift.burst, shift.during

@@ -10,48 +10,47 @@ from typing import Literal, NamedTuple
 import numpy as np
 import polars as pl
 
-from rifflebox.consolidation.matching import slack
-from rifflebox.insights.view import View
+from rifflebox.insights.view import View, tagged
 
 _MOST_CONCEPTS = 2_000
-_LEAST_SLACK = 0.04
-# How much less likeness puts a span in a concept's wider surroundings than in the concept.
-_WIDER = 0.06
+# As shares of how well a concept's own spans fit it.
+_IN_IT, _AROUND_IT, _WIDELY_AROUND_IT = 0.7, 0.75, 0.62
+_TIGHTEST = 0.6
 _BLOCK = 2_000
 
 
 class Subject(NamedTuple):
-    """A rise can be lost in a theme's total, or spread over several themes, so there are several extents."""
+    """A rise can be spread over several concepts, so there are several extents."""
 
-    extent: Literal["theme", "concept", "surroundings", "wider surroundings"]
+    extent: Literal["concept", "surroundings", "wider surroundings"]
     spans: pl.DataFrame
-    """Each with its nearest concept, and that concept's theme."""
+    """Each with its nearest concept."""
 
 
-def subjects(view: View, spans: pl.DataFrame, attach: float) -> Iterator[Subject]:
+def subjects(view: View, spans: pl.DataFrame) -> Iterator[Subject]:
     concepts = sorted(view.concepts.values(), key=lambda concept: (-concept.support, concept.id))[:_MOST_CONCEPTS]
     if spans.is_empty() or not concepts:
         return
-    means = np.array([concept.total / concept.spans for concept in concepts], dtype=np.float32)
-    ids, enough = np.array([concept.id for concept in concepts]), attach - max(slack(len(spans)), _LEAST_SLACK)
+    centres, ids = view.space.centres(concepts), np.array([concept.id for concept in concepts])
+    usual = np.sqrt([min(view.space.cohesion(concept), _TIGHTEST) for concept in concepts])
     matched, around = [], []
     for number, block in enumerate(spans.iter_slices(_BLOCK)):
-        scores = view.similarity.between(view.vectors(block["row"]), means)
-        matched.append(block.with_columns(concept=ids[scores.argmax(axis=1)], score=scores.max(axis=1)))
-        rows, columns = np.nonzero(scores >= enough - _WIDER)
+        scores = view.space.place(view.vectors(block["row"])) @ centres.T
+        nearest, shares = scores.argmax(axis=1), scores / usual
+        matched.append(block.with_columns(concept=ids[nearest], score=scores.max(axis=1) / usual[nearest]))
+        rows, columns = np.nonzero(shares >= _WIDELY_AROUND_IT)
         around.append(
             pl.DataFrame(
-                {"at": rows + number * _BLOCK, "centre": ids[columns], "close": scores[rows, columns] >= enough}
+                {"at": rows + number * _BLOCK, "centre": ids[columns], "close": shares[rows, columns] >= _AROUND_IT}
             )
         )
-    spans = view.grouping.tag(pl.concat(matched, rechunk=True))
+    spans = tagged(pl.concat(matched, rechunk=True), view.concepts)
+    counts = ~pl.col("boilerplate") & ~pl.col("opposite")
 
-    for theme in spans.filter(pl.col("score") >= enough, ~pl.col("background")).partition_by("theme"):
-        yield Subject("theme", theme)
-        if len(parts := theme.partition_by("concept")) > 1:
-            yield from (Subject("concept", part) for part in parts)
+    for part in spans.filter(pl.col("score") >= _IN_IT, counts).partition_by("concept"):
+        yield Subject("concept", part)
     for near in pl.concat(around).partition_by("centre"):
-        if near["centre"][0] not in view.grouping.background:
-            wider = spans[near["at"]].with_columns(close=near["close"]).filter(~pl.col("background"))
+        if not view.concepts[near["centre"][0]].boilerplate:
+            wider = spans[near["at"]].with_columns(close=near["close"]).filter(counts)
             yield Subject("surroundings", wider.filter("close").drop("close"))
             yield Subject("wider surroundings", wider.drop("close"))

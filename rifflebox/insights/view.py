@@ -1,6 +1,7 @@
 """What every part of a digest works from."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -9,10 +10,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rifflebox.consolidation.similarity import Similarity
-from rifflebox.insights import themes
+from rifflebox.consolidation.space import Space
 from rifflebox.ledger import evidence, frames, reads
-from rifflebox.ledger.rows import ConceptRow, Phrase, SpanKey
+from rifflebox.ledger.rows import ConceptRow, Phrase, SpanKey, opposite_of
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import event_ref
 from rifflebox.schemas.policy import DigestPolicy
@@ -35,11 +35,10 @@ class View:
     events: pl.DataFrame
     """All before the end of the range. `shown` marks those within it, and `slice` is their place in a trend."""
     spans: pl.DataFrame
-    """Their spans with a topic, each with its event's columns, its `theme` and whether that is `background`."""
+    """Their spans with a topic, each with its event's columns and whether its concept is `boilerplate`."""
     concepts: dict[int, ConceptRow]
     labels: dict[int, str]
     key_phrases: dict[int, list[Phrase]]
-    grouping: themes.Grouping
     packed: pl.Series
 
     @classmethod
@@ -55,9 +54,8 @@ class View:
         )
         packed = spans.drop_in_place("vector")
         key_phrases = reads.phrases(tx, "key-phrase")
-        grouping = themes.group(concepts, key_phrases, spans, policy.theme_similarity)
-        spans = spans.join(events.drop("segments", "status", "reason", "detail"), on="event").sort("row")
-        return cls(tx, policy, events, grouping.tag(spans), concepts, reads.labels(tx), key_phrases, grouping, packed)
+        spans = spans.join(events.drop("segments", "status", "reason", "detail", "language"), on="event").sort("row")
+        return cls(tx, policy, events, tagged(spans, concepts), concepts, reads.labels(tx), key_phrases, packed)
 
     def vectors(self, rows: list[int] | pl.Series) -> Vectors:
         return unpack(self.packed.gather(rows).to_list())
@@ -68,14 +66,17 @@ class View:
         if spans.is_empty():
             return ()
         length = spans["length"].to_numpy()
-        telling = self.vectors(spans["row"]) @ unit(self.concepts[concept_id].total)
+        telling = self.vectors(spans["row"]) @ unit(self.concepts[concept_id].mean)
         telling += 0.3 * np.minimum(length, 70) / 70 - 0.15 * (length > 100) + 0.15 * spans["leads"].to_numpy()
         telling += 0.15 * (spans["kind"] == self.concepts[concept_id].kind.value).to_numpy()
-        rows = spans[np.argsort(-telling, kind="stable")[: count * 3]].to_dicts()
+        rows = spans[np.argsort(-telling, kind="stable")[: count * 6]].to_dicts()
         texts = frames.span_texts(self.tx, (SpanKey(row["event"], row["position"]) for row in rows))
-        chosen: dict[frozenset[str], dict[str, Any]] = {}
+        keys = [terms(phrase.text) for phrase in self.key_phrases.get(concept_id, ())[:2]]
         for row in rows:
             row["text"] = texts[SpanKey(row["event"], row["position"])]
+        rows.sort(key=lambda row: [key.isdisjoint(terms(row["text"])) for key in keys])
+        chosen: dict[frozenset[str], dict[str, Any]] = {}
+        for row in rows:
             if all(row["voice"] != other["voice"] for other in chosen.values()):
                 chosen.setdefault(terms(row["text"]), row)
         return tuple(quote(row, row["text"]) for row in chosen.values())[:count]
@@ -105,8 +106,8 @@ class View:
         return tuple(np.round(hits / np.maximum(totals, 1), 4).tolist())
 
     @cached_property
-    def similarity(self) -> Similarity:
-        return Similarity.against(self.vectors(self.spans["row"].gather_every(len(self.spans) // 5_000 + 1)))
+    def space(self) -> Space:
+        return Space.around(self.vectors(self.spans["row"].gather_every(len(self.spans) // 5_000 + 1)))
 
     @cached_property
     def _ratings(self) -> np.ndarray:
@@ -117,11 +118,12 @@ class View:
         return np.bincount(self.events["slice"].drop_nulls().to_numpy())
 
 
-def same_theme(tx: Transaction, policy: DigestPolicy, concept_id: int) -> list[int]:
-    """The other concepts that a digest counts with this one."""
-    concepts, phrases = evidence.live_concepts(tx), reads.phrases(tx, "key-phrase")
-    theme_of = themes.group(concepts, phrases, frames.span_frame(tx), policy.theme_similarity).theme_of
-    return [other for other, theme in theme_of.items() if theme == theme_of.get(concept_id) and other != concept_id]
+def tagged(spans: pl.DataFrame, concepts: Mapping[int, ConceptRow]) -> pl.DataFrame:
+    """With whether each span's concept is `boilerplate`, and whether the span says the `opposite` of it."""
+    opposites = {key: side.value for key, each in concepts.items() if (side := opposite_of(each.kind))}
+    opposite = pl.col("concept").replace_strict(opposites, default=None, return_dtype=pl.String) == pl.col("stance")
+    boilerplate = pl.col("concept").is_in([key for key, each in concepts.items() if each.boilerplate])
+    return spans.with_columns(boilerplate=boilerplate.fill_null(False), opposite=opposite.fill_null(False))
 
 
 def leading_concepts(spans: pl.DataFrame) -> list[int]:

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from rifflebox.ledger import evidence
 from rifflebox.ledger.commits import Head, commit_hash, head
+from rifflebox.ledger.counting import Counts, count_links
 from rifflebox.ledger.reads import with_status
 from rifflebox.ledger.tables import commits, concepts, counters, events, inbox, placements, spans, statuses, vectors
 from rifflebox.ledger.transaction import Transaction, same
@@ -62,27 +63,27 @@ def event_problems(tx: Transaction) -> Iterator[str]:
 
 def concept_problems(tx: Transaction) -> Iterator[str]:
     """Counts and centroids are kept up batch by batch; here they are derived afresh from the links."""
-    tallies = sa.select(placements.c.concept_id, *(sa.func.count(each.distinct()) for each in events.c["voice", "id"]))
-    tallies = tallies.join_from(placements, events, same(placements, events, "event_id=id"))
-    tallies = tallies.where(tx.in_force(placements), placements.c.concept_id.is_not(None))
-    counted = {row[0]: (row[1], row[2]) for row in tx.rows(tallies.group_by(placements.c.concept_id))}
-    live = evidence.live_concepts(tx)
     for row in tx.rows(sa.select(concepts).where(tx.in_force(concepts))):
-        voices, messages = counted.pop(row.id, (0, 0))
-        if (row.support, row.messages) != (voices, messages):
+        found = count_links(evidence.links_of_concept(tx, row.id)).get(row.id, Counts())
+        live = evidence.live_concepts(tx, [row.id]).get(row.id)
+        counted = Counts(row.voices, row.in_favour, row.against, row.messages)
+        if counted != found or (live and row.support != live.support):
             yield (
-                f"Concept {concept_ref(row.id)} counts {row.support} voices in {row.messages} messages, "
-                f"but its evidence has {voices} in {messages}."
+                f"Concept {concept_ref(row.id)} counts {row.support} voices in {row.messages} messages "
+                f"({row.in_favour} in favour, {row.against} against), but its evidence has {found.voices} in "
+                f"{found.messages} ({found.in_favour} and {found.against})."
             )
-        elif messages and not (row.id in live and _is_sum_of_links(tx, row.id, live[row.id].total)):
+        elif found.messages and not (live and _is_sum_of_links(tx, row.id, live.total)):
             yield f"The centroid of {concept_ref(row.id)} is not that of its evidence."
-    for concept_id in counted:
-        yield f"Evidence is linked to {concept_ref(concept_id)}, which does not exist."
+    known = sa.select(concepts.c.id).where(tx.in_force(concepts))
+    linked = sa.select(placements.c.concept_id).distinct().where(tx.in_force(placements), placements.c.reason.is_(None))
+    for row in tx.rows(linked.where(placements.c.concept_id.not_in(known))):
+        yield f"Evidence is linked to {concept_ref(row.concept_id)}, which does not exist."
 
 
 def _is_sum_of_links(tx: Transaction, concept_id: int, total: np.ndarray) -> bool:
     query = sa.select(vectors.c.vector).join_from(
-        placements, vectors, same(placements, vectors, "event_id", "position")
+        placements, vectors, same(placements, vectors, "event_id", "position") & evidence.OF_THE_MODEL
     )
     derived = np.zeros(len(total))
     for page in tx.pages(query.where(tx.in_force(placements), placements.c.concept_id == concept_id), 5_000):

@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from rifflebox.ledger import proposals
 from rifflebox.ledger.commits import Head, Signature, committing, head
-from rifflebox.ledger.rows import Change, ConceptRow, Name
+from rifflebox.ledger.rows import Change, ConceptRow, Name, Phrase
 from rifflebox.ledger.tables import centroids, concepts, inbox, placements, statuses, texts
 from rifflebox.ledger.transaction import Transaction, chunks
 from rifflebox.schemas.vocabulary import Status
+from rifflebox.text.vectors import pack
 
 
 def commit_change(tx: Transaction, base: Head, change: Change, signature: Signature) -> Head:
@@ -35,9 +37,18 @@ def commit_change(tx: Transaction, base: Head, change: Change, signature: Signat
         tx.insert(concepts, (opened | _revision(concept) for concept in change.concepts.values()))
         _replace_centroids(tx, change.concepts, signature.producer.model)
 
-        roles = ("label", "key-phrase")
-        tx.close(texts, number, ({"role": role, "owner_id": key} for key in change.names for role in roles))
-        tx.insert(texts, (opened | row for key, name in change.names.items() if name for row in _phrases(key, name)))
+        wording = [*((key, _by_role(name)) for key, name in change.names.items()), *change.seed_texts.items()]
+        tx.close(texts, number, ({"role": role, "owner_id": key} for key, roles in wording for role in roles))
+        tx.insert(
+            texts,
+            (
+                opened | {"role": role, "owner_id": key, "position": at} | phrase._asdict()
+                for key, roles in wording
+                for role, phrases in roles.items()
+                for at, phrase in enumerate(phrases)
+            ),
+        )
+        proposals.write(tx, number, change.proposals)
 
         for some in chunks(taken, 500):
             tx.connection.execute(inbox.delete().where(tx.owns(inbox), inbox.c.event_id.in_(some)))
@@ -63,7 +74,11 @@ def _counts(change: Change) -> dict[str, int]:
 
 def _revision(concept: ConceptRow) -> dict[str, Any]:
     confidence = round(min(1.0, float(np.linalg.norm(concept.total)) / max(concept.spans, 1)), 3)
-    return {name: value for name, value in vars(concept).items() if name in concepts.c} | {"confidence": confidence}
+    return {name: value for name, value in vars(concept).items() if name in concepts.c} | {
+        "confidence": confidence,
+        "support": concept.support,
+        "seed": None if concept.seed is None else pack(concept.seed),
+    }
 
 
 def _replace_centroids(tx: Transaction, revised: dict[int, ConceptRow], model: str) -> None:
@@ -74,11 +89,12 @@ def _replace_centroids(tx: Transaction, revised: dict[int, ConceptRow], model: s
         (
             {"concept_id": each.id, "model": model, "spans": each.spans, "total": each.total.astype("<f4").tobytes()}
             for each in revised.values()
-            if each.spans
+            if each.is_live
         ),
     )
 
 
-def _phrases(concept_id: int, name: Name) -> list[dict[str, Any]]:
-    roles = [("label", 0, name.label), *(("key-phrase", at, phrase) for at, phrase in enumerate(name.key_phrases))]
-    return [{"role": role, "owner_id": concept_id, "position": at} | phrase._asdict() for role, at, phrase in roles]
+def _by_role(name: Name | None) -> dict[str, tuple[Phrase, ...]]:
+    if name is None:
+        return dict.fromkeys(("label", "key-phrase", "alias"), ())
+    return {"label": (name.label,), "key-phrase": name.key_phrases, "alias": name.aliases}

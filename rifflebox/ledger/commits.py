@@ -9,9 +9,21 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from rifflebox.ledger.tables import commits, concepts, counters, heads, placements, policies, producers, statuses, texts
+from rifflebox.ledger.tables import (
+    commits,
+    concepts,
+    counters,
+    heads,
+    placements,
+    policies,
+    producers,
+    proposals,
+    statuses,
+    store,
+    texts,
+)
 from rifflebox.ledger.transaction import Transaction
-from rifflebox.schemas.errors import StoreError
+from rifflebox.schemas.errors import ModelError, StoreError
 from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.records import Producer
 
@@ -20,7 +32,8 @@ _CHAINED = (
     (policies, ("version",)),
     (statuses, ("event_id", "status", "reason")),
     (placements, ("event_id", "position", "concept_id", "reason", "rule")),
-    (concepts, ("id", "revision", "state", "support", "messages", "merged_into")),
+    (concepts, ("id", "revision", "state", "support", "messages", "merged_into", "pinned", "boilerplate")),
+    (proposals, ("id", "action", "state", "concept_id", "target_id", "author", "decided_by")),
     (texts, ("role", "owner_id", "position", "event_id")),
 )
 
@@ -61,6 +74,22 @@ def head(tx: Transaction) -> Head:
     return Head(*found[0]) if found else Head()
 
 
+def lock_head(tx: Transaction) -> Head:
+    """No other writer commits to the scope until this transaction ends."""
+    tx.rows(sa.select(heads.c.number).where(tx.owns(heads)).with_for_update())
+    return head(tx)
+
+
+def require_model(tx: Transaction, model: str) -> None:
+    if (own := tx.scalar(sa.select(store.c.model))) not in (model, None):
+        raise ModelError(f"The store has been moved to the model {own}. Start this command or worker again.")
+
+
+def batches_up_to(tx: Transaction, number: int) -> int:
+    counted = sa.select(sa.func.count()).where(tx.owns(commits), commits.c.actor == "consolidate")
+    return int(tx.scalar(counted.where(commits.c.number <= number)))
+
+
 def hash_at(tx: Transaction, number: int) -> str | None:
     found: str | None = tx.scalar(sa.select(commits.c.hash).where(tx.owns(commits), commits.c.number == number))
     return found
@@ -73,6 +102,7 @@ def committing(tx: Transaction, base: Head, signature: Signature, counts: Mappin
     swap = heads.update().where(tx.owns(heads), heads.c.number == base.number, heads.c.hash == base.hash)
     if not tx.connection.execute(swap.values(number=number)).rowcount:
         raise HeadMovedError(f"Another writer changed the scope {tx.scope} meanwhile. Run the command again.")
+    require_model(tx, signature.producer.model)
     yield number
     # Commit times rise even when the clock is set back, so that a time names one state.
     time = max(signature.time, base.time + timedelta(microseconds=1)) if base.time else signature.time
@@ -111,7 +141,7 @@ def record_producer(tx: Transaction, producer: Producer) -> str:
 def stored_policy(tx: Transaction, *, lock: bool = False) -> Policy | None:
     """With `lock`, no other writer commits to the scope until this transaction ends."""
     if lock:
-        tx.rows(sa.select(heads.c.number).where(tx.owns(heads)).with_for_update())
+        lock_head(tx)
     body = tx.scalar(sa.select(policies.c.body).where(tx.in_force(policies)))
     return None if body is None else Policy.model_validate(body)
 

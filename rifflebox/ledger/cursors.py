@@ -36,8 +36,15 @@ def create(tx: Transaction, name: str, now: datetime) -> None:
     tx.insert_if_absent(cursors, {"name": name, "position": 0, "moves": 0, "time": now})
 
 
+def read_if_present(tx: Transaction, name: str) -> Cursor | None:
+    found = tx.rows(sa.select(*cursors.c[Cursor._fields]).where(tx.owns(cursors), cursors.c.name == name))
+    return Cursor(*found[0]) if found else None
+
+
 def read(tx: Transaction, name: str) -> Cursor:
-    return Cursor(*tx.rows(sa.select(*cursors.c[Cursor._fields]).where(tx.owns(cursors), cursors.c.name == name))[0])
+    found = read_if_present(tx, name)
+    assert found, "it is created before it is read"
+    return found
 
 
 def advance(tx: Transaction, name: str, seen: Cursor, position: int, now: datetime) -> bool:

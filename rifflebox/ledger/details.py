@@ -3,11 +3,14 @@
 import sqlalchemy as sa
 
 from rifflebox.ledger import reads
-from rifflebox.ledger.tables import concepts, events, placements, producers, statuses, texts
+from rifflebox.ledger.tables import concepts, events, placements, producers, spans, statuses, texts
 from rifflebox.ledger.transaction import Transaction, same
 from rifflebox.schemas.base import concept_ref, event_ref, ref_number
 from rifflebox.schemas.records import ConceptDetail, Diff, EventDetail, Operation, Producer, Span
-from rifflebox.schemas.vocabulary import Reason, State, Status
+from rifflebox.schemas.vocabulary import Reason, Stance, State, Status
+
+_OTHER_SIDE = 5
+_ENDINGS = {State.RETRACTED: "retract", State.MERGED: "merge", State.ARCHIVED: "archive"}
 
 
 def concept_detail(tx: Transaction, concept_id: int, limit: int | None) -> ConceptDetail | None:
@@ -19,10 +22,15 @@ def concept_detail(tx: Transaction, concept_id: int, limit: int | None) -> Conce
     first, last = tx.rows(revisions.where(tx.owns(concepts), concepts.c.id == concept_id))[0]
     label = reads.phrases(tx, "label", [concept_id]).get(concept_id)
     evidence = reads.placed_spans(tx, placements.c.concept_id == concept_id, placements.c.event_id.desc(), limit=limit)
+    smaller = Stance.FOR if found[0].in_favour < found[0].against else Stance.AGAINST
+    sided = (placements.c.concept_id == concept_id) & (spans.c.stance == smaller)
+    description = reads.phrases(tx, "description", [concept_id]).get(concept_id)
     return ConceptDetail(
+        other_side=tuple(reads.placed_spans(tx, sided, placements.c.event_id.desc(), limit=_OTHER_SIDE)),
+        description=description[0].text if description else None,
         concept=found[0],
         evidence=tuple(evidence),
-        named_from=event_ref(label[0].event_id) if label else None,
+        named_from=event_ref(label[0].event_id) if label and label[0].event_id else None,
         added_by=reads.log(tx, number=first)[0],
         producer=reads.log(tx, number=last)[0].producer,
     )
@@ -37,10 +45,10 @@ def event_detail(tx: Transaction, event_id: int) -> EventDetail | None:
     event = reads.event(tx, event_id)
     if event is None:
         return None
-    spans = reads.placed_spans(tx, placements.c.event_id == event_id)
+    placed = reads.placed_spans(tx, placements.c.event_id == event_id)
     made_by = sa.select(producers.c.body).join_from(events, producers, same(events, producers, "producer=id"))
     producer = Producer(**tx.scalar(made_by.where(tx.owns(events), events.c.id == event_id)))
-    return EventDetail(event=event, spans=tuple(spans), labels=_labels_for(tx, spans), producer=producer)
+    return EventDetail(event=event, spans=tuple(placed), labels=_labels_for(tx, placed), producer=producer)
 
 
 def diff(tx: Transaction, number: int) -> Diff | None:
@@ -49,8 +57,8 @@ def diff(tx: Transaction, number: int) -> Diff | None:
     if not found:
         return None
     then = tx.as_of(number)
-    spans = reads.placed_spans(then, placements.c.opened == number)
-    labels = _labels_for(then, spans)
+    placed = reads.placed_spans(then, placements.c.opened == number)
+    labels = _labels_for(then, placed)
     revised = tx.rows(sa.select(concepts).where(tx.owns(concepts), concepts.c.opened == number))
     added = {concept_ref(row.id) for row in revised if row.revision == 1}
     operations = [
@@ -61,7 +69,7 @@ def diff(tx: Transaction, number: int) -> Diff | None:
             label=labels.get(span.concept or ""),
             span=span,
         )
-        for span in spans
+        for span in placed
     ]
     named = sa.select(texts).where(tx.owns(texts), texts.c.opened == number, texts.c.role == "label")
     operations += [
@@ -70,9 +78,9 @@ def diff(tx: Transaction, number: int) -> Diff | None:
         if concept_ref(row.owner_id) not in added
     ]
     operations += [
-        Operation(op="update", rule="retract", concept=concept_ref(row.id))
+        Operation(op="update", rule=_ENDINGS[row.state], concept=concept_ref(row.id))
         for row in revised
-        if row.state == State.RETRACTED
+        if row.state in _ENDINGS
     ]
     judged = sa.select(*statuses.c["event_id", "status", "reason"])
     rows = tx.rows(judged.where(tx.owns(statuses), statuses.c.opened == number).order_by(statuses.c.event_id))
@@ -93,6 +101,6 @@ def _replaced_in(tx: Transaction, number: int) -> list[int]:
     return sorted(touched("closed") - touched("opened"))
 
 
-def _labels_for(tx: Transaction, spans: list[Span]) -> dict[str, str]:
-    wanted = {ref_number(ref) for span in spans for ref in (span.concept, span.nearest) if ref}
+def _labels_for(tx: Transaction, placed: list[Span]) -> dict[str, str]:
+    wanted = {ref_number(ref) for span in placed for ref in (span.concept, span.nearest) if ref}
     return {concept_ref(concept_id): label for concept_id, label in reads.labels(tx, wanted).items()}

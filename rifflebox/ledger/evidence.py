@@ -1,35 +1,51 @@
 """What consolidation reads: spans with their vectors, concepts with their centroids, and the links between."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
 
-from rifflebox.ledger.rows import ConceptRow, Evidence, Placement, SpanKey
+from rifflebox.ledger.rows import BY_A_PERSON, ConceptRow, Evidence, Link, Placement, SpanKey
 from rifflebox.ledger.tables import centroids, concepts, events, placements, spans, store, vectors
 from rifflebox.ledger.transaction import Row, Transaction, same
-from rifflebox.schemas.vocabulary import Kind, Reason, State, Verdict
+from rifflebox.schemas.vocabulary import Kind, Reason, Stance, State, Substance, Verdict
 from rifflebox.text.clean import readable
+from rifflebox.text.vectors import unpack
 
 SPAN_TEXT = sa.func.substr(events.c.text, spans.c.start + 1, spans.c.stop - spans.c.start).label("text")
+# While a store is being moved to another model, it holds the vectors of both.
+OF_THE_MODEL = vectors.c.model == sa.select(store.c.model).scalar_subquery()
+_PLACED = placements.join(spans, same(placements, spans, "event_id", "position"))
+_readable = lru_cache(maxsize=50_000)(readable)  # the same spans are read again and again
+_COPIED = ("id", "revision", "voices", "in_favour", "against", "messages", "first_seen", "last_seen")
 
 
 def of_events(tx: Transaction, event_ids: Iterable[int]) -> list[Evidence]:
     """A span whose vector is missing, or is not of the model's width, is left out."""
     is_whole = sa.func.length(vectors.c.vector) == sa.select(sa.func.length(store.c.probe)).scalar_subquery()
-    query = _with_evidence(spans, spans).where(tx.owns(spans), is_whole).order_by(spans.c.event_id, spans.c.position)
-    return _evidence(tx.rows_among(query, spans.c.event_id, event_ids))
+    query = _with_evidence(spans, spans).where(tx.owns(spans), is_whole, spans.c.substance == Substance.TOPIC)
+    return _evidence(tx.rows_among(query.order_by(*spans.c["event_id", "position"]), spans.c.event_id, event_ids))
 
 
-def of_concept(tx: Transaction, concept_id: int, latest: int | None = None) -> list[Evidence]:
-    return _placed(tx, placements.c.concept_id == concept_id, latest)
+def of_concept(
+    tx: Transaction, concept_id: int, latest: int | None = None, *, main: bool | None = None
+) -> list[Evidence]:
+    return _placed(tx, placements.c.concept_id == concept_id, latest, main)
 
 
-def unmatched(tx: Transaction, latest: int, after: int | None = None) -> list[Evidence]:
-    """With `after`, only those that later commits left unmatched."""
+def unmatched(tx: Transaction, latest: int, after: int | None = None, *, main: bool | None = None) -> list[Evidence]:
+    """With `after`, only those that later commits left unmatched. What a person set aside is left out."""
     is_recent = placements.c.concept_id.is_(None) if after is None else placements.c.opened > after
-    return _placed(tx, is_recent & (placements.c.reason == Reason.UNMATCHED), latest)
+    is_free = (placements.c.reason == Reason.UNMATCHED) & (placements.c.rule != BY_A_PERSON)
+    return _placed(tx, is_recent & is_free, latest, main)
+
+
+def latest_main(tx: Transaction, count: int) -> list[Evidence]:
+    """The main spans of the latest messages to be consolidated, wherever they went."""
+    return _placed(tx, sa.true(), count, True)
 
 
 def moved_after(tx: Transaction, commit: int) -> set[SpanKey]:
@@ -39,23 +55,36 @@ def moved_after(tx: Transaction, commit: int) -> set[SpanKey]:
 
 def live_concepts(tx: Transaction, ids: Iterable[int] | None = None) -> dict[int, ConceptRow]:
     """A concept that is no longer live has no centroid, so a stale id from the index finds nothing here."""
-    query = sa.select(concepts, *centroids.c["spans", "total"]).where(tx.in_force(concepts))
-    query = query.join_from(concepts, centroids, same(concepts, centroids, "id=concept_id")).order_by(concepts.c.id)
-    return {
-        row.id: ConceptRow(
-            id=row.id,
-            total=np.frombuffer(row.total, dtype="<f4"),
-            spans=row.spans,
-            revision=row.revision,
-            state=State(row.state),
-            kind=Kind(row.kind),
-            support=row.support,
-            messages=row.messages,
-            first_seen=row.first_seen,
-            last_seen=row.last_seen,
-        )
-        for row in (tx.rows(query) if ids is None else tx.rows_among(query, concepts.c.id, ids))
-    }
+    return _concepts(tx, concepts.join(centroids, same(concepts, centroids, "id=concept_id")), ids)
+
+
+def any_concepts(tx: Transaction, ids: Iterable[int]) -> dict[int, ConceptRow]:
+    return _concepts(tx, concepts.outerjoin(centroids, same(concepts, centroids, "id=concept_id")), ids)
+
+
+def live_ids(tx: Transaction, after: int, count: int) -> list[int]:
+    """The ids that follow `after`, starting again from the first when they run out."""
+    query = sa.select(centroids.c.concept_id).where(tx.owns(centroids))
+    return [
+        row[0] for row in tx.rows(query.order_by(centroids.c.concept_id <= after, centroids.c.concept_id).limit(count))
+    ]
+
+
+def seeded_ids(tx: Transaction) -> list[int]:
+    query = sa.select(concepts.c.id).where(tx.in_force(concepts), concepts.c.seed.is_not(None))
+    query = query.join_from(concepts, centroids, same(concepts, centroids, "id=concept_id"))
+    return [row[0] for row in tx.rows(query)]
+
+
+def survivors(tx: Transaction, ids: Iterable[int | None]) -> dict[int | None, int | None]:
+    """The live concept that each id stands for now: itself, or what it was merged into. None if it has ended."""
+    found: dict[int | None, int | None] = {None: None}
+    leads_to = {key: key for key in ids if key}
+    while leads_to:
+        held = any_concepts(tx, leads_to.values())
+        found |= {key: to if to in held and held[to].is_live else None for key, to in leads_to.items()}
+        leads_to = {key: on for key, to in leads_to.items() if to in held and (on := held[to].merged_into)}
+    return found
 
 
 def concepts_changed_after(tx: Transaction, commit: int) -> set[int]:
@@ -64,56 +93,119 @@ def concepts_changed_after(tx: Transaction, commit: int) -> set[int]:
     }
 
 
-def linked_spans(tx: Transaction) -> int:
-    return int(tx.scalar(sa.select(sa.func.sum(centroids.c.spans)).where(tx.owns(centroids))) or 0)
+def concepts_revised_by(tx: Transaction, commit: int) -> list[int]:
+    return [row.id for row in tx.rows(sa.select(concepts.c.id).where(tx.owns(concepts), concepts.c.opened == commit))]
+
+
+def main_concepts(tx: Transaction, event_ids: Iterable[int]) -> list[int]:
+    query = sa.select(placements.c.concept_id).select_from(_PLACED).where(tx.in_force(placements), spans.c.main)
+    return [row[0] for row in tx.rows_among(query, placements.c.event_id, event_ids) if row[0]]
+
+
+def share_of_main_spans(tx: Transaction, first_event: int) -> float:
+    """Among the spans with a concept, from that event on."""
+    query = sa.select(sa.func.avg(sa.case((spans.c.main, 1.0), else_=0.0))).select_from(_PLACED)
+    linked = tx.in_force(placements) & placements.c.reason.is_(None)
+    return float(tx.scalar(query.where(linked, placements.c.event_id >= first_event)) or 0)
+
+
+def messages_of(tx: Transaction, concept_ids: Iterable[int]) -> int:
+    query = sa.select(placements.c.event_id).distinct().where(tx.in_force(placements))
+    return len({row[0] for row in tx.rows_among(query, placements.c.concept_id, concept_ids)})
 
 
 def last_concept_id(tx: Transaction) -> int:
     return int(tx.scalar(sa.select(sa.func.max(concepts.c.id)).where(tx.owns(concepts))) or 0)
 
 
+def width(tx: Transaction) -> int:
+    return int(tx.scalar(sa.select(sa.func.length(store.c.probe))))
+
+
 def placements_of(tx: Transaction, event_ids: Iterable[int]) -> list[Placement]:
-    return [
-        Placement(
-            SpanKey(row.event_id, row.position),
-            row.rule,
-            row.concept_id,
-            row.reason and Reason(row.reason),
-            row.score,
-            row.nearest_id,
+    query = sa.select(placements).where(tx.in_force(placements))
+    return list(map(_placement, tx.rows_among(query, placements.c.event_id, event_ids)))
+
+
+def placements_made_by(tx: Transaction, commit: int) -> list[Placement]:
+    query = sa.select(placements).where(tx.owns(placements), placements.c.opened == commit)
+    return list(map(_placement, tx.rows(query)))
+
+
+def links_of_voices(tx: Transaction, voices: Iterable[str]) -> list[Link]:
+    said = tx.rows_among(sa.select(events.c.id).where(tx.owns(events)), events.c.voice, voices)
+    return list(map(_link, tx.rows_among(_links(tx), placements.c.event_id, (row.id for row in said))))
+
+
+def links_of_concept(tx: Transaction, concept_id: int) -> list[Link]:
+    return list(map(_link, tx.rows(_links(tx).where(placements.c.concept_id == concept_id))))
+
+
+def times_without(tx: Transaction, concept_id: int, leaving: Collection[SpanKey]) -> list[datetime]:
+    """The first and last times of a concept's other spans."""
+    query = sa.select(*placements.c["event_id", "position"], events.c.said).limit(len(leaving) + 1)
+    query = query.join_from(placements, events, same(placements, events, "event_id=id"))
+    query = query.where(tx.in_force(placements), placements.c.concept_id == concept_id, events.c.said.is_not(None))
+    ends = (tx.rows(query.order_by(order)) for order in (events.c.said, events.c.said.desc()))
+    return [row.said for rows in ends for row in rows if SpanKey(row.event_id, row.position) not in leaving]
+
+
+def _concepts(tx: Transaction, joined: sa.Join, ids: Iterable[int] | None) -> dict[int, ConceptRow]:
+    query = sa.select(concepts, *centroids.c["spans", "total"]).select_from(joined)
+    query = query.where(tx.in_force(concepts)).order_by(concepts.c.id)
+    return {
+        row.id: ConceptRow(
+            **{name: getattr(row, name) for name in (*_COPIED, "pinned", "boilerplate", "merged_into")},
+            total=np.frombuffer(row.total or bytes(4 * width(tx)), dtype="<f4"),
+            spans=row.spans or 0,
+            state=State(row.state),
+            kind=Kind(row.kind),
+            seed=unpack([row.seed])[0] if row.seed else None,
         )
-        for row in tx.rows_among(sa.select(placements).where(tx.in_force(placements)), placements.c.event_id, event_ids)
-    ]
+        for row in (tx.rows(query) if ids is None else tx.rows_among(query, concepts.c.id, ids))
+    }
 
 
-def already_counted(tx: Transaction, voices: Iterable[str], ignoring: set[int]) -> set[tuple[str, int]]:
-    """Which of these voices support which concepts, by events other than those ignored."""
-    said = tx.rows_among(sa.select(*events.c["id", "voice"]).where(tx.owns(events)), events.c.voice, voices)
-    voice_of = {row.id: row.voice for row in said if row.id not in ignoring}
-    return {(voice_of[each.key.event_id], each.concept_id) for each in placements_of(tx, voice_of) if each.concept_id}
+def _placement(row: Row) -> Placement:
+    reason = row.reason and Reason(row.reason)
+    return Placement(SpanKey(row.event_id, row.position), row.rule, row.concept_id, reason, row.score, row.nearest_id)
+
+
+def _links(tx: Transaction) -> sa.Select[*tuple[Any, ...]]:
+    query = sa.select(*placements.c["event_id", "position", "concept_id"], events.c.voice, spans.c.stance)
+    query = query.select_from(_PLACED.join(events, same(placements, events, "event_id=id")))
+    return query.where(tx.in_force(placements), placements.c.reason.is_(None))
+
+
+def _link(row: Row) -> Link:
+    return Link(SpanKey(row[0], row[1]), row[2], row[3], Stance(row[4]))
 
 
 def _with_evidence(first: sa.Table, joined: sa.FromClause) -> sa.Select[*tuple[Any, ...]]:
-    joined = joined.join(vectors, same(first, vectors, "event_id", "position"))
+    joined = joined.join(vectors, same(first, vectors, "event_id", "position") & OF_THE_MODEL)
     joined = joined.join(events, same(first, events, "event_id=id"))
-    columns = (
-        *spans.c["event_id", "position", "leads", "kind"],
-        *events.c["voice", "said", "verdict"],
-        vectors.c.vector,
-    )
-    return sa.select(*columns, SPAN_TEXT).select_from(joined)
+    columns = (*spans.c["event_id", "position", "main", "kind", "stance"], *events.c["voice", "said", "verdict"])
+    return sa.select(*columns, vectors.c.vector, SPAN_TEXT).select_from(joined)
 
 
-def _placed(tx: Transaction, where: sa.ColumnElement[bool], latest: int | None) -> list[Evidence]:
-    query = _with_evidence(placements, placements.join(spans, same(placements, spans, "event_id", "position")))
-    query = query.where(tx.in_force(placements), where).order_by(placements.c.event_id.desc()).limit(latest)
-    return sorted(_evidence(tx.rows(query)))
+def _placed(tx: Transaction, where: sa.ColumnElement[bool], latest: int | None, main: bool | None) -> list[Evidence]:
+    query = _with_evidence(placements, _PLACED).where(tx.in_force(placements), where)
+    query = query if main is None else query.where(spans.c.main == main)
+    return sorted(_evidence(tx.rows(query.order_by(placements.c.event_id.desc()).limit(latest))))
 
 
 def _evidence(rows: Sequence[Row]) -> list[Evidence]:
     return [
         Evidence(
-            SpanKey(event_id, position), voice, said, verdict == Verdict.PASS, leads, Kind(kind), readable(text), vector
+            SpanKey(event, at),
+            voice,
+            said,
+            verdict == Verdict.PASS,
+            main,
+            Kind(kind),
+            Stance(side),
+            _readable(text),
+            vector,
         )
-        for event_id, position, leads, kind, voice, said, verdict, vector, text in rows
+        for event, at, main, kind, side, voice, said, verdict, vector, text in rows
     ]

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 import sqlalchemy as sa
 
-from rifflebox.ledger.evidence import SPAN_TEXT
+from rifflebox.ledger.evidence import OF_THE_MODEL, SPAN_TEXT
 from rifflebox.ledger.reads import PLACED_SPANS, SENDER_ID, with_status
 from rifflebox.ledger.rows import SpanKey
 from rifflebox.ledger.tables import counters, events, placements, spans, statuses, vectors
@@ -24,6 +24,7 @@ def event_frame(tx: Transaction, until: datetime | None, after: int = 0) -> pl.D
         "said": (events.c.said, pl.Datetime("us", "UTC")),
         "voice": (events.c.voice, pl.String),
         "signed": (events.c.author.is_not(None), pl.Boolean),
+        "language": (events.c.language, pl.String),
         "rating": (events.c.rating, pl.Float64),
         "segments": (sa.cast(events.c.segments, sa.Text), pl.String),
         "verdict": (events.c.verdict, pl.String),
@@ -44,7 +45,7 @@ def span_frame(tx: Transaction, after: int = 0, *, with_vectors: bool = False) -
         "concept": (placements.c.concept_id, pl.Int64),
         "score": (placements.c.score, pl.Float64),
         "length": (spans.c.stop - spans.c.start, pl.Int64),
-        "leads": (spans.c.leads, pl.Boolean),
+        "leads": (spans.c.leads | spans.c.main, pl.Boolean),
         "stance": (spans.c.stance, pl.String),
         "kind": (spans.c.kind, pl.String),
     }
@@ -52,7 +53,7 @@ def span_frame(tx: Transaction, after: int = 0, *, with_vectors: bool = False) -
     source = PLACED_SPANS
     if with_vectors:
         columns["vector"] = (vectors.c.vector, pl.Binary)
-        source = source.join(vectors, same(placements, vectors, "event_id", "position"))
+        source = source.join(vectors, same(placements, vectors, "event_id", "position") & OF_THE_MODEL)
     return _frame(tx, columns, source, tx.in_force(placements) & (placements.c.event_id > after) & has_topic)
 
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from rifflebox.ledger.commits import lock_counter, record_producer, set_counter
+from rifflebox.ledger.commits import lock_counter, record_producer, require_model, set_counter
 from rifflebox.ledger.rows import NewEvent, Waiting
-from rifflebox.ledger.tables import events, inbox, sources, spans, statuses, vectors
+from rifflebox.ledger.tables import counters, events, inbox, sources, spans, statuses, vectors
 from rifflebox.ledger.transaction import Transaction, same
 from rifflebox.schemas.records import Producer
 from rifflebox.schemas.vocabulary import Substance, Verdict
@@ -63,6 +63,7 @@ def with_texts(tx: Transaction, source: str, wanted: Iterable[str]) -> Iterator[
 def add_events(tx: Transaction, source: str, new: Sequence[NewEvent], producer: Producer, now: datetime) -> Added:
     """Store the versions that were never seen. Blocks while another writer adds to the scope."""
     last_id = lock_counter(tx, "events")
+    require_model(tx, producer.model)
     query = sa.select(*events.c["id", "sender_id", "content_hash", "claimant", "ordinal", "replaced_by", "said"])
     query = query.where(tx.owns(events), events.c.source == source)
     earlier = tx.rows_among(query, events.c.sender_id, (event.sender_id for event in new))
@@ -108,6 +109,11 @@ def backlog(tx: Transaction) -> Backlog:
     return Backlog(*tx.rows(sa.select(sa.func.count(), sa.func.min(inbox.c.received)).where(tx.owns(inbox)))[0])
 
 
+def taken(tx: Transaction) -> int:
+    """How many event versions have left the inbox."""
+    return int(tx.scalar(sa.select(counters.c.events).where(tx.owns(counters))) or 0) - backlog(tx).events
+
+
 def has_consolidated(tx: Transaction) -> bool:
     return tx.scalar(sa.select(statuses.c.event_id).where(tx.owns(statuses)).limit(1)) is not None
 
@@ -115,19 +121,19 @@ def has_consolidated(tx: Transaction) -> bool:
 def next_batch(tx: Transaction, size: int) -> list[Waiting]:
     query = sa.select(*events.c["id", "verdict", "replaces", "replaced_by"], inbox.c.spans)
     query = query.join_from(inbox, events, same(inbox, events, "event_id=id")).where(tx.owns(inbox))
-    taken, room = [], _SPANS_IN_A_BATCH
+    batch, room = [], _SPANS_IN_A_BATCH
     for row in tx.rows(query.order_by(inbox.c.event_id).limit(size)):
         if room > 0:
-            taken.append(row)
+            batch.append(row)
             room -= row.spans
     substances = defaultdict(list)
     of_spans = sa.select(*spans.c["event_id", "substance"]).where(tx.owns(spans))
     of_spans = of_spans.order_by(spans.c.event_id, spans.c.position)
-    for event_id, substance in tx.rows_among(of_spans, spans.c.event_id, (row.id for row in taken)):
+    for event_id, substance in tx.rows_among(of_spans, spans.c.event_id, (row.id for row in batch)):
         substances[event_id].append(Substance(substance))
     return [
         Waiting(row.id, Verdict(row.verdict), row.replaces, row.replaced_by is not None, tuple(substances[row.id]))
-        for row in taken
+        for row in batch
     ]
 
 

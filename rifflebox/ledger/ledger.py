@@ -59,9 +59,9 @@ class Ledger:
             yield Transaction(connection, scope)
 
     @contextmanager
-    def turn(self, scope: str, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
-        """Blocks until no other process or thread is consolidating the scope."""
-        with self._lock(f"{CONSOLIDATING} {scope}", on_wait):
+    def turn(self, scope: str, on_wait: Callable[[], None] = lambda: None, task: str = CONSOLIDATING) -> Iterator[None]:
+        """Blocks until no other process or thread has that task in the scope."""
+        with self._lock(f"{task} {scope}", on_wait):
             yield
 
     def turn_if_free(self, scope: str, task: str = CONSOLIDATING) -> AbstractContextManager[bool]:

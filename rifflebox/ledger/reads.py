@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from rifflebox.ledger.evidence import SPAN_TEXT
 from rifflebox.ledger.rows import Origin, Phrase
-from rifflebox.ledger.tables import commits, concepts, events, placements, producers, spans, statuses, texts
+from rifflebox.ledger.tables import centroids, commits, concepts, events, placements, producers, spans, statuses, texts
 from rifflebox.ledger.transaction import Row, Transaction, chunks, same
 from rifflebox.schemas.base import commit_ref, concept_ref, event_ref
 from rifflebox.schemas.records import Commit, Concept, Event, Producer, Span
@@ -59,13 +59,15 @@ def event_ids_for(tx: Transaction, own_id: str) -> list[int]:
 
 def all_concepts(tx: Transaction, ids: Sequence[int] | None = None) -> list[Concept]:
     """The best supported first."""
-    query = sa.select(concepts).where(tx.in_force(concepts))
+    query = sa.select(concepts, concepts.c.seed.is_not(None).label("seeded")).where(tx.in_force(concepts))
     rows = tx.rows(query) if ids is None else tx.rows_among(query, concepts.c.id, ids)
-    named, phrased = phrases(tx, "label", ids), phrases(tx, "key-phrase", ids)
+    named, phrased, aliases = (phrases(tx, role, ids) for role in ("label", "key-phrase", "alias"))
     return [
         Concept(
             **_pick(row, "state", "support", "kind", "messages", "confidence", "revision", "first_seen", "last_seen"),
+            **_pick(row, "in_favour", "against", "pinned", "seeded", "boilerplate"),
             id=concept_ref(row.id),
+            aliases=tuple(phrase.text for phrase in aliases.get(row.id, ())),
             label=named[row.id][0].text if row.id in named else "",
             merged_into=row.merged_into and concept_ref(row.merged_into),
             key_phrases=tuple(phrase.text for phrase in phrased.get(row.id, ())),
@@ -86,6 +88,14 @@ def phrases(tx: Transaction, role: str, concept_ids: Iterable[int] | None = None
 
 def labels(tx: Transaction, concept_ids: Iterable[int] | None = None) -> dict[int, str]:
     return {concept_id: found[0].text for concept_id, found in phrases(tx, "label", concept_ids).items()}
+
+
+def owners_of_labels(tx: Transaction, wanted: Iterable[str]) -> dict[str, int]:
+    """The live concepts that go by any of these labels, by label in lower case."""
+    query = sa.select(*texts.c["text", "owner_id"]).where(tx.in_force(texts), texts.c.role == "label")
+    query = query.join_from(texts, centroids, same(texts, centroids, "owner_id=concept_id"))
+    spellings = [sa.func.lower(label) for label in wanted]
+    return {row.text.lower(): row.owner_id for row in tx.rows(query.where(sa.func.lower(texts.c.text).in_(spellings)))}
 
 
 def log(tx: Transaction, limit: int | None = None, number: int | None = None) -> list[Commit]:
@@ -138,7 +148,7 @@ def _events(tx: Transaction, where: Where, order: Any = events.c.id, limit: int 
         for row in page:
             yield Event(
                 **_pick(row, "source", "text", "reason", "verdict", "author", "rating", "segments", "tier"),
-                **_pick(row, "received", "risk", "findings"),
+                **_pick(row, "received", "risk", "findings", "language"),
                 id=row.own_id,
                 ref=event_ref(row.id),
                 time=row.said,
@@ -153,11 +163,12 @@ def _events(tx: Transaction, where: Where, order: Any = events.c.id, limit: int 
 
 
 def _concepts_of(tx: Transaction, event_ids: Iterable[int]) -> dict[int, dict[str, None]]:
-    """The main concept is that of the most telling span: one that leads, and then the best match."""
-    query = sa.select(*placements.c["event_id", "concept_id", "score"], spans.c.leads).select_from(PLACED_SPANS)
-    rows = tx.rows_among(query.where(tx.in_force(placements)), placements.c.event_id, event_ids)
+    """The main concept is that of the main span. Boilerplate comes last."""
+    query = sa.select(*placements.c["event_id", "concept_id", "score"], spans.c.main, concepts.c.boilerplate)
+    query = query.select_from(PLACED_SPANS.join(concepts, same(placements, concepts, "concept_id=id")))
+    rows = tx.rows_among(query.where(tx.in_force(placements), tx.in_force(concepts)), placements.c.event_id, event_ids)
     supported: dict[int, dict[str, None]] = defaultdict(dict)
-    for row in sorted((row for row in rows if row.concept_id), key=lambda row: (not row.leads, -row.score)):
+    for row in sorted(rows, key=lambda row: (row.boilerplate, not row.main, -row.score)):
         supported[row.event_id][concept_ref(row.concept_id)] = None
     return supported
 

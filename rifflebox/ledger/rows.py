@@ -1,15 +1,34 @@
 """The shapes in which admit and consolidate talk to the ledger."""
 
+import hashlib
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
+import numpy as np
+
 from rifflebox.schemas.records import Finding
-from rifflebox.schemas.vocabulary import Kind, Reason, State, Status, Substance, Tier, Verdict
+from rifflebox.schemas.vocabulary import (
+    ENDED,
+    Action,
+    Decision,
+    Kind,
+    Reason,
+    Stance,
+    State,
+    Status,
+    Substance,
+    Tier,
+    Verdict,
+)
 from rifflebox.text.reading import ReadSpan
 from rifflebox.text.vectors import Vectors
 
 Origin = dict[str, str | int]
+# The rule of a placement that a person chose. Maintenance leaves such a span where it is.
+BY_A_PERSON = "placed-by-a-person"
+# An imported concept's own words count for this many spans.
+_WEIGHT_OF_A_SEED = 5
 
 
 class StoredModel(NamedTuple):
@@ -17,6 +36,10 @@ class StoredModel(NamedTuple):
     """The name under which the store first met it."""
     probe: bytes
     """Its vector for a fixed sentence, by which it is known under any name."""
+
+    @property
+    def tag(self) -> str:
+        return hashlib.sha256(self.probe).hexdigest()[:8]
 
 
 class SpanKey(NamedTuple):
@@ -39,6 +62,7 @@ class NewEvent:
     voice: str
     tier: Tier
     said: datetime | None
+    language: str | None
     rating: float | None
     segments: dict[str, str]
     origin: Origin
@@ -75,10 +99,20 @@ class Evidence(NamedTuple):
     voice: str
     said: datetime | None
     quotable: bool
-    leads: bool
+    main: bool
     kind: Kind
+    stance: Stance
     text: str
     vector: bytes
+
+
+class Link(NamedTuple):
+    """A span as a concept's counts see it."""
+
+    key: SpanKey
+    concept_id: int | None
+    voice: str
+    stance: Stance
 
 
 class Placement(NamedTuple):
@@ -98,13 +132,15 @@ class Standing(NamedTuple):
 
 class Phrase(NamedTuple):
     text: str
-    event_id: int
+    event_id: int | None
+    """None when a person wrote it."""
     weight: float = 1.0
 
 
 class Name(NamedTuple):
     label: Phrase
-    key_phrases: tuple[Phrase, ...]
+    key_phrases: tuple[Phrase, ...] = ()
+    aliases: tuple[Phrase, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -115,11 +151,65 @@ class ConceptRow:
     spans: int = 0
     revision: int = 0
     state: State = State.TENTATIVE
-    kind: Kind = Kind.REMARK
-    support: int = 0
+    kind: Kind = Kind.PROBLEM
+    voices: int = 0
+    in_favour: int = 0
+    against: int = 0
     messages: int = 0
     first_seen: datetime | None = None
     last_seen: datetime | None = None
+    pinned: bool = False
+    boilerplate: bool = False
+    merged_into: int | None = None
+    seed: Vectors | None = None
+
+    @property
+    def support(self) -> int:
+        opposing = {Stance.FOR: self.in_favour, Stance.AGAINST: self.against, None: 0}
+        return self.voices - opposing[opposite_of(self.kind)]
+
+    @property
+    def is_live(self) -> bool:
+        return self.state not in ENDED
+
+    @property
+    def mean(self) -> Vectors:
+        """Of its spans, and of its seed if it has one."""
+        if self.seed is None:
+            return self.total / np.float32(max(self.spans, 1))
+        return np.asarray((self.total + _WEIGHT_OF_A_SEED * self.seed) / (self.spans + _WEIGHT_OF_A_SEED), np.float32)
+
+
+def opposite_of(kind: Kind) -> Stance | None:
+    """The stance that says the opposite of a concept of this kind."""
+    return {Kind.PROBLEM: Stance.FOR, Kind.PRAISE: Stance.AGAINST}.get(kind)
+
+
+class Move(NamedTuple):
+    """None stands for the residual pool, and as a destination in a split or promotion for the new concept."""
+
+    key: SpanKey
+    source: int | None
+    destination: int | None = None
+
+
+@dataclass(frozen=True)
+class ProposalRow:
+    action: Action
+    rationale: str
+    """It holds ids and numbers, and no customer's words."""
+    concept_id: int | None = None
+    target_id: int | None = None
+    moves: tuple[Move, ...] = ()
+    spans: int = 0
+    """How many it affects, which is also the evidence that it rests on."""
+    label: str | None = None
+    id: int = 0
+    state: Decision = Decision.OPEN
+    author: str = "maintain"
+    decided_by: str | None = None
+    note: str | None = None
+    opened: int = 0
 
 
 @dataclass
@@ -129,8 +219,11 @@ class Change:
     taken: list[int] = field(default_factory=list)
     """Events that leave the inbox."""
     withdrawn: set[int] = field(default_factory=set)
-    """Earlier versions of edited events."""
+    """Events whose placements and status end: earlier versions of edited ones, and those to be read again."""
     placements: dict[SpanKey, Placement] = field(default_factory=dict)
     standings: dict[int, Standing] = field(default_factory=dict)
     concepts: dict[int, ConceptRow] = field(default_factory=dict)
     names: dict[int, Name | None] = field(default_factory=dict)
+    seed_texts: dict[int, dict[str, tuple[Phrase, ...]]] = field(default_factory=dict)
+    """Descriptions and examples, by concept and role."""
+    proposals: list[ProposalRow] = field(default_factory=list)

@@ -120,6 +120,7 @@ events = _scoped(
     _required("tier", sa.Text),
     sa.Column("said", UtcTime),
     _required("received", UtcTime),
+    sa.Column("language", sa.Text),
     sa.Column("rating", sa.Double),
     _required("segments", sa.JSON),
     _required("origin", sa.JSON),
@@ -155,6 +156,7 @@ spans = _scoped(
     _required("start", sa.Integer),
     _required("stop", sa.Integer),
     _required("leads", sa.Boolean),
+    _required("main", sa.Boolean),
     _required("substance", sa.Text),
     _required("stance", sa.Text),
     _required("kind", sa.Text),
@@ -196,11 +198,17 @@ concepts = _versioned(
     _required("state", sa.Text),
     _required("kind", sa.Text),
     _required("support", Number),
+    _required("voices", Number),
+    _required("in_favour", Number),
+    _required("against", Number),
     _required("messages", Number),
+    _required("pinned", sa.Boolean),
+    _required("boilerplate", sa.Boolean),
     _required("confidence", sa.Double),
     sa.Column("first_seen", UtcTime),
     sa.Column("last_seen", UtcTime),
     sa.Column("merged_into", Number),
+    sa.Column("seed", sa.LargeBinary),  # the vector of an imported concept's name, description and examples
     sa.Index("concepts_current", "scope", "id", unique=True, sqlite_where=_IN_FORCE, postgresql_where=_IN_FORCE),
 )
 
@@ -214,8 +222,26 @@ centroids = _scoped(
     _required("total", sa.LargeBinary),
 )
 
+# Changes to the concepts, whether maintenance proposed them or a person made them. Each decision is a new row.
+proposals = _versioned(
+    "proposals",
+    _key("id"),
+    _required("action", sa.Text),
+    _required("state", sa.Text),
+    sa.Column("concept_id", Number),
+    sa.Column("target_id", Number),
+    _required("moves", sa.JSON),
+    _required("spans", Number),
+    _required("rationale", sa.Text),
+    sa.Column("label", sa.Text),
+    _required("author", sa.Text),
+    sa.Column("decided_by", sa.Text),
+    sa.Column("note", sa.Text),
+    sa.Index("proposals_state", "scope", "state", "id"),
+)
+
 # All text taken from customers' words, with the event that it was taken from.
-# `owner_id` is a concept, a reject or an insight.
+# What a person named or imported has no event. `owner_id` is a concept, a reject or an insight.
 texts = _versioned(
     "texts",
     _key("role", sa.Text),

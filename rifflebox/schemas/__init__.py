@@ -1,6 +1,6 @@
 """Records, the policy and errors. No I/O."""
 
-from rifflebox.schemas.digest import Digest, DigestException, ResidualGroup, Theme, ThemePart
+from rifflebox.schemas.digest import Digest, DigestConcept, DigestException, ResidualGroup, Theme, ThemePart
 from rifflebox.schemas.errors import InputError, ModelError, NotFoundError, PolicyError, RiffleboxError, StoreError
 from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.records import (
@@ -14,20 +14,25 @@ from rifflebox.schemas.records import (
     Finding,
     Operation,
     Producer,
+    Proposal,
+    ProposalDetail,
     Quote,
     Reject,
     Span,
     Verification,
 )
-from rifflebox.schemas.vocabulary import Kind, Reason, Stance, State, Status, Tier, Verdict
+from rifflebox.schemas.vocabulary import Action, Decision, Kind, Reason, Stance, State, Status, Tier, Verdict
 
 __all__ = [
+    "Action",
     "Admission",
     "Commit",
     "Concept",
     "ConceptDetail",
+    "Decision",
     "Diff",
     "Digest",
+    "DigestConcept",
     "DigestException",
     "Event",
     "EventDetail",
@@ -40,6 +45,8 @@ __all__ = [
     "Policy",
     "PolicyError",
     "Producer",
+    "Proposal",
+    "ProposalDetail",
     "Quote",
     "Reason",
     "Reject",

@@ -20,5 +20,9 @@ def commit_ref(number: int) -> str:
     return f"k{number}"
 
 
+def proposal_ref(number: int) -> str:
+    return f"p{number}"
+
+
 def ref_number(ref: str) -> int:
     return int(ref[1:])

@@ -29,18 +29,26 @@ class ThemePart(Record):
 
 
 class Theme(Record):
-    """Concepts that say nearly the same, read as one. Its id is that of its leading concept."""
+    """A heading over related concepts. It is worked out when asked for, and has no id."""
+
+    label: str
+    messages: int
+    concepts: tuple[ThemePart, ...]
+
+
+class DigestConcept(Record):
+    """A concept, as the messages in the range show it."""
 
     id: str
     label: str
     kind: Kind
     messages: int
     voices: int
+    """Those who say the opposite are left out of this and of `messages`."""
     leading: int
     """Those of the voices that open with it."""
     share: float
     rating: float | None
-    concepts: tuple[ThemePart, ...]
     quotes: tuple[Quote, ...]
     trend: tuple[float, ...]
     """Its share of all messages in equal slices of the range."""
@@ -69,10 +77,13 @@ class Digest(Record):
     rating: float | None
     exceptions: tuple[DigestException, ...]
     themes: tuple[Theme, ...]
-    background: tuple[Theme, ...]
+    concepts: tuple[DigestConcept, ...]
+    boilerplate: tuple[DigestConcept, ...]
     """What people add beside many unrelated topics, such as their version or what they have tried."""
     residuals: tuple[ResidualGroup, ...]
     """Their `messages` add up to `counts["residual"]`."""
+    unread: dict[str, int]
+    """Messages that the model could not read, by language."""
     suspect: int
     rejects: int
     """In the whole scope: a reject has no time."""

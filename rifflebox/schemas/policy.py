@@ -16,6 +16,7 @@ from rifflebox.schemas.topics import TOPIC_NAME_RULE, is_topic_name
 from rifflebox.schemas.vocabulary import Tier
 
 FieldName = Literal["id", "time", "author", "text", "rating", "subject"]
+Proposed = Literal["merge", "split", "promote", "move", "archive", "boilerplate", "topical"]
 Fraction = Annotated[float, Field(gt=0, le=1)]
 Seconds = Annotated[float, Field(ge=0, le=31_536_000)]
 
@@ -56,11 +57,17 @@ class BatchPolicy(_Section):
 
 
 class ConceptPolicy(_Section):
-    attach: Fraction = 0.52
-    agree: Fraction = 0.66
+    granularity: float = Field(default=1, ge=0.1, le=10)
     voices_to_add: int = Field(default=3, ge=2)
     voices_to_confirm: int = Field(default=5, ge=2)
     pool_size: int = Field(default=20_000, ge=1, le=200_000)
+
+
+class MaintenancePolicy(_Section):
+    every_messages: int = Field(default=4_000, ge=1)
+    every_seconds: Seconds = 600
+    apply: tuple[Proposed, ...] = get_args(Proposed)
+    most_moves: int = Field(default=50_000, ge=1)
 
 
 class ScreeningPolicy(_Section):
@@ -75,7 +82,6 @@ class ScreeningPolicy(_Section):
 
 
 class DigestPolicy(_Section):
-    theme_similarity: Fraction = 0.6
     growth: float = Field(default=2, gt=1)
     alert_growth: float = Field(default=3, gt=1)
     significance: Fraction = 0.01
@@ -123,6 +129,7 @@ class Policy(_Section):
     model: str | None = Field(default=None, min_length=1, max_length=250)
     batch: BatchPolicy = BatchPolicy()
     concepts: ConceptPolicy = ConceptPolicy()
+    maintenance: MaintenancePolicy = MaintenancePolicy()
     screening: ScreeningPolicy = ScreeningPolicy()
     digest: DigestPolicy = DigestPolicy()
     worker: WorkerPolicy = WorkerPolicy()

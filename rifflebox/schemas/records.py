@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from rifflebox.schemas.base import Record
-from rifflebox.schemas.vocabulary import Kind, Reason, Stance, State, Status, Tier, Verdict
+from rifflebox.schemas.vocabulary import Action, Decision, Kind, Reason, Stance, State, Status, Tier, Verdict
 
 
 class Producer(Record):
@@ -37,6 +37,8 @@ class Event(Record):
     """The main one first."""
     author: str | None
     """A pseudonym."""
+    language: str | None
+    """An ISO 639 code, or None when the text does not show one."""
     rating: float | None
     segments: dict[str, str]
     tier: Tier
@@ -66,11 +68,20 @@ class Concept(Record):
     label: str
     state: State
     support: int
-    """Independent voices."""
+    """Independent voices, less those who say the opposite."""
     merged_into: str | None
     kind: Kind
     messages: int
+    in_favour: int
+    against: int
+    """The voices on each side."""
     key_phrases: tuple[str, ...]
+    aliases: tuple[str, ...]
+    pinned: bool
+    seeded: bool
+    """It comes from the team's own taxonomy."""
+    boilerplate: bool
+    """It is said beside many unrelated topics, or says nothing specific."""
     confidence: float
     """The mean cosine between its spans and its centre."""
     revision: int
@@ -147,10 +158,40 @@ class EventDetail(Record):
 class ConceptDetail(Record):
     concept: Concept
     evidence: tuple[Span, ...]
-    same_theme: tuple[Concept, ...] = ()
+    other_side: tuple[Span, ...]
+    """Evidence from the smaller of its two sides."""
+    description: str | None
     named_from: str | None
     added_by: Commit
     producer: Producer
+
+
+class Proposal(Record):
+    """A change to the concepts, from maintenance or from a person."""
+
+    id: str
+    action: Action
+    state: Decision
+    concept: str | None
+    """The one that it changes."""
+    target: str | None
+    """The one that gains: a merge's survivor, or the concept that it made."""
+    labels: dict[str, str]
+    label: str | None
+    """The name that a person gave it."""
+    spans: int
+    rationale: str
+    author: str
+    decided_by: str | None
+    note: str | None
+    commit: str
+    """That of its latest state."""
+
+
+class ProposalDetail(Record):
+    proposal: Proposal
+    evidence: tuple[Span, ...]
+    """Spans that it would move, or has moved, as they stand now."""
 
 
 class Admission(Record):

@@ -71,3 +71,30 @@ class State(StrEnum):
     MERGED = "merged"
     ARCHIVED = "archived"
     RETRACTED = "retracted"
+
+
+ENDED = (State.MERGED, State.ARCHIVED, State.RETRACTED)
+
+
+class Action(StrEnum):
+    """What a proposal does. The last four come only from a person."""
+
+    MERGE = "merge"
+    SPLIT = "split"
+    PROMOTE = "promote"
+    MOVE = "move"
+    ARCHIVE = "archive"
+    BOILERPLATE = "boilerplate"
+    TOPICAL = "topical"
+    RENAME = "rename"
+    PIN = "pin"
+    UNPIN = "unpin"
+    IMPORT = "import"
+
+
+class Decision(StrEnum):
+    OPEN = "open"
+    APPLIED = "applied"
+    REJECTED = "rejected"
+    UNDONE = "undone"
+    OUTDATED = "outdated"

@@ -7,14 +7,14 @@ from rich.console import Console
 from rich.text import Text
 
 from rifflebox.insights.wording import counted, day, percent
-from rifflebox.schemas.digest import Digest, DigestException, Theme
+from rifflebox.schemas.digest import Digest, DigestConcept, DigestException, Theme
 from rifflebox.schemas.vocabulary import Kind, Status
 from rifflebox.sinks.terminal import one_line, sparkline, visible
 
 _WIDEST = 110
 _ALWAYS_LARGE_ENOUGH = 30
 # How many of each are shown unless all are asked for. Exceptions have their own room, whatever the volume.
-_THEME_SECTIONS = (
+_SECTIONS = (
     (Kind.PROBLEM, "PROBLEMS", 10),
     (Kind.REQUEST, "REQUESTS", 8),
     (Kind.QUESTION, "QUESTIONS", 4),
@@ -31,7 +31,7 @@ class _Page:
     def __init__(self, console: Console, digest: Digest, everything: bool) -> None:
         self._console, self._digest, self._everything = console, digest, everything
         self._width = max(50, min(console.width, _WIDEST))
-        # Beside large themes and disputes, the very small ones are left to --all.
+        # Beside large concepts and disputes, the very small ones are left to --all.
         self._least = 0 if everything else min(digest.messages // 300, _ALWAYS_LARGE_ENOUGH)
 
     def print(self) -> None:
@@ -43,15 +43,17 @@ class _Page:
             self._headline()
             rises = self._of_kind("new", "spike")
             disputes = [each for each in self._of_kind("dissent") if len(each.events) >= self._least]
-            themes = [theme for theme in digest.themes if theme.voices >= self._least]
+            concepts = [each for each in digest.concepts if each.voices >= self._least]
             self._shifts("ACT NOW", "bold red", [each for each in rises if each.alert], 5)
             self._shifts("GROWING", "bold yellow", [each for each in rises if not each.alert and not each.ended], 3)
             self._shifts("FLARED UP EARLIER", "bold", [each for each in rises if each.ended], 3)
             self._shifts("DISPUTED", "bold", disputes, 2, quotes=2)
             self._outliers(self._of_kind("outlier"))
             self._shifts("FADING", "bold", self._of_kind("drop"), 2, quotes=0)
-            for kind, heading, room in _THEME_SECTIONS:
-                self._themes(heading, [theme for theme in themes if theme.kind == kind], room)
+            for kind, heading, room in _SECTIONS:
+                self._concepts(heading, [each for each in concepts if each.kind == kind], room)
+            if len(digest.themes) < len(digest.concepts):
+                self._themes(digest.themes)
             self._accounts()
         self._footnotes()
 
@@ -90,35 +92,32 @@ class _Page:
             for at, line in enumerate(lines):
                 self._console.print(Text.assemble(("" if at else item.quotes[0].ref).ljust(7), line.plain.rstrip()))
 
-    def _themes(self, heading: str, themes: Sequence[Theme], room: int) -> None:
-        if not themes:
+    def _concepts(self, heading: str, concepts: Sequence[DigestConcept], room: int) -> None:
+        if not concepts:
             return
-        rated, trend = self._digest.rating is not None, len(themes[0].trend) if self._width >= 78 else 0
+        rated, trend = self._digest.rating is not None, len(concepts[0].trend) if self._width >= 78 else 0
 
         def columns(messages: str, share: str, rating: str, line: str) -> str:
             return f"{messages:>8} {share:>6}" + f" {rating:>6}" * rated + f"  {line[:trend]:<{trend}}" * bool(trend)
 
         shown = self._heading(
-            heading, "bold", len(themes), room, columns("messages", "share", "rating", "trend" * (trend > 4))
+            heading, "bold", len(concepts), room, columns("messages", "share", "rating", "trend" * (trend > 4))
         )
-        for at, theme in enumerate(sorted(themes[:shown], key=lambda theme: -theme.messages)):
-            rating = "" if theme.rating is None else f"{theme.rating:.1f}"
-            share = percent(theme.share).replace("under ", "<")
-            self._entry(theme.id, theme.label, columns(f"{theme.messages:,}", share, rating, sparkline(theme.trend)))
-            if theme.voices * 2 < theme.messages:
-                self._wrapped(f"from only {counted(theme.voices, 'independent voice')}", indent=7)
-            self._detail(theme, with_quote=at < room // 3 or self._everything)
+        for at, concept in enumerate(sorted(concepts[:shown], key=lambda concept: -concept.messages)):
+            rating = "" if concept.rating is None else f"{concept.rating:.1f}"
+            share = percent(concept.share).replace("under ", "<")
+            self._entry(
+                concept.id, concept.label, columns(f"{concept.messages:,}", share, rating, sparkline(concept.trend))
+            )
+            if concept.voices * 2 < concept.messages:
+                self._wrapped(f"from only {counted(concept.voices, 'independent voice')}", indent=7)
+            others = [quote for quote in concept.quotes if quote.text.lower().strip(".!? ") != concept.label.lower()]
+            if others and (at < room // 3 or self._everything):
+                self._quote(others[0].text)
 
-    def _detail(self, theme: Theme, *, with_quote: bool) -> None:
-        is_broad = theme.label != theme.concepts[0].label
-        if is_broad and len(theme.concepts) > 1:
-            line = theme.concepts[0].label
-            for label in list(dict.fromkeys(part.label for part in theme.concepts))[1:]:
-                line += f" · {label}" if cell_len(line + label) + 10 <= self._width else ""
-            self._wrapped(line, indent=7, style="dim")
-        others = [quote for quote in theme.quotes if quote.text.lower().strip(".!? ") != theme.label.lower()]
-        if (with_quote or (is_broad and len(theme.concepts) == 1)) and others:
-            self._quote(others[0].text)
+    def _themes(self, themes: Sequence[Theme]) -> None:
+        for theme in themes[: self._heading("THEMES", "bold", len(themes), 8, "messages concepts")]:
+            self._entry("", theme.label, f"{theme.messages:>8,} {len(theme.concepts):>8}")
 
     def _accounts(self) -> None:
         digest = self._digest
@@ -134,9 +133,9 @@ class _Page:
         self._wrapped(
             f"ALL {digest.messages:,}: " + ", ".join(f"{count:,} {what}" for count, what in parts if count) + "."
         )
-        if digest.background:
-            examples = ", ".join(f"“{theme.label}”" for theme in digest.background[: None if self._everything else 3])
-            self._wrapped(f"Said in passing, so not listed: {examples}.", style="dim")
+        if digest.boilerplate:
+            examples = ", ".join(f"“{each.label}”" for each in digest.boilerplate[: None if self._everything else 3])
+            self._wrapped(f"Said in passing or about nothing in particular, so not listed: {examples}.", style="dim")
 
     def _footnotes(self) -> None:
         digest = self._digest

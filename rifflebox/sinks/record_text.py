@@ -20,9 +20,10 @@ from rifflebox.schemas.records import (
     Span,
     Verification,
 )
-from rifflebox.schemas.vocabulary import Verdict
+from rifflebox.schemas.vocabulary import State, Verdict
 from rifflebox.sinks.terminal import moment, one_line, table, visible
 
+_ADDED = {"split": "by a split", "import": "from the taxonomy", "accept": "when a proposal was accepted"}
 _RULES = {
     "nearest-concept": "like the concept's other spans",
     "voices-agree": "several voices agreed and made the concept",
@@ -30,16 +31,32 @@ _RULES = {
     "second-look": "matched on a second look",
     "no-agreement": "too few say the same",
     "retracted": "its concept was retracted",
+    "archived": "its concept was archived",
+    "promoted": "made a concept with other residuals",
+    "split": "split off from another concept",
+    "merged": "its concept was merged into this one",
+    "regrouped": "moved by maintenance",
+    "undone": "put back by an undo",
+    "placed-by-a-person": "placed by a person",
 }
 
 
 def print_concepts(console: Console, concepts: Sequence[Concept]) -> None:
     grid = table("id", ">voices", "kind", "state", "last seen", "label*")
     for each in concepts:
-        grid.add_row(
-            each.id, f"{each.support:,}", each.kind, each.state, moment(each.last_seen)[:10], visible(each.label)
-        )
+        seen = moment(each.last_seen)[:10]
+        label = visible(each.label) + "".join(f" ({mark})" for mark in _marks(each))
+        grid.add_row(each.id, f"{each.support:,}", each.kind, each.state, seen, label)
     console.print(grid if concepts else "No concepts yet: one is added when several voices agree.")
+
+
+def _marks(concept: Concept) -> Iterator[str]:
+    if concept.state == State.CONTESTED:
+        yield f"{concept.in_favour:,} for, {concept.against:,} against"
+    if concept.merged_into:
+        yield f"now {concept.merged_into}"
+    flags = {"pinned": concept.pinned, "imported": concept.seeded, "boilerplate": concept.boilerplate}
+    yield from (name for name, is_set in flags.items() if is_set)
 
 
 def print_residuals(console: Console, events: Sequence[Event]) -> None:
@@ -63,34 +80,46 @@ def print_log(console: Console, commits: Sequence[Commit]) -> None:
 def print_concept(console: Console, detail: ConceptDetail) -> None:
     concept = detail.concept
     console.print(f"{concept.id}  {visible(concept.label)}", style="bold")
-    _facts(
+    print_facts(
         console,
         state=f"{concept.state} {concept.kind}, revision {concept.revision}, confidence {concept.confidence:.2f}",
         support=f"{counted(concept.support, 'independent voice')} in {counted(concept.messages, 'message')}",
         seen=f"{moment(concept.first_seen)} to {moment(concept.last_seen)}" if concept.first_seen else None,
+        sides=f"{concept.in_favour:,} for, {concept.against:,} against"
+        if concept.in_favour or concept.against
+        else None,
+        marks=", ".join(mark for mark in _marks(concept) if not mark[0].isdigit()),
+        description=detail.description,
         key_phrases=", ".join(concept.key_phrases),
+        also_known_as="\n".join(concept.aliases),
         named_from=detail.named_from,
-        added=f"in {detail.added_by.id}, because several voices agreed",
-        same_theme="\n".join(f"{each.id}  {each.label} ({each.messages:,})" for each in detail.same_theme),
+        added=f"in {detail.added_by.id}, " + _ADDED.get(detail.added_by.cause, "because several voices agreed"),
         producer=_producer(detail.producer),
     )
-    grid = table("event", "said", ">score", "rule", "evidence, latest first (customers' words)*")
-    for span in detail.evidence:
+    print_evidence(console, detail.evidence, "evidence, latest first")
+    print_evidence(console, detail.other_side, "the smaller side")
+
+
+def print_evidence(console: Console, spans: Sequence[Span], heading: str) -> None:
+    grid = table("event", "said", ">score", "rule", f"{heading} (customers' words)*")
+    for span in spans:
         grid.add_row(span.ref, moment(span.time)[:10], _score(span), span.rule, _words(span))
-    console.print()
-    console.print(grid)
+    if spans:
+        console.print()
+        console.print(grid)
 
 
 def print_event(console: Console, detail: EventDetail) -> None:
     event = detail.event
     console.print(f"{event.ref}  {event.status}" + (f" ({event.reason})" if event.reason else ""), style="bold")
-    _facts(
+    print_facts(
         console,
         id=f"{event.id} in the source {event.source} ({event.tier})",
         origin=event.origin,
         said=moment(event.time),
         recorded=f"received {moment(event.received)}" + (f", status from {event.commit}" if event.commit else ""),
         author=event.author,
+        language=event.language,
         rating=None if event.rating is None else f"{event.rating:g}",
         segments=", ".join(f"{name} {value}" for name, value in event.segments.items()),
         edit_of=event.replaces,
@@ -119,7 +148,7 @@ def print_diff(console: Console, diff: Diff, limit: int | None) -> None:
     commit = diff.commit
     counts = ", ".join(f"{count:,} {name}" for name, count in commit.counts.items())
     console.print(f"{commit.id}  {commit.cause}" + (f": {counts}" if counts else ""), style="bold")
-    _facts(
+    print_facts(
         console,
         time=f"{moment(commit.time)} by {commit.actor}",
         hash=f"{commit.hash[:16]}, after {commit.previous_hash[:16]}",
@@ -171,7 +200,7 @@ def verification_lines(found: Verification) -> Iterable[str]:
     return [f"OK: {checked} agree ({', '.join(sizes)}).{unchecked}"]
 
 
-def _facts(console: Console, **facts: str | None) -> None:
+def print_facts(console: Console, **facts: str | None) -> None:
     grid = table("", "*", header=False)
     for name, value in facts.items():
         if value:

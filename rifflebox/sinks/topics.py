@@ -29,6 +29,8 @@ from rifflebox.sinks.kafka.sender import Outgoing, Sender
 from rifflebox.sinks.relay import Sink
 
 _OPERATIONS_IN_A_PART = 2_000
+# A merged concept stays on its topic, so that consumers can forward its id.
+_GONE = (State.RETRACTED, State.ARCHIVED)
 Render = Callable[[Transaction, int, int], Iterator[Outgoing]]
 
 
@@ -59,7 +61,7 @@ def tombstone(key: str, cause: str) -> Outgoing:
 def keys_in_force(tx: Transaction, topic: Topic) -> set[str]:
     """Of a topic that holds state."""
     if topic == Topic.CONCEPTS:
-        return {f"{tx.scope}/{each.id}" for each in reads.all_concepts(tx) if each.state != State.RETRACTED}
+        return {f"{tx.scope}/{each.id}" for each in reads.all_concepts(tx) if each.state not in _GONE}
     status = Status.QUARANTINED if topic == Topic.QUARANTINE else Status.RESIDUAL
     return {f"{tx.scope}/{event_ref(number)}" for number in reads.event_ids_with(tx, status)}
 
@@ -68,7 +70,7 @@ def _concepts(tx: Transaction, after: int, last: int) -> Iterator[Outgoing]:
     touched = touched_concepts(tx, after, last)
     for concept in reads.all_concepts(tx, list(touched)):
         key, touch = f"{tx.scope}/{concept.id}", touched[ref_number(concept.id)]
-        if concept.state == State.RETRACTED:
+        if concept.state in _GONE:
             yield tombstone(key, touch.hash)
         else:
             yield _carrying(key, ConceptMessage(**_as_of(tx, key, touch, Topic.CONCEPTS), concept=concept))

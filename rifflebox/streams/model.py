@@ -20,12 +20,20 @@ def settle_model(ledger: Ledger, setting: str | None) -> tuple[str, Encoder]:
     own = ledger.model()
     name = setting or (own.name if own else DEFAULT_MODEL)
     encoder = load_encoder(name)
-    probe = pack(encoder.encode([_PROBE])[0])
+    probe = probe_of(encoder)
     own = own or ledger.adopt_model(StoredModel(name, probe))
-    if len(probe) != len(own.probe) or unpack([probe, own.probe]).prod(axis=0).sum() < _SAME_MODEL:
+    if not is_same_model(probe, own.probe):
         other = "the different model now under that name" if name == own.name else name
         raise ModelError(
             f"The store {ledger.name} holds vectors from {own.name}, which cannot be mixed with those of {other}. "
-            "Set `model` in the policy to the store's model, or use a new store."
+            "Set `model` in the policy to the store's model, use a new store, or run `rifflebox reembed`."
         )
     return own.name, encoder
+
+
+def probe_of(encoder: Encoder) -> bytes:
+    return pack(encoder.encode([_PROBE])[0])
+
+
+def is_same_model(probe: bytes, other: bytes) -> bool:
+    return len(probe) == len(other) and bool(unpack([probe, other]).prod(axis=0).sum() >= _SAME_MODEL)

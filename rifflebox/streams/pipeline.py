@@ -8,6 +8,7 @@ from pathlib import Path
 from rifflebox.clock import Clock
 from rifflebox.consolidation.consolidate import Consolidator
 from rifflebox.consolidation.index import ConceptIndex
+from rifflebox.consolidation.maintain import Maintainer
 from rifflebox.consolidation.opening import open_index
 from rifflebox.detectors import injection
 from rifflebox.ledger import commits
@@ -21,6 +22,10 @@ from rifflebox.streams.progress import Progress
 from rifflebox.text.clean import storable
 from rifflebox.text.embed import Encoder
 from rifflebox.version import __version__
+
+
+def producer_for(model: str, policy: Policy) -> Producer:
+    return Producer(rifflebox=__version__, model=model, detectors=injection.VERSION, policy=policy.version)
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ class Pipeline:
             if stored is None or given not in (None, stored):
                 stored = commits.stored_policy(tx, lock=True)
             policy = given or stored or Policy()
-            producer = Producer(rifflebox=__version__, model=model, detectors=injection.VERSION, policy=policy.version)
+            producer = producer_for(model, policy)
             if policy != stored:
                 commits.commit_policy(tx, policy, commits.Signature("operator", "policy", producer, clock()))
         return cls(ledger, scope, policy, producer, encoder, clock, qdrant)
@@ -65,6 +70,10 @@ class Pipeline:
     def consolidator_on(self, index: ConceptIndex) -> Consolidator:
         return Consolidator(self.ledger, index, self.scope, self.policy, self.producer, self.clock)
 
+    @property
+    def maintainer(self) -> Maintainer:
+        return Maintainer(self.ledger, self.scope, self.policy, self.producer, self.clock)
+
     def run(
         self, paths: Sequence[Path], source: str, source_policy: SourcePolicy, progress: Progress, *, allow_edits: bool
     ) -> list[Admission]:
@@ -73,7 +82,7 @@ class Pipeline:
         with self.consolidator() as consolidator:
 
             def after_chunk(rows: int) -> None:
-                consolidator.consolidate()
+                consolidator.work()
                 progress.advanced(rows)
 
             for path in paths:
@@ -81,5 +90,5 @@ class Pipeline:
                 progress.started(name, admitter.survey(name, read_file(path, source_policy), allow_edits=allow_edits))
                 admissions.append(admitter.admit(name, read_file(path, source_policy), after_chunk))
                 progress.finished(admissions[-1])
-            consolidator.consolidate(flush=True)
+            consolidator.work(flush=True)
         return admissions

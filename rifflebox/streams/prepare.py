@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
-from itertools import starmap
+
+import numpy as np
 
 from rifflebox.detectors.injection import screen
 from rifflebox.detectors.provenance import Keyring
@@ -14,6 +15,8 @@ from rifflebox.streams.fields import Message
 from rifflebox.streams.identity import Identified
 from rifflebox.streams.times import is_plausible
 from rifflebox.text.embed import Encoder
+from rifflebox.text.gist import in_context, main_span
+from rifflebox.text.language import language
 from rifflebox.text.reading import ReadSpan, read
 from rifflebox.text.redact import redact
 from rifflebox.text.vectors import pack
@@ -23,16 +26,38 @@ def prepare(
     rows: Sequence[Identified], tier: Tier, policy: Policy, keyring: Keyring, encoder: Encoder, now: datetime
 ) -> list[NewEvent]:
     events = [_event(row, tier, policy, keyring, now) for row in rows]
-    readings = [read(event.text, encoder.english_words) for event in events]
-    topics = list({text: None for spans in readings for span, text in spans if span.substance == Substance.TOPIC})
-    vectors = dict(zip(topics, map(pack, encoder.encode(topics)), strict=True)) if topics else {}
-
-    def embedded(span: ReadSpan, text: str) -> NewSpan:
-        return NewSpan(span, vectors[text] if span.substance == Substance.TOPIC else None)
-
+    readings = [read(event.text, encoder.english_words, event.rating) for event in events]
+    spans = embedded([event.text for event in events], readings, encoder)
     return [
-        replace(event, spans=tuple(starmap(embedded, spans))) for event, spans in zip(events, readings, strict=True)
+        replace(event, spans=own, language=_language(event.text, own)) for event, own in zip(events, spans, strict=True)
     ]
+
+
+def embedded(
+    texts: Sequence[str], readings: Sequence[Sequence[tuple[ReadSpan, str]]], encoder: Encoder
+) -> list[tuple[NewSpan, ...]]:
+    """Each message's spans, with a vector for each topic. One is marked as main, unless one already is."""
+    distinct = list({text: None for spans in readings for span, text in spans if span.substance == Substance.TOPIC})
+    alone = dict(zip(distinct, encoder.encode(distinct), strict=True)) if distinct else {}
+    found = []
+    for raw, reading in zip(texts, readings, strict=True):
+        spans = [NewSpan(span, None) for span, _ in reading]
+        if places := [at for at, (span, _) in enumerate(reading) if span.substance == Substance.TOPIC]:
+            topics = [reading[at] for at in places]
+            vectors = np.array([alone[text] for _, text in topics])
+            marked = [row for row, (span, _) in enumerate(topics) if span.main]
+            main = marked[0] if marked else main_span(topics, vectors, raw)
+            for row, vector in enumerate(in_context(topics, vectors, raw, main)):
+                spans[places[row]] = NewSpan(topics[row][0]._replace(main=row == main), pack(vector))
+        found.append(tuple(spans))
+    return found
+
+
+def _language(text: str, spans: Sequence[NewSpan]) -> str | None:
+    """Gibberish looks most like English. What the model cannot read is not."""
+    unread = sum(span.stop - span.start for span, _ in spans if span.substance == Substance.OTHER_LANGUAGE)
+    found = language(text)
+    return None if found == "en" and unread * 2 > len(text) else found
 
 
 def stored_text(message: Message, tier: Tier) -> str:
@@ -60,6 +85,7 @@ def _event(row: Identified, tier: Tier, policy: Policy, keyring: Keyring, now: d
         voice=keyring.voice(row.pseudonym, text, row.sender_id + row.content_hash),
         tier=tier,
         said=said,
+        language=None,
         rating=message.stars,
         segments={name: redact(value) for name, value in message.segments.items()},
         origin=row.origin,

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from fastembed import TextEmbedding
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _ONNX_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _MULTILINGUAL_VOCABULARY = 100_000
 

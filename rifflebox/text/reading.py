@@ -7,7 +7,8 @@ from rifflebox.text import tone
 from rifflebox.text.clean import readable
 from rifflebox.text.courtesy import is_sign_off, is_signature
 from rifflebox.text.spans import split
-from rifflebox.text.substance import substance
+from rifflebox.text.stance import stance
+from rifflebox.text.substance import says_something, substance
 
 # In a message that is mostly in another language, a span this short is a name or a stray word, not English.
 _FEWEST_WORDS_AMID_FOREIGN = 4
@@ -21,9 +22,11 @@ class ReadSpan(NamedTuple):
     substance: Substance
     stance: Stance
     kind: Kind
+    main: bool = False
+    """The one that stands for its message. It is chosen once the spans have vectors."""
 
 
-def read(raw: str, english_words: frozenset[str] | None) -> list[tuple[ReadSpan, str]]:
+def read(raw: str, english_words: frozenset[str] | None, rating: float | None = None) -> list[tuple[ReadSpan, str]]:
     """Each span with its readable text."""
     extents = split(raw)
     texts = [readable(raw[start:stop]) for start, stop, _ in extents]
@@ -33,16 +36,27 @@ def read(raw: str, english_words: frozenset[str] | None) -> list[tuple[ReadSpan,
         ends_a_letter = Substance.TOPIC in found[:-1] and (on_its_own_line or found[-2] == Substance.COURTESY)
         if ends_a_letter or is_sign_off(texts[-2]):
             found[-1] = Substance.COURTESY
+    if Substance.TOPIC not in found:
+        found = [
+            Substance.TOPIC if each == Substance.FILLER and says_something(text) else each
+            for text, each in zip(texts, found, strict=True)
+        ]
     leading = extents[found.index(Substance.TOPIC)].sentence if Substance.TOPIC in found else None
     return [
         (
-            ReadSpan(start, stop, sentence == leading, made_of, tone.stance(text), tone.kind(text))
+            ReadSpan(start, stop, sentence == leading, made_of, *_tone(text, rating))
             if made_of == Substance.TOPIC
             else ReadSpan(start, stop, False, made_of, Stance.NEUTRAL, Kind.REMARK),
             text,
         )
         for (start, stop, sentence), text, made_of in zip(extents, texts, found, strict=True)
     ]
+
+
+def _tone(text: str, rating: float | None) -> tuple[Stance, Kind]:
+    """To ask for something, or about it, takes no side."""
+    kind = tone.kind(text)
+    return Stance.NEUTRAL if kind in (Kind.REQUEST, Kind.QUESTION) else stance(text, rating), kind
 
 
 def _substances(texts: list[str], english_words: frozenset[str] | None) -> list[Substance]:

@@ -7,12 +7,15 @@ from functools import lru_cache
 
 from rifflebox.schemas.vocabulary import Substance
 from rifflebox.text.courtesy import is_courtesy
+from rifflebox.text.language import is_surely_not_english
 from rifflebox.text.lexicon import ABUSE, COURTESY, FUNCTION_WORDS, NEGATIONS, PRAISE
 from rifflebox.text.words import term, words
 
 _VERDICT_WORDS = sorted(word for word in PRAISE | ABUSE | {"application", "experience", "thanks"} if len(word) > 3)
 _GOOD_WORK = re.compile(r"\b(?:good|great|nice|excellent|amazing|awesome) work\b")
-_ENGLISH_ENDING = re.compile(r"(?:s|es|ed|ing|y|ly|er)$")
+_ENGLISH_ENDING = re.compile(r"(?:s|es|ed|ing|y|ly|er|al)$")
+_FEWEST_WORDS_IN_A_SENTENCE = 4
+_SHORTEST_PART = 4
 
 
 def substance(text: str, english_words: frozenset[str] | None) -> Substance:
@@ -23,7 +26,7 @@ def substance(text: str, english_words: frozenset[str] | None) -> Substance:
     if is_courtesy(text):
         return Substance.COURTESY
     if english_words is not None:
-        if _is_foreign(found, english_words):
+        if _is_foreign(found, english_words) or is_surely_not_english(text):
             return Substance.OTHER_LANGUAGE
         found = tuple(word if _is_known(word, english_words) else _respelled(word) for word in found)
     if any(term(word) for word in _GOOD_WORK.sub("", " ".join(found)).split()):
@@ -33,6 +36,11 @@ def substance(text: str, english_words: frozenset[str] | None) -> Substance:
         negated = bool(NEGATIONS.intersection(found))
         return Substance.ABUSE if bool(abuse) != negated else Substance.PRAISE
     return Substance.COURTESY if COURTESY.intersection(found) else Substance.FILLER
+
+
+def says_something(filler: str) -> bool:
+    """A whole sentence can have a point and no telling word: "The app doesn't know it's me"."""
+    return len(set(words(filler))) >= _FEWEST_WORDS_IN_A_SENTENCE
 
 
 def _is_foreign(found: tuple[str, ...], english_words: frozenset[str]) -> bool:
@@ -49,7 +57,10 @@ def _is_foreign(found: tuple[str, ...], english_words: frozenset[str]) -> bool:
 def _is_known(word: str, english_words: frozenset[str]) -> bool:
     if word in english_words or term(word) is None or term(word) in english_words:
         return True
-    return _ENGLISH_ENDING.sub("", word).removeprefix("un").removeprefix("re") in english_words
+    if _ENGLISH_ENDING.sub("", word).removeprefix("un").removeprefix("re") in english_words:
+        return True
+    cuts = range(_SHORTEST_PART, min(len(word), 20) - _SHORTEST_PART + 1)
+    return any(word[:cut] in english_words and word[cut:] in english_words for cut in cuts)
 
 
 @lru_cache(maxsize=20_000)

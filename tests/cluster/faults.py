@@ -113,7 +113,8 @@ class Trial:
         assert verified.code == 0, verified
         self._say(verified.out.strip())
 
-        live = {f"default/{each.id}": each.model_dump(mode="json") for each in concepts if each.state != "retracted"}
+        gone = ("retracted", "archived")
+        live = {f"default/{each.id}": each.model_dump(mode="json") for each in concepts if each.state not in gone}
         assert len(live) < len(concepts)
         assert {key: message["concept"] for key, message in self.rig.state("concepts").items()} == live
         for topic, status in (("residuals", "residual"), ("quarantine", "quarantined")):

@@ -133,7 +133,7 @@ def test_replaying_concepts_gives_the_ledgers_and_a_retracted_one_is_tombstoned(
     expected = {}
     for scope in ("shop", "default"):
         with rig.box(scope) as box:
-            live = [each for each in box.concepts() if each.state != "retracted"]
+            live = [each for each in box.concepts() if each.state not in ("retracted", "archived")]
             expected |= {f"{scope}/{each.id}": each.model_dump(mode="json") for each in live}
     assert {key: each["concept"] for key, each in rig.state("concepts").items()} == expected
     (gone,) = rig.before_edits["concepts"].keys() - expected.keys()

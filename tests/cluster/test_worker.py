@@ -100,7 +100,7 @@ def test_a_sent_file_raises_each_alert_once_and_a_webhook_that_is_down_holds_up_
         rig.set_up(
             f"""
             batch.max_wait_seconds = 0.5
-            worker.alerts_every_seconds = 0
+            worker = {{ alerts_every_seconds = 0, digest_every_seconds = 0 }}
             webhooks.up.url = "{up.url}"
             webhooks.down = {{ url_env = "DOWN_URL", format = "slack" }}
             webhooks.elsewhere = {{ url = "{up.url}", scopes = ["another"] }}

@@ -1,8 +1,8 @@
-"""Consolidating each scope when a batch is full or has waited too long."""
+"""Consolidating each scope when a batch is full or has waited too long, and maintaining it when that is due."""
 
 import time
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from functools import partial
 
 from rifflebox import metrics
@@ -15,6 +15,8 @@ from rifflebox.schemas.errors import StoreError
 from rifflebox.streams.pipeline import Pipeline
 from rifflebox.streams.worker.duties import Duty, Job
 
+_SECONDS_BETWEEN_LOOKS = 2
+
 
 class Consolidating:
     """A scope's turn is held for one batch, so any worker may do the next and `rifflebox run` can cut in."""
@@ -23,6 +25,7 @@ class Consolidating:
         self._ledger, self._pipelines, self._qdrant = ledger, pipelines, qdrant
         self._index = ExitStack()
         self._consolidators: dict[str, Consolidator] = {}
+        self._next_look = 0.0
 
     @property
     def duty(self) -> Duty:
@@ -31,20 +34,40 @@ class Consolidating:
     def _due(self) -> dict[str, Job]:
         with self._ledger.read_across() as tx:
             backlogs = overview.backlogs(tx, self._pipelines)
-        return {
+        jobs: dict[str, Job] = {
             scope: partial(self._one_batch, scope)
             for scope, pipeline in self._pipelines.items()
             if cause_of_batch(backlogs[scope], pipeline.policy.batch, pipeline.clock())
         }
+        if jobs or time.monotonic() >= self._next_look:
+            self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
+            due = (scope for scope, pipeline in self._pipelines.items() if pipeline.maintainer.cause())
+            jobs |= {f"{scope} maintenance": partial(self._one_pass, scope) for scope in due}
+        return jobs
 
-    def _one_batch(self, scope: str) -> bool:
-        with self._ledger.turn_if_free(scope) as has_turn:
+    def _one_pass(self, scope: str) -> bool:
+        with self._turn(scope) as consolidator:
             started = time.monotonic()
+            done = consolidator.maintain_if_due() if consolidator else None
+        if done:
+            seconds = time.monotonic() - started
+            metrics.MAINTENANCE_SECONDS.labels(scope).observe(seconds)
+            log("Concepts were maintained.", scope=scope, proposed=done[0], applied=done[1], seconds=round(seconds, 2))
+        return bool(done)
+
+    @contextmanager
+    def _turn(self, scope: str) -> Iterator[Consolidator | None]:
+        with self._ledger.turn_if_free(scope) as has_turn:
             try:
-                numbers = self._consolidator(scope).consolidate(most=1) if has_turn else []
+                yield self._consolidator(scope) if has_turn else None
             except StoreError:
                 self._close()  # an index that failed is opened afresh
                 raise
+
+    def _one_batch(self, scope: str) -> bool:
+        with self._turn(scope) as consolidator:
+            started = time.monotonic()
+            numbers = consolidator.consolidate(most=1) if consolidator else []
         seconds = time.monotonic() - started
         for number in numbers:
             with self._ledger.read(scope) as tx:

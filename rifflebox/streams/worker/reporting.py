@@ -87,7 +87,9 @@ class Reporting:
             return timer.position < head.number and now - timer.time >= timedelta(seconds=seconds)
 
         # A new scope, or one that a backfill has doubled, does not wait for its timer.
-        if has_rung(digest, policy.digest_every_seconds) or (is_lull and head.number >= 2 * digest.position):
+        if has_rung(digest, policy.digest_every_seconds) or (
+            is_lull and commits.batches_up_to(tx, head.number) >= 2 * commits.batches_up_to(tx, digest.position)
+        ):
             return {_ALERTS: alerts, _DIGEST: digest}
         return {_ALERTS: alerts} if has_rung(alerts, policy.alerts_every_seconds) else {}
 

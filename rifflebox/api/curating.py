@@ -1,0 +1,138 @@
+"""Looking after a scope's concepts."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from rifflebox.api.arguments import PathLike, checked_label, checked_name, checked_note, checked_ref
+from rifflebox.api.scope import Scope
+from rifflebox.consolidation.curating import Curator
+from rifflebox.consolidation.maintain import Maintainer
+from rifflebox.consolidation.opening import open_index
+from rifflebox.ledger import proposals
+from rifflebox.ledger.rows import ProposalRow
+from rifflebox.schemas.errors import InputError
+from rifflebox.schemas.records import Proposal
+from rifflebox.schemas.vocabulary import Action, Decision
+from rifflebox.streams.taxonomy import read_taxonomy
+
+PERSON = "operator"
+
+
+class Curating(Scope):
+    """Each decision is recorded with `by` and `note`, and comes back as a Proposal whose id `undo` takes.
+
+    A merged concept's id stands for its survivor.
+    """
+
+    def maintain(self) -> list[Proposal]:
+        """Propose changes now, and apply none. Waits for any other writer."""
+        ledger, maintainer = self._open(), self._maintainer()
+        with ledger.turn(self._scope), open_index(ledger, self._qdrant) as index:
+            return self._records(maintainer.maintain(index, "asked"))
+
+    def apply(self) -> list[Proposal]:
+        """Apply up to 1,000 of the open proposals that the policy allows."""
+        return self._records(self._maintainer().apply())
+
+    def proposals(self, state: Decision | str | None = Decision.OPEN, *, limit: int | None = None) -> list[Proposal]:
+        """The latest first. With no state, all of them."""
+        if state is not None and state not in tuple(Decision):
+            raise InputError(f"Unknown state {state!r}. Use one of: {', '.join(Decision)}.")
+        with self._read() as tx:
+            return proposals.records(
+                tx, proposals.in_states(tx, *([Decision(state)] if state else Decision), limit=limit)
+            )
+
+    def accept(self, proposal: str, *, by: str = PERSON, note: str | None = None) -> Proposal:
+        return self._curator(by, note).accept(checked_ref("p", proposal))
+
+    def reject(self, proposal: str, *, by: str = PERSON, note: str | None = None) -> Proposal:
+        """It is proposed again only when its evidence has grown by half."""
+        return self._curator(by, note).reject(checked_ref("p", proposal))
+
+    def edit(
+        self,
+        proposal: str,
+        *,
+        label: str | None = None,
+        into: str | None = None,
+        without: Iterable[str] = (),
+        by: str = PERSON,
+        note: str | None = None,
+    ) -> Proposal:
+        """Name its result, choose a merge's survivor, or leave messages out. It then waits to be accepted."""
+        events = self._event_numbers(without)
+        if label is None and not into and not events:
+            raise InputError("Say what to change: its label, what it merges into, or messages to leave out.")
+        target = checked_ref("c", into) if into else None
+        return self._curator(by, note).edit(checked_ref("p", proposal), checked_label(label), target, events)
+
+    def undo(self, change: str, *, by: str = PERSON, note: str | None = None) -> Proposal:
+        """Take back an applied proposal (p12), which may also be named by its commit (k34)."""
+        curator = self._curator(by, note)
+        if not change.startswith("k"):
+            return curator.undo(checked_ref("p", change))
+        with self._read() as tx:
+            found = proposals.applied_by(tx, checked_ref("k", change))
+        if not found:
+            raise InputError(f"{change} applied no proposal, so it cannot be undone. See `rifflebox log`.")
+        return curator.undo(found.id)
+
+    def rename(self, concept: str, label: str, *, by: str = PERSON, note: str | None = None) -> Proposal:
+        """This also pins it."""
+        return self._curator(by, note).set(Action.RENAME, checked_ref("c", concept), checked_label(label or ""))
+
+    def pin(self, concept: str, *, by: str = PERSON, note: str | None = None) -> Proposal:
+        """It keeps its label and its evidence, and any proposal about it waits for a person."""
+        return self._curator(by, note).set(Action.PIN, checked_ref("c", concept))
+
+    def unpin(self, concept: str, *, by: str = PERSON, note: str | None = None) -> Proposal:
+        return self._curator(by, note).set(Action.UNPIN, checked_ref("c", concept))
+
+    def move(
+        self, event: str, to: str | None, *, out_of: str | None = None, by: str = PERSON, note: str | None = None
+    ) -> Proposal:
+        """Out of its main concept, unless another is named. `to=None` is the residual pool."""
+        target, source = (None if ref is None else checked_ref("c", ref) for ref in (to, out_of))
+        return self._curator(by, note).move(self._event_numbers([event])[0], target, source)
+
+    def merge(
+        self, concept: str, into: str, *, label: str | None = None, by: str = PERSON, note: str | None = None
+    ) -> Proposal:
+        return self._curator(by, note).merge(checked_ref("c", concept), checked_ref("c", into), checked_label(label))
+
+    def split(
+        self,
+        concept: str,
+        events: Iterable[str] = (),
+        *,
+        label: str | None = None,
+        by: str = PERSON,
+        note: str | None = None,
+    ) -> Proposal:
+        """These messages become a new concept; with none, the most distinct part does."""
+        numbers = self._event_numbers(events)
+        return self._curator(by, note).split(checked_ref("c", concept), numbers, checked_label(label))
+
+    def import_concepts(self, file: PathLike, *, by: str = PERSON, note: str | None = None) -> list[Proposal]:
+        """Seed concepts from a taxonomy, and sort what the scope holds into them. Returns the new and changed ones."""
+        seeds, encoder = read_taxonomy(Path(file)), self._pipeline().encoder
+        curator = self._curator(by, note)
+        changed = [each for seed in seeds if (each := curator.seed(seed.name, seed.texts, seed.vector(encoder)))]
+        if changed:
+            self.maintain()
+            self.apply()
+        return changed
+
+    def _maintainer(self) -> Maintainer:
+        return Maintainer(self._open(), self._scope, self._policy_in_force(), self._producer(), self._clock)
+
+    def _curator(self, by: str, note: str | None) -> Curator:
+        if checked_name("person", by) in (proposals.MAINTAIN, proposals.APPLY, "consolidate"):
+            raise InputError(f"`{by}` is the name of one of Rifflebox's own steps. Give a person's.")
+        policy = self._policy_in_force()
+        return Curator(self._open(), self._scope, policy, self._producer(), self._clock, by, checked_note(note))
+
+    def _records(self, rows: Iterable[ProposalRow]) -> list[Proposal]:
+        with self._read() as tx:
+            return proposals.records(tx, filter(None, (proposals.by_id(tx, each.id) for each in rows)))

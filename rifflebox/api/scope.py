@@ -1,0 +1,94 @@
+"""Opening one scope of one store."""
+
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from typing import Self
+
+from rifflebox.api.arguments import REF, PathLike, checked_name, load_policy
+from rifflebox.clock import Clock, now
+from rifflebox.ledger import commits, reads
+from rifflebox.ledger.ledger import Ledger, NoStoreError
+from rifflebox.ledger.transaction import Transaction
+from rifflebox.schemas.base import event_ref
+from rifflebox.schemas.errors import InputError, NotFoundError
+from rifflebox.schemas.policy import Policy
+from rifflebox.schemas.records import Producer
+from rifflebox.streams.model import settle_model
+from rifflebox.streams.pipeline import Pipeline, producer_for
+from rifflebox.text.clean import storable
+
+
+class Scope:
+    def __init__(
+        self,
+        store: PathLike = ".rifflebox",
+        *,
+        scope: str = "default",
+        policy: Policy | PathLike | None = None,
+        qdrant: str | None = None,
+        clock: Clock = now,
+    ) -> None:
+        self._store, self._qdrant, self._clock = store, qdrant, clock
+        self._scope = checked_name("scope", scope)
+        self._policy = None if policy is None else load_policy(policy)
+        self._ledger: Ledger | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._ledger:
+            self._ledger.close()
+        self._ledger = None
+
+    def _open(self, *, create: bool = False) -> Ledger:
+        self._ledger = self._ledger or Ledger(self._store, create=create)
+        setting = self._policy.model if self._policy else None
+        if setting and (own := self._ledger.model()) and setting != own.name:
+            settle_model(self._ledger, setting)
+        return self._ledger
+
+    def _open_if_present(self) -> Ledger | None:
+        try:
+            return self._open()
+        except NoStoreError:
+            return None
+
+    def _read(self) -> AbstractContextManager[Transaction]:
+        return self._open().read(self._scope)
+
+    def _pipeline(self) -> Pipeline:
+        return Pipeline.start(self._open(create=True), self._scope, self._policy, self._clock, self._qdrant)
+
+    def _policy_in_force(self) -> Policy:
+        if self._policy is None and self._open_if_present():
+            with self._read() as tx:
+                return commits.stored_policy(tx) or Policy()
+        return self._policy or Policy()
+
+    def _producer(self) -> Producer:
+        """For a write that needs no model loaded."""
+        with self._read() as tx:
+            is_new = not commits.head(tx).number
+        if is_new or not (model := self._open().model()):
+            raise NotFoundError(f"Nothing was ever written to the scope `{self._scope}`.")
+        return producer_for(model.name, self._policy_in_force())
+
+    def _event_numbers(self, ids: Iterable[str]) -> list[int]:
+        with self._read() as tx:
+            found = {each: self._event_number(tx, each) for each in ([ids] if isinstance(ids, str) else ids)}
+        if absent := [each for each, number in found.items() if number is None]:
+            raise NotFoundError(f"The scope `{self._scope}` has no message {absent[0]!r}.")
+        return [number for number in found.values() if number]
+
+    def _event_number(self, tx: Transaction, id: str) -> int | None:
+        """By our ref, or else by the sender's own id."""
+        if (parts := REF.fullmatch(id)) and parts[1] == "e" and reads.event(tx, int(parts[2])):
+            return int(parts[2])
+        own = reads.event_ids_for(tx, storable(id).removeprefix("id:"))
+        if len(own) > 1:
+            raise InputError(f"Several sources use the id {id}. Name one of: {', '.join(map(event_ref, own))}.")
+        return own[0] if own else None

@@ -1,0 +1,94 @@
+"""Maintenance in two steps: `maintain` only proposes, and `apply` takes what the policy allows."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from rifflebox.clock import Clock
+from rifflebox.consolidation.applying import applied, may_apply_itself
+from rifflebox.consolidation.communities import FEWEST
+from rifflebox.consolidation.index import ConceptIndex, catch_up
+from rifflebox.consolidation.proposing import propose
+from rifflebox.consolidation.revising import Revision
+from rifflebox.consolidation.space import SAMPLE, Space
+from rifflebox.ledger import commits, cursors, evidence, inbox, proposals
+from rifflebox.ledger.changes import commit_change
+from rifflebox.ledger.ledger import Ledger
+from rifflebox.ledger.rows import Change, ProposalRow
+from rifflebox.ledger.transaction import Transaction
+from rifflebox.schemas.policy import Policy
+from rifflebox.schemas.records import Producer
+from rifflebox.schemas.vocabulary import Decision
+
+# A young scope changes fast, so it is looked at each time it grows by a quarter.
+_GROWTH = 0.25
+_APPLIED_IN_A_STEP, _APPLIED_IN_A_TRANSACTION = 1_000, 20
+
+
+@dataclass(frozen=True)
+class Maintainer:
+    """Use `maintain` while holding the scope's turn."""
+
+    ledger: Ledger
+    scope: str
+    policy: Policy
+    producer: Producer
+    clock: Clock
+
+    def cause(self, *, flush: bool = False) -> str | None:
+        """Why a pass is due, if one is."""
+        with self.ledger.read(self.scope) as tx:
+            taken, last = inbox.taken(tx), cursors.read_if_present(tx, proposals.MAINTAIN)
+        new, policy = taken - (last.position if last else 0), self.policy.maintenance
+        if taken < FEWEST or new <= 0:
+            return None
+        if new >= min(policy.every_messages, max(FEWEST, _GROWTH * taken)):
+            return "activity"
+        if last and self.clock() - last.time >= timedelta(seconds=policy.every_seconds):
+            return "max-wait"
+        return "flush" if flush else None
+
+    def maintain(self, index: ConceptIndex, cause: str) -> list[ProposalRow]:
+        """One commit that holds the proposals and changes no concept."""
+        while True:
+            with self.ledger.read(self.scope) as tx:
+                catch_up(index, tx, self.ledger.id)
+                base, taken, found = commits.head(tx), inbox.taken(tx), propose(tx, index, self.policy.concepts)
+            now = self.clock()
+            try:
+                with self.ledger.write(self.scope) as tx:
+                    signature = commits.Signature(proposals.MAINTAIN, cause, self.producer, now)
+                    commit_change(tx, base, Change(proposals=found), signature)
+                    cursors.create(tx, proposals.MAINTAIN, now)
+                    cursors.advance(tx, proposals.MAINTAIN, cursors.read(tx, proposals.MAINTAIN), taken, now)
+            except commits.HeadMovedError:  # a person decided something meanwhile
+                continue
+            return [each for each in found if each.state == Decision.OPEN]
+
+    def apply(self) -> list[ProposalRow]:
+        """Each proposal is a commit of its own, so that it can be undone alone. Returns those that were applied."""
+        with self.ledger.read(self.scope) as tx:
+            waiting = proposals.in_states(tx, Decision.OPEN)[::-1]
+            allowed = [each.id for each in waiting if may_apply_itself(tx, each, self.policy.maintenance)]
+            space = space_of(tx) if allowed else None
+        done, allowed = [], allowed[:_APPLIED_IN_A_STEP]
+        while space and allowed:
+            with self.ledger.write(self.scope) as tx:
+                done += [self._apply_one(tx, number, space) for number in allowed[:_APPLIED_IN_A_TRANSACTION]]
+            del allowed[:_APPLIED_IN_A_TRANSACTION]
+        return [each for each in done if each and each.state == Decision.APPLIED]
+
+    def _apply_one(self, tx: Transaction, number: int, space: Space) -> ProposalRow | None:
+        base, proposal = commits.lock_head(tx), proposals.by_id(tx, number)
+        if not (
+            proposal and proposal.state == Decision.OPEN and may_apply_itself(tx, proposal, self.policy.maintenance)
+        ):
+            return None
+        change = applied(Revision(tx, space, self.policy.concepts), proposal, proposals.APPLY)
+        commit_change(
+            tx, base, change, commits.Signature(proposals.APPLY, proposal.action, self.producer, self.clock())
+        )
+        return change.proposals[0]
+
+
+def space_of(tx: Transaction) -> Space:
+    return Space.of(evidence.latest_main(tx, SAMPLE))

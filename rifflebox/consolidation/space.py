@@ -1,0 +1,80 @@
+"""How alike spans are, given what all of a scope's messages have in common."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rifflebox.ledger.rows import ConceptRow, Evidence
+from rifflebox.text.vectors import Vectors, unit, unpack
+from rifflebox.text.words import terms
+
+Indices = NDArray[np.intp]
+SAMPLE = 1_000
+
+# A scope with few spans, or about one thing, has no background to speak of; these keep it from being erased.
+_SPANS_FOR_HALF_THE_DISCOUNT = 50
+_VARIED, _ABOUT_ONE_THING = 0.35, 0.6
+_SMALL, _TIGHTEST, _TIGHTEST_IN_A_SMALL_SCOPE = 40, 0.65, 0.4
+_LEAST_COHESION, _COHESION_OF_A_SEED = 0.1, 0.5
+
+
+@dataclass(frozen=True)
+class Space:
+    """Cosines are taken with the scope's background removed, so naming the product makes no two spans agree."""
+
+    background: Vectors
+    sample: Sequence[Evidence] = ()
+
+    @classmethod
+    def of(cls, sample: Sequence[Evidence]) -> "Space":
+        """Copies of one text count once."""
+        distinct = sorted({each.text.lower(): each for each in sample}.values())
+        return cls(cls.around(unpack([each.vector for each in distinct])).background, distinct)
+
+    @classmethod
+    def around(cls, vectors: Vectors) -> "Space":
+        if not len(vectors):
+            return cls(np.zeros(1, dtype=np.float32))
+        mean = vectors.mean(axis=0)
+        variety = np.clip((_ABOUT_ONE_THING - float(mean @ mean)) / (_ABOUT_ONE_THING - _VARIED), 0, 1)
+        return cls(mean * np.float32(variety * len(vectors) / (len(vectors) + _SPANS_FOR_HALF_THE_DISCOUNT)))
+
+    @property
+    def is_small(self) -> bool:
+        return len(self.sample) < _SMALL
+
+    def place(self, vectors: Vectors) -> Vectors:
+        """Unit vectors, whose products are likenesses."""
+        return unit(vectors - self.background)
+
+    def place_spans(self, spans: Sequence[Evidence]) -> Vectors:
+        return self.place(unpack([each.vector for each in spans]))
+
+    def centres(self, concepts: Sequence[ConceptRow]) -> Vectors:
+        return self.place(np.array([each.mean for each in concepts]))
+
+    def cohesion(self, concept: ConceptRow) -> float:
+        """How alike two of its spans are, on average."""
+        if concept.spans < 2 or (concept.seed is not None and concept.spans < 10):
+            return _COHESION_OF_A_SEED
+        mean = concept.total / concept.spans
+        apart = float(((mean - self.background) ** 2).sum())
+        spread = 1 - float(mean @ mean) + apart
+        return max(_LEAST_COHESION, (concept.spans * apart - spread) / ((concept.spans - 1) * max(spread, 1e-6)))
+
+    def usual_fits(self, concepts: Sequence[ConceptRow]) -> Vectors:
+        """How well each one's spans fit it. Copies would make that nearly 1, so it is capped."""
+        cap = _TIGHTEST_IN_A_SMALL_SCOPE if self.is_small else _TIGHTEST
+        return np.sqrt(np.array([min(self.cohesion(each), cap) for each in concepts], dtype=np.float32))
+
+    def usualness(self, stem: str) -> float:
+        """The share of the scope's messages that use a term. In a small scope, no term counts as usual."""
+        return self._uses[stem] / (len(self.sample) + 4 * _SPANS_FOR_HALF_THE_DISCOUNT)
+
+    @cached_property
+    def _uses(self) -> Counter[str]:
+        return Counter(stem for span in self.sample for stem in terms(span.text))

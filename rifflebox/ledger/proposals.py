@@ -1,0 +1,104 @@
+"""Proposals, and what was decided on each."""
+
+from collections.abc import Iterable, Sequence
+
+import sqlalchemy as sa
+
+from rifflebox.ledger import evidence, reads
+from rifflebox.ledger.rows import Move, ProposalRow, SpanKey
+from rifflebox.ledger.tables import commits, placements, proposals
+from rifflebox.ledger.transaction import Row, Transaction
+from rifflebox.schemas.base import commit_ref, concept_ref, proposal_ref
+from rifflebox.schemas.records import Proposal, ProposalDetail
+from rifflebox.schemas.vocabulary import Action, Decision
+
+MAINTAIN, APPLY = "maintain", "apply"
+_FIELDS = [name for name in ProposalRow.__dataclass_fields__ if name != "opened"]
+_LONGEST_LIST = 500
+
+
+def write(tx: Transaction, commit: int, rows: Sequence[ProposalRow]) -> None:
+    tx.close(proposals, commit, ({"id": each.id} for each in rows))
+    tx.insert(
+        proposals,
+        (
+            {name: getattr(each, name) for name in _FIELDS}
+            | {"opened": commit, "moves": [[*move.key, move.source, move.destination] for move in each.moves]}
+            for each in rows
+        ),
+    )
+
+
+def last_id(tx: Transaction) -> int:
+    return int(tx.scalar(sa.select(sa.func.max(proposals.c.id)).where(tx.owns(proposals))) or 0)
+
+
+def last_pass(tx: Transaction) -> int:
+    """The commit of the latest maintenance pass."""
+    query = sa.select(commits.c.number).where(tx.owns(commits), commits.c.actor == MAINTAIN)
+    return int(tx.scalar(query.order_by(commits.c.number.desc()).limit(1)) or 0)
+
+
+def by_id(tx: Transaction, number: int) -> ProposalRow | None:
+    return next(iter(_rows(tx, proposals.c.id == number)), None)
+
+
+def applied_by(tx: Transaction, commit: int) -> ProposalRow | None:
+    found = _rows(tx.as_of(commit), (proposals.c.opened == commit) & (proposals.c.state == Decision.APPLIED))
+    return by_id(tx, found[0].id) if found else None
+
+
+def in_states(tx: Transaction, *states: Decision, limit: int | None = None) -> list[ProposalRow]:
+    """The latest first."""
+    return _rows(tx, proposals.c.state.in_(states), limit)
+
+
+def kept_apart(tx: Transaction) -> set[frozenset[int | None]]:
+    """The pairs that a person has split, by the ids that they have now."""
+    split = (proposals.c.action == Action.SPLIT) & (proposals.c.state == Decision.APPLIED)
+    unmerged = (proposals.c.action == Action.MERGE) & (proposals.c.state == Decision.UNDONE)
+    query = sa.select(*proposals.c["concept_id", "target_id"]).where(tx.in_force(proposals))
+    pairs = tx.rows(query.where((split & (proposals.c.decided_by != APPLY)) | unmerged))
+    now = evidence.survivors(tx, (key for pair in pairs for key in pair))
+    return {frozenset(now[key] for key in pair) for pair in pairs if all(now[key] for key in pair)}
+
+
+def records(tx: Transaction, rows: Iterable[ProposalRow]) -> list[Proposal]:
+    rows = list(rows)
+    labels = reads.labels(tx, {key for each in rows for key in (each.concept_id, each.target_id) if key})
+    return [
+        Proposal(
+            **{name: getattr(each, name) for name in ("action", "state", "label", "spans", "rationale")},
+            **{name: getattr(each, name) for name in ("author", "decided_by", "note")},
+            id=proposal_ref(each.id),
+            concept=concept_ref(each.concept_id) if each.concept_id else None,
+            target=concept_ref(each.target_id) if each.target_id else None,
+            labels={concept_ref(key): labels[key] for key in (each.concept_id, each.target_id) if key in labels},
+            commit=commit_ref(each.opened),
+        )
+        for each in rows
+    ]
+
+
+def detail(tx: Transaction, number: int, limit: int | None) -> ProposalDetail | None:
+    if not (row := by_id(tx, number)):
+        return None
+    keys = [move.key for move in row.moves]
+    if row.state == Decision.APPLIED:
+        keys = [each.key for each in evidence.placements_made_by(tx, row.opened)]
+    where = placements.c.concept_id == (row.concept_id or 0)
+    if keys:
+        where = sa.tuple_(*placements.c["event_id", "position"]).in_(sorted(keys)[-(limit or _LONGEST_LIST) :])
+    spans = reads.placed_spans(tx, where, placements.c.event_id.desc(), limit=limit)
+    return ProposalDetail(proposal=records(tx, [row])[0], evidence=tuple(spans))
+
+
+def _rows(tx: Transaction, where: sa.ColumnElement[bool], limit: int | None = None) -> list[ProposalRow]:
+    query = sa.select(proposals).where(tx.in_force(proposals), where).order_by(proposals.c.id.desc())
+    return list(map(_row, tx.rows(query.limit(limit))))
+
+
+def _row(row: Row) -> ProposalRow:
+    plain = {name: getattr(row, name) for name in (*_FIELDS, "opened") if name not in ("action", "state", "moves")}
+    moves = tuple(Move(SpanKey(event_id, position), *ends) for event_id, position, *ends in row.moves)
+    return ProposalRow(**plain, action=Action(row.action), state=Decision(row.state), moves=moves)

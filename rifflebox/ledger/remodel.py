@@ -1,0 +1,104 @@
+"""Holding a second model's vectors beside the store's own, and then switching to them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+import numpy as np
+import sqlalchemy as sa
+
+from rifflebox.ledger.evidence import OF_THE_MODEL
+from rifflebox.ledger.rows import NewSpan, StoredModel
+from rifflebox.ledger.tables import concepts, events, inbox, placements, spans, store, vectors
+from rifflebox.ledger.transaction import Transaction, same
+from rifflebox.schemas.vocabulary import Substance
+from rifflebox.text.vectors import Vectors, unpack
+
+
+class Stored(NamedTuple):
+    id: int
+    text: str
+    rating: float | None
+    topics: dict[int, bool]
+    """Whether each is the main span, by position."""
+
+
+def last_embedded(tx: Transaction, model: str) -> int:
+    """Events are embedded in order, so this is how far an earlier attempt came."""
+    return int(
+        tx.scalar(sa.select(sa.func.max(vectors.c.event_id)).where(tx.owns(vectors), vectors.c.model == model)) or 0
+    )
+
+
+def count_after(tx: Transaction, after: int) -> int:
+    return int(tx.scalar(sa.select(sa.func.count()).where(tx.owns(events), events.c.id > after)))
+
+
+def events_after(tx: Transaction, after: int, count: int) -> list[Stored]:
+    return _stored(tx, events.c.id > after, count)
+
+
+def add_vectors(tx: Transaction, model: str, embedded: Mapping[int, Sequence[NewSpan]]) -> None:
+    tx.insert(
+        vectors,
+        (
+            {"event_id": event_id, "position": position, "model": model, "vector": span.vector}
+            for event_id, own in embedded.items()
+            for position, span in enumerate(own)
+            if span.vector
+        ),
+    )
+
+
+def switch(tx: Transaction, model: StoredModel) -> None:
+    """For every scope at once."""
+    tx.connection.execute(store.update().values(model=model.name, probe=model.probe))
+    tx.connection.execute(vectors.delete().where(vectors.c.model != model.name))
+
+
+def totals(tx: Transaction, width: int) -> dict[int, Vectors]:
+    """Each concept's sum of vectors, from its links."""
+    query = sa.select(placements.c.concept_id, vectors.c.vector).where(
+        tx.in_force(placements), placements.c.reason.is_(None)
+    )
+    query = query.join_from(placements, vectors, same(placements, vectors, "event_id", "position") & OF_THE_MODEL)
+    sums: dict[int, Vectors] = defaultdict(lambda: np.zeros(width, dtype=np.float32))
+    for page in tx.pages(query, 5_000):
+        for row, vector in zip(page, unpack([row.vector for row in page]), strict=True):
+            sums[row.concept_id] += vector
+    return sums
+
+
+def ever_seeded(tx: Transaction) -> Iterator[int]:
+    query = sa.select(concepts.c.id).where(tx.in_force(concepts), concepts.c.seed.is_not(None))
+    yield from (row.id for row in tx.rows(query))
+
+
+def now_readable(tx: Transaction, count: int) -> list[Stored]:
+    """Current events with a span that was set aside for its language, and for which the model has a vector."""
+    unread = sa.select(spans.c.event_id).where(tx.owns(spans), spans.c.substance == Substance.OTHER_LANGUAGE)
+    unread = unread.join_from(spans, vectors, same(spans, vectors, "event_id", "position") & OF_THE_MODEL)
+    return _stored(tx, events.c.id.in_(unread) & events.c.replaced_by.is_(None), count)
+
+
+def queue_again(tx: Transaction, read: Mapping[int, Sequence[NewSpan]], now: datetime) -> None:
+    """Their spans take the new reading, and they wait in the inbox."""
+    for event_id, own in read.items():
+        for position, span in enumerate(own):
+            update = spans.update().where(tx.owns(spans), spans.c.event_id == event_id, spans.c.position == position)
+            tx.connection.execute(update.values(span.read._asdict()))
+        tx.insert_if_absent(inbox, {"event_id": event_id, "received": now, "spans": len(own)})
+
+
+def _stored(tx: Transaction, where: sa.ColumnElement[bool], count: int) -> list[Stored]:
+    rows = tx.rows(
+        sa.select(*events.c["id", "text", "rating"]).where(tx.owns(events), where).order_by(events.c.id).limit(count)
+    )
+    found = {row.id: Stored(row.id, row.text, row.rating, {}) for row in rows}
+    query = sa.select(*spans.c["event_id", "position", "main"]).where(
+        tx.owns(spans), spans.c.substance == Substance.TOPIC
+    )
+    for event_id, position, main in tx.rows_among(query, spans.c.event_id, found):
+        found[event_id].topics[position] = main
+    return list(found.values())
