@@ -203,3 +203,39 @@ def test_a_bad_taxonomy_is_refused_whole(box, text, words):
 def test_an_unknown_proposal_is_not_found(box, ids):
     with pytest.raises(NotFoundError):
         box.show("p1")
+
+
+def test_undoing_an_import_gives_back_the_concepts_that_it_absorbed(box, ids):
+    Path("taxonomy.csv").write_text(TAXONOMY)
+    imported, _, absorbed = box.import_concepts("taxonomy.csv")
+    assert (absorbed.concept, absorbed.target) == (ids[0], imported.target)
+    box.undo(imported.id)
+    concept = concept_about(box, "login")
+    assert (concept.id, concept.support, concept.pinned) == (ids[0], 5, False) and box.verify().ok
+
+
+def test_names_are_distinct_and_are_undone_latest_first(box, ids):
+    one, two = box.rename(ids[0], "First"), box.rename(ids[0], "Second")
+    with pytest.raises(InputError, match=f"{ids[0]} already has that label"):
+        box.rename(ids[1], "second")
+    with pytest.raises(InputError, match=f"changed again by {two.id}"):
+        box.undo(one.id)
+    box.undo(two.id)
+    assert box.show(ids[0]).concept.label == "First"
+    box.undo(one.id)
+    assert not concept_about(box, "login").pinned
+
+
+def test_a_name_that_a_person_gave_outlasts_the_evidence(box, ids):
+    box.rename(ids[0], "Sign-in")
+    feed(box, messages(["Thanks"] * 5, "l"))
+    concept = box.show(ids[0]).concept
+    assert (concept.state, concept.label, concept.key_phrases) == ("retracted", "Sign-in", ())
+
+
+def test_a_part_split_off_after_a_merge_goes_home_when_both_are_undone_in_order(box, ids):
+    before = grouping(box)
+    merged = box.merge(ids[1], ids[0])
+    split = box.split(ids[0], ["b0", "b1"])
+    box.undo(merged.id), box.undo(split.id)
+    assert grouping(box) == before and box.verify().ok

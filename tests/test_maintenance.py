@@ -10,7 +10,7 @@ from rifflebox import Rifflebox
 from rifflebox.api.demo import example_file
 from rifflebox.consolidation import regrouping, sampling
 from rifflebox.schemas import InputError, Policy
-from tests.support import BILLING, CRASH, DARK_MODE, LOGIN, by_id, concept_about, feed, grouping, messages
+from tests.support import BILLING, CRASH, DARK_MODE, LOGIN, by_id, concept_about, feed, grouping, messages, sql
 
 with example_file().open(encoding="utf-8", newline="") as file:
     ROWS = list(csv.DictReader(file))
@@ -187,3 +187,17 @@ def test_themes_put_every_concept_under_one_of_a_few_headings(demo):
     themes, concepts = demo.themes(), [each.id for each in demo.concepts() if each.messages and not each.boilerplate]
     assert sorted(part.id for theme in themes for part in theme.concepts) == sorted(concepts)
     assert 3 <= len({theme.label for theme in themes}) == len(themes) <= len(concepts) / 2
+
+
+def test_a_merge_whose_concept_has_gone_elsewhere_is_outdated_and_one_bad_id_stops_no_other(demo, store, cli):
+    whole, login = concept_about(demo, "dark mode"), concept_about(demo, "log in")
+    events = [span.event for span in demo.show(whole.id, limit=None).evidence]
+    twin = demo.split(whole.id, events[:3], label="Twin")
+    for event in set(events[3:12]) - set(events[:3]):
+        demo.move(event, twin.target, out_of=whole.id)
+    sql(store, "UPDATE proposals SET decided_by = 'apply' WHERE action = 'split'")  # as if maintenance had split it
+    stale = next(each for each in demo.maintain() if each.action == "merge")
+    demo.merge(stale.concept, login.id)
+    done = cli("proposals", "accept", "p9999", stale.id)
+    assert done.is_one_line_error("has no p9999") and done.out.startswith(f"{stale.id} outdated")
+    assert demo.show(login.id).concept.id == login.id != demo.show(stale.target).concept.id

@@ -115,14 +115,18 @@ class Curating(Scope):
         return self._curator(by, note).split(checked_ref("c", concept), numbers, checked_label(label))
 
     def import_concepts(self, file: PathLike, *, by: str = PERSON, note: str | None = None) -> list[Proposal]:
-        """Seed concepts from a taxonomy, and sort what the scope holds into them. Returns the new and changed ones."""
+        """Seed concepts from a taxonomy, and sort what the scope holds into them.
+
+        Returns the new and changed ones, and then the merges into them.
+        """
         seeds, encoder = read_taxonomy(Path(file)), self._pipeline().encoder
         curator = self._curator(by, note)
         changed = [each for seed in seeds if (each := curator.seed(seed.name, seed.texts, seed.vector(encoder)))]
-        if changed:
-            self.maintain()
-            self.apply()
-        return changed
+        if not changed:
+            return []
+        self.maintain()
+        seeded = {each.target for each in changed}
+        return changed + [each for each in self.apply() if each.action == Action.MERGE and each.target in seeded]
 
     def _maintainer(self) -> Maintainer:
         return Maintainer(self._open(), self._scope, self._policy_in_force(), self._producer(), self._clock)

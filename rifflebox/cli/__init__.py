@@ -39,9 +39,9 @@ for command in (
     app.command()(command)
 
 
-def _group(name: str, about: str | None, *commands: Callable[..., None]) -> typer.Typer:
+def _group(name: str, about: str, *commands: Callable[..., None]) -> typer.Typer:
     """A command takes its function's name up to the first underscore."""
-    group = typer.Typer(name=name, help=about, no_args_is_help=bool(about), rich_markup_mode=None)
+    group = typer.Typer(name=name, help=about, no_args_is_help=name != "concepts", rich_markup_mode=None)
     app.add_typer(group)
     for member in commands:
         group.command(member.__name__.partition("_")[0])(member)
@@ -49,7 +49,9 @@ def _group(name: str, about: str | None, *commands: Callable[..., None]) -> type
 
 
 _edits = (curating.rename, curating.pin, curating.unpin, curating.move, curating.merge, curating.split)
-_group("concepts", None, *_edits, curating.import_concepts).callback(invoke_without_command=True)(reading.concepts)
+_group(
+    "concepts", "List the concepts, best supported first, or change them.", *_edits, curating.import_concepts
+).callback(invoke_without_command=True)(reading.concepts)
 _decisions = (curating.accept, curating.reject, curating.edit)
 _group("proposals", "Review what maintenance has proposed.", curating.list_proposals, *_decisions)
 _group("topics", "Make or rebuild the Kafka topics.", streaming.create, streaming.resend)

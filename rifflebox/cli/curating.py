@@ -1,7 +1,8 @@
 """Commands that look after the concepts."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,7 @@ import typer
 from rifflebox.cli.options import SCOPE, STORE, Format, Limit, Output, PolicyFile, Qdrant, Scope, Store, open_box
 from rifflebox.cli.reading import write_list
 from rifflebox.insights.wording import counted
-from rifflebox.schemas import Decision, Proposal
+from rifflebox.schemas import Decision, InputError, NotFoundError, Proposal
 from rifflebox.sinks import proposal_text
 from rifflebox.sinks.json_output import write_lines
 from rifflebox.sinks.terminal import make_console
@@ -86,8 +87,7 @@ def accept(
 ) -> None:
     """Apply open proposals."""
     with open_box(store, scope, policy) as box:
-        for each in ids:
-            _write([box.accept(each, by=by, note=note)], output)
+        _decide_each(ids, partial(box.accept, by=by, note=note), output)
 
 
 def reject(
@@ -101,8 +101,7 @@ def reject(
 ) -> None:
     """Refuse open proposals. They return only with new evidence."""
     with open_box(store, scope, policy) as box:
-        for each in ids:
-            _write([box.reject(each, by=by, note=note)], output)
+        _decide_each(ids, partial(box.reject, by=by, note=note), output)
 
 
 def undo(
@@ -227,6 +226,18 @@ def import_concepts(
     """Seed concepts from your own taxonomy."""
     with open_box(store, scope, policy, qdrant) as box:
         _write(box.import_concepts(file, by=by, note=note), output, "All of them are already there, unchanged.")
+
+
+def _decide_each(ids: Sequence[str], decide: Callable[[str], Proposal], output: Format) -> None:
+    """One that cannot be decided does not stop the rest."""
+    refusals = []
+    for each in ids:
+        try:
+            _write([decide(each)], output)
+        except (InputError, NotFoundError) as error:
+            refusals.append(str(error))
+    if refusals:
+        raise InputError(" ".join(refusals))
 
 
 def _write(found: Sequence[Proposal], output: Format, if_none: str = "") -> None:

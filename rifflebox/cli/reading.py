@@ -56,7 +56,6 @@ def concepts(
     scope: Scope = SCOPE,
     policy: PolicyFile = None,
 ) -> None:
-    """List the concepts, best supported first, or change them."""
     if context.invoked_subcommand:
         if any(getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE" for name in context.params):
             raise InputError(f"Put the options after `{context.invoked_subcommand}`.")

@@ -78,7 +78,7 @@ def _carry_out(revision: Revision, proposal: ProposalRow, *, by_a_person: bool) 
         proposal = replace(proposal, spans=len(moves))
     elif action == Action.IMPORT:
         return proposal
-    elif not key or (action != Action.MERGE and key != proposal.concept_id):
+    elif not key or key != proposal.concept_id:
         return None
     elif action == Action.MERGE:
         if not target or target == key or (not by_a_person and {key, target} in proposals.kept_apart(tx)):

@@ -11,12 +11,13 @@ from rifflebox.ledger.rows import Evidence, ProposalRow
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.vocabulary import Action, Kind
 
-_JUDGED_ON, _FEWEST_TO_JUDGE, _FEWEST_OPINIONS = 100, 5, 15
+_JUDGED_ON, _FEWEST_TO_JUDGE, _MANY_OPINIONS = 100, 5, 15
 # Boilerplate is a message's main point at less than this share of the usual rate; a complaint, at less than that.
 _SELDOM_MAIN, _SELDOM_MAIN_FOR_A_COMPLAINT = 0.45, 0.15
 _BESIDE_ONE_TOPIC = 0.4
 # A concept is specific if this share of its voices use one term that is not in everything.
 _ANCHOR, _EVERYWHERE = 0.2, 0.3
+_FEWEST_USERS = 2.5
 _MARGIN = 1.3
 
 
@@ -52,9 +53,10 @@ def _said_in_passing(tx: Transaction, spans: Sequence[Evidence], usual: float) -
 def _about_nothing(spans: Sequence[Evidence], space: Space, margin: float) -> str | None:
     """Loosely worded questions and requests are still about something; opinions with no common word are not."""
     kinds = Counter(span.kind for span in spans)
-    if len(spans) < _FEWEST_OPINIONS or (kinds[Kind.QUESTION] + kinds[Kind.REQUEST]) * 3 > len(spans):
+    may_be_an_incident = len(spans) < _MANY_OPINIONS and kinds[Kind.PROBLEM] * 3 > len(spans)
+    if may_be_an_incident or (kinds[Kind.QUESTION] + kinds[Kind.REQUEST]) * 3 > len(spans):
         return None
     shares = [share for stem, share in term_shares(spans).items() if space.usualness(stem) < _EVERYWHERE]
-    if (specific := max(shares, default=0)) >= _ANCHOR * margin:
+    if (specific := max(shares, default=0)) >= max(_ANCHOR, _FEWEST_USERS / len(spans)) * margin:
         return None
     return f"It says nothing specific: no word that names a matter is used by more than {specific:.0%} of its voices."

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from rifflebox.clock import Clock
 from rifflebox.consolidation.applying import applied
 from rifflebox.consolidation.maintain import space_of
 from rifflebox.consolidation.revising import Revision
-from rifflebox.consolidation.undoing import undone
+from rifflebox.consolidation.undoing import merges_to_undo_first, undone
 from rifflebox.ledger import commits, evidence, proposals, reads
 from rifflebox.ledger.changes import commit_change
 from rifflebox.ledger.ledger import Ledger
@@ -76,10 +77,14 @@ class Curator:
         return self._commit("edit", draft)
 
     def undo(self, number: int) -> Proposal:
-        def draft(revision: Revision) -> Change:
-            return undone(revision, _in_state(revision.tx, number, Decision.APPLIED), self.person, self.note)
+        def draft(number: int, revision: Revision, *, pins: bool = True) -> Change:
+            return undone(revision, _in_state(revision.tx, number, Decision.APPLIED), self.person, self.note, pins=pins)
 
-        return self._commit("undo", draft)
+        with self.ledger.read(self.scope) as tx:
+            merges = merges_to_undo_first(tx, _in_state(tx, number, Decision.APPLIED))
+        for merge in merges:
+            self._commit("undo", partial(draft, merge.id, pins=False))
+        return self._commit("undo", partial(draft, number))
 
     def set(self, action: Action, concept_id: int, label: str | None = None) -> Proposal:
         return self._decide(action, lambda tx: ProposalRow(action, _BY_A_PERSON, _live(tx, concept_id), label=label))
@@ -150,7 +155,12 @@ class Curator:
 
     def _decide(self, action: Action, propose: Callable[[Transaction], ProposalRow]) -> Proposal:
         def draft(revision: Revision) -> Change:
-            change = applied(revision, self._own(revision.tx, propose(revision.tx)), self.person, self.note)
+            proposal = self._own(revision.tx, propose(revision.tx))
+            own = (proposal.concept_id, proposal.target_id) if action != Action.SPLIT else ()
+            for other in reads.owners_of_labels(revision.tx, filter(None, [proposal.label])).values():
+                if other not in own:
+                    raise InputError(f"{concept_ref(other)} already has that label. Choose another, or merge the two.")
+            change = applied(revision, proposal, self.person, self.note)
             if change.proposals[0].state != Decision.APPLIED:
                 raise InputError("No two voices in that part share a word to name it by. Give it a label.")
             return change

@@ -18,7 +18,7 @@ from rifflebox.text.words import terms
 _FIT_OF_A_MAIN_SPAN, _FIT_OF_ANOTHER = 0.7, 0.85
 _LEAST_FIT = 0.35
 # A batch starts a concept only from spans that say nearly the same. Looser ones are left to maintenance.
-_AGREE, _AGREE_IN_A_SMALL_SCOPE = 0.7, 0.55
+_AGREE, _AGREE_IN_A_SMALL_SCOPE = 0.8, 0.55
 # A group whose centre is this close to a concept's is more of that concept, not a new one.
 _SAME_CENTRE = 0.72
 _SEEDS_AT_ONCE = 256

@@ -29,6 +29,7 @@ _COMMON = 0.25
 _OPENERS = COURTESY | {"and", "but", "also", "so", "plus", "however", "then", "now", "or", "because", "just", "even"}
 _LEANING = {"it", "its", "this", "that", "they", "them", "these", "those", "which", "there", "here", "he", "she"}
 _DANGLING = {"is", "are", "was", "the", "a", "an", "my", "i", "of", "to", "for", "with", "at", "and", "or", "tho"}
+_BAD_STARTS = (_DANGLING - {"the", "my", "a", "i"}) | {"if", "me", "when", "than", "as"}
 _NOISE = _LEANING | COURTESY | ABUSE | PRAISE
 _TOKEN = re.compile(rf"{NOT_WORDS.pattern}|\w++(?:\.\w++)+|(?P<word>{WORD.pattern})", re.IGNORECASE)
 # A label stops at anything but a space or a sign inside a name: markup and links cannot be part of one.
@@ -113,8 +114,8 @@ class _Usage:
         particular = sum(max(0.0, _COMMON - self.terms.get(stem, 0)) for stem in stems)
         noise = sum((word in _NOISE or word.isdigit()) and self.words.get(word, 0) < _COMMON for word in found)
         noise += 2 * (len(found) - len(set(found)) - (len(found) > 6) > 0) + 4 * (found[-1] in _DANGLING)
-        noise += 2 * (found[0] in _DANGLING - {"the", "my", "a", "i"}) + (found[0] in ("i", "we", "my"))
-        length = 0.1 * max(0, 3 - len(found)) + 0.025 * max(0, len(found) - 6)
+        noise += 2 * (found[0] in _BAD_STARTS) + (found[0] in ("i", "we", "my"))
+        length = 0.15 * max(0, 3 - len(found)) + 0.025 * max(0, len(found) - 6)
         blemishes = 0.08 * unusual + 0.6 * particular + 0.08 * noise + length + 0.1 * text.isupper()
         return 0.8 * covered + 0.8 * idiomatic + 0.4 * (tone.kind(text) == self.kind) - blemishes
 

@@ -119,7 +119,7 @@ class _Pass:
                 self._merges[concept.id], reasons[concept.id] = into, why
         for key in self._merges:
             into = self._survivor(key)
-            why = f"{reasons[key]}: their centres are {likeness[rows[key], rows[into]]:.2f} alike."
+            why = f"{reasons[key]}. The likeness of their centres is {likeness[rows[key], rows[into]]:.2f}."
             yield ProposalRow(
                 Action.MERGE, why, key, into, spans=self._concepts[key].spans + self._concepts[into].spans
             )

@@ -59,8 +59,10 @@ class Revision:
                 self.place(span, Placement(span.key, rule, reason=Reason.UNMATCHED))
             return
         vectors, held = unpack([span.vector for span in spans]), evidence.live_concepts(self.tx, [concept_id])
-        total = vectors.sum(axis=0) + sum(each.total for each in held.values())
-        centre = self.space.place(total / (len(spans) + sum(each.spans for each in held.values())))
+        was = held.get(concept_id) or ConceptRow(concept_id, np.zeros_like(vectors[0]))
+        centre = self.space.centres(
+            [replace(was, total=was.total + vectors.sum(axis=0), spans=was.spans + len(spans))]
+        )[0]
         for span, fit in zip(spans, (self.space.place(vectors) @ centre).tolist(), strict=True):
             self.place(span, Placement(span.key, rule, concept_id, score=round(min(fit, 1.0), 3)))
 
@@ -148,7 +150,7 @@ class Revision:
         if not found:
             is_withdrawn = self._is_withdrawn(lost)
             if is_withdrawn:
-                self.change.names[concept.id] = None
+                self.change.names[concept.id] = Name(label) if label and is_given else None
             return replace(concept, state=State.RETRACTED if is_withdrawn else State.ARCHIVED)
         self.change.names[concept.id] = found._replace(aliases=self._all_aliases(concept.id, found, spans))
         return replace(concept, kind=kind)

@@ -14,7 +14,7 @@ from rifflebox.ledger.transaction import Transaction, chunks
 
 _OF_THE_POOL, _OF_CONCEPTS = 3_000, 10_000
 # Concepts give equal samples, so that size alone splits none. Only a very large one gives more, and shows its parts.
-_OF_ONE_CONCEPT, _OF_A_LARGE_ONE, _ONE_IN = 90, 400, 5
+_OF_ONE_CONCEPT, _OF_A_LARGE_ONE, _ONE_IN = 80, 400, 5
 _MOST_CONCEPTS = 1_000
 _NEIGHBOURS = 4
 

@@ -16,7 +16,7 @@ Indices = NDArray[np.intp]
 SAMPLE = 1_000
 
 # A scope with few spans, or about one thing, has no background to speak of; these keep it from being erased.
-_SPANS_FOR_HALF_THE_DISCOUNT = 50
+_SPANS_FOR_A_BACKGROUND, _SPANS_FOR_USUAL_TERMS = 60, 200
 _VARIED, _ABOUT_ONE_THING = 0.35, 0.6
 _SMALL, _TIGHTEST, _TIGHTEST_IN_A_SMALL_SCOPE = 40, 0.65, 0.4
 _LEAST_COHESION, _COHESION_OF_A_SEED = 0.1, 0.5
@@ -41,7 +41,7 @@ class Space:
             return cls(np.zeros(1, dtype=np.float32))
         mean = vectors.mean(axis=0)
         variety = np.clip((_ABOUT_ONE_THING - float(mean @ mean)) / (_ABOUT_ONE_THING - _VARIED), 0, 1)
-        return cls(mean * np.float32(variety * len(vectors) / (len(vectors) + _SPANS_FOR_HALF_THE_DISCOUNT)))
+        return cls(mean * np.float32(variety * min(1, len(vectors) / _SPANS_FOR_A_BACKGROUND)))
 
     @property
     def is_small(self) -> bool:
@@ -73,7 +73,7 @@ class Space:
 
     def usualness(self, stem: str) -> float:
         """The share of the scope's messages that use a term. In a small scope, no term counts as usual."""
-        return self._uses[stem] / (len(self.sample) + 4 * _SPANS_FOR_HALF_THE_DISCOUNT)
+        return self._uses[stem] / (len(self.sample) + _SPANS_FOR_USUAL_TERMS)
 
     @cached_property
     def _uses(self) -> Counter[str]:

@@ -1,6 +1,7 @@
 """What undoing an applied proposal changes. Evidence that has come since is kept, and goes where it fits."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -8,20 +9,34 @@ import numpy as np
 from rifflebox.consolidation.applying import merge, spans_at
 from rifflebox.consolidation.revising import Revision
 from rifflebox.ledger import evidence, proposals, reads
-from rifflebox.ledger.rows import BY_A_PERSON, Change, ConceptRow, Move, ProposalRow
+from rifflebox.ledger.rows import BY_A_PERSON, Change, ConceptRow, Move, ProposalRow, SpanKey
+from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import concept_ref, proposal_ref
 from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.vocabulary import Action, Decision, State
 
+_SETTINGS = (Action.RENAME, Action.PIN, Action.UNPIN, Action.BOILERPLATE, Action.TOPICAL)
 
-def undone(revision: Revision, proposal: ProposalRow, decided_by: str, note: str | None) -> Change:
+
+def merges_to_undo_first(tx: Transaction, proposal: ProposalRow) -> list[ProposalRow]:
+    """A concept that is about to be unmade must give back those that were merged into it."""
+    made = proposal.target_id
+    if not made or proposal.action == Action.MERGE or evidence.any_concepts(tx.as_of(proposal.opened - 1), [made]):
+        return []
+    later = proposals.applied_to(tx, made, proposal.opened)
+    return [each for each in later if each.action == Action.MERGE and each.target_id == made]
+
+
+def undone(
+    revision: Revision, proposal: ProposalRow, decided_by: str, note: str | None, *, pins: bool = True
+) -> Change:
     tx, commit = revision.tx, proposal.opened
     touched = evidence.concepts_revised_by(tx, commit)
     before, after = (evidence.any_concepts(tx.as_of(number), touched) for number in (commit - 1, commit))
     current = evidence.any_concepts(tx, touched)
     made = [key for key in touched if key not in before]
-    if proposal.action in (Action.RENAME, Action.PIN, Action.UNPIN, Action.BOILERPLATE, Action.TOPICAL):
-        _require_live(current[proposal.concept_id or 0], proposal)
+    if proposal.action in _SETTINGS:
+        _require_latest(tx, current[proposal.concept_id or 0], proposal)
     revived = {key for key in before if before[key].is_live and not after[key].is_live and not current[key].is_live}
     for key in revived:
         revision.edit(key, state=State.TENTATIVE, merged_into=None)
@@ -37,7 +52,11 @@ def undone(revision: Revision, proposal: ProposalRow, decided_by: str, note: str
             revision.edit(key, state=State.ARCHIVED)
     moves = _return_spans(revision, commit, revived)
     _restore_settings(revision, proposal, {key: each for key, each in before.items() if current[key].is_live}, after)
-    if proposal.author == proposals.MAINTAIN and proposal.action in (Action.MERGE, Action.SPLIT, Action.ARCHIVE):
+    if (
+        pins
+        and proposal.author == proposals.MAINTAIN
+        and proposal.action in (Action.MERGE, Action.SPLIT, Action.ARCHIVE)
+    ):
         for key in filter(None, {*revived, parent}):
             revision.edit(key, pinned=True)
 
@@ -46,12 +65,20 @@ def undone(revision: Revision, proposal: ProposalRow, decided_by: str, note: str
     return change
 
 
-def _require_live(concept: ConceptRow, proposal: ProposalRow) -> None:
+def _require_latest(tx: Transaction, concept: ConceptRow, proposal: ProposalRow) -> None:
+    """A name or setting can be taken back only while it is the one in force."""
+    refusal = f"Cannot undo {proposal_ref(proposal.id)}: {concept_ref(concept.id)}"
     if not concept.is_live:
-        raise InputError(
-            f"Cannot undo {proposal_ref(proposal.id)}: {concept_ref(concept.id)} has since been {concept.state}. "
-            "Undo that first."
-        )
+        raise InputError(f"{refusal} has since been {concept.state}.")
+    for later in proposals.applied_to(tx, concept.id, proposal.opened):
+        if later.action in _SETTINGS or later.label:
+            raise InputError(f"{refusal} was changed again by {proposal_ref(later.id)}. Undo that first.")
+
+
+def _unmerged(tx: Transaction, sources: Iterable[int | None]) -> dict[tuple[SpanKey, int | None], int | None]:
+    """Where spans belong that these concepts had only through a merge which has been undone."""
+    undone_merges = (each for key in filter(None, set(sources)) for each in proposals.unmerged_from(tx, key))
+    return {(move.key, move.destination): move.source for each in undone_merges for move in each.moves}
 
 
 def _return_spans(revision: Revision, commit: int, revived: set[int]) -> tuple[Move, ...]:
@@ -61,10 +88,12 @@ def _return_spans(revision: Revision, commit: int, revived: set[int]) -> tuple[M
     events = {each.key.event_id for each in made}
     earlier = {each.key: each for each in evidence.placements_of(tx.as_of(commit - 1), events)}
     current = {each.key: each for each in evidence.placements_of(tx, events)}
-    now = evidence.survivors(tx, {each.concept_id for each in (*made, *earlier.values())})
+    unmerged = _unmerged(tx, (each.concept_id for each in earlier.values() if each.rule == "merged"))
+    now = evidence.survivors(tx, {*(each.concept_id for each in (*made, *earlier.values())), *unmerged.values()})
     spans, returning = spans_at(tx, (each.key for each in made)), defaultdict(list)
     for each in made:
         held, source = current.get(each.key), earlier[each.key].concept_id
+        source = unmerged.get((each.key, source), source) if earlier[each.key].rule == "merged" else source
         was_moved_by_a_person = held and held.rule == BY_A_PERSON != each.rule
         is_adrift = source in revived and each.concept_id is None
         if held and not was_moved_by_a_person and (held.concept_id == now[each.concept_id] or is_adrift):

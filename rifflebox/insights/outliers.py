@@ -25,6 +25,8 @@ _FEWEST_MESSAGES = 30
 _LEAST_NOVELTY = 0.35
 # Past this, a span is no more news for being stranger: it is about something else altogether.
 _MOST_NOVELTY = 0.58
+# A broad concept also takes in spans that are like none of its others.
+_LOOSE_FIT = 0.5
 _SAME_REPORT = 0.7
 _QUOTED_WHOLE_UP_TO = 260
 
@@ -72,7 +74,8 @@ def outliers(view: View, shown_already: set[str]) -> list[DigestException]:
 def _reports(view: View, shown_already: set[str]) -> list[_Report]:
     spans = view.spans.with_columns(parts=pl.len().over("event"), matched=pl.col("concept").count().over("event"))
     spans = spans.with_columns(pleased=pl.col("rating") > pl.col("rating").mean())
-    spans = spans.filter("shown", QUOTABLE, pl.col("concept").is_null(), pl.col("length") >= 30)
+    stands_apart = pl.col("concept").is_null() | (pl.col("score") < _LOOSE_FIT)
+    spans = spans.filter("shown", QUOTABLE, stands_apart, pl.col("length") >= 30)
     spans = spans.filter(~pl.col("own_id").is_in(list(shown_already)))
     rows = {SpanKey(row["event"], row["position"]): row for row in spans.tail(_MOST_CONSIDERED).to_dicts()}
     texts = {key: text for key, text in frames.span_texts(view.tx, rows).items() if _is_statement(text)}

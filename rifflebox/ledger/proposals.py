@@ -15,6 +15,7 @@ from rifflebox.schemas.vocabulary import Action, Decision
 MAINTAIN, APPLY = "maintain", "apply"
 _FIELDS = [name for name in ProposalRow.__dataclass_fields__ if name != "opened"]
 _LONGEST_LIST = 500
+_UNMERGED = (proposals.c.action == Action.MERGE) & (proposals.c.state == Decision.UNDONE)
 
 
 def write(tx: Transaction, commit: int, rows: Sequence[ProposalRow]) -> None:
@@ -53,12 +54,22 @@ def in_states(tx: Transaction, *states: Decision, limit: int | None = None) -> l
     return _rows(tx, proposals.c.state.in_(states), limit)
 
 
+def applied_to(tx: Transaction, concept_id: int, after: int) -> list[ProposalRow]:
+    """Since that commit, the latest first."""
+    touches = (proposals.c.concept_id == concept_id) | (proposals.c.target_id == concept_id)
+    found = _rows(tx, touches & (proposals.c.state == Decision.APPLIED) & (proposals.c.opened > after))
+    return sorted(found, key=lambda each: -each.opened)
+
+
+def unmerged_from(tx: Transaction, survivor: int) -> list[ProposalRow]:
+    return _rows(tx, _UNMERGED & (proposals.c.target_id == survivor))
+
+
 def kept_apart(tx: Transaction) -> set[frozenset[int | None]]:
     """The pairs that a person has split, by the ids that they have now."""
     split = (proposals.c.action == Action.SPLIT) & (proposals.c.state == Decision.APPLIED)
-    unmerged = (proposals.c.action == Action.MERGE) & (proposals.c.state == Decision.UNDONE)
     query = sa.select(*proposals.c["concept_id", "target_id"]).where(tx.in_force(proposals))
-    pairs = tx.rows(query.where((split & (proposals.c.decided_by != APPLY)) | unmerged))
+    pairs = tx.rows(query.where((split & (proposals.c.decided_by != APPLY)) | _UNMERGED))
     now = evidence.survivors(tx, (key for pair in pairs for key in pair))
     return {frozenset(now[key] for key in pair) for pair in pairs if all(now[key] for key in pair)}
 

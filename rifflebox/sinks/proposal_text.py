@@ -44,7 +44,7 @@ def print_themes(console: Console, themes: Sequence[Theme], *, everything: bool)
         sizes = f"{counted(theme.messages, 'message')}, {counted(len(theme.concepts), 'concept')}"
         console.print(visible(f"{theme.label} ({sizes})"), style="bold")
         for part in theme.concepts[: None if everything else _CONCEPTS_UNDER_A_THEME]:
-            console.print(visible(f"  {part.id:<7}{part.messages:>7,}  {part.label}"))
+            console.print(visible(f"  {part.id:<7}{counted(part.messages, 'message'):>16}  {part.label}"))
     if not themes:
         console.print("No concepts yet: one is added when several voices agree.")
 
