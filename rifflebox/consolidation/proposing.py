@@ -11,7 +11,7 @@ from rifflebox.consolidation.communities import SAME_CENTRE
 from rifflebox.consolidation.index import ConceptIndex
 from rifflebox.consolidation.matching import best_fits
 from rifflebox.consolidation.naming import term_shares
-from rifflebox.consolidation.regrouping import regroup
+from rifflebox.consolidation.regrouping import COVERED_BY_A_SEED, regroup
 from rifflebox.ledger import evidence, proposals
 from rifflebox.ledger.rows import BY_A_PERSON, ConceptRow, Evidence, Move, ProposalRow, SpanKey
 from rifflebox.ledger.transaction import Transaction
@@ -23,7 +23,7 @@ from rifflebox.text.vectors import Vectors, unit
 _A_PART, _REST_OF_ONE, _REST_OF_ALL = 0.15, 3_000, 30_000
 _HOLD = 0.03
 # Concepts with too few main spans to be in a community are merged by their centres alone, as are those near a seed.
-_FEW_MAIN_SPANS, _SAME_ASIDE, _COVERED_BY_A_SEED = 3, 0.7, 0.6
+_FEW_MAIN_SPANS, _SAME_ASIDE = 3, 0.7
 _DEFINING, _OF_WEIGHT, _SAME_WORDS = 0.6, 0.2, 0.4
 # What was refused is proposed again only with this many times the evidence.
 _NEW_EVIDENCE = 1.5
@@ -138,7 +138,7 @@ class _Pass:
         if not seeds:
             return None
         likeness = self._space.place(np.array(list(seeds.values()))) @ centre
-        return list(seeds)[int(likeness.argmax())] if likeness.max() >= _COVERED_BY_A_SEED else None
+        return list(seeds)[int(likeness.argmax())] if likeness.max() >= COVERED_BY_A_SEED else None
 
     def _sampled_moves(self) -> Iterator[Move]:
         for span, source, to in zip(self._spans, self._held_by, self._found.destinations, strict=True):

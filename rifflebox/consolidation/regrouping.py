@@ -18,6 +18,7 @@ from rifflebox.text.vectors import Vectors, unit
 
 # A concept is the same as its community if their centres are this close. Otherwise it only lies inside it.
 _AT_HOME = 0.6
+COVERED_BY_A_SEED = 0.68
 # A span moves when its links to its concept weigh less than this share of those to another.
 _HOLD = 0.8
 # What is already in a concept is judged by this share of the bar for getting in.
@@ -58,10 +59,12 @@ def regroup(
         return np.array([group != NONE and heard[group] >= policy.voices_to_add for group in groups.tolist()])
 
     groups = np.where(enough_voices(found.groups), found.groups, NONE)
-    survivor, owner = _owners(vectors, current, groups, found, [concepts[key] for key in ids], apart)
+    survivor, owner = _owners(vectors, current, groups, found, [concepts[key] for key in ids], space, apart)
     stay = np.array([survivor.get(row, NONE) for row in current.tolist()])
     wanted = np.array([owner.get(group, len(ids) + group) if group != NONE else NONE for group in groups.tolist()])
-    wanted = np.where((stay != NONE) & ~np.isin(stay, list(owner.values())), stay, wanted)
+    # A concept that only lies inside a community keeps its spans. An imported one lets go of what it does not cover.
+    inside = [row for row in survivor.keys() - set(owner.values()) if concepts[ids[row]].seed is None]
+    wanted = np.where(np.isin(stay, inside), stay, wanted)
     chosen = np.where(_holds(vectors, found, stay, wanted), stay, wanted)
     chosen = np.where((chosen < len(ids)) | enough_voices(chosen), chosen, stay)
     return Regrouping(
@@ -78,6 +81,7 @@ def _owners(
     groups: Indices,
     found: Communities,
     concepts: Sequence[ConceptRow],
+    space: Space,
     apart: Collection[frozenset[int | None]],
 ) -> tuple[dict[int, int], dict[int, int]]:
     """By row: the concept that each lives on in, and the concept that each group is."""
@@ -95,7 +99,8 @@ def _owners(
     survivor: dict[int, int] = {}
     owner: dict[int, int] = {}
     for row in sorted(homes, key=claim, reverse=True):
-        if old[row] @ new[homes[row]] >= _AT_HOME:
+        seed, centre = concepts[row].seed, new[homes[row]]
+        if old[row] @ centre >= _AT_HOME and (seed is None or space.place(seed) @ centre >= COVERED_BY_A_SEED):
             into = owner.setdefault(homes[row], row)
             is_kept = concepts[row].seed is not None or frozenset((concepts[row].id, concepts[into].id)) in apart
             survivor[row] = row if is_kept else into
