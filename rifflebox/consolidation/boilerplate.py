@@ -13,7 +13,7 @@ from rifflebox.schemas.vocabulary import Action, Kind
 
 _JUDGED_ON, _FEWEST_TO_JUDGE, _MANY_OPINIONS = 100, 5, 15
 # Boilerplate is a message's main point at less than this share of the usual rate; a complaint, at less than that.
-_SELDOM_MAIN, _SELDOM_MAIN_FOR_A_COMPLAINT = 0.45, 0.15
+_SELDOM_MAIN, _SELDOM_MAIN_FOR_A_COMPLAINT = 0.55, 0.15
 _BESIDE_ONE_TOPIC = 0.4
 # A concept is specific if this share of its voices use one term that is not in everything.
 _ANCHOR, _EVERYWHERE = 0.2, 0.3
@@ -23,14 +23,13 @@ _MARGIN = 1.3
 
 def judged(tx: Transaction, sample: Sample) -> Iterator[ProposalRow]:
     """A proposal for each concept that has become boilerplate, or is so no longer."""
-    usual = evidence.share_of_main_spans(tx, sample.space.sample[0].key.event_id)
     changed = evidence.concepts_changed_after(tx, proposals.last_pass(tx))
     for concept in sample.concepts.values():
         if concept.id not in changed or concept.voices < _FEWEST_TO_JUDGE or concept.seed is not None:
             continue
         spans = evidence.of_concept(tx, concept.id, _JUDGED_ON)
         margin = _MARGIN if concept.boilerplate else 1
-        why = _said_in_passing(tx, spans, usual * margin) or _about_nothing(spans, sample.space, margin)
+        why = _said_in_passing(tx, spans, sample.usually_main * margin) or _about_nothing(spans, sample.space, margin)
         if why and not concept.boilerplate:
             yield ProposalRow(Action.BOILERPLATE, why, concept.id, spans=concept.spans)
         elif concept.boilerplate and not why:
@@ -54,7 +53,8 @@ def _about_nothing(spans: Sequence[Evidence], space: Space, margin: float) -> st
     """Loosely worded questions and requests are still about something; opinions with no common word are not."""
     kinds = Counter(span.kind for span in spans)
     may_be_an_incident = len(spans) < _MANY_OPINIONS and kinds[Kind.PROBLEM] * 3 > len(spans)
-    if may_be_an_incident or (kinds[Kind.QUESTION] + kinds[Kind.REQUEST]) * 3 > len(spans):
+    come_to_ask = sum(span.main and span.kind in (Kind.QUESTION, Kind.REQUEST) for span in spans) * 3 > len(spans)
+    if may_be_an_incident or come_to_ask:
         return None
     shares = [share for stem, share in term_shares(spans).items() if space.usualness(stem) < _EVERYWHERE]
     if (specific := max(shares, default=0)) >= max(_ANCHOR, _FEWEST_USERS / len(spans)) * margin:

@@ -18,6 +18,8 @@ _FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 4, 25
 _RESOLUTION, _AT_SPANS, _GROWTH = 8.5, 3_000, 0.08
 # Leiden cuts a large topic into parts. Parts are joined again when their centres are close and they share neighbours.
 _JOIN, _WEIGHT_OF_MIXING, _USUAL_MIXING = 0.8, 0.45, 0.1
+# Past this many messages a join needs more, or neighbouring topics would chain into one that nobody can act on.
+_LARGE, _WEIGHT_OF_SIZE = 280, 0.3
 SAME_CENTRE = 0.82
 # These are shares of the cohesion, or of the fit, that is usual among the groups.
 _STRAY, _GRAB_BAG, _LEAST_FIT = 0.6, 0.65, 0.25
@@ -40,11 +42,11 @@ class Communities:
         return _STRAY * float(np.sqrt(self.usual_cohesion))
 
 
-def find(vectors: Vectors, voices: Indices, current: Indices, granularity: float) -> Communities:
-    """It starts from the `current` groups, so that what is settled stays so."""
+def find(vectors: Vectors, voices: Indices, current: Indices, messages: Vectors, granularity: float) -> Communities:
+    """It starts from the `current` groups, so that what is settled stays so. Each span stands for some `messages`."""
     graph = _neighbour_graph(vectors, voices)
     resolution = _RESOLUTION * granularity * (len(vectors) / _AT_SPANS) ** _GROWTH
-    groups = _joined(vectors, graph, _leiden(graph, current, resolution), granularity)
+    groups = _joined(vectors, graph, _leiden(graph, current, resolution), messages, granularity)
     cohesion = cohesions(vectors, groups)[groups]
     usual = max(float(np.median(cohesion)), 0.0)
     fit = fits(vectors, groups, groups)
@@ -117,17 +119,20 @@ def _leiden(graph: sparse.csr_array, current: Indices, resolution: float) -> Ind
     return np.unique([found.get(each, -1 - at) for at, each in enumerate(names)], return_inverse=True)[1]
 
 
-def _joined(vectors: Vectors, graph: sparse.csr_array, groups: Indices, granularity: float) -> Indices:
+def _joined(
+    vectors: Vectors, graph: sparse.csr_array, groups: Indices, messages: Vectors, granularity: float
+) -> Indices:
     members = membership(groups)
     totals, links = members @ vectors, (members @ graph @ members.T).toarray()
     products, volumes = totals @ totals.T, links.sum(axis=1) + 1e-9
     owner, is_live = np.arange(len(totals)), np.ones(len(totals), dtype=bool)
-    stricter = 0.1 * np.log2(granularity)
+    stricter, sizes = 0.1 * np.log2(granularity), members @ messages
 
     def margins(row: int) -> Vectors:
         close = products[row] / np.sqrt(products[row, row] * products.diagonal() + 1e-9)
         mixing = links[row] * (1 / volumes[row] + 1 / volumes)
         by_mixing = close + _WEIGHT_OF_MIXING * np.log(mixing / _USUAL_MIXING + 0.1) - _JOIN - 2 * stricter
+        by_mixing -= _WEIGHT_OF_SIZE * np.log2(np.maximum(1, (sizes[row] + sizes) * granularity / _LARGE))
         found = np.where(is_live, np.maximum(by_mixing, close - SAME_CENTRE - stricter / 2), -1)
         found[row] = -1
         return found
@@ -139,6 +144,7 @@ def _joined(vectors: Vectors, graph: sparse.csr_array, groups: Indices, granular
             sums[kept] += sums[gone]
             sums[:, kept] += sums[:, gone]
         volumes[kept] += volumes[gone]
+        sizes[kept] += sizes[gone]
         owner[owner == gone], is_live[gone] = kept, False
         table[gone] = table[:, gone] = -1
         table[kept] = table[:, kept] = margins(kept)

@@ -15,7 +15,7 @@ from rifflebox.text.vectors import Vectors
 from rifflebox.text.words import terms
 
 # A span joins a concept when it fits this well, as a share of how well the concept's own spans do.
-_FIT_OF_A_MAIN_SPAN, _FIT_OF_ANOTHER = 0.7, 0.85
+_FIT_OF_A_MAIN_SPAN, _FIT_OF_ANOTHER = 0.7, 0.9
 _LEAST_FIT = 0.35
 # A batch starts a concept only from spans that say nearly the same. Looser ones are left to maintenance.
 _AGREE, _AGREE_IN_A_SMALL_SCOPE = 0.8, 0.55
@@ -37,8 +37,10 @@ def best_fits(
     """For each span, placed in the space: its nearest concept's row, its fit, and whether that is enough."""
     scores = vectors @ space.centres(concepts).T
     rows, fits = scores.argmax(axis=1), scores.max(axis=1)
-    usual = space.usual_fits(concepts)[rows]
-    shares = np.where([span.main for span in spans], _FIT_OF_A_MAIN_SPAN, _FIT_OF_ANOTHER) ** granularity**-0.25
+    usual, is_main = space.usual_fits(concepts), np.array([span.main for span in spans])
+    # A loose concept would otherwise draw in every aside, and grow looser.
+    usual = np.where(is_main, usual[rows], np.maximum(usual[rows], np.median(usual)))
+    shares = np.where(is_main, _FIT_OF_A_MAIN_SPAN, _FIT_OF_ANOTHER) ** granularity**-0.25
     return rows, fits, fits >= np.maximum(shares * usual, _LEAST_FIT)
 
 

@@ -174,7 +174,7 @@ def _matter(label: str, shares: Mapping[str, float]) -> str:
 
 
 def _takes_no_side(text: str) -> bool:
-    return 0 < len(words(text)) <= _LONGEST_MATTER and stance(text) == Stance.NEUTRAL
+    return 0 < len(words(text)) <= _LONGEST_MATTER and stance(text) == Stance.NEUTRAL and "than" not in words(text)
 
 
 def _tidy(text: str) -> str:

@@ -12,11 +12,12 @@ from rifflebox.consolidation.index import ConceptIndex
 from rifflebox.consolidation.matching import best_fits
 from rifflebox.consolidation.naming import term_shares
 from rifflebox.consolidation.regrouping import COVERED_BY_A_SEED, regroup
+from rifflebox.consolidation.wording import overlap, profile
 from rifflebox.ledger import evidence, proposals
 from rifflebox.ledger.rows import BY_A_PERSON, ConceptRow, Evidence, Move, ProposalRow, SpanKey
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.policy import ConceptPolicy
-from rifflebox.schemas.vocabulary import Action, Decision, Kind
+from rifflebox.schemas.vocabulary import Action, Decision
 from rifflebox.text.vectors import Vectors, unit
 
 # When this share of a concept's sample goes to one place, its other spans are divided too, up to these limits.
@@ -24,7 +25,7 @@ _A_PART, _REST_OF_ONE, _REST_OF_ALL = 0.15, 3_000, 30_000
 _HOLD = 0.03
 # Concepts with too few main spans to be in a community are merged by their centres alone, as are those near a seed.
 _FEW_MAIN_SPANS, _SAME_ASIDE = 3, 0.7
-_DEFINING, _OF_WEIGHT, _SAME_WORDS = 0.6, 0.2, 0.4
+_SAME_WORDS, _NEAR_ENOUGH, _MARGIN = 0.9, 0.4, 0.03
 # What was refused is proposed again only with this many times the evidence.
 _NEW_EVIDENCE = 1.5
 _REMEMBERED = 5_000
@@ -58,7 +59,9 @@ class _Pass:
         self._concepts, self._apart = sample.concepts, proposals.kept_apart(tx)
         self._spans = [span for some in sample.main_spans.values() for span in some]
         self._held_by = [key for key, some in sample.main_spans.items() for _ in some]
-        self._found = regroup(self._spans, self._held_by, self._concepts, self._space, self._apart, policy)
+        self._found = regroup(
+            self._spans, self._held_by, self._concepts, sample.sizes, self._space, self._apart, policy
+        )
         self._merges = dict(self._found.merges)
         members = defaultdict(list)
         for span, to in zip(self._spans, self._found.destinations, strict=True):
@@ -97,7 +100,7 @@ class _Pass:
         centres = self._space.centres(concepts) if concepts else np.zeros((0, 0))
         likeness, rows = centres @ centres.T, {each.id: row for row, each in enumerate(concepts)}
         stricter = 0.05 * np.log2(self._policy.granularity)
-        twins: dict[frozenset[str], int] = {}
+        profiles = [profile(self._sample.main_spans.get(each.id, ())) for each in concepts]
         for row, concept in enumerate(concepts):
             if concept.seed is not None or concept.id in self._merges:
                 continue
@@ -106,15 +109,10 @@ class _Pass:
             into, why = self._seed_covering(centres[row]), "It is what the imported concept describes"
             if not into and row and likeness[row, :row].max() >= enough:
                 into, why = concepts[int(likeness[row, :row].argmax())].id, "They say nearly the same"
-            if (
-                not into
-                and (
-                    twin := twins.setdefault(words := _defining_words(self._sample.main_spans[concept.id]), concept.id)
-                )
-                != concept.id
-            ):
-                is_twin = words and likeness[row, rows[twin]] >= _SAME_WORDS + stricter
-                into, why = twin if is_twin else None, "They are about the same words"
+            if not into:
+                near = np.flatnonzero(likeness[row, :row] >= _NEAR_ENOUGH + stricter).tolist()
+                twins = (at for at in near if overlap(profiles[row], profiles[at]) >= _SAME_WORDS + stricter / 2)
+                into, why = next((concepts[at].id for at in twins), None), "They are about the same words"
             if into and (into := self._survivor(into)) != concept.id and not self._is_apart(concept.id, into):
                 self._merges[concept.id], reasons[concept.id] = into, why
         for key in self._merges:
@@ -195,8 +193,9 @@ class _Pass:
         source = Counter(move.source for move in moves).most_common(1)[0][0]
         moves = [move._replace(destination=None) for move in moves]
         moves = [move for move in moves if move.source == source or self._is_free(move)]
-        words = _defining_words(self._members[new])
-        would_merge_back = source and words and words == _defining_words(self._sample.main_spans[source])
+        rest = self._members.get(self._found.merges.get(source, source), ()) if source else ()
+        would_merge_back = overlap(profile(self._members[new]), profile(rest)) >= _SAME_WORDS - _MARGIN
+        would_merge_back &= self._policy.granularity <= 1
         if would_merge_back or not term_shares(self._members[new]):
             return None
         voices = len({span.voice for span in self._members[new]})
@@ -207,14 +206,6 @@ class _Pass:
             why = f"{voices:,} voices that had no concept are each other's nearest neighbours."
         action = Action.SPLIT if source else Action.PROMOTE
         return ProposalRow(action, why, source, moves=tuple(moves), spans=len(moves))
-
-
-def _defining_words(spans: Sequence[Evidence]) -> frozenset[str]:
-    """Those that most voices use, if they share no other. Questions turn on their small words, and have none."""
-    shares = term_shares(spans)
-    found = frozenset(stem for stem, share in shares.items() if share >= _DEFINING)
-    are_questions = sum(span.kind == Kind.QUESTION or span.text.endswith("?") for span in spans) * 5 > len(spans)
-    return frozenset() if are_questions or any(shares[stem] >= _OF_WEIGHT for stem in shares.keys() - found) else found
 
 
 def _not_seen_before(found: Iterable[ProposalRow], earlier: Sequence[ProposalRow]) -> Iterator[ProposalRow]:

@@ -38,6 +38,7 @@ def regroup(
     spans: Sequence[Evidence],
     held_by: Sequence[int | None],
     concepts: Mapping[int, ConceptRow],
+    main_spans: Mapping[int, float],
     space: Space,
     apart: Collection[frozenset[int | None]],
     policy: ConceptPolicy,
@@ -52,7 +53,10 @@ def regroup(
     rows = {None: NONE} | {key: row for row, key in enumerate(ids)}
     current, vectors = np.array([rows[key] for _, key in nodes]), space.place_spans(firsts)
     voices = np.unique([span.voice for span in firsts], return_inverse=True)[1]
-    found = communities.find(vectors, voices, current, policy.granularity)
+    sampled = Counter(held_by)
+    stands_for = [main_spans[key] / sampled[key] if key else 1 for key in held_by]
+    messages = np.bincount(node_of, stands_for).astype(np.float32)
+    found = communities.find(vectors, voices, current, messages, policy.granularity)
 
     def enough_voices(groups: Indices) -> np.ndarray:
         heard = Counter(group for group, _ in set(zip(groups[node_of].tolist(), (s.voice for s in spans), strict=True)))

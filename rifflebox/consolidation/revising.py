@@ -139,7 +139,9 @@ class Revision:
         spans = sorted(self._kept(concept, lost, _NAMING_SAMPLE) + gained)
         kind = tone.of_a_concept(span.kind for span in spans) if spans else _kind_of_name(label, concept)
         taken = partial(self._labels_of_others, concept.id)
-        name_from = partial(name, kind=kind, space=self.space, taken=taken, is_contested=_is_contested(concept))
+        name_from = partial(
+            name, kind=kind, space=self.space, taken=taken, is_contested=_is_contested(replace(concept, kind=kind))
+        )
         found = name_from(spans[-_NAMING_SAMPLE:])
         if not found and len(spans) >= _NAMING_SAMPLE:
             found = name_from(self._kept(concept, lost, None) + gained)
@@ -240,7 +242,8 @@ def _kind_of_name(label: Phrase | None, concept: ConceptRow) -> Kind:
 
 
 def _is_contested(concept: ConceptRow) -> bool:
-    return is_divided(concept.in_favour, concept.against, concept.voices)
+    is_an_opinion = concept.kind in (Kind.PROBLEM, Kind.PRAISE)
+    return is_an_opinion and is_divided(concept.in_favour, concept.against, concept.voices)
 
 
 def _outline(concept: ConceptRow) -> tuple[int, bool]:

@@ -25,13 +25,19 @@ class Sample:
     concepts: dict[int, ConceptRow]
     main_spans: dict[int | None, list[Evidence]]
     """The latest of each concept, and under None those of the pool."""
+    sizes: dict[int, float]
+    """About how many main spans each concept has in all."""
+    usually_main: float
+    """The share of concepts' spans that are main ones."""
     other_residuals: list[Evidence]
 
 
 def take(tx: Transaction, index: ConceptIndex) -> Sample:
+    space = Space.of(evidence.latest_main(tx, 2 * SAMPLE))
+    usually_main = evidence.share_of_main_spans(tx, space.sample[0].key.event_id) if space.sample else 1
     concepts = evidence.live_concepts(tx, evidence.seeded_ids(tx))
     spans: dict[int | None, list[Evidence]] = {None: evidence.unmatched(tx, _OF_THE_POOL, main=True)}
-    room = _OF_CONCEPTS
+    room, sizes = _OF_CONCEPTS, {}
     for concept in _most_in_need(tx, index):
         if room <= 0 or len(spans) > _MOST_CONCEPTS:
             break
@@ -39,9 +45,9 @@ def take(tx: Transaction, index: ConceptIndex) -> Sample:
             concepts[concept.id] = concept
             count = min(max(_OF_ONE_CONCEPT, concept.messages // _ONE_IN), _OF_A_LARGE_ONE)
             spans[concept.id] = evidence.of_concept(tx, concept.id, count, main=True)
-            room -= len(spans[concept.id])
-    space = Space.of(evidence.latest_main(tx, 2 * SAMPLE))
-    return Sample(space, concepts, spans, evidence.unmatched(tx, _OF_THE_POOL, main=False))
+            room -= (found := len(spans[concept.id]))
+            sizes[concept.id] = float(found if found < count else max(found, concept.messages * usually_main))
+    return Sample(space, concepts, spans, sizes, usually_main, evidence.unmatched(tx, _OF_THE_POOL, main=False))
 
 
 def _most_in_need(tx: Transaction, index: ConceptIndex) -> Iterator[ConceptRow]:
