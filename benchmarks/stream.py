@@ -34,7 +34,7 @@ def backfill(rig, workers, rows):
     seconds = time.monotonic() - started
     done = sql(rig.store, "SELECT events - (SELECT count(*) FROM inbox) FROM counters")[0][0]
     print(f"Backfill: {done:,} messages admitted and consolidated in {seconds:.0f} s, {done / seconds:.0f} a second.")
-    for step in ("admit", "batch", "digest"):
+    for step in ("admit", "batch", "maintenance", "digest"):
         spent, count = (sum(each.metric(f"{step}_seconds_{part}") for each in workers) for part in ("sum", "count"))
         print(f"  {step}: {spent:.0f} s in {count:.0f} turns")
     batches = sorted((line["time"], line["seconds"]) for each in workers for line in each.logged("batch was committed"))

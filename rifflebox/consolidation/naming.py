@@ -115,6 +115,7 @@ class _Usage:
         noise = sum((word in _NOISE or word.isdigit()) and self.words.get(word, 0) < _COMMON for word in found)
         noise += 2 * (len(found) - len(set(found)) - (len(found) > 6) > 0) + 4 * (found[-1] in _DANGLING)
         noise += 2 * (found[0] in _BAD_STARTS) + (found[0] in ("i", "we", "my"))
+        noise += 4 * any(word == following for word, following in pairwise(found))
         length = 0.15 * max(0, 3 - len(found)) + 0.025 * max(0, len(found) - 6)
         blemishes = 0.08 * unusual + 0.6 * particular + 0.08 * noise + length + 0.1 * text.isupper()
         return 0.8 * covered + 0.8 * idiomatic + 0.4 * (tone.kind(text) == self.kind) - blemishes
