@@ -49,9 +49,7 @@ def merge(revision: Revision, key: int, into: int) -> None:
     """A span that a person placed stays so."""
     tx = revision.tx
     spans = evidence.of_concept(tx, key)
-    fixed = {
-        each.key for each in evidence.placements_of(tx, (s.key.event_id for s in spans)) if each.rule == BY_A_PERSON
-    }
+    fixed = evidence.placed_by_a_person(tx, (span.key for span in spans))
     revision.move([span for span in spans if span.key not in fixed], into, "merged")
     revision.move([span for span in spans if span.key in fixed], into, BY_A_PERSON)
     revision.edit(key, state=State.MERGED, merged_into=into)

@@ -14,7 +14,7 @@ from rifflebox.consolidation.naming import term_shares
 from rifflebox.consolidation.regrouping import COVERED_BY_A_SEED, regroup
 from rifflebox.consolidation.wording import overlap, profile
 from rifflebox.ledger import evidence, proposals
-from rifflebox.ledger.rows import BY_A_PERSON, ConceptRow, Evidence, Move, ProposalRow, SpanKey
+from rifflebox.ledger.rows import ConceptRow, Evidence, Move, ProposalRow, SpanKey
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.policy import ConceptPolicy
 from rifflebox.schemas.vocabulary import Action, Decision
@@ -178,8 +178,7 @@ class _Pass:
                 yield from (Move(spans[at].key, None, among[rows[at]].id) for at in np.flatnonzero(is_enough))
 
     def _unless_placed_by_a_person(self, moves: Sequence[Move]) -> list[Move]:
-        placed = evidence.placements_of(self._tx, (move.key.event_id for move in moves))
-        fixed = {each.key for each in placed if each.rule == BY_A_PERSON}
+        fixed = evidence.placed_by_a_person(self._tx, (move.key for move in moves))
         return [move for move in moves if move.key not in fixed]
 
     def _is_free(self, move: Move) -> bool:

@@ -113,9 +113,7 @@ def _return_later_spans(revision: Revision, merged: ProposalRow) -> None:
         return
     known = {span.key for side in sides for span in side}
     later = [span for span in evidence.of_concept(tx, survivor) if span.key not in known]
-    fixed = {
-        each.key for each in evidence.placements_of(tx, (s.key.event_id for s in later)) if each.rule == BY_A_PERSON
-    }
+    fixed = evidence.placed_by_a_person(tx, (span.key for span in later))
     if later := [span for span in later if span.key not in fixed]:
         centres = np.array([revision.space.place_spans(side).mean(axis=0) for side in sides])
         fits = revision.space.place_spans(later) @ (centres / np.linalg.norm(centres, axis=1, keepdims=True)).T

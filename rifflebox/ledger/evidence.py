@@ -127,6 +127,11 @@ def placements_of(tx: Transaction, event_ids: Iterable[int]) -> list[Placement]:
     return list(map(_placement, tx.rows_among(query, placements.c.event_id, event_ids)))
 
 
+def placed_by_a_person(tx: Transaction, keys: Iterable[SpanKey]) -> set[SpanKey]:
+    """Among all the spans of these spans' events."""
+    return {each.key for each in placements_of(tx, (key.event_id for key in keys)) if each.rule == BY_A_PERSON}
+
+
 def placements_made_by(tx: Transaction, commit: int) -> list[Placement]:
     query = sa.select(placements).where(tx.owns(placements), placements.c.opened == commit)
     return list(map(_placement, tx.rows(query)))
