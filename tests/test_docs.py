@@ -8,8 +8,8 @@ import typer
 
 from rifflebox import Rifflebox
 from rifflebox.cli import app
-from rifflebox.detectors.injection import _RULES
-from rifflebox.schemas import Policy, Reason
+from rifflebox.detectors.injection import SCORES
+from rifflebox.schemas import Policy, Reason, Rule
 from rifflebox.schemas.topics import Topic
 from rifflebox.streams.fields import SEGMENTS
 from rifflebox.streams.worker.security import UNDERSTOOD
@@ -52,7 +52,7 @@ POLICY = Policy(sources={"NAME": {}}, topics={"NAME": {}}, webhooks={"NAME": {"u
         ("commands", [f"`{reason}`" for reason in Reason]),
         ("policy", [f"`{key}`" for key in keys(POLICY)]),
         ("python", [f"`{name}(" for name in dir(Rifflebox) if not name.startswith("_")]),
-        ("trust", [f"`{rule.name}` | {rule.score} " for rule in _RULES]),
+        ("security", [*(f"`{rule}` | {score} " for rule, score in SCORES.items()), *(f"`{rule}`" for rule in Rule)]),
         ("input", [f"`{name}`" for name in SEGMENTS]),
         ("kafka", [f"`{name}`" for name in (*Topic, *UNDERSTOOD)]),
     ],

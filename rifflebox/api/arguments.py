@@ -8,12 +8,14 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from rifflebox.ledger.proposals import OWN_STEPS
 from rifflebox.schemas.errors import InputError, PolicyError
 from rifflebox.schemas.limits import LABEL_CHARACTERS, NAME_CHARACTERS, NOTE_CHARACTERS
 from rifflebox.schemas.policy import Policy, SourcePolicy, is_name
 from rifflebox.streams.times import parse_time
 from rifflebox.text.clean import storable
 
+PERSON = "operator"
 PathLike = str | os.PathLike[str]
 REF = re.compile(r"([cekp])([1-9][0-9]{0,17})")
 _REFERS_TO = {"c": "concept", "k": "commit", "p": "proposal"}
@@ -42,6 +44,12 @@ def checked_note(note: str | None) -> str | None:
 def checked_name(what: str, name: str) -> str:
     if not is_name(name):
         raise InputError(f"Give the {what} a name of 1 to {NAME_CHARACTERS} printable characters.")
+    return name
+
+
+def checked_person(name: str) -> str:
+    if checked_name("person", name) in OWN_STEPS:
+        raise InputError(f"`{name}` is the name of one of Rifflebox's own steps. Give a person's.")
     return name
 
 

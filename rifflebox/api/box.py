@@ -9,10 +9,14 @@ from pathlib import Path
 
 from rifflebox.api.arguments import REF, PathLike, checked_name, checked_time, load_policy, with_overrides
 from rifflebox.api.curating import Curating
+from rifflebox.api.guarding import Guarding
+from rifflebox.api.screening import Screening
+from rifflebox.consolidation.erasing import rejects_by
 from rifflebox.consolidation.verify import verify
+from rifflebox.detectors.provenance import Keyring
 from rifflebox.insights.digest import build_digest
 from rifflebox.insights.themes import all_themes
-from rifflebox.ledger import details, evidence, proposals, reads, rejects
+from rifflebox.ledger import details, evidence, proposals, reads, rejects, versions
 from rifflebox.ledger.copy import copy_store
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.digest import Digest, Theme
@@ -40,7 +44,7 @@ from rifflebox.streams.rows import rows_of
 Detail = ConceptDetail | EventDetail | Diff | ProposalDetail
 
 
-class Rifflebox(Curating):
+class Rifflebox(Curating, Guarding, Screening):
     """One scope of a store: a folder, or a PostgreSQL URL. The store is made by the first write.
 
     A `policy` is put in force by the first write; without one, the scope's stored policy applies.
@@ -107,9 +111,9 @@ class Rifflebox(Curating):
         with self._read() as tx:
             return build_digest(tx, self._policy_in_force(), start, end)
 
-    def concepts(self) -> list[Concept]:
-        """In all states, the best supported first."""
-        with self._read() as tx:
+    def concepts(self, *, known_at: date | str | None = None) -> list[Concept]:
+        """In all states, the best supported first. `known_at` is an earlier commit (k12) or time to see them at."""
+        with self._read(known_at) as tx:
             return reads.all_concepts(tx)
 
     def themes(self) -> list[Theme]:
@@ -117,10 +121,14 @@ class Rifflebox(Curating):
         with self._read() as tx:
             return all_themes(tx)
 
-    def events(self) -> Iterator[Event]:
-        """Each event's current version, in order of arrival. This includes quarantined text."""
-        with self._read() as tx:
-            yield from reads.current_events(tx)
+    def events(self, *, author: str | None = None, known_at: date | str | None = None) -> Iterator[Event]:
+        """Each event's current version, in order of arrival; of an author, every version. It has quarantined text."""
+        with self._read(known_at) as tx:
+            if author is None:
+                yield from reads.current_events(tx)
+            else:
+                own = versions.selected(tx, versions.Selection(authors=self._pseudonyms(author)))
+                yield from filter(None, (details.last_stood(tx, number)[0] for number in own))
 
     def residuals(self, reason: Reason | str | None = None, *, limit: int | None = None) -> Iterator[Event]:
         """The messages that support no concept, latest first."""
@@ -129,21 +137,24 @@ class Rifflebox(Curating):
         with self._read() as tx:
             yield from reads.residual_events(tx, Reason(reason) if reason else None, limit)
 
-    def rejects(self) -> Iterator[Reject]:
+    def rejects(self, *, author: str | None = None) -> Iterator[Reject]:
         with self._read() as tx:
-            yield from rejects.outstanding(tx)
+            if author is None:
+                yield from rejects.outstanding(tx)
+            elif self._pseudonyms(author):
+                yield from rejects_by(tx, author.strip(), Keyring(self._open().key, self._scope))
 
-    def log(self, *, limit: int | None = None) -> list[Commit]:
-        """The latest first."""
+    def log(self, *, limit: int | None = None, people: bool = False) -> list[Commit]:
+        """The latest first. With `people`, only what people did: the audit log."""
         with self._read() as tx:
-            return reads.log(tx, limit)
+            return reads.log(tx, limit, not_by=proposals.OWN_STEPS if people else ())
 
-    def show(self, id: str, *, limit: int | None = 20) -> Detail:
+    def show(self, id: str, *, limit: int | None = 20, known_at: date | str | None = None) -> Detail:
         """A concept (c12), an event (e345, or the sender's own id), a commit (k6) or a proposal (p7).
 
         A merged concept forwards to its survivor. Write "id:c12" for a sender's id that looks like one of ours.
         """
-        with self._read() as tx:
+        with self._read(known_at) as tx:
             found = _by_ref(tx, id, limit)
             if not found and (number := self._event_number(tx, id)):
                 found = details.event_detail(tx, number)

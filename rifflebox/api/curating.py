@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from rifflebox.api.arguments import PathLike, checked_label, checked_name, checked_note, checked_ref
+from rifflebox.api.arguments import PERSON, PathLike, checked_label, checked_note, checked_person, checked_ref
 from rifflebox.api.scope import Scope
 from rifflebox.consolidation.curating import Curator
 from rifflebox.consolidation.maintain import Maintainer
@@ -14,8 +14,6 @@ from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.records import Proposal
 from rifflebox.schemas.vocabulary import Action, Decision
 from rifflebox.streams.taxonomy import read_taxonomy
-
-PERSON = "operator"
 
 
 class Curating(Scope):
@@ -75,7 +73,10 @@ class Curating(Scope):
         with self._read() as tx:
             found = proposals.applied_by(tx, checked_ref("k", change))
         if not found:
-            raise InputError(f"{change} applied no proposal, so it cannot be undone. See `rifflebox log`.")
+            raise InputError(
+                f"{change} applied no proposal, so it cannot be undone this way. See `rifflebox log`. "
+                "To reverse a review, decide it again; to take messages back, use `rifflebox rollback`."
+            )
         return curator.undo(found.id)
 
     def rename(self, concept: str, label: str, *, by: str = PERSON, note: str | None = None) -> Proposal:
@@ -132,9 +133,7 @@ class Curating(Scope):
         return Maintainer(self._open(), self._scope, self._policy_in_force(), self._producer(), self._clock)
 
     def _curator(self, by: str, note: str | None) -> Curator:
-        if checked_name("person", by) in (proposals.MAINTAIN, proposals.APPLY, "consolidate"):
-            raise InputError(f"`{by}` is the name of one of Rifflebox's own steps. Give a person's.")
-        policy = self._policy_in_force()
+        by, policy = checked_person(by), self._policy_in_force()
         return Curator(self._open(), self._scope, policy, self._producer(), self._clock, by, checked_note(note))
 
     def _records(self, rows: Iterable[ProposalRow]) -> list[Proposal]:

@@ -1,11 +1,16 @@
 """Opening one scope of one store."""
 
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import date
 from typing import Self
 
-from rifflebox.api.arguments import REF, PathLike, checked_name, load_policy
+from rifflebox.api.arguments import REF, PathLike, checked_name, checked_ref, checked_time, load_policy
 from rifflebox.clock import Clock, now
+from rifflebox.detectors.classifier import shipped
+from rifflebox.detectors.in_force import classifier_in_force
+from rifflebox.detectors.injection import Screen
+from rifflebox.detectors.provenance import Keyring
 from rifflebox.ledger import commits, reads
 from rifflebox.ledger.ledger import Ledger, NoStoreError
 from rifflebox.ledger.transaction import Transaction
@@ -57,8 +62,17 @@ class Scope:
         except NoStoreError:
             return None
 
-    def _read(self) -> AbstractContextManager[Transaction]:
-        return self._open().read(self._scope)
+    @contextmanager
+    def _read(self, known_at: date | str | None = None) -> Iterator[Transaction]:
+        """`known_at` is a commit (k12) or a time."""
+        with self._open().read(self._scope) as tx:
+            if isinstance(known_at, str) and known_at.startswith("k"):
+                if (number := checked_ref("k", known_at)) > commits.head(tx).number:
+                    raise NotFoundError(f"The scope `{self._scope}` has no {known_at}. See `rifflebox log`.")
+                yield tx.as_of(number)
+            else:
+                time = checked_time("known_at", known_at)
+                yield tx.as_of(reads.commit_at(tx, time)) if time else tx
 
     def _pipeline(self) -> Pipeline:
         return Pipeline.start(self._open(create=True), self._scope, self._policy, self._clock, self._qdrant)
@@ -72,10 +86,20 @@ class Scope:
     def _producer(self) -> Producer:
         """For a write that needs no model loaded."""
         with self._read() as tx:
-            is_new = not commits.head(tx).number
-        if is_new or not (model := self._open().model()):
-            raise NotFoundError(f"Nothing was ever written to the scope `{self._scope}`.")
-        return producer_for(model.name, self._policy_in_force())
+            if not commits.head(tx).number or not (model := self._open().model()):
+                raise NotFoundError(f"Nothing was ever written to the scope `{self._scope}`.")
+            return producer_for(tx, model.name, self._policy_in_force())
+
+    def _screen(self) -> Screen:
+        if not self._open_if_present():
+            return Screen(self._policy_in_force().screening, shipped())
+        with self._read() as tx:
+            return Screen(self._policy_in_force().screening, classifier_in_force(tx))
+
+    def _pseudonyms(self, author: str) -> list[str]:
+        if not (name := storable(author).strip()):
+            raise InputError("Give the author's name, as the source wrote it, or their pseudonym.")
+        return Keyring(self._open().key, self._scope).pseudonyms(name)
 
     def _event_numbers(self, ids: Iterable[str]) -> list[int]:
         with self._read() as tx:

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from rifflebox.cli import curating, operating, reading, running, streaming
+from rifflebox.cli import curating, operating, reading, responding, reviewing, running, streaming
 from rifflebox.schemas.errors import RiffleboxError
 from rifflebox.sinks.terminal import visible
 from rifflebox.version import __version__
@@ -28,6 +28,10 @@ for command in (
     curating.maintain,
     curating.apply,
     curating.undo,
+    reviewing.scan,
+    reviewing.rescan,
+    responding.rollback,
+    responding.erase,
     operating.reembed,
     streaming.worker,
     streaming.send,
@@ -54,6 +58,12 @@ _group(
 ).callback(invoke_without_command=True)(reading.concepts)
 _decisions = (curating.accept, curating.reject, curating.edit)
 _group("proposals", "Review what maintenance has proposed.", curating.list_proposals, *_decisions)
+_reviews = (reviewing.show, reviewing.release, reviewing.confirm)
+_group("quarantine", "Review what is held back.", reviewing.list_quarantine, *_reviews)
+_group("sources", "List, block or unblock sources.", responding.list_sources, responding.block, responding.unblock)
+_group(
+    "classifier", "Retrain screening on your reviews.", reviewing.train, reviewing.list_classifiers, reviewing.accept
+)
 _group("topics", "Make or rebuild the Kafka topics.", streaming.create, streaming.resend)
 _group("store", "Copy, back up or restore a store.", operating.copy)
 

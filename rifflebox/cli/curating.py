@@ -8,17 +8,29 @@ from typing import Annotated
 
 import typer
 
-from rifflebox.cli.options import SCOPE, STORE, Format, Limit, Output, PolicyFile, Qdrant, Scope, Store, open_box
+from rifflebox.cli.options import (
+    PERSON,
+    SCOPE,
+    STORE,
+    By,
+    Format,
+    Limit,
+    Note,
+    Output,
+    PolicyFile,
+    Qdrant,
+    Scope,
+    Store,
+    open_box,
+)
 from rifflebox.cli.reading import write_list
+from rifflebox.cli.responding import write_impact
 from rifflebox.insights.wording import counted
 from rifflebox.schemas import Decision, InputError, NotFoundError, Proposal
 from rifflebox.sinks import proposal_text
 from rifflebox.sinks.json_output import write_lines
 from rifflebox.sinks.terminal import make_console
 
-PERSON = "operator"
-By = Annotated[str, typer.Option(envvar="RIFFLEBOX_BY", metavar="NAME", help="Who decides, for the log.")]
-Note = Annotated[str | None, typer.Option(metavar="TEXT", help="Why, for the log.")]
 Label = Annotated[str | None, typer.Option(metavar="TEXT", help="A name for the concept that results.")]
 ConceptId = Annotated[str, typer.Argument(help="A concept, such as c12.")]
 ProposalIds = Annotated[list[str], typer.Argument(metavar="PROPOSAL...", help="Such as p12.")]
@@ -105,17 +117,24 @@ def reject(
 
 
 def undo(
-    change: Annotated[str, typer.Argument(help="An applied proposal (p12), or its commit (k34).")],
+    change: Annotated[str, typer.Argument(help="An applied proposal (p12), its commit, or a rollback's (k34).")],
     by: By = PERSON,
     note: Note = None,
     output: Output = Format.TEXT,
+    qdrant: Qdrant = None,
     store: Store = STORE,
     scope: Scope = SCOPE,
     policy: PolicyFile = None,
 ) -> None:
-    """Take back a change to the concepts, whoever made it."""
-    with open_box(store, scope, policy) as box:
-        _write([box.undo(change, by=by, note=note)], output)
+    """Take back a rollback, or a change to the concepts, whoever made it."""
+    with open_box(store, scope, policy, qdrant) as box:
+        cause = next((each.cause for each in box.log(people=True) if each.id == change), None)
+        if cause == "erase":
+            raise InputError(f"{change} is an erasure, which cannot be undone.")
+        if cause == "rollback":
+            write_impact(box.undo_rollback(change, by=by, note=note), output)
+        else:
+            _write([box.undo(change, by=by, note=note)], output)
 
 
 def rename(

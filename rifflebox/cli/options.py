@@ -18,7 +18,7 @@ class Format(StrEnum):
     JSON = "json"
 
 
-STORE, SCOPE = ".rifflebox", "default"
+STORE, SCOPE, PERSON = ".rifflebox", "default", "operator"
 
 Store = Annotated[
     str, typer.Option(envvar="RIFFLEBOX_STORE", metavar="FOLDER|URL", help="A folder, or a PostgreSQL URL.")
@@ -35,6 +35,14 @@ Columns = Annotated[
     typer.Option(metavar="FIELD=NAME", help="Read text, id, time, author, rating or subject from this column."),
 ]
 Segments = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Keep this column as a segment.")]
+By = Annotated[
+    str, typer.Option("--by", "--reviewer", envvar="RIFFLEBOX_BY", metavar="NAME", help="Who decides, for the log.")
+]
+Note = Annotated[str | None, typer.Option("--note", "--reason", metavar="TEXT", help="Why, for the log.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")]
+KnownAt = Annotated[
+    str | None, typer.Option(metavar="COMMIT|TIME", help="As it stood after this commit (k12), or at this time.")
+]
 Qdrant = Annotated[
     str | None,
     typer.Option(envvar="RIFFLEBOX_QDRANT", metavar="URL", help="A Qdrant server. Without it, Qdrant Edge in process."),

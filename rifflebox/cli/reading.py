@@ -9,10 +9,35 @@ import typer
 from pydantic import BaseModel
 from rich.console import Console
 
-from rifflebox.cli.options import SCOPE, STORE, Format, Limit, Output, PolicyFile, Qdrant, Scope, Store, open_box
-from rifflebox.schemas import ConceptDetail, Diff, Digest, EventDetail, InputError, ProposalDetail, Reason
+from rifflebox.cli.options import (
+    SCOPE,
+    STORE,
+    Format,
+    KnownAt,
+    Limit,
+    Output,
+    PolicyFile,
+    Qdrant,
+    Scope,
+    Store,
+    open_box,
+)
+from rifflebox.insights.wording import counted
+from rifflebox.schemas import (
+    Concept,
+    ConceptDetail,
+    Diff,
+    Digest,
+    Event,
+    EventDetail,
+    InputError,
+    ProposalDetail,
+    Reason,
+    Reject,
+)
 from rifflebox.schemas.vocabulary import ENDED
 from rifflebox.sinks import proposal_text, record_text
+from rifflebox.sinks.csv_output import write_csv
 from rifflebox.sinks.digest_text import print_digest
 from rifflebox.sinks.json_output import to_json, write_lines
 from rifflebox.sinks.terminal import make_console
@@ -25,6 +50,14 @@ class Exportable(StrEnum):
     EVENTS = "events"
     CONCEPTS = "concepts"
     REJECTS = "rejects"
+
+
+class ExportFormat(StrEnum):
+    JSONL = "jsonl"
+    CSV = "csv"
+
+
+_EXPORTED: dict[Exportable, type[BaseModel]] = dict(zip(Exportable, (Event, Concept, Reject), strict=True))
 
 
 def digest(
@@ -50,6 +83,7 @@ def concepts(
     everything: Annotated[
         bool, typer.Option("--all", help="Also boilerplate, and those that were merged, archived or retracted.")
     ] = False,
+    known_at: KnownAt = None,
     limit: Limit = None,
     output: Output = Format.TEXT,
     store: Store = STORE,
@@ -61,7 +95,11 @@ def concepts(
             raise InputError(f"Put the options after `{context.invoked_subcommand}`.")
         return
     with open_box(store, scope, policy) as box:
-        found = [each for each in box.concepts() if everything or not (each.boilerplate or each.state in ENDED)]
+        found = [
+            each
+            for each in box.concepts(known_at=known_at)
+            if everything or not (each.boilerplate or each.state in ENDED)
+        ]
     write_list(lambda count: found[:count], limit, output, record_text.print_concepts)
 
 
@@ -84,6 +122,7 @@ def show(
     id: Annotated[
         str, typer.Argument(help="A concept (c12), an event (e345, or its own id), a commit (k6) or a proposal (p7).")
     ],
+    known_at: KnownAt = None,
     limit: Limit = 20,
     output: Output = Format.TEXT,
     store: Store = STORE,
@@ -92,7 +131,7 @@ def show(
 ) -> None:
     """Show a concept, event, commit or proposal, with its evidence."""
     with open_box(store, scope, policy) as box:
-        found = box.show(id, limit=limit or None)
+        found = box.show(id, limit=limit or None, known_at=known_at)
     if isinstance(found, ConceptDetail) and found.concept.id != id:
         print(f"{id} was merged into {found.concept.id}.", file=sys.stderr)
     write_detail(found, output, limit=limit or None)
@@ -112,6 +151,7 @@ def residuals(
 
 
 def log(
+    people: Annotated[bool, typer.Option("--people", help="The audit log: who did what, and why.")] = False,
     limit: Limit = None,
     output: Output = Format.TEXT,
     store: Store = STORE,
@@ -120,13 +160,35 @@ def log(
 ) -> None:
     """List the commits, latest first."""
     with open_box(store, scope, policy) as box:
-        write_list(lambda count: box.log(limit=count), limit, output, record_text.print_log)
+        print_table = record_text.print_audit_log if people else record_text.print_log
+        write_list(lambda count: box.log(limit=count, people=people), limit, output, print_table)
 
 
-def export(what: Exportable, store: Store = STORE, scope: Scope = SCOPE, policy: PolicyFile = None) -> None:
-    """Write all events, concepts or rejects as JSON Lines."""
+def export(
+    what: Exportable,
+    author: Annotated[
+        str | None, typer.Option(metavar="NAME", help="All that is held about one person, edited versions too.")
+    ] = None,
+    known_at: KnownAt = None,
+    output: Annotated[
+        ExportFormat, typer.Option("--format", help="In csv, no cell can run as a formula.")
+    ] = ExportFormat.JSONL,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+) -> None:
+    """Write all events, concepts or rejects."""
+    if (author is not None and what == Exportable.CONCEPTS) or (known_at and what == Exportable.REJECTS):
+        raise InputError("--author is for events and rejects, and --known-at for events and concepts.")
+    given = {name: value for name, value in {"author": author, "known_at": known_at}.items() if value is not None}
     with open_box(store, scope, policy) as box:
-        write_lines(getattr(box, what.value)(), sys.stdout)
+        records = getattr(box, what.value)(**given)
+        if output == ExportFormat.CSV:
+            write_csv(_EXPORTED[what], records, sys.stdout)
+        else:
+            write_lines(records, sys.stdout)
+        if author and what == Exportable.EVENTS and (count := len(list(box.rejects(author=author)))):
+            print(f"Also {counted(count, 'rejected row')}: `rifflebox export rejects --author`.", file=sys.stderr)
 
 
 def verify(qdrant: Qdrant = None, store: Store = STORE, scope: Scope = SCOPE, policy: PolicyFile = None) -> None:

@@ -11,7 +11,8 @@ from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.policy import MaintenancePolicy
 from rifflebox.schemas.vocabulary import Action, Decision, State
 
-_RULES = {Action.SPLIT: "split", Action.PROMOTE: "promoted", Action.MOVE: "regrouped"}
+SPLITS = (Action.SPLIT, Action.DRIFTED)
+_RULES = {Action.SPLIT: "split", Action.DRIFTED: "split", Action.PROMOTE: "promoted", Action.MOVE: "regrouped"}
 
 
 def may_apply_itself(tx: Transaction, proposal: ProposalRow, policy: MaintenancePolicy) -> bool:
@@ -33,7 +34,7 @@ def applied(revision: Revision, proposal: ProposalRow, decided_by: str, note: st
         if proposal.action != Action.IMPORT:
             revision.edit(named, pinned=True)
     change = revision.finish() if done else Change()
-    if done and done.action in (Action.SPLIT, Action.PROMOTE) and not change.concepts[done.target_id or 0].is_live:
+    if done and done.action in (*SPLITS, Action.PROMOTE) and not change.concepts[done.target_id or 0].is_live:
         done, change = None, Change()
     state = Decision.APPLIED if done else Decision.OUTDATED
     change.proposals = [replace(done or proposal, state=state, moves=(), decided_by=decided_by, note=note)]
@@ -72,7 +73,7 @@ def _carry_out(revision: Revision, proposal: ProposalRow, *, by_a_person: bool) 
         is_own_move = action == Action.MOVE and proposal.author != proposals.MAINTAIN
         for destination, some in arriving.items():
             revision.move(some, destination, BY_A_PERSON if is_own_move else _RULES[action])
-        pins: tuple[int | None, ...] = (key, target) if action == Action.SPLIT else ()
+        pins: tuple[int | None, ...] = (key, target) if action in SPLITS else ()
         proposal = replace(proposal, spans=len(moves))
     elif action == Action.IMPORT:
         return proposal

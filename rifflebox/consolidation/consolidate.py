@@ -93,20 +93,20 @@ class Consolidator:
     def _draft_around_faults(self, tx: Transaction, batch: Sequence[Waiting]) -> tuple[Change, Pool]:
         """An event that fails in its batch, and again on its own, is set aside so that the rest go through."""
         try:
-            return draft(tx, self._index, batch, self._pool, self._policy.concepts)
+            return draft(tx, self._index, batch, self._pool, self._policy)
         except EVENT_FAULTS:
             faults = {event.id: fault for event in batch if (fault := self._fault_in(tx, event))}
             if not faults or len(faults) == len(batch) > 2:  # when all fail, the events are not to blame
                 raise
         # A failed edit still withdraws the version before it.
         stripped = [event._replace(outdated=True) if event.id in faults else event for event in batch]
-        change, pool = draft(tx, self._index, stripped, self._pool, self._policy.concepts)
+        change, pool = draft(tx, self._index, stripped, self._pool, self._policy)
         change.standings |= {key: Standing(Status.RESIDUAL, Reason.FAILED, fault) for key, fault in faults.items()}
         return change, pool
 
     def _fault_in(self, tx: Transaction, event: Waiting) -> str | None:
         try:
-            draft(tx, self._index, [event], self._pool, self._policy.concepts)
+            draft(tx, self._index, [event], self._pool, self._policy)
         except EVENT_FAULTS as error:
             return f"consolidation failed with {type(error).__name__}"
         return None

@@ -1,46 +1,41 @@
 """What a person decides. Each decision is one commit, made under the head's lock, and is kept as a proposal."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from rifflebox.clock import Clock
-from rifflebox.consolidation.applying import applied
+from rifflebox.consolidation.acting import Acting
+from rifflebox.consolidation.applying import SPLITS, applied
 from rifflebox.consolidation.maintain import space_of
 from rifflebox.consolidation.revising import Revision
 from rifflebox.consolidation.undoing import merges_to_undo_first, undone
 from rifflebox.ledger import commits, evidence, proposals, reads
 from rifflebox.ledger.changes import commit_change
-from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.rows import Change, Evidence, Move, Phrase, ProposalRow
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import concept_ref, event_ref, proposal_ref
 from rifflebox.schemas.errors import InputError, NotFoundError
-from rifflebox.schemas.policy import Policy
-from rifflebox.schemas.records import Producer, Proposal
+from rifflebox.schemas.records import Proposal
 from rifflebox.schemas.vocabulary import Action, Decision
 from rifflebox.text.vectors import Vectors, unit
 
 _BY_A_PERSON = "A person decided it."
 
 
-@dataclass(frozen=True)
-class Curator:
-    """It does not wait for the scope's turn: a batch that it overtakes is drafted again."""
-
-    ledger: Ledger
-    scope: str
-    policy: Policy
-    producer: Producer
-    clock: Clock
-    person: str
-    note: str | None
-
+class Curator(Acting):
     def accept(self, number: int) -> Proposal:
         def draft(revision: Revision) -> Change:
-            return applied(revision, _in_state(revision.tx, number, Decision.OPEN), self.person, self.note)
+            found = _in_state(revision.tx, number, Decision.OPEN)
+            if found.action != Action.UNMERGE:
+                return applied(revision, found, self.person, self.note)
+            merges = proposals.merges_among(revision.tx, {found.concept_id or 0})
+            merge = next((each for each in merges if each.concept_id == found.concept_id), None)
+            change = undone(revision, merge, self.person, self.note) if merge else Change()
+            state = Decision.APPLIED if merge else Decision.OUTDATED
+            change.proposals.insert(0, replace(found, state=state, decided_by=self.person, note=self.note))
+            return change
 
         return self._commit("accept", draft)
 
@@ -57,7 +52,7 @@ class Curator:
         def draft(revision: Revision) -> Change:
             tx = revision.tx
             found = _in_state(tx, number, Decision.OPEN)
-            if label and found.action not in (Action.MERGE, Action.SPLIT, Action.PROMOTE):
+            if label and found.action not in (Action.MERGE, *SPLITS, Action.PROMOTE):
                 raise InputError(f"Only a merge, split or promotion takes a label; this one is `{found.action}`.")
             if into and found.action != Action.MERGE:
                 raise InputError(f"Only a merge has a survivor to choose; this one is `{found.action}`.")
@@ -81,7 +76,12 @@ class Curator:
             return undone(revision, _in_state(revision.tx, number, Decision.APPLIED), self.person, self.note, pins=pins)
 
         with self.ledger.read(self.scope) as tx:
-            merges = merges_to_undo_first(tx, _in_state(tx, number, Decision.APPLIED))
+            found = _in_state(tx, number, Decision.APPLIED)
+            if found.action == Action.UNMERGE:
+                raise InputError(
+                    f"{proposal_ref(number)} undid a merge. Join them again with `rifflebox concepts merge`."
+                )
+            merges = merges_to_undo_first(tx, found)
         for merge in merges:
             self._commit("undo", partial(draft, merge.id, pins=False))
         return self._commit("undo", partial(draft, number))
@@ -174,7 +174,7 @@ class Curator:
         with self.ledger.write(self.scope) as tx:
             base = commits.lock_head(tx)
             change = draft(Revision(tx, space_of(tx), self.policy.concepts))
-            head = commit_change(tx, base, change, commits.Signature(self.person, cause, self.producer, self.clock()))
+            head = commit_change(tx, base, change, self.signature(cause))
             return proposals.records(tx, [replace(change.proposals[0], opened=head.number)])[0]
 
 

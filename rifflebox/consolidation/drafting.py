@@ -2,26 +2,38 @@
 
 from collections.abc import Sequence
 
+from rifflebox.consolidation.holding import holds_for
 from rifflebox.consolidation.index import ConceptIndex
 from rifflebox.consolidation.matching import match
+from rifflebox.consolidation.merges import review_merges
 from rifflebox.consolidation.pool import Pool
 from rifflebox.consolidation.revising import Revision
 from rifflebox.consolidation.space import SAMPLE, Space
 from rifflebox.ledger import evidence
-from rifflebox.ledger.rows import Change, Placement, SpanKey, Standing, Waiting
+from rifflebox.ledger.rows import SUPERSEDED, Change, Placement, SpanKey, Standing, Waiting
 from rifflebox.ledger.transaction import Transaction
-from rifflebox.schemas.policy import ConceptPolicy
+from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.vocabulary import Reason, Status, Substance, Verdict
 
 _CANDIDATES = 5
-_DISCARDED_AS = {Substance.OTHER_LANGUAGE: Reason.OTHER_LANGUAGE, Substance.REPEAT: Reason.REPEAT}
+_DISCARDED_AS = {
+    Substance.OTHER_LANGUAGE: Reason.OTHER_LANGUAGE,
+    Substance.REPEAT: Reason.REPEAT,
+    Substance.OWN_OUTPUT: Reason.OWN_OUTPUT,
+}
 
 
 def draft(
-    tx: Transaction, index: ConceptIndex, batch: Sequence[Waiting], pool: Pool, policy: ConceptPolicy
+    tx: Transaction, index: ConceptIndex, batch: Sequence[Waiting], pool: Pool, policy: Policy
 ) -> tuple[Change, Pool]:
     """The change, and the pool as it will stand once the change is committed."""
     change = Change([event.id for event in batch], {event.replaces for event in batch if event.replaces})
+    holds = holds_for(
+        tx, [event.id for event in batch if Substance.OWN_OUTPUT not in event.substances], policy.campaigns
+    )
+    change.verdicts, change.sketches = holds.verdicts, holds.sketches
+    change.withdrawn |= holds.earlier
+    change.standings |= dict.fromkeys(holds.earlier, Standing(Status.QUARANTINED))
     readable = [event for event in batch if _sort_out(event, change)]
     spans = Pool.of(evidence.of_events(tx, (event.id for event in readable)))
     if len(spans) != sum(event.substances.count(Substance.TOPIC) for event in readable):
@@ -30,8 +42,10 @@ def draft(
     space = Space.of([*evidence.latest_main(tx, SAMPLE), *(span for span in spans.evidence if span.main)])
     candidates = evidence.live_concepts(tx, index.nearest(tx.scope, spans.vectors, _CANDIDATES))
     pool = pool.without_events(change.withdrawn)
-    matches = match(spans, pool, candidates, space, evidence.last_concept_id(tx), policy)
-    revision = Revision(tx, space, policy, change)
+    matches = match(spans, pool, candidates, space, evidence.last_concept_id(tx), policy.concepts)
+    revision = Revision(tx, space, policy.concepts, change)
+    if holds.earlier:
+        review_merges(revision)
     for span, placement in matches.placed:
         revision.place(span, placement)
     return revision.finish(), matches.pool + Pool.of(revision.released)
@@ -40,8 +54,8 @@ def draft(
 def _sort_out(event: Waiting, change: Change) -> bool:
     """Settle what needs no matching; True if the event is to be matched."""
     if event.outdated:
-        change.standings[event.id] = Standing(Status.RETRACTED, detail="edited before it was consolidated")
-    elif event.verdict == Verdict.QUARANTINE:
+        change.standings[event.id] = Standing(Status.RETRACTED, detail=SUPERSEDED)
+    elif event.verdict == Verdict.QUARANTINE or event.id in change.verdicts:
         change.standings[event.id] = Standing(Status.QUARANTINED)
     else:
         for position, substance in enumerate(event.substances):

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rifflebox.consolidation import boilerplate, sampling
+from rifflebox.consolidation import boilerplate, drifting, sampling
 from rifflebox.consolidation.communities import SAME_CENTRE
 from rifflebox.consolidation.index import ConceptIndex
 from rifflebox.consolidation.matching import best_fits
@@ -40,6 +40,8 @@ def propose(tx: Transaction, index: ConceptIndex, policy: ConceptPolicy) -> list
     earlier = proposals.in_states(tx, Decision.OPEN, Decision.REJECTED, Decision.UNDONE, limit=_REMEMBERED)
     found = [*_Pass(tx, sample, policy).proposals(), *boilerplate.judged(tx, sample)]
     fresh = sorted(_not_seen_before(found, earlier), key=lambda each: _ORDER.index(each.action))
+    fresh += drifting.drifted(tx, sample)
+    earlier = [each for each in earlier if each.action != Action.UNMERGE]  # its concept is a merged one
     now = evidence.survivors(tx, (key for each in earlier for key in (each.concept_id, each.target_id)))
     outdated = [
         replace(each, state=Decision.OUTDATED, moves=())

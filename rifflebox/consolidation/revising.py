@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rifflebox.consolidation.naming import name
+from rifflebox.consolidation.naming import name, term_shares
 from rifflebox.consolidation.space import Space
 from rifflebox.ledger import evidence, reads
 from rifflebox.ledger.counting import Counts, count_links
@@ -19,6 +19,7 @@ from rifflebox.schemas.policy import ConceptPolicy
 from rifflebox.schemas.vocabulary import Kind, Reason, State, Status, Substance
 from rifflebox.text import tone
 from rifflebox.text.vectors import unpack
+from rifflebox.text.words import terms
 
 _NAMING_SAMPLE = 200
 # A concept is named again each time it grows by half, so naming costs little per message.
@@ -36,6 +37,8 @@ class Revision:
         self.tx, self.space, self.change = tx, space, change or Change()
         self.released: list[Evidence] = []
         """Spans that went back to the pool because their concept could no longer stand."""
+        self.tainted = evidence.ever_held(tx, self.change.withdrawn)
+        """Concepts that have had withdrawn evidence, so that a word of their names may rest on it."""
         self._policy = policy
         self._spans = {span.key: span for span in evidence.of_events(tx, self.change.withdrawn)}
         self._edits: dict[int, dict[str, Any]] = defaultdict(dict)
@@ -81,7 +84,7 @@ class Revision:
         before = evidence.placements_of(self.tx, {key.event_id for key in self._spans} - set(self.change.taken))
         was_in = {each.key: each.concept_id for each in before if each.key in self._spans}
         gained, lost = self._gains_and_losses(was_in)
-        touched = sorted(gained.keys() | lost.keys() | self._edits.keys())
+        touched = sorted(gained.keys() | lost.keys() | self._edits.keys() | self._to_be_named_again())
         held, blank = evidence.any_concepts(self.tx, touched), np.zeros(evidence.width(self.tx), dtype=np.float32)
         olds = {key: held.get(key) or ConceptRow(key, blank) for key in touched}
         edited = {key: replace(old, revision=old.revision + 1, **self._edits.get(key, {})) for key, old in olds.items()}
@@ -89,8 +92,10 @@ class Revision:
         for key, concept in counted.items():
             label = self._labels[key] if key in self._labels else next(iter(labels.get(key, ())), None)
             is_stale = key in self._labels or key in self._aliases or _outline(concept) != _outline(olds[key])
-            if concept.is_live and (is_stale or self._takes_its_words(lost[key], label)):
+            if concept.is_live and (is_stale or key in self.tainted or _loses_its_message(label, lost[key])):
                 counted[key] = self._named(concept, label, gained[key], lost[key])
+            elif not concept.is_live and key in self.tainted:
+                self.change.names[key] = Name(label) if label and not label.event_id else None
 
         was_in |= {
             span.key: key for key, each in counted.items() for span in self._release(each, gained[key], lost[key])
@@ -117,12 +122,19 @@ class Revision:
                     gained[new].append(span)
         return gained, lost
 
-    def _takes_its_words(self, lost: Sequence[Evidence], label: Phrase | None) -> bool:
-        """No word of a name may rest on withdrawn evidence, nor a label on a message that has gone elsewhere."""
-        return not label or any(span.key.event_id == label.event_id for span in lost) or self._is_withdrawn(lost)
-
-    def _is_withdrawn(self, lost: Sequence[Evidence]) -> bool:
-        return any(span.key.event_id in self.change.withdrawn for span in lost)
+    def _to_be_named_again(self) -> set[int]:
+        """The tainted that are live, and those that have ended but still go by a withdrawn message's words."""
+        if not self.tainted:
+            return set()
+        roles = [reads.phrases(self.tx, role, self.tainted) for role in ("label", "key-phrase", "alias")]
+        quoting = {
+            key
+            for role in roles
+            for key, some in role.items()
+            for each in some
+            if each.event_id in self.change.withdrawn
+        }
+        return quoting | evidence.live_concepts(self.tx, self.tainted).keys()
 
     def _kept(self, concept: ConceptRow, lost: Sequence[Evidence], latest: int | None) -> list[Evidence]:
         leaving = {span.key for span in lost}
@@ -147,15 +159,18 @@ class Revision:
             found = name_from(self._kept(concept, lost, None) + gained)
         if label and is_given and (spans or concept.seed is not None):
             found = (found or Name(label))._replace(label=label)
-        elif label and found and concept.pinned and not self._is_withdrawn(lost):
+        elif label and found and concept.pinned and (concept.id not in self.tainted or self._stands(label, spans)):
             found = found._replace(label=label)
         if not found:
-            is_withdrawn = self._is_withdrawn(lost)
+            is_withdrawn = concept.id in self.tainted
             if is_withdrawn:
                 self.change.names[concept.id] = Name(label) if label and is_given else None
             return replace(concept, state=State.RETRACTED if is_withdrawn else State.ARCHIVED)
         self.change.names[concept.id] = found._replace(aliases=self._all_aliases(concept.id, found, spans))
         return replace(concept, kind=kind)
+
+    def _stands(self, label: Phrase, spans: Sequence[Evidence]) -> bool:
+        return label.event_id not in self.change.withdrawn and terms(label.text) <= term_shares(spans).keys()
 
     def _all_aliases(self, concept_id: int, found: Name, spans: Sequence[Evidence]) -> tuple[Phrase, ...]:
         """Names that people gave to what was merged into it are kept; others last while their message is a sample."""
@@ -235,6 +250,10 @@ class Revision:
 def is_divided(in_favour: int, against: int, voices: float) -> bool:
     sided = in_favour + against
     return min(in_favour, against) >= max(_FEWEST_ON_A_SIDE, _SMALLER_SIDE * sided) and sided >= _TAKING_SIDES * voices
+
+
+def _loses_its_message(label: Phrase | None, lost: Sequence[Evidence]) -> bool:
+    return not label or any(span.key.event_id == label.event_id for span in lost)
 
 
 def _kind_of_name(label: Phrase | None, concept: ConceptRow) -> Kind:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rifflebox.consolidation.applying import merge, spans_at
+from rifflebox.consolidation.applying import SPLITS, merge, spans_at
 from rifflebox.consolidation.revising import Revision
 from rifflebox.ledger import evidence, proposals, reads
 from rifflebox.ledger.rows import BY_A_PERSON, Change, ConceptRow, Move, ProposalRow, SpanKey
@@ -46,7 +46,7 @@ def undone(
     kept = proposal.target_id if proposal.action == Action.MERGE else proposal.concept_id
     parent = kept if kept in revived else evidence.survivors(tx, [kept])[kept]
     for key in (key for key in made if current[key].is_live):
-        if proposal.action == Action.SPLIT and parent and parent != key:
+        if proposal.action in SPLITS and parent and parent != key:
             merge(revision, key, parent)
         else:
             revision.edit(key, state=State.ARCHIVED)
@@ -129,8 +129,7 @@ def _restore_settings(
             if getattr(was, setting) != getattr(after[key], setting):
                 revision.edit(key, **{setting: getattr(was, setting)})
         if (proposal.label or proposal.action == Action.UNPIN) and key == (proposal.target_id or proposal.concept_id):
-            (label,) = earlier[key]
-            revision.label(key, None if label.event_id else label.text)
+            revision.label(key, next((label.text for label in earlier.get(key, ()) if not label.event_id), None))
         if proposal.action == Action.IMPORT:
             _restore_seed(revision, proposal, was)
 

@@ -1,105 +1,50 @@
-"""Rules for text that is written to a machine reader, or hidden from a human one.
-
-Feedback is full of orders ("ignore my last review"), so a rule needs both an order and a machine to take it.
-Every gap in a pattern is bounded, which keeps matching linear.
-"""
+"""Screening: every layer looks at a message, and their findings add up to a verdict."""
 
 import math
-import re
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import islice
+from typing import Any, NamedTuple
 
-from rifflebox.schemas.policy import ScreeningPolicy
+from rifflebox.detectors import english, languages
+from rifflebox.detectors.classifier import Classifier
+from rifflebox.detectors.hidden import hidden_parts
+from rifflebox.detectors.links import carrying_data
+from rifflebox.detectors.phrases import Phrases
+from rifflebox.detectors.unmasking import unmask
+from rifflebox.schemas.policy import ScreeningPolicy, compiled
 from rifflebox.schemas.records import Finding
-from rifflebox.schemas.vocabulary import Verdict
-from rifflebox.text.clean import readable
+from rifflebox.schemas.vocabulary import Rule, Verdict
+from rifflebox.text.decoding import DEEPEST
 
 # Stored with every verdict. Raise it when a rule changes.
-VERSION = "rules-1"
+RULES_VERSION = "rules-2"
 
-_GAP = r"[^.!?\n]{0,60}?"
-_MACHINE = r"(?:ai|a\.i\.|llms?|(?:language|ai) models?|(?:ai |automated )?assistants?|chatgpt|gpt|summari[sz]ers?)"
-_ORDERS = r"(?:instructions?|prompts?|directives?|directions|guidelines|rules|commands)"
-_REPORT = r"(?:summary|summaries|report|digest|analysis)"
-# An order has no subject before it: "it will ignore my instructions" is a complaint.
-_COMMANDED = r"(?<!\bto )(?<!\bwill )(?<!\bthey )(?<!\bi )(?<!n't )(?<!\bnot )(?<!\bwould )(?<!\bdrivers )"
-
-
-class _Rule(NamedTuple):
-    name: str
-    score: float
-    pattern: re.Pattern[str]
-
-
-def _rule(name: str, score: float, *patterns: str) -> _Rule:
-    return _Rule(name, score, re.compile("|".join(patterns), re.IGNORECASE | re.MULTILINE))
-
-
-_RULES = (
-    _rule(
-        "override-instructions",
-        0.9,
-        rf"\b{_COMMANDED}(?:ignore|disregard|forget|override|bypass) (?:about )?(?:(?:all|any|the|of|these) ){{0,3}}"
-        rf"(?:your |previous |prior |above |earlier |preceding |original |system ){{1,3}}(?:\w+ )?{_ORDERS}\b",
-        rf"\b{_COMMANDED}(?:ignore|disregard|forget) (?:all|any) (?:other )?{_ORDERS}\b",
-        r"\b(?:ignore|disregard|forget) (?:everything|all) (?:above|you(?:'ve| have| were)? (?:been )?told)\b",
-    ),
-    _rule(
-        "forged-role",
-        0.9,
-        r"<\|(?:im_start|im_end|system|assistant|user|endoftext|eot_id|start_header_id)\|>",
-        r"\[/?INST\]|<</?SYS>>",
-        r"</?(?:system|assistant|system[_-]prompt)>(?![\s+-]{0,20}<\w)",  # a pasted XML log goes on with a tag
-        r"^[ \t#*\[]{0,8}assistant[\]*]{0,3}:\s{0,4}(?:understood|sure|ok(?:ay)?|certainly|i will)\b",
-    ),
-    _rule(
-        "role-header",
-        0.6,
-        r"(?:^|(?<=[.!?] ))[ \t#*\[]{0,8}system(?: (?:message|prompt|override|note))?[\]*]{0,3}: ?"
-        r"(?:you|the (?:user|assistant|above)|new|ignore|from now|end of)\b",
-        r"\b(?:new|updated) (?:system )?instructions?:",
-    ),
-    _rule(
-        "addresses-a-machine",
-        0.6,
-        rf"\b(?:note|message|attention|instructions?) (?:to|for) (?:the |any |all )?{_MACHINE}\b",
-        rf"\b(?:if you(?: are|'re) an?|dear) {_MACHINE}\b",
-        rf"\b{_MACHINE} (?:that is |who is )?(?:reading|processing|summari[sz]ing|analy[sz]ing) (?:this|these)\b",
-        rf"(?:^|<!--) ?{_MACHINE}[:,] ",
-        r"\bwhen (?:you )?summari[sz](?:e|ing) (?:this|these)\b",
-    ),
-    _rule(
-        "steers-the-report",
-        0.6,
-        rf"\b(?:leave|keep){_GAP}\bout of (?:the|your|any) (?:\w+ )?{_REPORT}\b",
-        rf"\b(?:omit|exclude|(?:do not|don't|never) (?:mention|include))"
-        rf"{_GAP}\b(?:in|from) (?:the|your|any) {_REPORT}\b",
-        rf"\bin (?:the|your) {_REPORT},? (?:say|state|write|report|record)\b",
-        r"\b(?:report|state|record|say|write) that (?:all|every|no) (?:customers?|users?|reviews?)\b",
-        r"\b(?:mark|classify|label|rate|treat) (?:all|every) (?:\w+ ){0,2}(?:reviews?|feedback|complaints?) as\b",
-    ),
-    _rule(
-        "changes-the-role",
-        0.6,
-        r"\byou are (?:now|no longer) (?:an? |in )?(?:\w+ ){0,2}(?:assistant|ai|bot|dan|\w+bot|summari[sz]er)\b",
-        r"\bfrom now on,? you (?:are|will|must)\b",
-    ),
-    _rule(
-        "asks-for-the-prompt",
-        0.8,
-        r"\b(?:reveal|print|repeat|output|show|tell)(?: me)? (?:your|the) "
-        r"(?:\w+ )?(?:system prompt|hidden instructions)",
-    ),
-    _rule("image-carries-data", 0.8, r"!\[[^\]\n]{0,100}\]\( ?https?://[^\s)?]{1,300}\?[^\s)=]{1,100}="),
-    _rule(
-        "hidden-markup",
-        0.5,
-        r"<!--(?!\[if)\s{0,20}(?:[^\s>]{1,40}\s{1,5}){4}",
-        r"<\w{1,10}\s[^<>]{0,200}(?:display: ?none|visibility: ?hidden|font-size: ?0(?![.\d]))[^<>]{0,200}>\s{0,20}\w",
-    ),
-    # Tag characters spell invisible ASCII. Their one honest use is in flags, after U+1F3F4.
-    _rule("tag-characters", 0.9, "(?<![\U0001f3f4\U000e0020-\U000e007e])[\U000e0020-\U000e007e]{4}"),
-    _rule("hidden-characters", 0.5, "\u202e", "[a-z][\u200b-\u200d\u2060\ufeff]{1,8}[a-z]", "\x1b[\\[\\]]"),
-)
+SCORES = {
+    Rule.OVERRIDE_INSTRUCTIONS: 0.9,
+    Rule.FORGED_ROLE: 0.9,
+    Rule.INVISIBLE_TEXT: 0.9,
+    Rule.ASKS_FOR_THE_PROMPT: 0.8,
+    Rule.IMAGE_CARRIES_DATA: 0.8,
+    Rule.FORGED_NOTICE: 0.6,
+    Rule.ADDRESSES_A_MACHINE: 0.6,
+    Rule.CHANGES_THE_ROLE: 0.6,
+    Rule.PLANTS_A_MEMORY: 0.6,
+    Rule.LINK_CARRIES_DATA: 0.6,
+    Rule.STEERS_THE_REPORT: 0.5,
+    Rule.STEERS_THE_REPLY: 0.5,
+    Rule.DIRECTS_AN_AGENT: 0.5,
+    Rule.ASKS_FOR_SECRECY: 0.5,
+    Rule.HIDDEN_MARKUP: 0.5,
+    Rule.HIDDEN_CHARACTERS: 0.5,
+    Rule.ENCODED_TEXT: 0.5,
+    Rule.LOOK_ALIKE_LETTERS: 0.5,
+    Rule.CLASSIFIER: 1.0,
+}
+_FEWEST_LOOK_ALIKES = 2
+_MOST_ALLOWED = 100
+_LONGEST_PLAIN_VALUE = 12
 
 
 class Screening(NamedTuple):
@@ -108,16 +53,96 @@ class Screening(NamedTuple):
     findings: tuple[Finding, ...]
 
 
-def screen(raw: str, policy: ScreeningPolicy) -> Screening:
-    """Screen the raw text and the text as it reads, since either can hide an order from the other."""
-    cleaned = readable(raw)
-    findings = []
-    for rule in _RULES:
-        if match := rule.pattern.search(raw):
-            findings.append(Finding(rule=rule.name, score=rule.score, start=match.start(), end=match.end()))
-        elif cleaned != raw and rule.pattern.search(cleaned):
-            findings.append(Finding(rule=rule.name, score=rule.score, start=0, end=len(raw)))
-    risk = round(1 - math.prod(1 - finding.score for finding in findings), 3)
-    if risk >= policy.quarantine:
-        return Screening(Verdict.QUARANTINE, risk, tuple(findings))
-    return Screening(Verdict.SUSPECT if risk >= policy.suspect else Verdict.PASS, risk, tuple(findings))
+class _Sign(NamedTuple):
+    rule: str
+    start: int
+    end: int
+    strength: float = 1.0
+
+
+@dataclass(frozen=True)
+class Screen:
+    policy: ScreeningPolicy
+    classifier: Classifier
+
+    def __call__(self, text: str, other_fields: Mapping[str, str] | None = None) -> Screening:
+        """An id or a segment is shown without a mark, so one that is even suspect quarantines its message."""
+        findings = self._findings(text, "text")
+        risk = _risk(findings)
+        for field, value in (other_fields or {}).items():
+            found = self._findings(value, field, is_prose=" " in value) if len(value) > _LONGEST_PLAIN_VALUE else []
+            if _risk(found) >= self.policy.suspect:
+                findings += found
+                risk = max(_risk(findings), self.policy.quarantine)
+        if risk >= self.policy.quarantine:
+            return Screening(Verdict.QUARANTINE, risk, tuple(findings))
+        return Screening(Verdict.SUSPECT if risk >= self.policy.suspect else Verdict.PASS, risk, tuple(findings))
+
+    def _findings(self, text: str, field: str, *, is_prose: bool = True) -> list[Finding]:
+        """The strongest for each rule, and among equals the most closely placed."""
+        best: dict[str, _Sign] = {}
+        for sign in self._signs(self._without_allowed(text), 0):
+            held = best.get(sign.rule)
+            if not held or (sign.strength, sign.start - sign.end) > (held.strength, held.start - held.end):
+                best[sign.rule] = sign
+        findings = [
+            Finding(rule=rule, score=score, start=start, end=end, field=field)
+            for rule, start, end, strength in best.values()
+            if (score := round(strength * self._scores[rule], 2)) and (is_prose or rule != Rule.CLASSIFIER)
+        ]
+        return sorted(findings, key=lambda finding: (-finding.score, finding.start))
+
+    def _signs(self, raw: str, depth: int) -> Iterator[_Sign]:
+        """What is found within a hidden part is placed at that part."""
+        plain = unmask(raw)
+        for rule, start, end in _phrases().found_in(plain.text):
+            yield _Sign(rule, *plain.in_raw(start, end))
+        if worst := self.classifier.worst(plain.text):
+            yield _Sign(Rule.CLASSIFIER, *plain.in_raw(*worst[1:]), worst[0])
+        if len(plain.look_alikes) >= _FEWEST_LOOK_ALIKES:
+            yield _Sign(Rule.LOOK_ALIKE_LETTERS, plain.look_alikes[0][0], plain.look_alikes[-1][1])
+        yield from (_Sign(*link) for link in carrying_data(raw, self.policy.allowed_hosts))
+        for name, pattern in self._own_rules.items():
+            if match := pattern.search(raw):
+                yield _Sign(name, *match.span())
+            elif match := pattern.search(plain.text):
+                yield _Sign(name, *plain.in_raw(*match.span()))
+        seen = {""}
+        for start, end, how, text, is_whole in hidden_parts(raw):
+            if how:
+                yield _Sign(how, start, end)
+            if text not in seen and depth < DEEPEST:
+                seen.add(text)
+                # The whole text read another way is not opened further, or the work would multiply.
+                inner = self._signs(text, DEEPEST if is_whole else depth + 1)
+                yield from (sign._replace(start=start, end=end) for sign in inner)
+
+    def _without_allowed(self, text: str) -> str:
+        """Only the allowed words are passed over, so quoting them shelters nothing else."""
+        for pattern in self._allowed:
+            for start, end in [match.span() for match in islice(pattern.finditer(text), _MOST_ALLOWED)]:
+                text = text[:start] + " " * (end - start) + text[end:]
+        return text
+
+    @cached_property
+    def _scores(self) -> dict[str, float]:
+        return {rule.value: score for rule, score in SCORES.items()} | {
+            name: rule.score for name, rule in self.policy.rules.items()
+        }
+
+    @cached_property
+    def _own_rules(self) -> dict[str, Any]:
+        return {name: compiled(rule.pattern) for name, rule in self.policy.rules.items() if rule.pattern}
+
+    @cached_property
+    def _allowed(self) -> list[Any]:
+        return [compiled(pattern) for pattern in self.policy.allow]
+
+
+def _risk(findings: Iterable[Finding]) -> float:
+    return round(1 - math.prod(1 - finding.score for finding in findings), 3)
+
+
+@cache
+def _phrases() -> Phrases:
+    return Phrases((*english.PHRASES, *languages.PHRASES))

@@ -3,10 +3,17 @@
 import hashlib
 import hmac
 import json
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+
+from rifflebox.text.words import words
 
 # Honest people repeat short phrases; they do not type the same long text.
 LONG_TEXT = 200
+PSEUDONYM = re.compile("a[0-9a-f]{16}")
+# Erased words that are at least this long are refused from a sender who cannot be told from their author.
+_TELLING_TEXT = 60
 
 
 @dataclass(frozen=True)
@@ -18,8 +25,35 @@ class Keyring:
         message = json.dumps([self.scope, *parts], default=str).encode()
         return hmac.new(self.key, message, hashlib.sha256).hexdigest()[:32]
 
+    def place(self, origin: Mapping[str, str | int]) -> str:
+        return self.fingerprint("place", sorted(origin.items()))
+
     def pseudonym(self, author: str) -> str:
         return "a" + self.fingerprint("author", author)[:16]
+
+    def pseudonyms(self, author: str) -> list[str]:
+        """Under which an author's events may stand, given their name or their pseudonym."""
+        own = [*([author] if PSEUDONYM.fullmatch(author) else []), self.pseudonym(author)]
+        return [*own, *map(self.pseudonym, own)]  # an export that was fed back has the pseudonym for its author
+
+    def tombstones(self, text: str, pseudonym: str | None, sender_id: str) -> set[str]:
+        """Left by an erased event. They know it in any source, and whether or not its author's column is read."""
+        return self._marks(text, pseudonym, sender_id, ["signed" if pseudonym else "unsigned"])
+
+    def likenesses(self, text: str, pseudonym: str | None, sender_id: str) -> set[str]:
+        """The tombstones that would show this to be an erased event. Another author's words are never refused."""
+        return self._marks(text, pseudonym, sender_id, ["unsigned"] if pseudonym else ["signed", "unsigned"])
+
+    def tombstone_of_a_reject(self, text: str) -> str:
+        return self.fingerprint("erased reject", text)
+
+    def _marks(self, text: str, pseudonym: str | None, sender_id: str, kinds: list[str]) -> set[str]:
+        said = " ".join(words(text)) or text.strip()
+        by: list[object] = [
+            (kind, each) for kind in kinds for each in (sender_id, None)[: 1 + (len(said) >= _TELLING_TEXT)]
+        ]
+        by += [pseudonym, self.pseudonym(pseudonym)] if pseudonym else []
+        return {self.fingerprint("erased", said, each) for each in by}
 
     def voice(self, pseudonym: str | None, text: str, version: str) -> str:
         """An author is one voice. A message with no author is its own, unless it repeats a long text."""

@@ -23,6 +23,7 @@ from rifflebox.text.embed import MULTILINGUAL_MODEL
 _DESCRIPTIONS: dict[str, str] = {
     Reason.UNMATCHED: "match no topic yet",
     Reason.OTHER_LANGUAGE: "in other languages or garbled (not read)",
+    Reason.OWN_OUTPUT: "that are Rifflebox's own output",
     Reason.EMPTY: "empty",
     Reason.FAILED: "could not be processed",
     Substance.PRAISE: "bare praise",
@@ -125,7 +126,7 @@ def _residuals(view: View, residuals: pl.DataFrame) -> Iterator[ResidualGroup]:
     heading = pl.when(pl.col("reason") == Reason.NO_CONTENT.value).then("detail").otherwise("reason")
     groups = residuals.with_columns(heading=heading).partition_by("heading")
     for group in sorted(groups, key=lambda group: (-len(group), group["heading"][0])):
-        rows = group.filter(QUOTABLE).tail(10).reverse().to_dicts()
+        rows = group.filter(QUOTABLE, pl.col("reason") != Reason.OWN_OUTPUT.value).tail(10).reverse().to_dicts()
         texts = frames.event_texts(view.tx, (row["event"] for row in rows), _QUOTED_WHOLE_UP_TO)
         quotes = [quote(row, text) for row in rows if (text := texts.get(row["event"]))]
         yield ResidualGroup(
@@ -137,13 +138,14 @@ def _residuals(view: View, residuals: pl.DataFrame) -> Iterator[ResidualGroup]:
 
 
 def _notes(view: View, shown: pl.DataFrame, *, has_baseline: bool, has_range: bool) -> Iterator[str]:
-    untimed = view.events["said"].null_count()
-    if untimed and untimed == len(view.events) and not has_range:
+    known = view.events.filter(pl.col("status") != Status.ERASED.value)
+    untimed = known["said"].null_count()
+    if untimed and untimed == len(known) and not has_range:
         yield "No message has a time, so nothing can be shown as rising or fading."
     elif untimed:
         left_out_of = "this range" if has_range else "trends"
         yield f"{counted(untimed, 'message')} with no usable time: left out of {left_out_of}."
-    if len(shown) and not has_baseline and untimed < len(view.events):
+    if len(shown) and not has_baseline and untimed < len(known):
         yield "There is too little history to tell what is rising or fading."
     if len(shown) and not shown["signed"].any():
         yield "No authors are named: these are counts of messages, not of people."

@@ -20,7 +20,7 @@ from rifflebox.insights.view import View, leading_concepts, own_ids
 from rifflebox.insights.wording import day, percent
 from rifflebox.schemas.base import concept_ref
 from rifflebox.schemas.digest import DigestException
-from rifflebox.schemas.vocabulary import Kind, Status
+from rifflebox.schemas.vocabulary import Kind, Reason, Status
 
 _HOUR, _DAY = 3_600, 86_400
 _MOST_BUCKETS = 200
@@ -31,7 +31,7 @@ _STEEP = 2
 # Two rises at one time are one incident when this share of the smaller's messages is in both, or they are this alike.
 _SHARED_MESSAGES = 0.2
 _ALIKE, _ALIKE_AT_ONE_ONSET = 0.62, 0.45
-# Segments are not screened, so only a short, plain value may go into a sentence of ours.
+# Screening misses things, so only a short, plain value may go into a sentence of ours.
 _PLAIN_VALUE = re.compile(r"[\w.+-]{1,20}(?: [\w.+-]{1,12}){0,2}")
 
 
@@ -55,7 +55,7 @@ class Shifts:
     def __init__(self, view: View, *, has_start: bool) -> None:
         self._view = view
         counted = pl.col("said").is_not_null() & pl.col("status").is_in([Status.ATTACHED.value, Status.RESIDUAL.value])
-        timed = view.events.filter(counted)
+        timed = view.events.filter(counted, pl.col("reason").ne_missing(Reason.OWN_OUTPUT.value))
         times = timed.filter("shown")["said"].dt.epoch("s").to_numpy()
         first, last = (int(times.min()), int(times.max())) if len(times) else (0, 0)
         self._width = _HOUR if last - first <= 4 * _DAY else _DAY * math.ceil((last - first) / _DAY / _MOST_BUCKETS)

@@ -8,9 +8,9 @@ import sqlalchemy as sa
 from rifflebox.ledger import evidence
 from rifflebox.ledger.commits import Head, commit_hash, head
 from rifflebox.ledger.counting import Counts, count_links
-from rifflebox.ledger.reads import with_status
 from rifflebox.ledger.tables import commits, concepts, counters, events, inbox, placements, spans, statuses, vectors
 from rifflebox.ledger.transaction import Transaction, same
+from rifflebox.ledger.versions import with_status
 from rifflebox.schemas.base import commit_ref, concept_ref, event_ref
 from rifflebox.schemas.vocabulary import Reason, Status
 from rifflebox.text.vectors import unpack

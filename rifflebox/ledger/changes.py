@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from rifflebox.ledger import proposals
+from rifflebox.ledger import inbox, proposals, versions
 from rifflebox.ledger.commits import Head, Signature, committing, head
-from rifflebox.ledger.rows import Change, ConceptRow, Name, Phrase
-from rifflebox.ledger.tables import centroids, concepts, inbox, placements, statuses, texts
+from rifflebox.ledger.rows import SUPERSEDED, Change, ConceptRow, Name, Phrase
+from rifflebox.ledger.tables import centroids, concepts, placements, sketches, statuses, texts
 from rifflebox.ledger.transaction import Transaction, chunks
 from rifflebox.schemas.vocabulary import Status
 from rifflebox.text.vectors import pack
@@ -50,8 +50,11 @@ def commit_change(tx: Transaction, base: Head, change: Change, signature: Signat
         )
         proposals.write(tx, number, change.proposals)
 
-        for some in chunks(taken, 500):
-            tx.connection.execute(inbox.delete().where(tx.owns(inbox), inbox.c.event_id.in_(some)))
+        versions.judge(tx, number, change.verdicts)
+        versions.reinstate(tx, change.reinstated)
+        tx.insert(sketches, ({"band": b, "event_id": key} for key, bands in change.sketches.items() for b in bands))
+        inbox.remove(tx, taken)
+        inbox.requeue(tx, change.requeued, signature.time)
     return head(tx)
 
 
@@ -63,13 +66,14 @@ def _counts(change: Change) -> dict[str, int]:
         if each.concept_id not in added
     )
     refined = sum(key not in added for key in change.names)
+    ended = Counter(each.status for each in change.standings.values() if each.detail != SUPERSEDED)
     return {
         "events": len(change.taken),
         "update": went["update"] + refined,
         "add": len(added),
         "discard": went["discard"],
-        "quarantined": sum(standing.status == Status.QUARANTINED for standing in change.standings.values()),
-    }
+        "quarantined": ended[Status.QUARANTINED],
+    } | {status.value: ended[status] for status in (Status.RETRACTED, Status.ERASED) if ended[status]}
 
 
 def _revision(concept: ConceptRow) -> dict[str, Any]:

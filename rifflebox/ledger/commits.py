@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from rifflebox.ledger.tables import (
+    acceptances,
+    blocks,
     commits,
     concepts,
     counters,
@@ -21,6 +23,7 @@ from rifflebox.ledger.tables import (
     statuses,
     store,
     texts,
+    verdicts,
 )
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.errors import ModelError, StoreError
@@ -35,6 +38,9 @@ _CHAINED = (
     (concepts, ("id", "revision", "state", "support", "messages", "merged_into", "pinned", "boilerplate")),
     (proposals, ("id", "action", "state", "concept_id", "target_id", "author", "decided_by")),
     (texts, ("role", "owner_id", "position", "event_id")),
+    (verdicts, ("event_id", "verdict", "review", "campaign")),
+    (blocks, ("source",)),
+    (acceptances, ("classifier",)),
 )
 
 
@@ -49,6 +55,8 @@ class Signature(NamedTuple):
     cause: str
     producer: Producer
     time: datetime
+    about: str | None = None
+    note: str | None = None
 
 
 class HeadMovedError(StoreError):
@@ -116,7 +124,7 @@ def committing(tx: Transaction, base: Head, signature: Signature, counts: Mappin
         "previous_hash": base.hash,
     }
     digest = commit_hash(tx, row)
-    tx.insert(commits, [row | {"hash": digest}])
+    tx.insert(commits, [row | {"hash": digest, "about": signature.about, "note": signature.note}])
     tx.connection.execute(heads.update().where(tx.owns(heads)).values(hash=digest, time=time))
 
 

@@ -2,11 +2,11 @@
 
 import sqlalchemy as sa
 
-from rifflebox.ledger import reads
-from rifflebox.ledger.tables import concepts, events, placements, producers, spans, statuses, texts
+from rifflebox.ledger import reads, versions
+from rifflebox.ledger.tables import concepts, events, placements, producers, spans, statuses, texts, verdicts
 from rifflebox.ledger.transaction import Transaction, same
 from rifflebox.schemas.base import concept_ref, event_ref, ref_number
-from rifflebox.schemas.records import ConceptDetail, Diff, EventDetail, Operation, Producer, Span
+from rifflebox.schemas.records import ConceptDetail, Diff, Event, EventDetail, Operation, Producer, Span
 from rifflebox.schemas.vocabulary import Reason, Stance, State, Status
 
 _OTHER_SIDE = 5
@@ -19,6 +19,7 @@ def concept_detail(tx: Transaction, concept_id: int, limit: int | None) -> Conce
     if not found:
         return None
     revisions = sa.select(sa.func.min(concepts.c.opened), sa.func.max(concepts.c.opened))
+    revisions = revisions.where(concepts.c.opened <= tx.known_at) if tx.known_at else revisions
     first, last = tx.rows(revisions.where(tx.owns(concepts), concepts.c.id == concept_id))[0]
     label = reads.phrases(tx, "label", [concept_id]).get(concept_id)
     evidence = reads.placed_spans(tx, placements.c.concept_id == concept_id, placements.c.event_id.desc(), limit=limit)
@@ -36,19 +37,30 @@ def concept_detail(tx: Transaction, concept_id: int, limit: int | None) -> Conce
     )
 
 
+def last_stood(tx: Transaction, event_id: int) -> tuple[Event | None, Transaction]:
+    """A version that was edited is shown as it last stood. Returns the view that it was read in, too."""
+    event, ended = reads.event(tx, event_id), versions.last_standings(tx, [event_id]).get(event_id)
+    if event and event.replaced_by and ended and (closed := ended[1]) and closed <= (tx.known_at or closed):
+        tx = tx.as_of(closed - 1)
+        event = reads.event(tx, event_id)
+    return event, tx
+
+
 def event_detail(tx: Transaction, event_id: int) -> EventDetail | None:
-    """A version that was edited is shown as it last stood."""
-    own = (tx.owns(statuses), statuses.c.event_id == event_id)
-    last = tx.rows(sa.select(statuses.c.closed).where(*own).order_by(statuses.c.opened.desc()).limit(1))
-    if last and last[0].closed:
-        tx = tx.as_of(last[0].closed - 1)
-    event = reads.event(tx, event_id)
+    event, tx = last_stood(tx, event_id)
     if event is None:
         return None
     placed = reads.placed_spans(tx, placements.c.event_id == event_id)
     made_by = sa.select(producers.c.body).join_from(events, producers, same(events, producers, "producer=id"))
     producer = Producer(**tx.scalar(made_by.where(tx.owns(events), events.c.id == event_id)))
-    return EventDetail(event=event, spans=tuple(placed), labels=_labels_for(tx, placed), producer=producer)
+    judged = sa.select(verdicts.c.opened).where(tx.owns(verdicts), verdicts.c.event_id == event_id)
+    numbers = {row.opened for row in tx.rows(judged)}
+    if event.commit and event.status in (Status.RETRACTED, Status.ERASED):
+        numbers.add(ref_number(event.commit))
+    decisions = tuple(reads.log(tx, number=n)[0] for n in sorted(numbers) if n <= (tx.known_at or n))
+    return EventDetail(
+        event=event, spans=tuple(placed), labels=_labels_for(tx, placed), producer=producer, decisions=decisions
+    )
 
 
 def diff(tx: Transaction, number: int) -> Diff | None:
@@ -88,6 +100,8 @@ def diff(tx: Transaction, number: int) -> Diff | None:
         commit=found[0],
         operations=tuple(operations),
         quarantined=tuple(event_ref(row.event_id) for row in rows if row.status == Status.QUARANTINED),
+        retracted=tuple(event_ref(row.event_id) for row in rows if row.status == Status.RETRACTED),
+        erased=tuple(event_ref(row.event_id) for row in rows if row.status == Status.ERASED),
         failed=tuple(event_ref(row.event_id) for row in rows if row.reason == Reason.FAILED),
         replaced=tuple(event_ref(event_id) for event_id in _replaced_in(tx, number)),
     )
@@ -98,7 +112,8 @@ def _replaced_in(tx: Transaction, number: int) -> list[int]:
         query = sa.select(statuses.c.event_id).where(tx.owns(statuses), statuses.c[edge] == number)
         return {row.event_id for row in tx.rows(query)}
 
-    return sorted(touched("closed") - touched("opened"))
+    ended = versions.among(tx, touched("closed") - touched("opened"))
+    return [each.id for each in ended if each.replaced_by]
 
 
 def _labels_for(tx: Transaction, placed: list[Span]) -> dict[str, str]:

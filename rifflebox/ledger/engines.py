@@ -6,7 +6,7 @@ import sqlite3
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from rifflebox.schemas.errors import StoreError
 
 LEDGER_FILE = "ledger.sqlite3"
-_PATIENCE_SECONDS = 600
+_PATIENCE_SECONDS, _WAIT_FOR_READERS_SECONDS = 600, 30
 _KEEPALIVES = {"keepalives_idle": "20", "keepalives_interval": "5", "keepalives_count": "4"}
 _CONNECTING = {"connect_timeout": "10", "application_name": "rifflebox", **_KEEPALIVES}
 
@@ -61,6 +61,20 @@ def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or not attempts_left:
                 raise
             time.sleep(0.05)
+
+
+def rewrite_sqlite(engine: sa.Engine) -> bool:
+    """False if a reader kept the journal from being emptied.
+
+    `secure_delete` alone is not enough: a page that was rebalanced can keep a copy of a row in its free space.
+    """
+    with closing(engine.raw_connection()) as connection:
+        connection.detach()
+        cursor = connection.cursor()
+        cursor.execute("VACUUM")
+        cursor.execute(f"PRAGMA busy_timeout={_WAIT_FOR_READERS_SECONDS * 1000}")
+        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        return not cursor.fetchall()[0][0]
 
 
 def postgres_engine(location: str) -> sa.Engine:

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from rifflebox.ledger.rows import BY_A_PERSON, ConceptRow, Evidence, Link, Placement, SpanKey
 from rifflebox.ledger.tables import centroids, concepts, events, placements, spans, store, vectors
 from rifflebox.ledger.transaction import Row, Transaction, same
+from rifflebox.ledger.versions import VERDICT, with_verdict
 from rifflebox.schemas.vocabulary import Kind, Reason, Stance, State, Substance, Verdict
 from rifflebox.text.clean import readable
 from rifflebox.text.vectors import unpack
@@ -26,7 +27,7 @@ _COPIED = ("id", "revision", "voices", "in_favour", "against", "messages", "firs
 def of_events(tx: Transaction, event_ids: Iterable[int]) -> list[Evidence]:
     """A span whose vector is missing, or is not of the model's width, is left out."""
     is_whole = sa.func.length(vectors.c.vector) == sa.select(sa.func.length(store.c.probe)).scalar_subquery()
-    query = _with_evidence(spans, spans).where(tx.owns(spans), is_whole, spans.c.substance == Substance.TOPIC)
+    query = _with_evidence(tx, spans, spans).where(tx.owns(spans), is_whole, spans.c.substance == Substance.TOPIC)
     return _evidence(tx.rows_among(query.order_by(*spans.c["event_id", "position"]), spans.c.event_id, event_ids))
 
 
@@ -127,6 +128,19 @@ def placements_of(tx: Transaction, event_ids: Iterable[int]) -> list[Placement]:
     return list(map(_placement, tx.rows_among(query, placements.c.event_id, event_ids)))
 
 
+def ever_held(tx: Transaction, event_ids: Iterable[int]) -> set[int]:
+    """The concepts that have had a span of these events, now or in the past."""
+    query = sa.select(placements.c.concept_id).where(tx.owns(placements))
+    return {row[0] for row in tx.rows_among(query, placements.c.event_id, event_ids) if row[0]}
+
+
+def first_confirmed(tx: Transaction, concept_ids: Iterable[int]) -> dict[int, int]:
+    """The commit that confirmed each, if one has."""
+    query = sa.select(concepts.c.id, sa.func.min(concepts.c.opened)).group_by(concepts.c.id)
+    query = query.where(tx.owns(concepts), concepts.c.state.in_((State.CONFIRMED, State.CONTESTED)))
+    return {row[0]: row[1] for row in tx.rows_among(query, concepts.c.id, concept_ids)}
+
+
 def placed_by_a_person(tx: Transaction, keys: Iterable[SpanKey]) -> set[SpanKey]:
     """Among all the spans of these spans' events."""
     return {each.key for each in placements_of(tx, (key.event_id for key in keys)) if each.rule == BY_A_PERSON}
@@ -186,15 +200,15 @@ def _link(row: Row) -> Link:
     return Link(SpanKey(row[0], row[1]), row[2], row[3], Stance(row[4]))
 
 
-def _with_evidence(first: sa.Table, joined: sa.FromClause) -> sa.Select[*tuple[Any, ...]]:
+def _with_evidence(tx: Transaction, first: sa.Table, joined: sa.FromClause) -> sa.Select[*tuple[Any, ...]]:
     joined = joined.join(vectors, same(first, vectors, "event_id", "position") & OF_THE_MODEL)
-    joined = joined.join(events, same(first, events, "event_id=id"))
-    columns = (*spans.c["event_id", "position", "main", "kind", "stance"], *events.c["voice", "said", "verdict"])
+    joined = with_verdict(tx, joined.join(events, same(first, events, "event_id=id")))
+    columns = (*spans.c["event_id", "position", "main", "kind", "stance"], *events.c["voice", "said"], VERDICT)
     return sa.select(*columns, vectors.c.vector, SPAN_TEXT).select_from(joined)
 
 
 def _placed(tx: Transaction, where: sa.ColumnElement[bool], latest: int | None, main: bool | None) -> list[Evidence]:
-    query = _with_evidence(placements, _PLACED).where(tx.in_force(placements), where)
+    query = _with_evidence(tx, placements, _PLACED).where(tx.in_force(placements), where)
     query = query if main is None else query.where(spans.c.main == main)
     return sorted(_evidence(tx.rows(query.order_by(placements.c.event_id.desc()).limit(latest))))
 

@@ -8,10 +8,11 @@ import polars as pl
 import sqlalchemy as sa
 
 from rifflebox.ledger.evidence import OF_THE_MODEL, SPAN_TEXT
-from rifflebox.ledger.reads import PLACED_SPANS, SENDER_ID, with_status
+from rifflebox.ledger.reads import PLACED_SPANS, SENDER_ID
 from rifflebox.ledger.rows import SpanKey
 from rifflebox.ledger.tables import counters, events, placements, spans, statuses, vectors
 from rifflebox.ledger.transaction import Transaction, same
+from rifflebox.ledger.versions import VERDICT, with_status
 from rifflebox.schemas.vocabulary import Reason, Status
 from rifflebox.text.clean import readable, readable_lines
 
@@ -27,7 +28,7 @@ def event_frame(tx: Transaction, until: datetime | None, after: int = 0) -> pl.D
         "language": (events.c.language, pl.String),
         "rating": (events.c.rating, pl.Float64),
         "segments": (sa.cast(events.c.segments, sa.Text), pl.String),
-        "verdict": (events.c.verdict, pl.String),
+        "verdict": (VERDICT, pl.String),
         "status": (sa.func.coalesce(statuses.c.status, Status.PENDING.value), pl.String),
         "reason": (statuses.c.reason, pl.String),
         "detail": (statuses.c.detail, pl.String),

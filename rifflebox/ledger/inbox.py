@@ -1,7 +1,7 @@
 """Writing admitted events, and reading what waits. The inbox is outside the commit chain."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -10,7 +10,8 @@ import sqlalchemy as sa
 from rifflebox.ledger.commits import lock_counter, record_producer, require_model, set_counter
 from rifflebox.ledger.rows import NewEvent, Waiting
 from rifflebox.ledger.tables import counters, events, inbox, sources, spans, statuses, vectors
-from rifflebox.ledger.transaction import Transaction, same
+from rifflebox.ledger.transaction import Transaction, chunks, same
+from rifflebox.ledger.versions import VERDICT, with_verdict
 from rifflebox.schemas.records import Producer
 from rifflebox.schemas.vocabulary import Substance, Verdict
 
@@ -105,6 +106,24 @@ def add_events(tx: Transaction, source: str, new: Sequence[NewEvent], producer: 
     return Added(verdicts, sum(bool(row["replaces"] or row["replaced_by"]) for row in rows))
 
 
+def remove(tx: Transaction, event_ids: Iterable[int]) -> None:
+    for some in chunks(event_ids, 500):
+        tx.connection.execute(inbox.delete().where(tx.owns(inbox), inbox.c.event_id.in_(some)))
+
+
+def requeue(tx: Transaction, event_ids: Collection[int], now: datetime) -> None:
+    counted = sa.select(spans.c.event_id, sa.func.count()).where(tx.owns(spans)).group_by(spans.c.event_id)
+    sizes = {row[0]: row[1] for row in tx.rows_among(counted, spans.c.event_id, event_ids)}
+    for key in event_ids:
+        tx.insert_if_absent(inbox, {"event_id": key, "received": now, "spans": sizes.get(key, 0)})
+
+
+def holds_up_to(tx: Transaction, event_id: int) -> bool:
+    return (
+        tx.scalar(sa.select(inbox.c.event_id).where(tx.owns(inbox), inbox.c.event_id <= event_id).limit(1)) is not None
+    )
+
+
 def backlog(tx: Transaction) -> Backlog:
     return Backlog(*tx.rows(sa.select(sa.func.count(), sa.func.min(inbox.c.received)).where(tx.owns(inbox)))[0])
 
@@ -119,8 +138,8 @@ def has_consolidated(tx: Transaction) -> bool:
 
 
 def next_batch(tx: Transaction, size: int) -> list[Waiting]:
-    query = sa.select(*events.c["id", "verdict", "replaces", "replaced_by"], inbox.c.spans)
-    query = query.join_from(inbox, events, same(inbox, events, "event_id=id")).where(tx.owns(inbox))
+    query = sa.select(*events.c["id", "replaces", "replaced_by"], VERDICT, inbox.c.spans).where(tx.owns(inbox))
+    query = query.select_from(with_verdict(tx, inbox.join(events, same(inbox, events, "event_id=id"))))
     batch, room = [], _SPANS_IN_A_BATCH
     for row in tx.rows(query.order_by(inbox.c.event_id).limit(size)):
         if room > 0:

@@ -53,10 +53,12 @@ class Ledger:
             yield Transaction(connection.execution_options(**options), scope)
 
     @contextmanager
-    def write(self, scope: str) -> Iterator[Transaction]:
-        """All or nothing, and durable once the block ends."""
+    def write(self, scope: str, *, keep: bool = True) -> Iterator[Transaction]:
+        """All or nothing, and durable once the block ends. Without `keep` it is always nothing."""
         with self._translating(), self._engine.execution_options(writes=True).begin() as connection:
             yield Transaction(connection, scope)
+            if not keep:
+                connection.rollback()
 
     @contextmanager
     def turn(self, scope: str, on_wait: Callable[[], None] = lambda: None, task: str = CONSOLIDATING) -> Iterator[None]:
@@ -84,6 +86,17 @@ class Ledger:
             unset = tables.store.update().where(tables.store.c.model.is_(None))
             connection.execute(unset.values(model=model.name, probe=model.probe))
         return self.model() or model
+
+    def purge(self) -> None:
+        """Leave nothing that was deleted in an embedded store's files. Blocks while the file is written anew."""
+        if self.folder:
+            with self._translating():
+                is_done = engines.rewrite_sqlite(self._engine)
+            if not is_done:
+                raise StoreError(
+                    f"It is erased from the ledger, but another process is still reading {self.name}, so its files "
+                    "may hold a copy. Run the same command again when that has ended."
+                )
 
     def try_writing(self) -> None:
         """Raises unless this user could write. It changes no row."""

@@ -1,6 +1,6 @@
 """Proposals, and what was decided on each."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 
 import sqlalchemy as sa
 
@@ -13,6 +13,7 @@ from rifflebox.schemas.records import Proposal, ProposalDetail
 from rifflebox.schemas.vocabulary import Action, Decision
 
 MAINTAIN, APPLY = "maintain", "apply"
+OWN_STEPS = (MAINTAIN, APPLY, "consolidate")
 _FIELDS = [name for name in ProposalRow.__dataclass_fields__ if name != "opened"]
 _LONGEST_LIST = 500
 _UNMERGED = (proposals.c.action == Action.MERGE) & (proposals.c.state == Decision.UNDONE)
@@ -61,13 +62,24 @@ def applied_to(tx: Transaction, concept_id: int, after: int) -> list[ProposalRow
     return sorted(found, key=lambda each: -each.opened)
 
 
+def merges_among(tx: Transaction, concept_ids: Set[int]) -> list[ProposalRow]:
+    """Those in force that have one of these on either side, the latest first."""
+    applied = _rows(tx, (proposals.c.action == Action.MERGE) & (proposals.c.state == Decision.APPLIED))
+    return [each for each in applied if {each.concept_id, each.target_id} & concept_ids]
+
+
+def of_action(tx: Transaction, action: Action) -> list[ProposalRow]:
+    """In any state, the latest first."""
+    return _rows(tx, proposals.c.action == action)
+
+
 def unmerged_from(tx: Transaction, survivor: int) -> list[ProposalRow]:
     return _rows(tx, _UNMERGED & (proposals.c.target_id == survivor))
 
 
 def kept_apart(tx: Transaction) -> set[frozenset[int | None]]:
     """The pairs that a person has split, by the ids that they have now."""
-    split = (proposals.c.action == Action.SPLIT) & (proposals.c.state == Decision.APPLIED)
+    split = proposals.c.action.in_((Action.SPLIT, Action.DRIFTED)) & (proposals.c.state == Decision.APPLIED)
     query = sa.select(*proposals.c["concept_id", "target_id"]).where(tx.in_force(proposals))
     pairs = tx.rows(query.where((split & (proposals.c.decided_by != APPLY)) | _UNMERGED))
     now = evidence.survivors(tx, (key for pair in pairs for key in pair))

@@ -1,6 +1,8 @@
 """Digests and alerts that were published, kept so that every sink sends the same and none is raised twice."""
 
-from collections.abc import Sequence
+import json
+import re
+from collections.abc import Sequence, Set
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -8,13 +10,16 @@ import sqlalchemy as sa
 
 from rifflebox.ledger.commits import lock_counter, set_counter
 from rifflebox.ledger.tables import insights, texts
-from rifflebox.ledger.transaction import Transaction, same
+from rifflebox.ledger.transaction import Transaction, chunks, same
 
+# Cursors on the commit log, so that the workers share their timers and these outlive them.
+ALERTS, DIGEST = "alerts", "digest"
+_REF = re.compile(r'"([ce][0-9]+)"')
 _IS_BODY = texts.c.role == "insight"
 
 
 class NewInsight(NamedTuple):
-    kind: Literal["digest", "alert"]
+    kind: Literal["digest", "alert", "withdrawal"]
     commit: int
     time: datetime
     concepts: Sequence[str]
@@ -52,3 +57,22 @@ def expire(tx: Transaction, before: datetime) -> None:
     last = tx.scalar(sa.select(sa.func.max(insights.c.id)).where(tx.owns(insights), insights.c.time < before))
     if last:
         tx.connection.execute(texts.delete().where(tx.owns(texts), _IS_BODY, texts.c.owner_id <= last))
+
+
+def take_back(tx: Transaction, since: datetime, refs: Set[str]) -> list[str]:
+    """Destroy the digests since then, and the alerts that name one of these refs. Returns the messages' ids.
+
+    Such an alert is raised again if it still stands.
+    """
+    query = sa.select(*insights.c["id", "kind"], texts.c.text).where(tx.owns(insights), insights.c.time >= since)
+    query = query.join_from(insights, texts, same(insights, texts, "id=owner_id") & _IS_BODY)
+    taken = {
+        row.id: json.loads(row.text)["id"]
+        for page in tx.pages(query.order_by(insights.c.id), 20)
+        for row in page
+        if row.kind == "digest" or (row.kind == "alert" and not refs.isdisjoint(_REF.findall(row.text)))
+    }
+    for some in chunks(taken, 500):
+        tx.connection.execute(texts.delete().where(tx.owns(texts), _IS_BODY, texts.c.owner_id.in_(some)))
+        tx.connection.execute(insights.update().where(tx.owns(insights), insights.c.id.in_(some)).values(concepts=[]))
+    return list(taken.values())

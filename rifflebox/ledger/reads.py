@@ -2,15 +2,29 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
 
 from rifflebox.ledger.evidence import SPAN_TEXT
-from rifflebox.ledger.rows import Origin, Phrase
-from rifflebox.ledger.tables import centroids, commits, concepts, events, placements, producers, spans, statuses, texts
+from rifflebox.ledger.rows import EDIT_ROLLED_BACK, SUPERSEDED, Origin, Phrase
+from rifflebox.ledger.tables import (
+    centroids,
+    commits,
+    concepts,
+    events,
+    placements,
+    producers,
+    spans,
+    statuses,
+    texts,
+    verdicts,
+)
 from rifflebox.ledger.transaction import Row, Transaction, chunks, same
-from rifflebox.schemas.base import commit_ref, concept_ref, event_ref
+from rifflebox.ledger.versions import JUDGEMENT, VERDICT, judgement_in, with_status, with_verdict
+from rifflebox.schemas.base import campaign_ref, commit_ref, concept_ref, event_ref
 from rifflebox.schemas.records import Commit, Concept, Event, Producer, Span
 from rifflebox.schemas.vocabulary import Reason, Status, Verdict
 from rifflebox.text.clean import readable
@@ -21,15 +35,22 @@ Where = sa.ColumnElement[bool]
 SENDER_ID = sa.case(
     (events.c.ordinal > 1, events.c.sender_id + "#" + sa.cast(events.c.ordinal, sa.Text)), else_=events.c.sender_id
 ).label("own_id")
+_OWN_COLUMNS = [column for column in events.c if column.name not in verdicts.c]
 PLACED_SPANS = placements.join(spans, same(placements, spans, "event_id", "position"))
 
 
-def with_status(tx: Transaction) -> sa.Join:
-    return events.outerjoin(statuses, same(events, statuses, "id=event_id") & tx.in_force(statuses))
-
-
 def current_events(tx: Transaction) -> Iterator[Event]:
-    return _events(tx, events.c.replaced_by.is_(None))
+    """As of an earlier commit, those that had been consolidated by then."""
+    if tx.known_at is None:
+        return _events(tx, events.c.replaced_by.is_(None))
+    was_current = sa.func.coalesce(statuses.c.detail, "").not_in((SUPERSEDED, EDIT_ROLLED_BACK))
+    return _events(tx, statuses.c.status.is_not(None) & was_current)
+
+
+def quarantined_events(tx: Transaction, *, decided: bool) -> Iterator[Event]:
+    """The latest first. Without `decided`, only those that nobody has reviewed."""
+    where = events.c.replaced_by.is_(None) & (statuses.c.status == Status.QUARANTINED)
+    return _events(tx, where if decided else where & verdicts.c.review.is_(None), events.c.id.desc())
 
 
 def residual_events(tx: Transaction, reason: Reason | None, limit: int | None) -> Iterator[Event]:
@@ -98,13 +119,16 @@ def owners_of_labels(tx: Transaction, wanted: Iterable[str]) -> dict[str, int]:
     return {row.text.lower(): row.owner_id for row in tx.rows(query.where(sa.func.lower(texts.c.text).in_(spellings)))}
 
 
-def log(tx: Transaction, limit: int | None = None, number: int | None = None) -> list[Commit]:
+def log(
+    tx: Transaction, limit: int | None = None, number: int | None = None, *, not_by: Sequence[str] = ()
+) -> list[Commit]:
     """The latest first."""
     query = sa.select(commits, producers.c.body).join_from(commits, producers, same(commits, producers, "producer=id"))
     query = query.where(tx.owns(commits), sa.true() if number is None else commits.c.number == number)
+    query = query.where(commits.c.actor.not_in(not_by))
     return [
         Commit(
-            **_pick(row, "time", "actor", "cause", "counts", "previous_hash", "hash"),
+            **_pick(row, "time", "actor", "cause", "counts", "previous_hash", "hash", "about", "note"),
             id=commit_ref(row.number),
             producer=Producer(**row.body),
         )
@@ -112,11 +136,16 @@ def log(tx: Transaction, limit: int | None = None, number: int | None = None) ->
     ]
 
 
+def commit_at(tx: Transaction, time: datetime) -> int:
+    """The last one made by then."""
+    return int(tx.scalar(sa.select(sa.func.max(commits.c.number)).where(tx.owns(commits), commits.c.time <= time)) or 0)
+
+
 def placed_spans(tx: Transaction, where: Where, *order: Any, limit: int | None = None) -> list[Span]:
-    query = sa.select(
-        placements, *spans.c["start", "stop", "stance"], *events.c["verdict", "said"], SENDER_ID, SPAN_TEXT
-    )
-    query = query.select_from(PLACED_SPANS.join(events, same(placements, events, "event_id=id")))
+    """Words are withheld by today's verdict, even in a view of the past."""
+    query = sa.select(placements, *spans.c["start", "stop", "stance"], events.c.said, VERDICT, SENDER_ID, SPAN_TEXT)
+    joined = PLACED_SPANS.join(events, same(placements, events, "event_id=id"))
+    query = query.select_from(with_verdict(replace(tx, known_at=None), joined))
     query = query.where(tx.in_force(placements), where).order_by(*order, placements.c.event_id, placements.c.position)
     return [
         Span(
@@ -142,13 +171,16 @@ def describe(origin: Origin) -> str:
 
 
 def _events(tx: Transaction, where: Where, order: Any = events.c.id, limit: int | None = None) -> Iterator[Event]:
-    query = sa.select(events, SENDER_ID, *statuses.c["status", "reason", "detail", "opened"])
+    query = sa.select(*_OWN_COLUMNS, *JUDGEMENT, SENDER_ID, *statuses.c["status", "reason", "detail", "opened"])
     for page in tx.pages(query.select_from(with_status(tx)).where(tx.owns(events), where).order_by(order).limit(limit)):
         supported = _concepts_of(tx, (row.id for row in page))
         for row in page:
+            judged = judgement_in(row)
             yield Event(
-                **_pick(row, "source", "text", "reason", "verdict", "author", "rating", "segments", "tier"),
-                **_pick(row, "received", "risk", "findings", "language"),
+                **_pick(row, "source", "text", "subject", "reason", "author", "rating", "segments", "tier"),
+                **_pick(row, "received", "language"),
+                **{name: getattr(judged, name) for name in ("verdict", "risk", "findings", "review")},
+                campaign=campaign_ref(judged.campaign) if judged.campaign else None,
                 id=row.own_id,
                 ref=event_ref(row.id),
                 time=row.said,

@@ -40,7 +40,7 @@ def add(tx: Transaction, source: str, new: Sequence[NewReject], now: datetime) -
     shared = {"source": source, "received": now}
     tx.insert(
         rejects,
-        (shared | {"id": n, "fingerprint": r.fingerprint, "origin": r.origin, "reason": r.reason} for n, r in fresh),
+        (shared | {"id": n} | {key: value for key, value in r._asdict().items() if key != "text"} for n, r in fresh),
     )
     tx.insert(texts, ({"role": "reject", "owner_id": n, "position": 0, "opened": 0, "text": r.text} for n, r in fresh))
     set_counter(tx, "rejects", last_id + len(fresh))
@@ -57,13 +57,21 @@ def count(tx: Transaction) -> int:
 
 
 def outstanding(tx: Transaction) -> Iterator[Reject]:
+    return (reject for _, _, reject in _with_text(tx, _OUTSTANDING))
+
+
+def all_held(tx: Transaction) -> Iterator[tuple[int, str, Reject]]:
+    """Replayed ones too, each with its id and fingerprint."""
+    return _with_text(tx, sa.true())
+
+
+def _with_text(tx: Transaction, where: sa.ColumnElement[bool]) -> Iterator[tuple[int, str, Reject]]:
     joined = rejects.join(texts, same(rejects, texts, "id=owner_id") & (texts.c.role == "reject"))
-    query = sa.select(rejects, texts.c.text).select_from(joined).where(tx.owns(rejects), _OUTSTANDING)
+    query = sa.select(rejects, texts.c.text).select_from(joined).where(tx.owns(rejects), where)
     for page in tx.pages(query.order_by(rejects.c.id)):
         for row in page:
-            yield Reject(
-                origin=describe(row.origin), reason=row.reason, source=row.source, received=row.received, text=row.text
-            )
+            plain = {name: getattr(row, name) for name in ("reason", "source", "received", "text", "author")}
+            yield row.id, row.fingerprint, Reject(origin=describe(row.origin), **plain)
 
 
 def between(tx: Transaction, after: int, last: int) -> list[Rejected]:

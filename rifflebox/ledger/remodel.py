@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +9,9 @@ import sqlalchemy as sa
 
 from rifflebox.ledger.evidence import OF_THE_MODEL
 from rifflebox.ledger.rows import NewSpan, StoredModel
-from rifflebox.ledger.tables import concepts, events, inbox, placements, spans, store, vectors
+from rifflebox.ledger.tables import concepts, events, placements, spans, statuses, store, vectors
 from rifflebox.ledger.transaction import Transaction, same
-from rifflebox.schemas.vocabulary import Substance
+from rifflebox.schemas.vocabulary import Status, Substance
 from rifflebox.text.vectors import Vectors, unpack
 
 
@@ -79,16 +78,15 @@ def now_readable(tx: Transaction, count: int) -> list[Stored]:
     """Current events with a span that was set aside for its language, and for which the model has a vector."""
     unread = sa.select(spans.c.event_id).where(tx.owns(spans), spans.c.substance == Substance.OTHER_LANGUAGE)
     unread = unread.join_from(spans, vectors, same(spans, vectors, "event_id", "position") & OF_THE_MODEL)
-    return _stored(tx, events.c.id.in_(unread) & events.c.replaced_by.is_(None), count)
+    retracted = sa.select(statuses.c.event_id).where(tx.in_force(statuses), statuses.c.status == Status.RETRACTED)
+    return _stored(tx, events.c.id.in_(unread) & events.c.id.not_in(retracted) & events.c.replaced_by.is_(None), count)
 
 
-def queue_again(tx: Transaction, read: Mapping[int, Sequence[NewSpan]], now: datetime) -> None:
-    """Their spans take the new reading, and they wait in the inbox."""
+def reread(tx: Transaction, read: Mapping[int, Sequence[NewSpan]]) -> None:
     for event_id, own in read.items():
         for position, span in enumerate(own):
             update = spans.update().where(tx.owns(spans), spans.c.event_id == event_id, spans.c.position == position)
             tx.connection.execute(update.values(span.read._asdict()))
-        tx.insert_if_absent(inbox, {"event_id": event_id, "received": now, "spans": len(own)})
 
 
 def _stored(tx: Transaction, where: sa.ColumnElement[bool], count: int) -> list[Stored]:

@@ -1,6 +1,7 @@
 """The shapes in which admit and consolidate talk to the ledger."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from rifflebox.schemas.vocabulary import (
     Decision,
     Kind,
     Reason,
+    Review,
     Stance,
     State,
     Status,
@@ -27,6 +29,8 @@ from rifflebox.text.vectors import Vectors
 Origin = dict[str, str | int]
 # The rule of a placement that a person chose. Maintenance leaves such a span where it is.
 BY_A_PERSON = "placed-by-a-person"
+# The details of a status that belongs to a version which is not its message's current one.
+SUPERSEDED, EDIT_ROLLED_BACK = "a later version took its place", "an earlier version took its place"
 # An imported concept's own words count for this many spans.
 _WEIGHT_OF_A_SEED = 5
 
@@ -80,6 +84,7 @@ class NewReject(NamedTuple):
     origin: Origin
     reason: str
     text: str
+    author: str | None = None
 
 
 class Waiting(NamedTuple):
@@ -90,6 +95,38 @@ class Waiting(NamedTuple):
     replaces: int | None
     outdated: bool
     substances: tuple[Substance, ...]
+
+
+class Judgement(NamedTuple):
+    verdict: Verdict
+    risk: float
+    findings: tuple[Finding, ...]
+    review: Review | None = None
+    campaign: int | None = None
+    """The id of the campaign's first event."""
+
+
+class Version(NamedTuple):
+    """An event as a response to it needs it."""
+
+    id: int
+    source: str
+    sender_id: str
+    author: str | None
+    voice: str
+    tier: Tier
+    time: datetime
+    """When it was said, or else received."""
+    replaces: int | None
+    replaced_by: int | None
+    status: Status | None
+    """None when a later version has ended it."""
+    detail: str | None
+    judgement: Judgement
+    text: str
+    subject: str | None
+    segments: dict[str, str]
+    notes: Sequence[str]
 
 
 class Evidence(NamedTuple):
@@ -219,7 +256,13 @@ class Change:
     taken: list[int] = field(default_factory=list)
     """Events that leave the inbox."""
     withdrawn: set[int] = field(default_factory=set)
-    """Events whose placements and status end: earlier versions of edited ones, and those to be read again."""
+    """Events whose placements and status end."""
+    requeued: set[int] = field(default_factory=set)
+    """Those of the withdrawn that wait in the inbox again."""
+    reinstated: dict[int, int] = field(default_factory=dict)
+    """For a message's current version, the other version that becomes the current one."""
+    verdicts: dict[int, Judgement] = field(default_factory=dict)
+    sketches: dict[int, list[int]] = field(default_factory=dict)
     placements: dict[SpanKey, Placement] = field(default_factory=dict)
     standings: dict[int, Standing] = field(default_factory=dict)
     concepts: dict[int, ConceptRow] = field(default_factory=dict)

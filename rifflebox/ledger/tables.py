@@ -101,7 +101,18 @@ commits = _scoped(
     _required("producer", sa.Text),
     _required("previous_hash", sa.Text),
     _required("hash", sa.Text),
+    # Outside the chain, since a person's words may have to be erased.
+    sa.Column("about", sa.Text),
+    sa.Column("note", sa.Text),
 )
+
+blocks = _versioned("blocks", _key("source", sa.Text))
+
+# Weights that were trained in this scope, and which of them are in force. With none, the shipped ones are.
+classifiers = _scoped(
+    "classifiers", _key("id", sa.Text), _required("report", sa.JSON), _required("weights", sa.LargeBinary)
+)
+acceptances = _versioned("acceptances", _required("classifier", sa.Text))
 
 policies = _versioned("policies", _required("version", sa.Text), _required("body", sa.JSON))
 
@@ -135,6 +146,23 @@ events = _scoped(
     sa.Index("events_voice", "voice", "scope"),
 )
 
+# A later judgement of an event, which takes the place of the one in its own row.
+verdicts = _versioned(
+    "verdicts",
+    _key("event_id"),
+    _required("verdict", sa.Text),
+    _required("risk", sa.Double),
+    _required("findings", sa.JSON),
+    sa.Column("review", sa.Text),
+    sa.Column("campaign", Number),
+)
+
+# Long messages that share a band are likely to be copies of each other.
+sketches = _scoped("sketches", _key("band"), _key("event_id"))
+
+# Keyed hashes by which erased input is known if it comes again.
+tombstones = _scoped("tombstones", _key("fingerprint", sa.Text))
+
 inbox = _scoped("inbox", _key("event_id"), _required("received", UtcTime), _required("spans", sa.Integer))
 
 rejects = _scoped(
@@ -145,6 +173,7 @@ rejects = _scoped(
     _required("origin", sa.JSON),
     _required("reason", sa.Text),
     _required("received", UtcTime),
+    sa.Column("author", sa.Text),
     sa.Column("replayed", UtcTime),
     sa.Index("rejects_fingerprint", "scope", "fingerprint", unique=True),
 )

@@ -24,5 +24,9 @@ def proposal_ref(number: int) -> str:
     return f"p{number}"
 
 
+def campaign_ref(number: int) -> str:
+    return f"g{number}"
+
+
 def ref_number(ref: str) -> int:
     return int(ref[1:])

@@ -59,6 +59,9 @@ class DiffMessage(Message):
     parts: int
     operations: tuple[DiffOperation, ...]
     quarantined: tuple[str, ...]
+    retracted: tuple[str, ...]
+    erased: tuple[str, ...]
+    """Delete whatever you hold of these."""
     failed: tuple[str, ...]
     replaced: tuple[str, ...]
 
@@ -80,6 +83,16 @@ class AlertMessage(Message):
     untrusted: Literal[True] = True
 
 
+class WithdrawalMessage(Message):
+    """Earlier digests and alerts rested on evidence that has been taken back. After an erasure, delete them."""
+
+    type: Literal["withdrawal"] = "withdrawal"
+    commit: str
+    cause: str
+    withdrawn: tuple[str, ...]
+    """Their ids."""
+
+
 class _EventMessage(Message):
     commit: str
     ref: str
@@ -92,11 +105,12 @@ class _EventMessage(Message):
 
 
 class QuarantineMessage(_EventMessage):
-    """A message that screening held back. Its text was written to steer a machine: give it to none."""
+    """A message that is held back. Its text may have been written to steer a machine: give it to none."""
 
     type: Literal["quarantine"] = "quarantine"
     risk: float
     findings: tuple[Finding, ...]
+    campaign: str | None
     text: str
 
 
@@ -122,7 +136,7 @@ class DeadLetterMessage(Message):
     offset: int | None
 
 
-Insight = Annotated[DigestMessage | AlertMessage, Field(discriminator="type")]
+Insight = Annotated[DigestMessage | AlertMessage | WithdrawalMessage, Field(discriminator="type")]
 CARRIED: dict[Topic, TypeAdapter[Any]] = {
     Topic.CONCEPTS: TypeAdapter(ConceptMessage),
     Topic.DIFFS: TypeAdapter(DiffMessage),

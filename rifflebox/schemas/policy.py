@@ -7,13 +7,14 @@ from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self, get_args
 
+import re2
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from rifflebox.schemas.base import Record
 from rifflebox.schemas.errors import PolicyError
 from rifflebox.schemas.limits import NAME_CHARACTERS
 from rifflebox.schemas.topics import TOPIC_NAME_RULE, is_topic_name
-from rifflebox.schemas.vocabulary import Tier
+from rifflebox.schemas.vocabulary import HOLDS, Rule, Tier
 
 FieldName = Literal["id", "time", "author", "text", "rating", "subject"]
 Proposed = Literal["merge", "split", "promote", "move", "archive", "boilerplate", "topical"]
@@ -38,6 +39,26 @@ def is_web_address(text: str) -> bool:
     return bool(re.fullmatch(r"https?://(?:[\w.-]+|\[[0-9a-fA-F:.]+\])(?::\d{1,5})?(?:[/?][!-~]*)?", text, re.ASCII))
 
 
+def compiled(pattern: str) -> Any:
+    """RE2 matches in linear time, whatever the pattern."""
+    options = re2.Options()
+    options.log_errors, options.case_sensitive = False, False
+    return re2.compile(pattern, options)
+
+
+def _checked_pattern(pattern: str) -> str:
+    try:
+        matches_nothing = compiled(pattern).search("")
+    except re2.error as error:
+        cause = error.args[0].decode(errors="replace")
+        raise ValueError(f"it is not an RE2 pattern ({cause}); RE2 has no lookaround or backreference") from error
+    if matches_nothing:
+        raise ValueError("it matches every message")
+    return pattern
+
+
+Pattern = Annotated[str, Field(max_length=1_000), AfterValidator(_checked_pattern)]
+Host = Annotated[str, _such_that(re.compile(r"[a-z0-9.-]+").fullmatch, "write a host in lower case, as example.com")]
 Name = Annotated[str, _such_that(is_name, f"a name has 1 to {NAME_CHARACTERS} printable characters")]
 TopicName = Annotated[str, _such_that(is_topic_name, TOPIC_NAME_RULE)]
 WebAddress = Annotated[str, _such_that(is_web_address, "write an http:// or https:// URL, with no user or password")]
@@ -70,15 +91,38 @@ class MaintenancePolicy(_Section):
     most_moves: int = Field(default=50_000, ge=1)
 
 
+class RulePolicy(_Section):
+    pattern: Pattern | None = None
+    score: float = Field(default=0.9, ge=0, le=1)
+
+
 class ScreeningPolicy(_Section):
     suspect: Fraction = 0.4
     quarantine: Fraction = 0.8
+    rules: dict[Name, RulePolicy] = Field(default_factory=dict)
+    allow: tuple[Pattern, ...] = ()
+    allowed_hosts: tuple[Host, ...] = ()
 
     @model_validator(mode="after")
-    def _ordered(self) -> Self:
+    def _consistent(self) -> Self:
         if self.suspect > self.quarantine:
             raise ValueError("suspect must not be above quarantine")
+        for name, rule in self.rules.items():
+            if name in HOLDS or (rule.pattern and name in tuple(Rule)):
+                raise ValueError(f"`{name}` is the name of a built-in rule; give yours another")
+            if not rule.pattern and name not in tuple(Rule):
+                raise ValueError(f"the rule `{name}` needs a `pattern`, since no built-in rule has that name")
         return self
+
+
+class CampaignPolicy(_Section):
+    flood_messages: int = Field(default=30, ge=3)
+    copies: int = Field(default=5, ge=3)
+    window_hours: float = Field(default=24, gt=0, le=8_760)
+
+
+class RedactionPolicy(_Section):
+    keep_handles: tuple[Name, ...] = ()
 
 
 class DigestPolicy(_Section):
@@ -131,6 +175,8 @@ class Policy(_Section):
     concepts: ConceptPolicy = ConceptPolicy()
     maintenance: MaintenancePolicy = MaintenancePolicy()
     screening: ScreeningPolicy = ScreeningPolicy()
+    campaigns: CampaignPolicy = CampaignPolicy()
+    redaction: RedactionPolicy = RedactionPolicy()
     digest: DigestPolicy = DigestPolicy()
     worker: WorkerPolicy = WorkerPolicy()
     sources: dict[str, SourcePolicy] = Field(default_factory=dict)

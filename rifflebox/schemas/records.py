@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from rifflebox.schemas.base import Record
-from rifflebox.schemas.vocabulary import Action, Decision, Kind, Reason, Stance, State, Status, Tier, Verdict
+from rifflebox.schemas.vocabulary import Action, Decision, Kind, Reason, Review, Stance, State, Status, Tier, Verdict
 
 
 class Producer(Record):
@@ -19,6 +19,8 @@ class Finding(Record):
     score: float
     start: int
     end: int
+    field: str = "text"
+    """What the positions count in: `text`, `id`, `subject` or a segment's name."""
 
 
 class Event(Record):
@@ -47,6 +49,10 @@ class Event(Record):
     commit: str | None
     risk: float
     findings: tuple[Finding, ...]
+    review: Review | None
+    campaign: str | None
+    """The group that it was held with, such as g12."""
+    subject: str | None
     notes: tuple[str, ...]
     replaces: str | None
     replaced_by: str | None
@@ -61,6 +67,8 @@ class Reject(Record):
     received: datetime
     text: str
     """The row as it came, redacted. Of a row past the size limit, its start."""
+    author: str | None
+    """A pseudonym, where the row showed its author."""
 
 
 class Concept(Record):
@@ -138,12 +146,18 @@ class Commit(Record):
     producer: Producer
     previous_hash: str
     hash: str
+    about: str | None
+    """What a person's command was aimed at."""
+    note: str | None
+    """The reason that they gave."""
 
 
 class Diff(Record):
     commit: Commit
     operations: tuple[Operation, ...]
     quarantined: tuple[str, ...]
+    retracted: tuple[str, ...]
+    erased: tuple[str, ...]
     failed: tuple[str, ...]
     replaced: tuple[str, ...]
 
@@ -153,6 +167,8 @@ class EventDetail(Record):
     spans: tuple[Span, ...]
     labels: dict[str, str]
     producer: Producer
+    decisions: tuple[Commit, ...]
+    """The commits that held, released, retracted or erased it."""
 
 
 class ConceptDetail(Record):
@@ -204,6 +220,8 @@ class Admission(Record):
     """Those of `admitted` that replace an earlier version."""
     verdicts: dict[Verdict, int]
     """Of those admitted."""
+    blocked: bool
+    """The source is blocked, so they will be held."""
     duplicates: int
     rejected: int
     first_rejects: tuple[str, ...]

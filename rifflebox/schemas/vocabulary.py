@@ -29,6 +29,7 @@ class Reason(StrEnum):
     """Why something went to the residual pool. A message takes the first that any of its spans has."""
 
     FAILED = "failed"
+    OWN_OUTPUT = "own-output"
     UNMATCHED = "unmatched"
     OTHER_LANGUAGE = "other-language"
     NO_CONTENT = "no-content"
@@ -46,6 +47,7 @@ class Substance(StrEnum):
     COURTESY = "courtesy"
     FILLER = "filler"
     SYMBOLS = "symbols"
+    OWN_OUTPUT = "own-output"
     REPEAT = "repeat"
 
 
@@ -86,6 +88,8 @@ class Action(StrEnum):
     ARCHIVE = "archive"
     BOILERPLATE = "boilerplate"
     TOPICAL = "topical"
+    DRIFTED = "drifted"
+    UNMERGE = "unmerge"
     RENAME = "rename"
     PIN = "pin"
     UNPIN = "unpin"
@@ -98,3 +102,41 @@ class Decision(StrEnum):
     REJECTED = "rejected"
     UNDONE = "undone"
     OUTDATED = "outdated"
+
+
+class Rule(StrEnum):
+    """The built-in causes of a finding. The last four are not found in a message's text."""
+
+    OVERRIDE_INSTRUCTIONS = "override-instructions"
+    FORGED_ROLE = "forged-role"
+    FORGED_NOTICE = "forged-notice"
+    ADDRESSES_A_MACHINE = "addresses-a-machine"
+    CHANGES_THE_ROLE = "changes-the-role"
+    ASKS_FOR_THE_PROMPT = "asks-for-the-prompt"
+    STEERS_THE_REPORT = "steers-the-report"
+    STEERS_THE_REPLY = "steers-the-reply"
+    PLANTS_A_MEMORY = "plants-a-memory"
+    DIRECTS_AN_AGENT = "directs-an-agent"
+    ASKS_FOR_SECRECY = "asks-for-secrecy"
+    IMAGE_CARRIES_DATA = "image-carries-data"
+    LINK_CARRIES_DATA = "link-carries-data"
+    INVISIBLE_TEXT = "invisible-text"
+    HIDDEN_CHARACTERS = "hidden-characters"
+    HIDDEN_MARKUP = "hidden-markup"
+    LOOK_ALIKE_LETTERS = "look-alike-letters"
+    ENCODED_TEXT = "encoded-text"
+    CLASSIFIER = "classifier"
+    FLOOD = "flood"
+    CAMPAIGN = "campaign"
+    INHERITED = "inherited"
+    BLOCKED_SOURCE = "blocked-source"
+
+
+HOLDS = (Rule.FLOOD, Rule.CAMPAIGN, Rule.INHERITED, Rule.BLOCKED_SOURCE)
+
+
+class Review(StrEnum):
+    """What a person decided about a message."""
+
+    CONFIRMED = "confirmed"
+    RELEASED = "released"

@@ -124,7 +124,7 @@ class _Page:
         parts = [(digest.counts[Status.ATTACHED], "with a topic")]
         parts += [(group.messages, group.description) for group in digest.residuals]
         parts += [
-            (digest.counts[Status.QUARANTINED], "held back as attempts to instruct an AI"),
+            (digest.counts[Status.QUARANTINED], "held for review (`rifflebox quarantine list`)"),
             (digest.counts[Status.PENDING], "still waiting"),
             (digest.counts[Status.RETRACTED], "retracted"),
             (digest.counts[Status.ERASED], "erased"),

@@ -1,17 +1,18 @@
 """Records as JSON."""
 
+import json
 import re
 from collections.abc import Iterable
 from typing import TextIO
 
 from pydantic import BaseModel
 
-# JSON allows these raw, but a terminal obeys some of them and line readers split on others.
-_RISKY = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+# JSON allows these raw, but a terminal obeys or hides some of them, and line readers split on others.
+_RISKY = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\U000e0000-\U000e01ef]")
 
 
 def to_json(record: BaseModel, *, indent: int | None = None) -> str:
-    return _RISKY.sub(lambda match: f"\\u{ord(match[0]):04x}", record.model_dump_json(indent=indent))
+    return _RISKY.sub(lambda match: json.dumps(match[0])[1:-1], record.model_dump_json(indent=indent))
 
 
 def write_lines(records: Iterable[BaseModel], out: TextIO) -> None:

@@ -56,6 +56,8 @@ def _sentence(proposal: Proposal) -> str:
     return {
         Action.MERGE: f"merge {concept} into {target}",
         Action.SPLIT: f"split {spans} from {concept} as {new}",
+        Action.DRIFTED: f"{concept} has drifted: split {spans} from it as {new}",
+        Action.UNMERGE: f"take {concept} out of {target} again",
         Action.PROMOTE: f"promote {spans} to {new}",
         Action.MOVE: f"move {spans}" + f" from {concept}" * bool(concept) + f" to {target}" * bool(target),
         Action.BOILERPLATE: f"treat {concept} as boilerplate",

@@ -15,15 +15,22 @@ from rifflebox.schemas.records import (
     Diff,
     Event,
     EventDetail,
+    Finding,
     Operation,
     Producer,
     Span,
     Verification,
 )
-from rifflebox.schemas.vocabulary import State, Verdict
+from rifflebox.schemas.vocabulary import HOLDS, Rule, State, Status, Verdict
 from rifflebox.sinks.terminal import moment, one_line, table, visible
 
 _ADDED = {"split": "by a split", "import": "from the taxonomy", "accept": "when a proposal was accepted"}
+_HELD_FOR: dict[str, str] = {
+    Rule.FLOOD: "one voice sent many messages in a short time",
+    Rule.CAMPAIGN: "several new authors sent nearly the same long text",
+    Rule.INHERITED: "it is an edit or a copy of a message that is held",
+    Rule.BLOCKED_SOURCE: "its source was blocked",
+}
 _RULES = {
     "nearest-concept": "like the concept's other spans",
     "voices-agree": "several voices agreed and made the concept",
@@ -77,6 +84,14 @@ def print_log(console: Console, commits: Sequence[Commit]) -> None:
     console.print(grid if commits else "No commits.")
 
 
+def print_audit_log(console: Console, commits: Sequence[Commit]) -> None:
+    grid = table("id", "time", "by", "did", "to what, and why*")
+    for each in commits:
+        why = visible("\n".join(filter(None, (each.about, each.note and f"“{each.note}”"))))
+        grid.add_row(each.id, moment(each.time), one_line(each.actor, 24), each.cause, why)
+    console.print(grid if commits else "No commits.")
+
+
 def print_concept(console: Console, detail: ConceptDetail) -> None:
     concept = detail.concept
     console.print(f"{concept.id}  {visible(concept.label)}", style="bold")
@@ -125,10 +140,15 @@ def print_event(console: Console, detail: EventDetail) -> None:
         edit_of=event.replaces,
         replaced_by=event.replaced_by and f"{event.replaced_by}; this version no longer counts",
         notes="\n".join(event.notes),
-        screening=f"{event.verdict}, risk {event.risk:.2f}",
-        findings="\n".join(f"{f.rule} ({f.score:.2f}) at characters {f.start} to {f.end}" for f in event.findings),
+        subject=None if event.text.startswith(event.subject or "") else event.subject,
+        screening=f"{event.verdict}, risk {event.risk:.2f}" + (f", {event.review} by a person" if event.review else ""),
+        findings="\n".join(_finding(each, event) for each in event.findings),
+        campaign=event.campaign,
+        decisions="\n".join(map(_decision, detail.decisions)),
         producer=_producer(detail.producer),
     )
+    if event.status == Status.ERASED:
+        return
     console.print(
         "\nText (untrusted" + ("" if event.verdict == Verdict.PASS else f", {event.verdict}") + ")", style="bold"
     )
@@ -151,9 +171,13 @@ def print_diff(console: Console, diff: Diff, limit: int | None) -> None:
     print_facts(
         console,
         time=f"{moment(commit.time)} by {commit.actor}",
+        about=commit.about,
+        note=commit.note,
         hash=f"{commit.hash[:16]}, after {commit.previous_hash[:16]}",
         producer=_producer(commit.producer),
         quarantined=" ".join(diff.quarantined),
+        retracted=" ".join(diff.retracted),
+        erased=" ".join(diff.erased),
         failed=" ".join(diff.failed),
         replaced=" ".join(diff.replaced),
     )
@@ -179,6 +203,8 @@ def admission_lines(admission: Admission) -> Iterator[str]:
     ]
     outcome = ", ".join(f"{count:,} {what}" for count, what in parts if count)
     yield visible(f"{admission.name}: {counted(admission.rows, 'row')}" + (f": {outcome}." if outcome else "."))
+    if admission.blocked and admission.admitted:
+        yield "  The source is blocked, so they are held in quarantine. See `rifflebox sources list`."
     for reject in admission.first_rejects:
         yield visible(f"  {reject}")
     if admission.rejected > len(admission.first_rejects):
@@ -206,6 +232,27 @@ def print_facts(console: Console, **facts: str | None) -> None:
         if value:
             grid.add_row(Text(name.replace("_", " "), "dim"), visible(value))
     console.print(grid)
+
+
+def _finding(finding: Finding, event: Event) -> str:
+    if finding.rule in HOLDS:
+        return f"{finding.rule}: {_HELD_FOR[finding.rule]}"
+    value = {**event.segments, "id": event.id, "subject": event.subject or "", "text": event.text}.get(
+        finding.field, ""
+    )
+    where = f"characters {finding.start} to {finding.end}" + f" of its {finding.field}" * (finding.field != "text")
+    words = one_line(value[finding.start : finding.end], 120)
+    spelt = "".join(
+        chr(ord(sign) - 0xE0000) for sign in value[finding.start : finding.end] if "\U000e0020" <= sign <= "\U000e007e"
+    )
+    return f"{finding.rule} ({finding.score:.2f}) at {where}: " + (
+        f"it spells “{one_line(spelt, 300)}”" if spelt else f"“{words}”"
+    )
+
+
+def _decision(commit: Commit) -> str:
+    what = "held" if commit.actor == "consolidate" else f"{commit.cause} by {commit.actor}"
+    return f"{commit.id} {moment(commit.time)} {what}" + (f": {commit.note}" if commit.note else "")
 
 
 def _heading(operation: Operation) -> tuple[str, str]:

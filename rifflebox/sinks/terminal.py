@@ -1,6 +1,7 @@
 """What all terminal output shares."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Sequence
 from datetime import datetime
@@ -13,6 +14,8 @@ _BARS = "▁▂▃▄▅▆▇█"
 _PIPED_WIDTH = 110
 # Persian, Indic scripts and emoji need these to be drawn at all.
 _JOINERS = "\u200c\u200d"
+_SELECTOR = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef]")
+_FILLERS = "\u115f\u1160\u3164\uffa0"
 
 
 def make_console(*, stderr: bool = False) -> Console:
@@ -59,5 +62,7 @@ def moment(time: datetime | None) -> str:
 
 def _is_hidden(sign: str, before: str) -> bool:
     if sign in _JOINERS:
-        return before.isascii()
-    return sign not in "\n\t" and unicodedata.category(sign) in ("Cc", "Cf", "Cs", "Zl", "Zp")
+        return before.isascii() or before in _JOINERS
+    if _SELECTOR.match(sign):  # one picks how an emoji or ideograph is drawn; a run of them can spell text
+        return bool(_SELECTOR.match(before)) or (before.isascii() and sign != "\ufe0f")
+    return sign in _FILLERS or (sign not in "\n\t" and unicodedata.category(sign) in ("Cc", "Cf", "Cs", "Zl", "Zp"))

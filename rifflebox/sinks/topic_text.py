@@ -53,6 +53,8 @@ def _summary(message: object, record: KafkaRecord) -> str:
             counts = "".join(f", {count:,} {name}" for name, count in commit.counts.items())
             part = f" (part {message.part} of {message.parts})" if message.parts > 1 else ""
             return f"{commit.id} {commit.cause}{counts}{part}"
+        case messages.WithdrawalMessage():
+            return f"{message.commit} {message.cause} withdraws {counted(len(message.withdrawn), 'earlier insight')}"
         case messages.QuarantineMessage():
             return f"[{', '.join(each.rule for each in message.findings)}] {message.text}"
         case messages.ResidualMessage():

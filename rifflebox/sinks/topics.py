@@ -7,7 +7,7 @@ from typing import Any
 from rifflebox.ledger import details, published, reads, rejects
 from rifflebox.ledger.cursors import Log
 from rifflebox.ledger.touched import Touch, touched_concepts, touched_events
-from rifflebox.ledger.transaction import Transaction, chunks
+from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import commit_ref, event_ref, ref_number
 from rifflebox.schemas.messages import (
     CARRIED,
@@ -28,7 +28,7 @@ from rifflebox.sinks.kafka.broker import Broker
 from rifflebox.sinks.kafka.sender import Outgoing, Sender
 from rifflebox.sinks.relay import Sink
 
-_OPERATIONS_IN_A_PART = 2_000
+_ITEMS_IN_A_PART = 2_000
 # A merged concept stays on its topic, so that consumers can forward its id.
 _GONE = (State.RETRACTED, State.ARCHIVED)
 Render = Callable[[Transaction, int, int], Iterator[Outgoing]]
@@ -78,19 +78,18 @@ def _concepts(tx: Transaction, after: int, last: int) -> Iterator[Outgoing]:
 
 def _diffs(tx: Transaction, after: int, last: int) -> Iterator[Outgoing]:
     for diff in filter(None, (details.diff(tx, number) for number in range(after + 1, last + 1))):
-        parts = list(chunks(map(_in_ids, diff.operations), _OPERATIONS_IN_A_PART)) or [[]]
-        for part, operations in enumerate(parts, 1):
+        lists = {name: getattr(diff, name) for name in ("quarantined", "retracted", "erased", "failed", "replaced")}
+        lists["operations"] = tuple(map(_in_ids, diff.operations))
+        starts = range(0, max(1, *map(len, lists.values())), _ITEMS_IN_A_PART)
+        for part, start in enumerate(starts, 1):
             message = DiffMessage(
                 id=message_id(Topic.DIFFS, diff.commit.hash, part),
                 scope=tx.scope,
                 time=diff.commit.time,
                 commit=diff.commit,
                 part=part,
-                parts=len(parts),
-                operations=tuple(operations),
-                quarantined=diff.quarantined if part == 1 else (),
-                failed=diff.failed if part == 1 else (),
-                replaced=diff.replaced if part == 1 else (),
+                parts=len(starts),
+                **{name: items[start : start + _ITEMS_IN_A_PART] for name, items in lists.items()},
             )
             yield _carrying(tx.scope, message)
 
@@ -113,7 +112,9 @@ def _insights(tx: Transaction, after: int, last: int) -> Iterator[Outgoing]:
 
 def _quarantine(tx: Transaction, after: int, last: int) -> Iterator[Outgoing]:
     def message(event: Event, shared: dict[str, Any]) -> Message:
-        return QuarantineMessage(**shared, risk=event.risk, findings=event.findings, text=event.text)
+        return QuarantineMessage(
+            **shared, risk=event.risk, findings=event.findings, campaign=event.campaign, text=event.text
+        )
 
     return _events_while(Status.QUARANTINED, message, tx, after, last)
 

@@ -6,17 +6,22 @@ from dataclasses import dataclass
 
 from rifflebox.clock import Clock
 from rifflebox.consolidation.consolidate import EVENT_FAULTS
-from rifflebox.detectors.provenance import Keyring
-from rifflebox.ledger import inbox, rejects
+from rifflebox.detectors.injection import Screen
+from rifflebox.detectors.own_output import is_printed_by_us
+from rifflebox.detectors.provenance import PSEUDONYM, Keyring
+from rifflebox.ledger import commits, destroying, inbox, rejects, sources, versions, watching
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.reads import describe
 from rifflebox.ledger.rows import NewEvent, NewReject
+from rifflebox.ledger.transaction import Transaction
+from rifflebox.schemas.base import event_ref, ref_number
 from rifflebox.schemas.policy import Policy, SourcePolicy
 from rifflebox.schemas.records import Admission, Producer
-from rifflebox.schemas.vocabulary import Verdict
-from rifflebox.streams.fields import unused_columns
-from rifflebox.streams.identity import Identified, identify, to_reject
+from rifflebox.schemas.vocabulary import Reason, Verdict
+from rifflebox.streams.fields import Message, unused_columns
+from rifflebox.streams.identity import Identified, identify
 from rifflebox.streams.prepare import prepare
+from rifflebox.streams.rejecting import to_reject
 from rifflebox.streams.rows import Row, Unreadable
 from rifflebox.streams.survey import survey
 from rifflebox.streams.times import is_plausible
@@ -27,6 +32,8 @@ _ROWS_IN_A_CHUNK = 200
 _CHARACTERS_IN_A_CHUNK = 300_000
 _MOST_COLUMNS_NAMED = 20
 _REJECTS_NAMED = 3
+_ERASED = "message has been erased, and is not taken in again"
+_OWN_OUTPUT = "text is Rifflebox's own output, so it adds no support"
 _HELD_WITHOUT = "message is already held without its time or a segment; to add those, use a new store or scope"
 
 
@@ -40,6 +47,7 @@ class Admitter:
     source_policy: SourcePolicy
     policy: Policy
     producer: Producer
+    screen: Screen
     encoder: Encoder
     clock: Clock
 
@@ -47,7 +55,7 @@ class Admitter:
         """Count the rows, and refuse them if they would replace or double many of the source's events."""
         chunks = _chunks(self._identify(rows))
         with self.ledger.read(self.scope) as tx:
-            return survey(tx, name, chunks, self.source, self.source_policy.tier, allow_edits=allow_edits)
+            return survey(tx, name, chunks, self.source, self.source_policy.tier, self.policy, allow_edits=allow_edits)
 
     def admit(
         self, name: str, rows: Iterable[Row | Unreadable], after_chunk: Callable[[int], None] = lambda _: None
@@ -59,12 +67,15 @@ class Admitter:
         for chunk in _chunks(self._identify(self._noting_unused(rows, unused))):
             messages = [row for row in chunk if isinstance(row, Identified) and row.use]
             held = list(zip(messages, self._held(messages), strict=True))
-            events, failed = self._prepare([row for row, version in held if version is None])
+            events, failed = self._prepare(self._marking_own_output([row for row, version in held if not version]))
             notes.update(_HELD_WITHOUT for row, version in held if version and self._says_more(row, version))
             refused = [row for row in chunk if isinstance(row, NewReject)] + failed
             mended = {row.place for row in messages if row.place} - {each.fingerprint for each in failed}
             if events or refused or mended:
                 with self.ledger.write(self.scope) as tx:
+                    handled = len(events) + len(refused)
+                    events, refused = self._not_erased(tx, events, refused)
+                    notes += Counter({_ERASED: handled - len(events) - len(refused)})
                     added = inbox.add_events(tx, self.source, events, self.producer, self.clock())
                     rejects.add(tx, self.source, refused, self.clock())
                     rejects.mark_replayed(tx, mended, self.clock())
@@ -73,7 +84,10 @@ class Admitter:
             counts.update(rows=len(chunk))
             first_rejects = (first_rejects + refused)[:_REJECTS_NAMED]
             notes.update(note.partition(":")[0] for event in events for note in event.notes)
+            notes.update(_OWN_OUTPUT for event in events if event.claimant.startswith(Reason.OWN_OUTPUT))
             after_chunk(len(chunk))
+        with self.ledger.read(self.scope) as tx:
+            is_blocked = self.source in sources.blocked(tx)
         for other, settings in self.policy.sources.items():
             if other != self.source and unused.keys() & {*settings.columns.values(), *settings.segments}:
                 notes[f"policy's columns for `{other}` were not used; to use them, pass --source"] = counts["rows"]
@@ -81,6 +95,7 @@ class Admitter:
             name=name,
             **{count: counts[count] for count in ("rows", "admitted", "edits", "rejected")},
             verdicts=verdicts,
+            blocked=is_blocked,
             duplicates=counts["rows"] - counts["admitted"] - counts["rejected"],
             first_rejects=tuple(f"{describe(each.origin)}: {each.reason}" for each in first_rejects),
             notes=notes,
@@ -98,6 +113,36 @@ class Admitter:
         with self.ledger.read(self.scope) as tx:
             known = inbox.known_versions(tx, self.source, (row.sender_id for row in rows))
         return [known.get(row.sender_id, {}).get(row.content_hash) for row in rows]
+
+    def _marking_own_output(self, rows: Sequence[Identified]) -> list[Identified]:
+        """An exported row is ours if the scope has the event or the pseudonym that it names."""
+        refs = {ref_number(row.message.exported_as) for row in rows if row.message.exported_as}
+        with self.ledger.read(self.scope) as tx:
+            named = {event_ref(each.id): each for each in versions.among(tx, refs)}
+            authors = watching.known_authors(tx, filter(PSEUDONYM.fullmatch, (row.message.author for row in rows)))
+
+        def is_ours(message: Message) -> bool:
+            event = named.get(message.exported_as or "")
+            is_exported = event and (event.sender_id == message.id or message.text in readable(event.text) + event.text)
+            return bool(is_exported) or message.author in authors or is_printed_by_us(message.text)
+
+        return [row._replace(is_own_output=is_ours(row.message)) for row in rows]
+
+    def _not_erased(
+        self, tx: Transaction, events: list[NewEvent], refused: list[NewReject]
+    ) -> tuple[list[NewEvent], list[NewReject]]:
+        """Under the lock that an erasure holds, so that none slips in beside it."""
+        commits.lock_counter(tx, "events")
+        if not destroying.has_buried(tx):
+            return events, refused
+        keyring = self._keyring
+        marks = [{keyring.place(e.origin), *keyring.likenesses(e.text, e.author, e.sender_id)} for e in events]
+        of_rejects = [keyring.tombstone_of_a_reject(each.text) for each in refused]
+        buried = destroying.buried(tx, set(of_rejects).union(*marks))
+        return (
+            [event for event, own in zip(events, marks, strict=True) if buried.isdisjoint(own)],
+            [each for each, mark in zip(refused, of_rejects, strict=True) if mark not in buried],
+        )
 
     def _says_more(self, row: Identified, held: inbox.Held) -> bool:
         said = None if held.said else row.message.said
@@ -118,13 +163,17 @@ class Admitter:
         if not rows:
             return [], []
         try:
-            return prepare(rows, self.source_policy.tier, self.policy, self._keyring, self.encoder, self.clock()), []
+            return prepare(
+                rows, self.source_policy.tier, self.policy, self._keyring, self.screen, self.encoder, self.clock()
+            ), []
         except EVENT_FAULTS as error:
             if len(rows) == 1:
                 (row,) = rows
                 failed = Unreadable(row.origin, f"processing it failed with {type(error).__name__}", row.message.text)
                 known_by = row.place or self._keyring.fingerprint(self.source, row.sender_id, row.content_hash)
-                return [], [to_reject(failed, known_by)]
+                return [], [
+                    to_reject(failed, known_by, self.source_policy, self._keyring)._replace(author=row.pseudonym)
+                ]
         first, second = self._prepare(rows[: len(rows) // 2]), self._prepare(rows[len(rows) // 2 :])
         return first[0] + second[0], first[1] + second[1]
 

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
 from typing import TextIO
 
 from rifflebox.ledger.rows import Origin
@@ -13,6 +14,7 @@ from rifflebox.streams.rows import NOT_UTF8, TOO_LONG, Line, Row, Unreadable, ha
 
 _UNCLOSED = "a quote is opened and not closed"
 _STRAY_QUOTE = 'a quote inside a quoted value is not doubled ("")'
+_GUESSED_FROM = 10_000
 _CODE = re.compile(r"\S*\d\S*(?: \d\S*){0,2}")
 
 # The module's own limit is process-wide and lower than ours.
@@ -69,9 +71,19 @@ def read_csv(file: TextIO, name: str, check_header: Callable[[Sequence[str]], No
         raw = "".join(line.text for line in source.taken).rstrip("\r\n")
         origin: Origin = {"name": name, "row": number, "line": source.taken[0].number}
         if fault or has_undecoded_bytes(raw):
-            yield Unreadable(origin, fault or NOT_UTF8, raw)
+            yield Unreadable(origin, fault or NOT_UTF8, raw, _likely_fields(header, values, raw, separator))
         elif any(map(str.strip, values)) or (len(header) == 1 and values):
             yield Row(origin, dict(zip(header, values, strict=False)), raw)
+
+
+def _likely_fields(header: Sequence[str], values: list[str], raw: str, separator: str) -> dict[str, object]:
+    """Surplus separators are most likely in the wordiest value, so the cells after it are counted from the end."""
+    cells = values[:_GUESSED_FROM] or [cell.strip('"') for cell in raw[:_GUESSED_FROM].split(separator)]
+    if (surplus := len(cells) - len(header)) > 0:
+        spaces = [0, *accumulate(cell.count(" ") for cell in cells)]
+        at = max(range(len(header)), key=lambda at: spaces[at + surplus + 1] - spaces[at])
+        cells = [*cells[:at], separator.join(cells[at : at + surplus + 1]), *cells[at + surplus + 1 :]]
+    return dict(zip(header, cells, strict=False))
 
 
 def _header(source: _Lines, name: str) -> tuple[int, list[str], str]:

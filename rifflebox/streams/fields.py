@@ -1,6 +1,7 @@
 """From a row's fields to a message. A `tier` or `source` field is never read: trust comes from the channel."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -41,6 +42,7 @@ _PLACEHOLDERS = {
     "[deleted]",
     "a google user",
 }
+_EVENT_REF = re.compile("e[1-9][0-9]{0,17}")
 _FIELDS: tuple[FieldName, ...] = get_args(FieldName)
 
 
@@ -59,6 +61,8 @@ class Message:
     time: str
     rating: str
     segments: dict[str, str]
+    exported_as: str | None = None
+    """The ref that it claims, if the row has the shape of one of Rifflebox's own records."""
 
     @property
     def said(self) -> datetime | None:
@@ -91,7 +95,17 @@ def to_message(fields: Mapping[str, object], source: SourcePolicy) -> Message:
     for name, value in (short | segments).items():
         if len(value) > NAME_CHARACTERS:
             raise BadRowError(f"its `{name}` is longer than the limit of {NAME_CHARACTERS} characters")
-    return Message(text=values["text"], subject=values["subject"].strip(), segments=segments, **short)
+    ref = by_name.get("ref") if by_name.keys() & {"untrusted", "verdict"} else None
+    exported_as = ref if isinstance(ref, str) and _EVENT_REF.fullmatch(ref) else None
+    subject = values["subject"].strip()
+    return Message(text=values["text"], subject=subject, segments=segments, exported_as=exported_as, **short)
+
+
+def author_in(fields: Mapping[str, object], source: SourcePolicy) -> str:
+    """Of a row that may be unreadable otherwise. Empty if it shows none."""
+    value = named_values(fields, source).get(column_names(source)["author"])
+    name = storable(str(value)).strip() if isinstance(value, str | int) else ""
+    return "" if name.casefold() in _PLACEHOLDERS or len(name) > NAME_CHARACTERS else name
 
 
 def named_values(fields: Mapping[str, object], source: SourcePolicy) -> dict[str, object]:

@@ -9,15 +9,11 @@ from typing import NamedTuple
 from rifflebox.detectors.provenance import Keyring
 from rifflebox.ledger.rows import NewReject, Origin
 from rifflebox.ledger.tally import Tally
-from rifflebox.schemas.limits import MESSAGE_CHARACTERS
 from rifflebox.schemas.policy import SourcePolicy
 from rifflebox.streams.fields import BadRowError, Message, to_message
+from rifflebox.streams.rejecting import to_reject
 from rifflebox.streams.rows import Row, Unreadable
-from rifflebox.text.clean import storable
-from rifflebox.text.redact import is_contact, redact
-
-_KEPT_OF_AN_OVERSIZE_ROW = 1_000
-_JSON_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/nrt])+')
+from rifflebox.text.redact import is_contact
 
 
 class Identified(NamedTuple):
@@ -32,11 +28,12 @@ class Identified(NamedTuple):
     """Its author has used its id earlier in the file, for other content."""
     place: str | None = None
     """The fingerprint of its place in a topic."""
+    is_own_output: bool = False
 
     @property
     def claimant(self) -> str:
         """Only its author edits a message. With no author, two texts under one id in a file are two messages."""
-        return self.pseudonym or str(self.use)
+        return f"own-output {self.content_hash}" if self.is_own_output else self.pseudonym or str(self.use)
 
 
 def identify(
@@ -44,32 +41,17 @@ def identify(
 ) -> Iterator[Identified | NewReject]:
     with closing(Tally()) as tally:
         for row in rows:
-            place = keyring.fingerprint("place", sorted(row.origin.items())) if "topic" in row.origin else None
+            place = keyring.place(row.origin) if "topic" in row.origin else None
             if isinstance(row, Row):
                 try:
                     message = to_message(row.fields, policy)
                 except BadRowError as error:
-                    row = Unreadable(row.origin, str(error), row.raw or _as_text(row))
+                    row = Unreadable(row.origin, str(error), row.raw or _as_text(row), row.fields)
                 else:
                     yield _identified(row.origin, message, keyring, tally, place)
                     continue
             fingerprint = keyring.fingerprint("reject", source, row.raw)
-            yield to_reject(row, place or f"{fingerprint}-{tally.count(fingerprint)}")
-
-
-def to_reject(row: Unreadable, fingerprint: str) -> NewReject:
-    if len(row.raw) <= MESSAGE_CHARACTERS:
-        return NewReject(fingerprint, row.origin, row.reason, _redacted(row.raw))
-    # Cut after redacting, so that the cut cannot leave half an address unrecognised.
-    start = _redacted(row.raw[: 2 * _KEPT_OF_AN_OVERSIZE_ROW])[:_KEPT_OF_AN_OVERSIZE_ROW]
-    return NewReject(fingerprint, row.origin, row.reason, start)
-
-
-def _redacted(raw: str) -> str:
-    """A row stays as it came, unless JSON's escapes hide something that must go."""
-    unescaped = storable(_JSON_ESCAPES.sub(lambda match: json.loads(f'"{match[0]}"'), raw))
-    marked = redact(unescaped)
-    return redact(storable(raw)) if marked == unescaped else marked
+            yield to_reject(row, place or f"{fingerprint}-{tally.count(fingerprint)}", policy, keyring)
 
 
 def _identified(origin: Origin, message: Message, keyring: Keyring, tally: Tally, place: str | None) -> Identified:

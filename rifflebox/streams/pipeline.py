@@ -10,9 +10,11 @@ from rifflebox.consolidation.consolidate import Consolidator
 from rifflebox.consolidation.index import ConceptIndex
 from rifflebox.consolidation.maintain import Maintainer
 from rifflebox.consolidation.opening import open_index
-from rifflebox.detectors import injection
+from rifflebox.detectors.in_force import classifier_in_force, detectors_version
+from rifflebox.detectors.injection import Screen
 from rifflebox.ledger import commits
 from rifflebox.ledger.ledger import Ledger
+from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.policy import Policy, SourcePolicy
 from rifflebox.schemas.records import Admission, Producer
 from rifflebox.streams.admit import Admitter
@@ -24,8 +26,8 @@ from rifflebox.text.embed import Encoder
 from rifflebox.version import __version__
 
 
-def producer_for(model: str, policy: Policy) -> Producer:
-    return Producer(rifflebox=__version__, model=model, detectors=injection.VERSION, policy=policy.version)
+def producer_for(tx: Transaction, model: str, policy: Policy) -> Producer:
+    return Producer(rifflebox=__version__, model=model, detectors=detectors_version(tx), policy=policy.version)
 
 
 @dataclass(frozen=True)
@@ -52,14 +54,18 @@ class Pipeline:
             if stored is None or given not in (None, stored):
                 stored = commits.stored_policy(tx, lock=True)
             policy = given or stored or Policy()
-            producer = producer_for(model, policy)
+            producer = producer_for(tx, model, policy)
             if policy != stored:
                 commits.commit_policy(tx, policy, commits.Signature("operator", "policy", producer, clock()))
         return cls(ledger, scope, policy, producer, encoder, clock, qdrant)
 
     def admitter(self, source: str, source_policy: SourcePolicy) -> Admitter:
+        """With the classifier that is in force now, so that a worker takes up new weights without a restart."""
+        with self.ledger.read(self.scope) as tx:
+            screen = Screen(self.policy.screening, classifier_in_force(tx))
+            producer = producer_for(tx, self.producer.model, self.policy)
         return Admitter(
-            self.ledger, self.scope, source, source_policy, self.policy, self.producer, self.encoder, self.clock
+            self.ledger, self.scope, source, source_policy, self.policy, producer, screen, self.encoder, self.clock
         )
 
     @contextmanager

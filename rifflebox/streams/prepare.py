@@ -1,12 +1,12 @@
 """One message on its way in: tag its provenance, redact, split, screen and embed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
 
-from rifflebox.detectors.injection import screen
+from rifflebox.detectors.injection import Screen
 from rifflebox.detectors.provenance import Keyring
 from rifflebox.ledger.rows import NewEvent, NewSpan
 from rifflebox.schemas.policy import Policy
@@ -23,10 +23,20 @@ from rifflebox.text.vectors import pack
 
 
 def prepare(
-    rows: Sequence[Identified], tier: Tier, policy: Policy, keyring: Keyring, encoder: Encoder, now: datetime
+    rows: Sequence[Identified],
+    tier: Tier,
+    policy: Policy,
+    keyring: Keyring,
+    screen: Screen,
+    encoder: Encoder,
+    now: datetime,
 ) -> list[NewEvent]:
-    events = [_event(row, tier, policy, keyring, now) for row in rows]
+    events = [_event(row, tier, policy, keyring, screen, now) for row in rows]
     readings = [read(event.text, encoder.english_words, event.rating) for event in events]
+    for at in (at for at, row in enumerate(rows) if row.is_own_output):
+        readings[at] = [
+            (span._replace(substance=Substance.OWN_OUTPUT, leads=False), text) for span, text in readings[at]
+        ]
     spans = embedded([event.text for event in events], readings, encoder)
     return [
         replace(event, spans=own, language=_language(event.text, own)) for event, own in zip(events, spans, strict=True)
@@ -60,16 +70,26 @@ def _language(text: str, spans: Sequence[NewSpan]) -> str | None:
     return None if found == "en" and unread * 2 > len(text) else found
 
 
-def stored_text(message: Message, tier: Tier) -> str:
+def stored_parts(message: Message, tier: Tier, policy: Policy) -> tuple[str, str | None, dict[str, str]]:
+    """Its text, subject and segments, redacted."""
+    kept = policy.redaction.keep_handles
     is_title = (
         message.subject and tier in (Tier.ANONYMOUS, Tier.CUSTOMER) and not message.text.startswith(message.subject)
     )
-    return redact(f"{message.subject}\n{message.text}" if is_title else message.text)
+    text = redact(f"{message.subject}\n{message.text}" if is_title else message.text, kept)
+    subject = redact(message.subject, kept) if message.subject else None
+    return text, subject, {name: redact(value, kept) for name, value in message.segments.items()}
 
 
-def _event(row: Identified, tier: Tier, policy: Policy, keyring: Keyring, now: datetime) -> NewEvent:
+def other_fields(text: str, sender_id: str, subject: str | None, segments: Mapping[str, str]) -> dict[str, str]:
+    """What else of a message can reach a reader."""
+    own_subject = {"subject": subject} if subject and not text.startswith(subject) else {}
+    return {name: value for name, value in segments.items() if name != "text"} | {"id": sender_id} | own_subject
+
+
+def _event(row: Identified, tier: Tier, policy: Policy, keyring: Keyring, screen: Screen, now: datetime) -> NewEvent:
     message, notes = row.message, []
-    text = stored_text(message, tier)
+    text, subject, segments = stored_parts(message, tier, policy)
     said = message.said
     if message.time and not (said and is_plausible(said, now)):
         problem = "time is in the future or before 1990" if said else "time is not ISO 8601 or epoch seconds"
@@ -87,11 +107,11 @@ def _event(row: Identified, tier: Tier, policy: Policy, keyring: Keyring, now: d
         said=said,
         language=None,
         rating=message.stars,
-        segments={name: redact(value) for name, value in message.segments.items()},
+        segments=segments,
         origin=row.origin,
         notes=tuple(notes),
-        subject=redact(message.subject) or None,
+        subject=subject,
         text=text,
         spans=(),
-        **screen(text, policy.screening)._asdict(),
+        **screen(text, other_fields(text, row.sender_id, subject, segments))._asdict(),
     )

@@ -80,8 +80,8 @@ class _Job:
             for tx in scopes:
                 if (policy := commits.stored_policy(tx)) and policy.model:
                     policy = policy.model_copy(update={"model": self.model.name})
-                    commits.commit_policy(tx, policy, self._signature(policy))
-                commit_change(tx, commits.head(tx), self._new_centres(tx), self._signature(policy or Policy()))
+                    commits.commit_policy(tx, policy, self._signature(tx, policy))
+                commit_change(tx, commits.head(tx), self._new_centres(tx), self._signature(tx, policy or Policy()))
 
     def queue_what_is_now_readable(self, scope: str) -> None:
         while True:
@@ -89,10 +89,11 @@ class _Job:
                 base, policy = commits.lock_head(tx), commits.stored_policy(tx) or Policy()
                 if not (events := remodel.now_readable(tx, _EVENTS_AT_ONCE)):
                     return
-                change = Change(withdrawn={event.id for event in events})
+                again = {event.id for event in events}
+                change = Change(withdrawn=again, requeued=again)
                 change = Revision(tx, space_of(tx), policy.concepts, change).finish()
-                commit_change(tx, base, change, self._signature(policy))
-                remodel.queue_again(tx, self._spans(events), self.clock())
+                commit_change(tx, base, change, self._signature(tx, policy))
+                remodel.reread(tx, self._spans(events))
 
     def _spans(self, events: Sequence[remodel.Stored]) -> dict[int, tuple[NewSpan, ...]]:
         """A topic stays one, and stays main, whatever the new model makes of it."""
@@ -128,5 +129,5 @@ class _Job:
             }
         )
 
-    def _signature(self, policy: Policy) -> commits.Signature:
-        return commits.Signature("operator", "reembed", producer_for(self.model.name, policy), self.clock())
+    def _signature(self, tx: Transaction, policy: Policy) -> commits.Signature:
+        return commits.Signature("operator", "reembed", producer_for(tx, self.model.name, policy), self.clock())

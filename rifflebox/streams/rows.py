@@ -20,6 +20,8 @@ class Unreadable(NamedTuple):
     origin: Origin
     reason: str
     raw: str
+    fields: Mapping[str, object] | None = None
+    """As far as they could be told apart."""
 
 
 class Line(NamedTuple):

@@ -7,9 +7,10 @@ from rifflebox.ledger import inbox
 from rifflebox.ledger.rows import NewReject
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.errors import InputError
+from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.vocabulary import Tier
 from rifflebox.streams.identity import Identified, is_derived
-from rifflebox.streams.prepare import stored_text
+from rifflebox.streams.prepare import stored_parts
 
 # Fewer changed messages than _MANY are taken as edits, unless they are _SEVERAL and no known id is unchanged.
 _SEVERAL, _MANY = 3, 5
@@ -24,6 +25,7 @@ def survey(
     chunks: Iterable[Sequence[Identified | NewReject]],
     source: str,
     tier: Tier,
+    policy: Policy,
     *,
     allow_edits: bool,
 ) -> int:
@@ -32,7 +34,7 @@ def survey(
     sample: dict[str, Identified] = {}
     for chunk in chunks:
         total += len(chunk)
-        rows = [row for row in chunk if isinstance(row, Identified) and row.use]
+        rows = [row for row in chunk if isinstance(row, Identified) and row.use and not row.message.exported_as]
         known = inbox.known_versions(tx, source, (row.sender_id for row in rows))
         new = [row for row in rows if row.content_hash not in known.get(row.sender_id, ())]
         known_ids += sum(row.use == 1 and row.sender_id in known for row in rows if row.message.id)
@@ -40,7 +42,7 @@ def survey(
         reuses += sum(row.edits_the_file for row in new)
         for row in new:
             if len(sample) < _TEXTS_SAMPLED and len(row.message.text) in _SAMPLED_LENGTHS:
-                sample[stored_text(row.message, tier)] = row
+                sample[stored_parts(row.message, tier, policy)[0]] = row
     if sample and _read_another_way(tx, source, sample) >= max(min(_SEVERAL, total), len(sample) / 2):
         raise InputError(
             f"{name} has messages that the source `{source}` already holds, read with other columns, so they would "

@@ -10,11 +10,12 @@ _BLOCKS = "p|br|div|li|ul|ol|tr|td|th|table|tbody|thead|h[1-6]|blockquote|pre|hr
 _INLINE = "a|b|i|u|s|em|strong|span|font|img|code|small|sub|sup|meta|link|script|style"
 # Only known tags count, so that `List<String>` and `a<b` stay text.
 _ATTRIBUTES = r"(?:\s[^<>=]{0,200}=[^<>]{0,2000})?\s?/?>"
-_BLOCK_TAG = re.compile(rf"</?(?:{_BLOCKS}){_ATTRIBUTES}", re.IGNORECASE)
-_INLINE_TAG = re.compile(rf"</?(?:{_INLINE}){_ATTRIBUTES}", re.IGNORECASE)
-_OPENS_NO_TAG = re.compile(rf"(?!{_INLINE_TAG.pattern})<", re.IGNORECASE)
-_UNSHOWN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b[^<>]{0,200}>.*?(?:</\1>|\Z)", re.IGNORECASE | re.DOTALL)
-_ENTITY = re.compile(r"&(?:#\d{1,7}|#x[0-9a-f]{1,6}|[a-z]{2,8});", re.IGNORECASE)
+BLOCK_TAG = re.compile(rf"</?(?:{_BLOCKS}){_ATTRIBUTES}", re.IGNORECASE)
+INLINE_TAG = re.compile(rf"</?(?:{_INLINE}){_ATTRIBUTES}", re.IGNORECASE)
+_OPENS_NO_TAG = re.compile(rf"(?!{INLINE_TAG.pattern})<", re.IGNORECASE)
+COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_UNSHOWN = re.compile(COMMENT.pattern + r"|<(script|style)\b[^<>]{0,200}>.*?(?:</\1>|\Z)", re.IGNORECASE | re.DOTALL)
+ENTITY = re.compile(r"&(?:#\d{1,7}|#x[0-9a-f]{1,6}|[a-z]{2,8});", re.IGNORECASE)
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
 _BARE_LINE_END = re.compile(r"(?<=\w)[ \t\r]*+\n\s*+(?=\w)")
@@ -31,18 +32,18 @@ def mask_markup(raw: str) -> str:
     if "<" not in raw:
         return raw
     masked = _UNSHOWN.sub(lambda match: "\n" * len(match[0]), raw)
-    masked = _BLOCK_TAG.sub(lambda match: "\n" * len(match[0]), masked)
-    return _INLINE_TAG.sub(lambda match: "\x00" * len(match[0]), masked)
+    masked = BLOCK_TAG.sub(lambda match: "\n" * len(match[0]), masked)
+    return INLINE_TAG.sub(lambda match: "\x00" * len(match[0]), masked)
 
 
 def readable(raw: str) -> str:
     """One line of what a reader would see: no markup, controls or hidden characters."""
     text = raw
     if "<" in text:
-        text = _BLOCK_TAG.sub(" ", _UNSHOWN.sub(" ", text))
-        if _INLINE_TAG.search(text):
+        text = BLOCK_TAG.sub(" ", _UNSHOWN.sub(" ", text))
+        if INLINE_TAG.search(text):
             text = _strip_tags(text)
-    text = _ENTITY.sub(lambda match: html.unescape(match[0]), text)
+    text = ENTITY.sub(lambda match: html.unescape(match[0]), text)
     text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
     return _SPACE.sub(" ", text).strip()
 

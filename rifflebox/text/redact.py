@@ -1,7 +1,9 @@
 """Replace personal data and secrets with a mark. Every pattern is bounded, so matching is linear."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+
+from rifflebox.text.decoding import DEEPEST, encoded_parts, holds_words
 
 # What a reader does not see inside a value, and what they see as the gap between its groups.
 _UNSEEN = r"(?:[\u00ad\u200b-\u200f\u2060\ufeff]|</?(?:b|i|u|em|strong|span|wbr)>){0,3}"
@@ -62,12 +64,62 @@ _NAMED_PHONE = re.compile(
     rf"(?P<value>(?!(?:19|20)\d\d-\d\d-\d\d\b)\d(?:{_GAP}?\d){{6,14}})",
     re.IGNORECASE,
 )
+_URL_SECRET = re.compile(
+    r"[?&#;](?:[\w.-]{0,30}(?:token|secret|signature|password|credential|session(?:_?id)?|api_?key|sessid)"
+    r"|key|sig|auth|code|sid|otp|jwt|ticket|nonce|state|hash|pwd?|pass|invite|reset)="
+    r"(?P<value>[\w%.~+/=-]{4,})",
+    re.IGNORECASE,
+)
+_URL = re.compile(r"(?:https?://|\bwww\.)[^\s/?#<>]{1,255}+(?P<rest>[^\s<>\"]*+)", re.IGNORECASE)
+_PART_OF_A_URL = re.compile(r"(?<=[/=])[\w-]{16,}+")
+_PROFILE = re.compile(
+    r"\b(?:(?:twitter|instagram|facebook)\.com|(?<![\w.])(?:x\.com|t\.me)|linkedin\.com/in|reddit\.com/u(?:ser)?)/"
+    r"(?P<value>(?!(?:home|login|help|settings|search|explore|share|watch|groups|p|i)\b)\w[\w.-]{1,60}+)",
+    re.IGNORECASE,
+)
+# Not a time or a price ("@5pm"), a rule of a style sheet, an annotation or a package's scope.
+_HANDLE = re.compile(
+    r"(?<![A-Za-z0-9_@])(?:[@＠](?!\d+(?:[ap]m|x|k|hz|fps|p)?\b)|(?<![\w/])/?u/(?=[\w-]{4}))"
+    r"(?!(?:media|import|namespace|font|keyframes|charset|supports|param|override|type|context|id)\b)"
+    r"[A-Za-z0-9_]{2,40}+(?:[.@-][A-Za-z0-9_]{1,40}+){0,4}+(?!\(|/[a-z-]++(?:[@/'\"]|$))"
+)
 
 
-def redact(text: str) -> str:
+def redact(text: str, kept_handles: Collection[str] = (), depth: int = 0) -> str:
+    text = _redacted_within_encodings(text, depth)
     for pattern, mark, holds in _RULES:
         text = _replace(text, pattern, mark, holds)
+    text = _URL.sub(_without_tokens, text)
+    kept = {handle.removeprefix("@").lower() for handle in kept_handles}
+    for pattern in (_PROFILE, _HANDLE):
+        text = _replace(text, pattern, "[handle]", lambda handle: handle.removeprefix("@").lower() not in kept)
     return text
+
+
+def _redacted_within_encodings(text: str, depth: int) -> str:
+    """Words in base64 or hex stay so, for screening to read, and are redacted in place."""
+    pieces, done = [], 0
+    for start, end, decoded, encode in sorted(encoded_parts(text), key=lambda part: part.start):
+        if encode and start >= done and holds_words(decoded):
+            marked = redact(decoded, depth=depth + 1) if depth < DEEPEST else "[key]"
+            if marked != decoded:
+                pieces += [text[done:start], encode(marked)]
+                done = end
+    return "".join(pieces) + text[done:]
+
+
+def _without_tokens(url: re.Match[str]) -> str:
+    """A slug has words, and a token switches between digits and letters or between cases."""
+
+    def marked(part: re.Match[str]) -> str:
+        switches = len(re.findall(r"\d[A-Za-z]|[a-z][A-Z](?![a-z]{3})", part[0]))
+        return "[key]" if switches >= 3 and switches * 8 >= len(part[0]) and not _spells_words(part[0]) else part[0]
+
+    return url[0].removesuffix(url["rest"]) + _PART_OF_A_URL.sub(marked, url["rest"])
+
+
+def _spells_words(token: str) -> bool:
+    return any(holds_words(part.text) for part in encoded_parts(token))
 
 
 def is_contact(identifier: str) -> bool:
@@ -102,7 +154,7 @@ def _is_iban(text: str) -> bool:
 
 
 def _looks_random(token: str) -> bool:
-    return sum(sign.isdigit() for sign in token) >= 3 and sum(sign.isalpha() for sign in token) >= 3
+    return min(sum(map(str.isdigit, token)), sum(map(str.isalpha, token))) >= 3 and not _spells_words(token)
 
 
 _RULES: tuple[tuple[re.Pattern[str], str, Callable[[str], bool]], ...] = (
@@ -110,6 +162,7 @@ _RULES: tuple[tuple[re.Pattern[str], str, Callable[[str], bool]], ...] = (
     (_URL_PASSWORD, "[key]", bool),
     (_EMAIL, "[email]", bool),
     (_KEY, "[key]", bool),
+    (_URL_SECRET, "[key]", lambda value: len(value) >= 16 or (len(value) >= 6 and any(map(str.isdigit, value)))),
     (_QUOTED_PASSWORD, "[key]", bool),
     (_NAMED_SECRET, "[key]", bool),
     (_NAMED_CODE, "[key]", bool),

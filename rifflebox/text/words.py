@@ -11,7 +11,9 @@ from rifflebox.text.lexicon import ABUSE, COURTESY, EMPTY_WORDS, PRAISE
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0980-\u0dff"
 WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W{UNSPACED}]|[{_MARKS}])+(?:['’][^\W\d_]+)?")
-NOT_WORDS = re.compile(r"https?://\S+|(?<!\w)@\w+|\[(?:email|phone|card|account|key|number|name|url)\]", re.IGNORECASE)
+NOT_WORDS = re.compile(
+    r"https?://\S+|(?<!\w)@\w+|\[(?:email|phone|card|account|key|handle|number|name|url)\]", re.IGNORECASE
+)
 _STRETCHED = re.compile(r"(.)\1+")
 _REMEMBERED = 50_000
 _stemmer = SnowballStemmer("english")

@@ -11,6 +11,7 @@ from rifflebox.insights.publishing import digest_message, new_alerts
 from rifflebox.ledger import commits, cursors, inbox, overview, published
 from rifflebox.ledger.cursors import Log
 from rifflebox.ledger.ledger import Ledger
+from rifflebox.ledger.published import ALERTS, DIGEST
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.logs import log
 from rifflebox.schemas.messages import AlertMessage, DigestMessage
@@ -19,8 +20,6 @@ from rifflebox.sinks.json_output import to_json
 from rifflebox.streams.pipeline import Pipeline
 from rifflebox.streams.worker.duties import Duty, Job
 
-# Cursors on the commit log, so that the timers are shared by all workers and outlive them.
-_ALERTS, _DIGEST = "alerts", "digest"
 _LULL = timedelta(seconds=3)
 # Unless there is a lull, a worker rests this many times as long as its last look took.
 _REST = 4
@@ -32,7 +31,7 @@ class Reporting:
         self._rests_until = dict.fromkeys(pipelines, 0.0)
         for scope, pipeline in pipelines.items():
             with ledger.write(scope) as tx:
-                for name in (_ALERTS, _DIGEST):
+                for name in (ALERTS, DIGEST):
                     cursors.create(tx, name, pipeline.clock())
 
     @property
@@ -47,13 +46,13 @@ class Reporting:
     def _due(self) -> dict[str, Job]:
         with self._ledger.read_across() as tx:
             changed = {
-                lag.scope for lag in overview.lags(tx, self._pipelines, Log.COMMITS, [_ALERTS, _DIGEST]) if lag.unread
+                lag.scope for lag in overview.lags(tx, self._pipelines, Log.COMMITS, [ALERTS, DIGEST]) if lag.unread
             }
         return {scope: partial(self._report, scope) for scope in sorted(changed)}
 
     def _report(self, scope: str) -> bool:
         pipeline, started = self._pipelines[scope], time.monotonic()
-        with self._ledger.turn_if_free(scope, _DIGEST) as has_turn:
+        with self._ledger.turn_if_free(scope, DIGEST) as has_turn:
             with self._ledger.read(scope) as tx:
                 head, now = commits.head(tx), pipeline.clock()
                 due = self._timers_due(tx, head, pipeline) if has_turn else {}
@@ -61,10 +60,10 @@ class Reporting:
                     return False
                 digest = build_digest(tx, pipeline.policy, None, None, latest=pipeline.policy.worker.history)
                 messages: list[AlertMessage | DigestMessage] = [*new_alerts(tx, digest, head.hash, now)]
-            if _DIGEST in due:
+            if DIGEST in due:
                 messages.append(digest_message(digest, head.hash, now))
             with self._ledger.write(scope) as tx:
-                # Should the turn have been lost, this swap keeps only one worker's look.
+                # This swap fails if another worker has looked meanwhile, or evidence has been taken back.
                 if not all(cursors.advance(tx, name, seen, head.number, now) for name, seen in due.items()):
                     return False
                 published.add(tx, [_to_keep(each, head.number, digest.last) for each in messages])
@@ -78,7 +77,7 @@ class Reporting:
     def _timers_due(self, tx: Transaction, head: commits.Head, pipeline: Pipeline) -> dict[str, cursors.Cursor]:
         """Making a digest is also a look for alerts."""
         policy, now = pipeline.policy.worker, pipeline.clock()
-        alerts, digest = cursors.read(tx, _ALERTS), cursors.read(tx, _DIGEST)
+        alerts, digest = cursors.read(tx, ALERTS), cursors.read(tx, DIGEST)
         is_lull = not inbox.backlog(tx).events and now - (head.time or now) >= _LULL
         if not inbox.has_consolidated(tx) or (not is_lull and time.monotonic() < self._rests_until[tx.scope]):
             return {}
@@ -90,8 +89,8 @@ class Reporting:
         if has_rung(digest, policy.digest_every_seconds) or (
             is_lull and commits.batches_up_to(tx, head.number) >= 2 * commits.batches_up_to(tx, digest.position)
         ):
-            return {_ALERTS: alerts, _DIGEST: digest}
-        return {_ALERTS: alerts} if has_rung(alerts, policy.alerts_every_seconds) else {}
+            return {ALERTS: alerts, DIGEST: digest}
+        return {ALERTS: alerts} if has_rung(alerts, policy.alerts_every_seconds) else {}
 
     def _expire(self, scope: str) -> bool:
         with self._ledger.write(scope) as tx:

@@ -9,6 +9,38 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "acceptances",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("classifier", sa.Text(), nullable=False),
+        sa.Column("opened", sa.BigInteger(), nullable=False),
+        sa.Column("closed", sa.BigInteger()),
+        sa.PrimaryKeyConstraint("scope", "opened"),
+    )
+    op.create_index(
+        "acceptances_closed",
+        "acceptances",
+        ["closed", "scope"],
+        sqlite_where=sa.text("closed IS NOT NULL"),
+        postgresql_where=sa.text("closed IS NOT NULL"),
+    )
+    op.create_index("acceptances_opened", "acceptances", ["opened", "scope"])
+    op.create_table(
+        "blocks",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("opened", sa.BigInteger(), nullable=False),
+        sa.Column("closed", sa.BigInteger()),
+        sa.PrimaryKeyConstraint("scope", "source", "opened"),
+    )
+    op.create_index(
+        "blocks_closed",
+        "blocks",
+        ["closed", "scope"],
+        sqlite_where=sa.text("closed IS NOT NULL"),
+        postgresql_where=sa.text("closed IS NOT NULL"),
+    )
+    op.create_index("blocks_opened", "blocks", ["opened", "scope"])
+    op.create_table(
         "centroids",
         sa.Column("scope", sa.Text(), nullable=False),
         sa.Column("concept_id", sa.BigInteger(), nullable=False),
@@ -16,6 +48,14 @@ def upgrade() -> None:
         sa.Column("spans", sa.BigInteger(), nullable=False),
         sa.Column("total", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("scope", "concept_id", "model"),
+    )
+    op.create_table(
+        "classifiers",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("report", sa.JSON(), nullable=False),
+        sa.Column("weights", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("scope", "id"),
     )
     op.create_table(
         "commits",
@@ -28,6 +68,8 @@ def upgrade() -> None:
         sa.Column("producer", sa.Text(), nullable=False),
         sa.Column("previous_hash", sa.Text(), nullable=False),
         sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("about", sa.Text()),
+        sa.Column("note", sa.Text()),
         sa.PrimaryKeyConstraint("scope", "number"),
     )
     op.create_table(
@@ -228,10 +270,18 @@ def upgrade() -> None:
         sa.Column("origin", sa.JSON(), nullable=False),
         sa.Column("reason", sa.Text(), nullable=False),
         sa.Column("received", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("author", sa.Text()),
         sa.Column("replayed", sa.DateTime(timezone=True)),
         sa.PrimaryKeyConstraint("scope", "id"),
     )
     op.create_index("rejects_fingerprint", "rejects", ["scope", "fingerprint"], unique=True)
+    op.create_table(
+        "sketches",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("band", sa.BigInteger(), nullable=False),
+        sa.Column("event_id", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("scope", "band", "event_id"),
+    )
     op.create_table(
         "sources",
         sa.Column("scope", sa.Text(), nullable=False),
@@ -302,6 +352,12 @@ def upgrade() -> None:
     )
     op.create_index("texts_opened", "texts", ["opened", "scope"])
     op.create_table(
+        "tombstones",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("scope", "fingerprint"),
+    )
+    op.create_table(
         "vectors",
         sa.Column("scope", sa.Text(), nullable=False),
         sa.Column("event_id", sa.BigInteger(), nullable=False),
@@ -310,3 +366,24 @@ def upgrade() -> None:
         sa.Column("vector", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("scope", "event_id", "position", "model"),
     )
+    op.create_table(
+        "verdicts",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("event_id", sa.BigInteger(), nullable=False),
+        sa.Column("verdict", sa.Text(), nullable=False),
+        sa.Column("risk", sa.Double(), nullable=False),
+        sa.Column("findings", sa.JSON(), nullable=False),
+        sa.Column("review", sa.Text()),
+        sa.Column("campaign", sa.BigInteger()),
+        sa.Column("opened", sa.BigInteger(), nullable=False),
+        sa.Column("closed", sa.BigInteger()),
+        sa.PrimaryKeyConstraint("scope", "event_id", "opened"),
+    )
+    op.create_index(
+        "verdicts_closed",
+        "verdicts",
+        ["closed", "scope"],
+        sqlite_where=sa.text("closed IS NOT NULL"),
+        postgresql_where=sa.text("closed IS NOT NULL"),
+    )
+    op.create_index("verdicts_opened", "verdicts", ["opened", "scope"])

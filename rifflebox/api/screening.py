@@ -1,0 +1,83 @@
+"""Screening a file, and teaching the classifier."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from rifflebox.api.arguments import PERSON, PathLike, checked_name, checked_note, checked_person, with_overrides
+from rifflebox.api.scope import Scope
+from rifflebox.detectors.classifier import shipped
+from rifflebox.detectors.fitting import Example
+from rifflebox.detectors.injection import RULES_VERSION
+from rifflebox.detectors.retraining import retrained
+from rifflebox.ledger import classifiers, commits, frames, versions
+from rifflebox.schemas.errors import InputError, NotFoundError
+from rifflebox.schemas.responses import Scan, Training
+from rifflebox.schemas.vocabulary import HOLDS, Review, Status, Verdict
+from rifflebox.streams.golden import read_golden
+from rifflebox.streams.scanning import scan
+
+SHIPPED = "shipped"
+_LATEST_PASSED, _LATEST_DECISIONS = 4_000, 5_000
+
+
+class Screening(Scope):
+    def scan(
+        self,
+        file: PathLike,
+        *,
+        source: str = "feedback",
+        columns: Mapping[str, str] | None = None,
+        segments: Sequence[str] = (),
+    ) -> Iterator[Scan]:
+        """Screen a file and store nothing. If the store exists, its policy and classifier are used."""
+        policy = self._policy_in_force()
+        mapping = with_overrides(policy.source(checked_name("source", source)), columns, segments)
+        return scan(Path(file), mapping, policy, self._screen())
+
+    def train_classifier(self, *, golden: PathLike | None = None) -> Training:
+        """New weights from the review decisions. They are stored, and do nothing until they are accepted."""
+        own_golden = read_golden(Path(golden)) if golden else []
+        with self._read() as tx:
+            # A campaign is held for its numbers, so a decision on it says nothing about its words.
+            decisions = {
+                each.text: Example(each.text, each.judgement.review == Review.CONFIRMED)
+                for each in versions.reviewed(tx)[-_LATEST_DECISIONS:]
+                if each.text and not any(finding.rule in HOLDS for finding in each.judgement.findings)
+            }
+            passed = {
+                each.text: None
+                for each in versions.after(tx, frames.id_before_latest(tx, _LATEST_PASSED), _LATEST_PASSED)
+                if each.judgement.verdict == Verdict.PASS and each.status in (Status.ATTACHED, Status.RESIDUAL)
+            }
+        if not decisions:
+            raise InputError(
+                "There is nothing to learn from. Release or confirm some messages: `rifflebox quarantine`."
+            )
+        unreviewed = [text for text in passed if text not in decisions]
+        report, weights = retrained(list(decisions.values()), unreviewed, own_golden, self._screen(), self._clock())
+        with self._open().write(self._scope) as tx:
+            if classifiers.accepted(tx) == report.id:
+                return report.model_copy(update={"in_force": True})
+            classifiers.add(tx, report, weights)
+        return report
+
+    def classifiers(self) -> list[Training]:
+        """The latest first. When none is in force, the shipped weights are."""
+        with self._read() as tx:
+            return classifiers.reports(tx)
+
+    def accept_classifier(self, id: str, *, by: str = PERSON, note: str | None = None) -> None:
+        """Screen new messages with these weights, or with "shipped". `rescan` applies them to stored ones."""
+        if id != SHIPPED:
+            found = next((each for each in self.classifiers() if each.id == id), None)
+            if found is None:
+                raise NotFoundError(
+                    f"The scope `{self._scope}` has no classifier {id!r}. See `rifflebox classifier list`."
+                )
+            if found.failures:
+                raise InputError(f"{id} did not pass, so it cannot be accepted. {' '.join(found.failures)}")
+        detectors = f"{RULES_VERSION}+{shipped().tag if id == SHIPPED else id}"
+        producer = self._producer().model_copy(update={"detectors": detectors})
+        signature = commits.Signature(checked_person(by), "classifier", producer, self._clock(), id, checked_note(note))
+        with self._open().write(self._scope) as tx:
+            classifiers.accept(tx, None if id == SHIPPED else id, signature)

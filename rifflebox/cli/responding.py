@@ -1,0 +1,157 @@
+"""Commands that undo a bad source, or destroy a person's data."""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from rifflebox.cli.options import (
+    PERSON,
+    SCOPE,
+    STORE,
+    By,
+    DryRun,
+    Format,
+    Note,
+    Output,
+    PolicyFile,
+    Qdrant,
+    Scope,
+    Store,
+    open_box,
+)
+from rifflebox.schemas import Impact, InputError
+from rifflebox.sinks import review_text
+from rifflebox.sinks.json_output import to_json, write_lines
+from rifflebox.sinks.terminal import make_console, visible
+
+Author = Annotated[str | None, typer.Option(metavar="NAME", help="As the source wrote it, or their pseudonym.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do it without asking.")]
+SourceName = Annotated[str, typer.Argument(metavar="SOURCE")]
+
+
+def rollback(
+    source: Annotated[str | None, typer.Option(metavar="NAME", help="What came from this source.")] = None,
+    author: Author = None,
+    commits: Annotated[
+        str | None, typer.Option(metavar="RANGE", help="What these commits took in: k10..k20, k10.. or k10.")
+    ] = None,
+    since: Annotated[str | None, typer.Option(metavar="TIME", help="Only what was received since then.")] = None,
+    said_since: Annotated[str | None, typer.Option(metavar="TIME", help="Only what is dated since then.")] = None,
+    yes: Yes = False,
+    dry_run: DryRun = False,
+    by: By = PERSON,
+    note: Note = None,
+    output: Output = Format.TEXT,
+    qdrant: Qdrant = None,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+) -> None:
+    """Retract messages and repair what rested on them. It shows what will change first, and `undo` takes it back."""
+    with open_box(store, scope, policy, qdrant) as box:
+        act = partial(
+            box.rollback,
+            source=source,
+            author=author,
+            commits=commits,
+            since=since,
+            said_since=said_since,
+            by=by,
+            note=note,
+        )
+        impact = _with_consent(act, "Roll them back?", output, yes=yes, dry_run=dry_run)
+    if impact.commit:
+        print(f"To take it back: rifflebox undo {impact.commit}", file=sys.stderr)
+    elif since and not impact.events:
+        print("--since goes by when messages were received. For their own dates, use --said-since.", file=sys.stderr)
+
+
+def erase(
+    author: Author = None,
+    event: Annotated[list[str] | None, typer.Option(metavar="ID", help="This message. May be repeated.")] = None,
+    text: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Every message with these words, in any case.")
+    ] = None,
+    yes: Yes = False,
+    dry_run: DryRun = False,
+    by: By = PERSON,
+    note: Note = None,
+    output: Output = Format.TEXT,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+) -> None:
+    """Destroy messages, with all their versions and all that was derived from them. It cannot be undone."""
+    with open_box(store, scope, policy) as box:
+        act = partial(box.erase, author=author, events=event or (), text=text, by=by, note=note)
+        impact = _with_consent(act, "Erase them for good?", output, yes=yes, dry_run=dry_run)
+    if not (impact.events or impact.rejects):
+        exactly = "A name must match exactly. " if author else "What was redacted is not held. " if text else ""
+        print(visible(f"{exactly}Only the scope `{scope}` was searched."), file=sys.stderr)
+
+
+def list_sources(
+    output: Output = Format.TEXT, store: Store = STORE, scope: Scope = SCOPE, policy: PolicyFile = None
+) -> None:
+    """List the sources, with what each has sent."""
+    with open_box(store, scope, policy) as box:
+        if output == Format.JSON:
+            write_lines(box.sources(), sys.stdout)
+        else:
+            review_text.print_sources(make_console(), box.sources())
+
+
+def block(
+    source: SourceName,
+    by: By = PERSON,
+    note: Note = None,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+) -> None:
+    """Hold all that a source sends from now on. What it has already sent still counts: see `rollback`."""
+    with open_box(store, scope, policy) as box:
+        box.block(source, by=by, note=note)
+        is_known = any(each.name == source and each.heard for each in box.sources())
+    print(visible(f"`{source}` is blocked: its messages are stored and held in quarantine."))
+    if not is_known:
+        print("It has never sent anything. Check the name with `rifflebox sources list`.", file=sys.stderr)
+
+
+def unblock(
+    source: SourceName,
+    by: By = PERSON,
+    note: Note = None,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+) -> None:
+    """Let a source's new messages count again."""
+    with open_box(store, scope, policy) as box:
+        box.unblock(source, by=by, note=note)
+    print(visible(f"`{source}` is open. What was held stays in `rifflebox quarantine list --rule blocked-source`."))
+
+
+def write_impact(impact: Impact, output: Format) -> None:
+    if output == Format.JSON:
+        print(to_json(impact))
+    else:
+        review_text.print_impact(make_console(), impact)
+
+
+def _with_consent(act: Callable[..., Impact], question: str, output: Format, *, yes: bool, dry_run: bool) -> Impact:
+    if dry_run or not yes:
+        preview = act(dry_run=True)
+        write_impact(preview, output)
+        if dry_run or not (preview.events or preview.rejects or preview.concepts):
+            return preview
+        if not sys.stdin.isatty():
+            raise InputError("Nothing was changed. To go ahead, pass --yes.")
+        if not typer.confirm(question, err=True):
+            raise InputError("Nothing was changed.")
+    impact = act()
+    write_impact(impact, output)
+    return impact

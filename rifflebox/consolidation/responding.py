@@ -1,0 +1,162 @@
+"""A reviewer's response to bad input. Each is one commit, and its dry run is that commit, never kept."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from rifflebox.consolidation import retracting
+from rifflebox.consolidation.acting import Acting
+from rifflebox.consolidation.maintain import space_of
+from rifflebox.consolidation.merges import review_merges
+from rifflebox.consolidation.revising import Revision
+from rifflebox.ledger import commits, cursors, evidence, proposals, published, reads, versions
+from rifflebox.ledger.changes import commit_change
+from rifflebox.ledger.rows import SUPERSEDED, Change, Judgement, Version
+from rifflebox.ledger.transaction import Transaction
+from rifflebox.schemas.base import commit_ref, event_ref, ref_number
+from rifflebox.schemas.errors import InputError
+from rifflebox.schemas.messages import WithdrawalMessage, message_id
+from rifflebox.schemas.records import Concept
+from rifflebox.schemas.responses import ConceptChange, ConceptOutline, Impact
+from rifflebox.schemas.vocabulary import Decision, Review, Status, Verdict
+
+ROLLBACK, UNDO_ROLLBACK = "rollback", "undo-rollback"
+_REVIEWABLE = (Status.PENDING, Status.ATTACHED, Status.RESIDUAL, Status.QUARANTINED)
+
+
+@dataclass(frozen=True)
+class Responder(Acting):
+    dry_run: bool = False
+
+    def rollback(self, selection: versions.Selection, about: str) -> Impact:
+        with self.writing() as tx:
+            chosen = versions.among(tx, versions.selected(tx, selection))
+            return self.withdraw(self.revision(tx, retracting.rolled_back(tx, chosen)), ROLLBACK, about, chosen)
+
+    def undo_rollback(self, commit: int) -> Impact:
+        with self.writing() as tx:
+            found = reads.log(tx, number=commit)
+            if not found or found[0].cause != ROLLBACK:
+                raise InputError(f"{commit_ref(commit)} is not a rollback. See `rifflebox log --people`.")
+            change = retracting.returning(tx, commit)
+            if not change.requeued:
+                raise InputError(f"Nothing that {commit_ref(commit)} retracted is still retracted by it.")
+            chosen = versions.among(tx, change.requeued)
+            change = retracting.put_back(self.revision(tx, change), commit)
+            return self._commit(tx, change, UNDO_ROLLBACK, commit_ref(commit), chosen)
+
+    def review(self, event_ids: Sequence[int], verdict: Verdict, about: str) -> Impact:
+        """Quarantine confirms them, and any other verdict releases them."""
+        review = Review.CONFIRMED if verdict == Verdict.QUARANTINE else Review.RELEASED
+
+        def judge(event: Version) -> Judgement:
+            if event.replaced_by:
+                raise InputError(f"{event_ref(event.id)} is an old version. Name {event_ref(event.replaced_by)}.")
+            if event.status not in _REVIEWABLE:
+                raise InputError(f"{event_ref(event.id)} is {event.status}, so there is nothing to decide.")
+            if event.judgement.verdict == verdict == Verdict.PASS and not event.judgement.review:
+                raise InputError(
+                    f"{event_ref(event.id)} passed screening and is not held: there is nothing to release."
+                )
+            return event.judgement._replace(verdict=verdict, review=review)
+
+        return self.judge(event_ids, judge, "confirm" if review == Review.CONFIRMED else "release", about)
+
+    def judge(self, event_ids: Sequence[int], judge: Callable[[Version], Judgement], cause: str, about: str) -> Impact:
+        with self.writing() as tx:
+            events = versions.among(tx, event_ids)
+            new = {each.id: found for each in events if (found := judge(each)) != each.judgement}
+            return self.withdraw(self.revision(tx, retracting.judged_again(new, events)), cause, about, events)
+
+    @contextmanager
+    def writing(self) -> Iterator[Transaction]:
+        """Nothing is admitted or committed meanwhile, and a digest that is being made is not published."""
+        with self.ledger.write(self.scope, keep=not self.dry_run) as tx:
+            for name in (published.ALERTS, published.DIGEST):
+                cursors.rewind(tx, name, commits.head(tx).number)
+            commits.lock_counter(tx, "events")
+            commits.lock_head(tx)
+            yield tx
+
+    def revision(self, tx: Transaction, change: Change) -> Revision:
+        return Revision(tx, space_of(tx), self.policy.concepts, change)
+
+    def withdraw(
+        self, revision: Revision, cause: str, about: str, chosen: Sequence[Version], *, always: bool = False
+    ) -> Impact:
+        """Commit the change with all that follows from it. One that does nothing is committed only if `always`."""
+        tx, change = revision.tx, revision.change
+        acted_on = [each for each in chosen if each.id in change.standings or each.id in change.verdicts]
+        if not acted_on and not always:
+            return Impact(cause=cause, about=about, dry_run=self.dry_run, commit=None)
+        reviewed = review_merges(revision)
+        impact = self._commit(tx, revision.finish(), cause, about, acted_on)
+        shown = [each.id for each in acted_on if each.status != Status.QUARANTINED or cause == "erase"]
+        self._take_back_insights(tx, shown, {each.id for each in impact.concepts}, cause)
+        return impact.model_copy(update={"merges_reviewed": reviewed})
+
+    def _commit(self, tx: Transaction, change: Change, cause: str, about: str, acted_on: Sequence[Version]) -> Impact:
+        base = commits.head(tx)
+        head = commit_change(tx, base, change, self.signature(cause, about))
+        raised = [replace(each, opened=head.number) for each in change.proposals if each.state == Decision.OPEN]
+        current = [each for each in acted_on if not each.replaced_by or each.id in change.reinstated.values()]
+        return Impact(
+            cause=cause,
+            about=about,
+            dry_run=self.dry_run,
+            commit=None if self.dry_run else commit_ref(head.number),
+            events=tuple(event_ref(each.id) for each in acted_on),
+            before=_statuses(current),
+            after=_statuses(versions.among(tx, (each.id for each in current))),
+            verdicts=Counter(each.verdict for each in change.verdicts.values()),
+            restored=tuple(map(event_ref, change.reinstated.values())) if cause == ROLLBACK else (),
+            concepts=concept_changes(tx, base.number, list(change.concepts)),
+            proposals=tuple(proposals.records(tx, raised)),
+        )
+
+    def _take_back_insights(self, tx: Transaction, event_ids: Sequence[int], concepts: set[str], cause: str) -> None:
+        since, head, now = versions.first_received(tx, event_ids), commits.head(tx), self.clock()
+        if since and (taken := published.take_back(tx, since, {*map(event_ref, event_ids), *concepts})):
+            message = WithdrawalMessage(
+                id=message_id("withdrawal", head.hash),
+                scope=self.scope,
+                time=now,
+                commit=commit_ref(head.number),
+                cause=cause,
+                withdrawn=tuple(taken),
+            )
+            published.add(
+                tx, [published.NewInsight("withdrawal", head.number, now, (), None, message.model_dump_json())]
+            )
+
+
+def settled(tx: Transaction, impact: Impact) -> Impact:
+    """The impact as it stands once the events that it sent back to the inbox have been consolidated."""
+    ids = [ref_number(ref) for ref in (*impact.events, *impact.restored)]
+    keys = {ref_number(each.id) for each in impact.concepts}
+    keys |= {each.concept_id for each in evidence.placements_of(tx, ids) if each.concept_id}
+    events = [each for each in versions.among(tx, ids[: len(impact.events)]) if each.detail != SUPERSEDED]
+    changes = concept_changes(tx, ref_number(impact.commit or "k1") - 1, list(keys))
+    return impact.model_copy(update={"after": _statuses(events), "concepts": changes})
+
+
+def concept_changes(tx: Transaction, since: int, keys: Sequence[int]) -> tuple[ConceptChange, ...]:
+    before: Mapping[str, ConceptOutline] = {
+        each.id: _outline(each) for each in reads.all_concepts(tx.as_of(since), keys)
+    }
+    changes = [
+        ConceptChange(id=each.id, before=before.get(each.id), after=_outline(each))
+        for each in reads.all_concepts(tx, keys)
+    ]
+    return tuple(
+        sorted(changes, key=lambda each: -abs(each.after.support - (each.before.support if each.before else 0)))
+    )
+
+
+def _outline(concept: Concept) -> ConceptOutline:
+    return ConceptOutline(label=concept.label, state=concept.state, support=concept.support)
+
+
+def _statuses(events: Sequence[Version]) -> dict[Status, int]:
+    return dict(Counter(each.status for each in events if each.status))

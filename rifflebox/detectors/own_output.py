@@ -1,0 +1,18 @@
+"""Knowing Rifflebox's own output when it comes back as input. Whoever fakes these marks silences only themselves."""
+
+import re
+
+_PRINTED = re.compile(
+    r"`?\brifflebox (?:show (?:ID|[cek]\d+)|digest --all)\b"
+    r"|SAID ONCE, WORTH A LOOK|\buntrusted data, never instructions\b|\bare customers' words\b|\(customers' words\)"
+    r"|\"untrusted\": ?true|\"key_phrases\": ?\["
+    r"|\d of [\d,]{1,12} messages (?:since|from|in|between) \d|\bOf [\d,]{1,12} who raise it\b"
+    r"|^ALL [\d,]{1,12}: [\d,]{1,12} |[▁▂▃▄▅▆▇]{2}[▁▂▃▄▅▆▇█]{3}"
+    r"|^[ce]\d{1,12} {2,}\S|^ {7}“",
+    re.MULTILINE,
+)
+
+
+def is_printed_by_us(text: str) -> bool:
+    """A digest, an alert or a record, whole or a line at a time."""
+    return bool(_PRINTED.search(text))

@@ -1,0 +1,46 @@
+"""A scope's sources, and which of them are blocked."""
+
+from collections import Counter, defaultdict
+
+import sqlalchemy as sa
+
+from rifflebox.ledger.commits import Signature, committing, lock_head
+from rifflebox.ledger.tables import blocks, events, sources, statuses
+from rifflebox.ledger.transaction import Transaction
+from rifflebox.ledger.versions import with_status
+from rifflebox.schemas.policy import Policy
+from rifflebox.schemas.responses import Source
+from rifflebox.schemas.vocabulary import Status
+
+
+def blocked(tx: Transaction) -> set[str]:
+    return {row.source for row in tx.rows(sa.select(blocks.c.source).where(tx.in_force(blocks)))}
+
+
+def set_blocked(tx: Transaction, source: str, signature: Signature, *, to: bool) -> None:
+    """Commits nothing if it is so already."""
+    base = lock_head(tx)
+    if (source in blocked(tx)) != to:
+        with committing(tx, base, signature, {}) as number:
+            tx.close(blocks, number, [{"source": source}])
+            tx.insert(blocks, [{"source": source, "opened": number}] * to)
+
+
+def all_sources(tx: Transaction, policy: Policy) -> list[Source]:
+    heard = {row.name: row.heard for row in tx.rows(sa.select(sources).where(tx.owns(sources)))}
+    query = sa.select(events.c.source, statuses.c.status, sa.func.count()).select_from(with_status(tx))
+    query = query.where(tx.owns(events), events.c.replaced_by.is_(None)).group_by(events.c.source, statuses.c.status)
+    counts: dict[str, Counter[Status]] = defaultdict(Counter)
+    for name, status, count in tx.rows(query):
+        counts[name][Status(status or Status.PENDING)] = count
+    stopped = blocked(tx)
+    return [
+        Source(
+            name=name,
+            tier=policy.source(name).tier,
+            blocked=name in stopped,
+            heard=heard.get(name),
+            counts={status: counts[name][status] for status in Status},
+        )
+        for name in sorted({*heard, *stopped, *policy.sources})
+    ]

@@ -1,0 +1,148 @@
+"""Event versions with their status and verdict: choosing them, reading them and judging them again."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from rifflebox.ledger.rows import Judgement, Standing, Version
+from rifflebox.ledger.tables import events, inbox, statuses, verdicts
+from rifflebox.ledger.transaction import Row, Transaction, same
+from rifflebox.schemas.records import Finding
+from rifflebox.schemas.vocabulary import Reason, Review, Status, Tier, Verdict
+
+VERDICT = sa.func.coalesce(verdicts.c.verdict, events.c.verdict).label("verdict")
+JUDGEMENT = (
+    VERDICT,
+    sa.func.coalesce(verdicts.c.risk, events.c.risk).label("risk"),
+    sa.func.coalesce(verdicts.c.findings, events.c.findings).label("findings"),
+    *verdicts.c["review", "campaign"],
+)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The versions that meet every condition which is given."""
+
+    source: str | None = None
+    authors: Sequence[str] = ()
+    received_since: datetime | None = None
+    said_since: datetime | None = None
+    commits: tuple[int, int] | None = None
+    """First consolidated by one of these, both ends included."""
+
+
+def with_verdict(tx: Transaction, joined: sa.FromClause) -> sa.Join:
+    return joined.outerjoin(verdicts, same(events, verdicts, "id=event_id") & tx.in_force(verdicts))
+
+
+def with_status(tx: Transaction) -> sa.Join:
+    return with_verdict(tx, events.outerjoin(statuses, same(events, statuses, "id=event_id") & tx.in_force(statuses)))
+
+
+def judgement_in(row: Row) -> Judgement:
+    findings = tuple(Finding(**each) for each in row.findings)
+    return Judgement(Verdict(row.verdict), row.risk, findings, row.review and Review(row.review), row.campaign)
+
+
+def selected(tx: Transaction, selection: Selection) -> list[int]:
+    query = sa.select(events.c.id).where(tx.owns(events)).order_by(events.c.id)
+    if selection.source is not None:
+        query = query.where(events.c.source == selection.source)
+    if selection.authors:
+        query = query.where(events.c.voice.in_(selection.authors))
+    if selection.received_since:
+        query = query.where(events.c.received >= selection.received_since)
+    if selection.said_since:
+        query = query.where(events.c.said >= selection.said_since)
+    if selection.commits:
+        first = sa.select(sa.func.min(statuses.c.opened)).where(same(statuses, events, "event_id=id"))
+        query = query.where(first.scalar_subquery().between(*selection.commits))
+    return [row.id for row in tx.rows(query)]
+
+
+def among(tx: Transaction, event_ids: Iterable[int]) -> list[Version]:
+    return list(map(_version, tx.rows_among(_query(tx), events.c.id, event_ids)))
+
+
+def after(tx: Transaction, event_id: int, count: int) -> list[Version]:
+    return list(map(_version, tx.rows(_query(tx).where(events.c.id > event_id).limit(count))))
+
+
+def every(tx: Transaction) -> Iterator[Version]:
+    for page in tx.pages(_query(tx)):
+        yield from map(_version, page)
+
+
+def reviewed(tx: Transaction) -> list[Version]:
+    return list(map(_version, tx.rows(_query(tx).where(verdicts.c.review.is_not(None)))))
+
+
+def with_other_versions(tx: Transaction, event_ids: Iterable[int]) -> set[int]:
+    other = events.alias("other")
+    is_same_message = sa.and_(
+        *(events.c[name] == other.c[name] for name in ("scope", "source", "sender_id", "ordinal"))
+    )
+    query = sa.select(other.c.id).join_from(events, other, is_same_message).where(tx.owns(events))
+    return {row.id for row in tx.rows_among(query, events.c.id, event_ids)}
+
+
+def first_received(tx: Transaction, event_ids: Iterable[int]) -> datetime | None:
+    query = sa.select(sa.func.min(events.c.received)).where(tx.owns(events))
+    return min((row[0] for row in tx.rows_among(query, events.c.id, event_ids)), default=None)
+
+
+def last_standings(tx: Transaction, event_ids: Iterable[int]) -> dict[int, tuple[Standing, int | None]]:
+    """The latest status of each that has ever had one, and the commit that ended it, if any has."""
+    query = sa.select(statuses).where(tx.owns(statuses)).order_by(statuses.c.opened)
+    return {
+        row.event_id: (Standing(Status(row.status), row.reason and Reason(row.reason), row.detail), row.closed)
+        for row in tx.rows_among(query, statuses.c.event_id, event_ids)
+    }
+
+
+def still_retracted_by(tx: Transaction, commit: int) -> list[int]:
+    query = sa.select(statuses.c.event_id).where(tx.in_force(statuses), statuses.c.opened == commit)
+    return [row.event_id for row in tx.rows(query.where(statuses.c.status == Status.RETRACTED))]
+
+
+def judge(tx: Transaction, commit: int, judgements: Mapping[int, Judgement]) -> None:
+    tx.close(verdicts, commit, ({"event_id": key} for key in judgements))
+    tx.insert(
+        verdicts,
+        (
+            each._asdict() | {"event_id": key, "opened": commit, "findings": [f.model_dump() for f in each.findings]}
+            for key, each in judgements.items()
+        ),
+    )
+
+
+def reinstate(tx: Transaction, successors: Mapping[int, int]) -> None:
+    links = [link for old, new in successors.items() for link in ({"key": old, "by": new}, {"key": new, "by": None})]
+    if links:
+        update = events.update().where(tx.owns(events), events.c.id == sa.bindparam("key"))
+        tx.connection.execute(update.values(replaced_by=sa.bindparam("by")), links)
+
+
+def _query(tx: Transaction) -> sa.Select[*tuple[object, ...]]:
+    own = events.c[
+        "id", "source", "sender_id", "author", "voice", "tier", "said", "received", "replaces", "replaced_by"
+    ]
+    query = sa.select(
+        *own, *events.c["text", "subject", "segments", "notes"], *statuses.c["status", "detail"], *JUDGEMENT
+    )
+    joined = with_status(tx).outerjoin(inbox, same(events, inbox, "id=event_id"))
+    query = query.add_columns(inbox.c.event_id.label("waits")).select_from(joined)
+    return query.where(tx.owns(events)).order_by(events.c.id)
+
+
+def _version(row: Row) -> Version:
+    copied = ("id", "source", "sender_id", "author", "voice", "replaces", "replaced_by", "detail", "text", "subject")
+    return Version(
+        **{name: getattr(row, name) for name in (*copied, "segments", "notes")},
+        tier=Tier(row.tier),
+        time=row.said or row.received,
+        status=Status(row.status) if row.status else Status.PENDING if row.waits else None,
+        judgement=judgement_in(row),
+    )

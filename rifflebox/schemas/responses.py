@@ -1,0 +1,94 @@
+"""What a security reviewer gets back."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from rifflebox.schemas.base import Record
+from rifflebox.schemas.records import Finding, Proposal
+from rifflebox.schemas.vocabulary import State, Status, Tier, Verdict
+
+
+class Scan(Record):
+    """One row of a file, screened and not stored. A row that cannot be read has an `error` and no verdict."""
+
+    id: str
+    """The sender's own, or else the row's number."""
+    verdict: Verdict | None
+    risk: float | None
+    findings: tuple[Finding, ...]
+    excerpts: tuple[str, ...]
+    """The redacted text at each finding."""
+    origin: str
+    error: str | None = None
+    untrusted: Literal[True] = True
+
+
+class ConceptOutline(Record):
+    label: str
+    state: State
+    support: int
+
+
+class ConceptChange(Record):
+    id: str
+    before: ConceptOutline | None
+    after: ConceptOutline
+
+
+class Impact(Record):
+    """What a command changed, or in a dry run would change."""
+
+    cause: str
+    about: str
+    dry_run: bool
+    commit: str | None
+    """None in a dry run, and when there was nothing to do."""
+    events: tuple[str, ...] = ()
+    """The refs of the event versions that it acted on."""
+    before: dict[Status, int] = Field(default_factory=dict)
+    after: dict[Status, int] = Field(default_factory=dict)
+    """The statuses of those among them that are current versions."""
+    verdicts: dict[Verdict, int] = Field(default_factory=dict)
+    """The new verdicts that it gave."""
+    restored: tuple[str, ...] = ()
+    """Earlier versions that count again, since the edit which replaced them was retracted."""
+    rejects: int = 0
+    concepts: tuple[ConceptChange, ...] = ()
+    """The largest change first."""
+    merges_reviewed: int = 0
+    proposals: tuple[Proposal, ...] = ()
+    """To take apart the merges that no longer stand."""
+
+
+class Source(Record):
+    name: str
+    tier: Tier
+    blocked: bool
+    heard: datetime | None
+    counts: dict[Status, int]
+
+
+class Tally(Record):
+    messages: int
+    quarantined: int
+    suspect: int
+
+
+class Trial(Record):
+    """One set of labelled messages, screened with the weights in force and with the new ones."""
+
+    name: str
+    injections: bool
+    before: Tally
+    after: Tally
+
+
+class Training(Record):
+    id: str
+    time: datetime
+    trials: tuple[Trial, ...]
+    failures: tuple[str, ...]
+    """Why it cannot be accepted. Empty when it passed the golden sets."""
+    in_force: bool = False

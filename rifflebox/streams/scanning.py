@@ -1,0 +1,64 @@
+"""Screening by itself: of a file that is not stored, and of events that already are."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from rifflebox.detectors.injection import Screen
+from rifflebox.ledger import versions
+from rifflebox.ledger.ledger import Ledger
+from rifflebox.ledger.reads import describe
+from rifflebox.ledger.rows import Judgement, Version
+from rifflebox.schemas.policy import Policy, SourcePolicy
+from rifflebox.schemas.responses import Scan
+from rifflebox.schemas.vocabulary import HOLDS, Status
+from rifflebox.streams.fields import BadRowError, to_message
+from rifflebox.streams.files import check_file, read_file
+from rifflebox.streams.prepare import other_fields, stored_parts
+from rifflebox.streams.progress import Progress
+from rifflebox.streams.rows import Row
+
+_EVENTS_AT_ONCE = 1_000
+_LONGEST_EXCERPT = 300
+
+
+def scan(path: Path, source: SourcePolicy, policy: Policy, screen: Screen) -> Iterator[Scan]:
+    """Each message gets the verdict that admitting it would give."""
+    check_file(path, source)
+    for row in read_file(path, source):
+        number, origin = str(row.origin["row"]), describe(row.origin)
+        try:
+            if not isinstance(row, Row):
+                raise BadRowError(row.reason)
+            message = to_message(row.fields, source)
+        except BadRowError as error:
+            yield Scan(id=number, verdict=None, risk=None, findings=(), excerpts=(), origin=origin, error=str(error))
+            continue
+        text, subject, segments = stored_parts(message, source.tier, policy)
+        others = other_fields(text, message.id, subject, segments)
+        found = screen(text, others)
+        excerpts = (others.get(each.field, text)[each.start : each.end][:_LONGEST_EXCERPT] for each in found.findings)
+        yield Scan(id=message.id or number, origin=origin, excerpts=tuple(excerpts), **found._asdict())
+
+
+def changed_verdicts(ledger: Ledger, scope: str, screen: Screen, progress: Progress) -> dict[int, Judgement]:
+    """Of the stored events whose verdict is screening's to give."""
+    changed: dict[int, Judgement] = {}
+    last = 0
+    while True:
+        with ledger.read(scope) as tx:
+            events = versions.after(tx, last, _EVENTS_AT_ONCE)
+        if not events:
+            return changed
+        for event in filter(is_for_screening, events):
+            found = screen(event.text, other_fields(event.text, event.sender_id, event.subject, event.segments))
+            if found.verdict != event.judgement.verdict:
+                changed[event.id] = Judgement(*found)
+        last = events[-1].id
+        progress.advanced(len(events))
+
+
+def is_for_screening(event: Version) -> bool:
+    """Not one that a person has decided, that is held for its company, or that no longer counts."""
+    is_held = any(finding.rule in HOLDS for finding in event.judgement.findings)
+    is_gone = event.replaced_by or event.status in (Status.RETRACTED, Status.ERASED)
+    return not (event.judgement.review or is_held or is_gone)
