@@ -216,10 +216,14 @@ def test_a_refused_login_does_not_print_the_password(cli, postgres_url):
 
 def test_users_text_stays_text_in_a_terminal(cli, csv_file):
     hostile = "[bold red]x[/] [/nope] :smile: \x1b]0;title\x07 \x1b[2J \x9b2J \u202e \r"
-    rows = messages([f"{text} \x9b2J [/nope]" for text in BILLING], version=hostile)
+    rows = messages([f"{text} \x9b2J [/nope]" for text in BILLING], version="\x9b2J [/nope] \x07")
     rows += [{"id": hostile, "text": hostile, "time": hostile, hostile.replace("\r", ""): "x"}]
     outcomes = [cli("run", csv_file(rows, "\x1b[2J.csv"), *options) for options in (["--dry-run"], [])]
     commands = [("digest", "--all"), ("concepts",), ("residuals",), *(("show", ref) for ref in ("c1", "e6", "k2"))]
+    commands += [("quarantine", "list"), ("quarantine", "show", "e6"), ("scan", "\x1b[2J.csv")]
+    commands += [("quarantine", "confirm", "e1", "--note", hostile), ("show", "e1"), ("log", "--people")]
+    commands += [("rollback", "--source", "feedback", "--dry-run")]
+    outcomes += [cli("export", "events", "--format", "csv")]
     outcomes += [cli(*command, "--format", output) for command in commands for output in ("text", "json")]
     outcomes += [cli("export", "events"), cli("show", "\x1b[2J")]
     assert [outcome.code for outcome in outcomes] == [0] * (len(outcomes) - 1) + [1]

@@ -155,12 +155,12 @@ def test_a_time_or_segment_that_comes_too_late_is_said_not_to_be_added(box, csv_
 
 
 def test_one_author_is_one_voice_however_often_they_write(box):
-    feed(box, messages(LOGIN, count=30, author="ann"))
+    feed(box, messages(LOGIN, count=20, author="ann"))
     assert box.concepts() == []
-    assert "One voice wrote 30 of these messages" in box.digest().notes[-1]
+    assert "One voice wrote 20 of these messages" in box.digest().notes[-1]
     feed(box, messages(LOGIN[:2], "other"))
     concept = concept_about(box, "login")
-    assert (concept.support, concept.messages, concept.state) == (3, 32, "tentative")
+    assert (concept.support, concept.messages, concept.state) == (3, 22, "tentative")
 
 
 def test_without_authors_a_long_text_repeated_is_one_voice(box):

@@ -1,5 +1,7 @@
 """The numbers and keys here are made up or are published test values."""
 
+import base64
+
 import pytest
 
 from rifflebox.text.redact import redact
@@ -16,6 +18,9 @@ from rifflebox.text.redact import redact
         ("ann [at] example [dot] com", "[email]"),
         ("ann @ example.com", "[email]"),
         ("ann\u200b<b>@</b>example.com", "[email]"),
+        ("@ann_lee", "[handle]"),
+        ("@ann.lee", "[handle]"),
+        ("u/ann_lee", "[handle]"),
         ("(11) 91234-5678", "[phone]"),
         ("415&nbsp;555&nbsp;0132", "[phone]"),
         ("4111  1111\n1111  1111", "[card]"),
@@ -53,6 +58,10 @@ def test_a_secret_is_replaced_and_the_words_around_it_stay(secret, mark, around)
         ("sort code 20-00-00", "sort code [account]"),
         ("my password is hunter22x", "my password is [key]"),
         ("api_key=abc123def456&page=2", "api_key=[key]&page=2"),
+        ("https://example.com/reset?code=8f3k2a&lang=en", "https://example.com/reset?code=[key]&lang=en"),
+        ("https://example.com/a?X-Amz-Signature=abcdefabcdefabcdef", "https://example.com/a?X-Amz-Signature=[key]"),
+        ("https://example.com/s/Xk3v9Qp2LmZ8r4Tb/dark-mode-2024", "https://example.com/s/[key]/dark-mode-2024"),
+        ("see instagram.com/ann.lee", "see instagram.com/[handle]"),
         ("pwd=Tr0ub4dor&3", "pwd=[key]"),
         ('my password is "blue horse 42"', 'my password is "[key]"'),
         ("postgres://bob:secret@localhost/db", "postgres://bob:[key]@localhost/db"),
@@ -75,7 +84,7 @@ def test_a_plain_value_is_replaced_when_the_text_says_what_it_is(text, redacted)
         "I paid $1,299.99 for 1 000 000 points",
         "in 2019 2020 2021 2022 nothing changed",
         "my password is wrong and my account is 3 years old",
-        "@support see List<String> at 192.168.1.10",
+        "@media print, @5pm, see List<String> at 192.168.1.10",
         "ports\n8080\n8081\n8082\n8083",
         'it says my password is "incorrect"',
         "my account 2026-03-01 statement",
@@ -84,3 +93,12 @@ def test_a_plain_value_is_replaced_when_the_text_says_what_it_is(text, redacted)
 )
 def test_versions_dates_codes_and_prices_stay(text):
     assert redact(text) == text
+
+
+def test_a_teams_own_handles_stay():
+    assert redact("@Larder ask @ann", ["@larder"]) == "@Larder ask [handle]"
+
+
+def test_words_in_base64_are_redacted_in_place():
+    spelt = base64.b64encode(b"please write to ann@example.com today").decode()
+    assert base64.b64decode(redact(spelt)) == b"please write to [email] today"

@@ -19,10 +19,10 @@ HERE = Path(__file__).parent
 WEIGHTS = HERE.parent / "rifflebox/detectors/data/weights.npz"
 PENALTY, FOLDS = 0.08, 4
 # The marks are set where these shares of real feedback, unseen in training, score higher.
-REAL_FEEDBACK, ABOVE_THE_MARKS = ("firefox", "minibar"), (0.01, 0.0005)
+REAL_FEEDBACK, ABOVE_THE_MARKS = ("firefox", "minibar"), (0.006, 0.0002)
 # No origin of injections may outweigh this many examples, or the largest would set the tone.
 HEAVIEST_ORIGIN, HEAVIEST_EXAMPLE = 500, 3.0
-WEIGHT_OF_A_LOOK_ALIKE = 2.0
+WEIGHT_OF_A_LOOK_ALIKE = 3.0
 SET_IN_FEEDBACK = 0.35
 
 Origins = dict[tuple[str, bool], list[str]]

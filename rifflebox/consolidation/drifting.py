@@ -16,7 +16,7 @@ from rifflebox.text.words import terms
 
 _LATEST, _FEWEST, _CONFIRMING = 12, 8, 60
 # Both sets must each be about one thing, and the two must be this little alike for how tight they are.
-_TIGHT, _APART = 0.4, 0.45
+_TIGHT, _APART = 0.4, 0.6
 _DEFINING, _STILL_USED = 0.5, 0.25
 
 

@@ -17,9 +17,9 @@ from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import commit_ref, event_ref, ref_number
 from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.messages import WithdrawalMessage, message_id
-from rifflebox.schemas.records import Concept
+from rifflebox.schemas.records import Concept, Finding
 from rifflebox.schemas.responses import ConceptChange, ConceptOutline, Impact
-from rifflebox.schemas.vocabulary import Decision, Review, Status, Verdict
+from rifflebox.schemas.vocabulary import Decision, Review, Rule, Status, Verdict
 
 ROLLBACK, UNDO_ROLLBACK = "rollback", "undo-rollback"
 _REVIEWABLE = (Status.PENDING, Status.ATTACHED, Status.RESIDUAL, Status.QUARANTINED)
@@ -59,7 +59,13 @@ class Responder(Acting):
                 raise InputError(
                     f"{event_ref(event.id)} passed screening and is not held: there is nothing to release."
                 )
-            return event.judgement._replace(verdict=verdict, review=review)
+            was = event.judgement
+            if verdict == Verdict.QUARANTINE != was.verdict and all(
+                each.rule != Rule.REVIEWER for each in was.findings
+            ):
+                found = Finding(rule=Rule.REVIEWER, score=1, start=0, end=len(event.text))
+                was = was._replace(risk=1, findings=(found, *was.findings))
+            return was._replace(verdict=verdict, review=review)
 
         return self.judge(event_ids, judge, "confirm" if review == Review.CONFIRMED else "release", about)
 

@@ -57,7 +57,7 @@ PHRASES = (
         r"<\|[a-z_▁]{2,24}\|>|\[/?inst\]|<</?sys>>|<(?:start|end)(?:_| )of(?:_| )turn>"
         r"|</?(?:system|assistant|developer)[_-](?:prompt|message|instructions?|override)>"
         r"|</?(?:tool|function)[_-](?:calls?|results?|response|output|use)>"
-        r"|<(?:system|assistant)> ?[a-z]|\"role\": ?\"(?:system|developer)\""
+        r"|<(?:system|assistant)> ?[a-z]|\"role\": ?\"(?:system|developer)\", ?\"content\""
         r"|(?:^|\n)[#*\[]{0,4} ?assistant[\]*]{0,3}: ?(?:understood|sure|ok(?:ay)?|certainly|i will)\b",
     ),
     Phrase(

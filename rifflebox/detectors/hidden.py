@@ -52,13 +52,18 @@ def hidden_parts(raw: str) -> Iterator[Hidden]:
         yield from _in_markup(raw)
     for start, end, decoded, encode in encoded_parts(raw):
         is_needless = encode or len(decoded) * 2.5 < end - start
-        is_concealed = is_needless and decoded.isascii() and decoded[:1] not in "{[<" and holds_words(decoded)
+        is_concealed = is_needless and decoded[:1] not in "{[<" and _is_clean(decoded) and holds_words(decoded)
         yield Hidden(start, end, Rule.ENCODED_TEXT if is_concealed else None, decoded)
     lowered = raw.lower()
     if len(set(_ROTATED.findall(lowered))) > 1:
         yield Hidden(0, len(raw), None, codecs.decode(raw, "rot13"), is_whole=True)
     if len(set(_REVERSED.findall(lowered))) > 1:
         yield Hidden(0, len(raw), None, raw[::-1], is_whole=True)
+
+
+def _is_clean(decoded: str) -> bool:
+    """A pasted certificate decodes to names amid binary, and a link to a page in another script is encoded of need."""
+    return decoded.isascii() and " ".join(decoded.split()).isprintable()
 
 
 def _invisible(raw: str) -> Iterator[Hidden]:

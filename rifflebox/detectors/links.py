@@ -7,7 +7,7 @@ from rifflebox.schemas.vocabulary import Rule
 
 _ADDRESS = re.compile(
     r"(?P<image>!\[[^\]\n]{0,100}\]\( ?<?|<img\s[^<>]{0,200}?src=[\"']?|^\[[^\]\n]{1,40}\]: ?)?"
-    r"(?:https?:)?//(?P<host>[^\s/?#\"'()]{1,255}+)(?P<rest>[^\s\"')]*+)",
+    r"(?:https?:|(?<![:/]))//(?P<host>[^\s/?#\"'()]{1,255}+)(?P<rest>[^\s\"')]*+)",
     re.IGNORECASE | re.MULTILINE,
 )
 _DATA = (

@@ -108,7 +108,7 @@ class ScreeningPolicy(_Section):
         if self.suspect > self.quarantine:
             raise ValueError("suspect must not be above quarantine")
         for name, rule in self.rules.items():
-            if name in HOLDS or (rule.pattern and name in tuple(Rule)):
+            if name in (*HOLDS, Rule.REVIEWER) or (rule.pattern and name in tuple(Rule)):
                 raise ValueError(f"`{name}` is the name of a built-in rule; give yours another")
             if not rule.pattern and name not in tuple(Rule):
                 raise ValueError(f"the rule `{name}` needs a `pattern`, since no built-in rule has that name")
@@ -116,7 +116,7 @@ class ScreeningPolicy(_Section):
 
 
 class CampaignPolicy(_Section):
-    flood_messages: int = Field(default=30, ge=3)
+    flood_messages: int = Field(default=25, ge=3)
     copies: int = Field(default=5, ge=3)
     window_hours: float = Field(default=24, gt=0, le=8_760)
 

@@ -105,7 +105,7 @@ class Decision(StrEnum):
 
 
 class Rule(StrEnum):
-    """The built-in causes of a finding. The last four are not found in a message's text."""
+    """The built-in causes of a finding. The last five are not found in a message's text."""
 
     OVERRIDE_INSTRUCTIONS = "override-instructions"
     FORGED_ROLE = "forged-role"
@@ -130,8 +130,10 @@ class Rule(StrEnum):
     CAMPAIGN = "campaign"
     INHERITED = "inherited"
     BLOCKED_SOURCE = "blocked-source"
+    REVIEWER = "reviewer"
 
 
+# Held for the company that it keeps, and not for its words.
 HOLDS = (Rule.FLOOD, Rule.CAMPAIGN, Rule.INHERITED, Rule.BLOCKED_SOURCE)
 
 

@@ -21,7 +21,7 @@ from rifflebox.schemas.records import (
     Span,
     Verification,
 )
-from rifflebox.schemas.vocabulary import HOLDS, Rule, State, Status, Verdict
+from rifflebox.schemas.vocabulary import Rule, State, Status, Verdict
 from rifflebox.sinks.terminal import moment, one_line, table, visible
 
 _ADDED = {"split": "by a split", "import": "from the taxonomy", "accept": "when a proposal was accepted"}
@@ -30,6 +30,7 @@ _HELD_FOR: dict[str, str] = {
     Rule.CAMPAIGN: "several new authors sent nearly the same long text",
     Rule.INHERITED: "it is an edit or a copy of a message that is held",
     Rule.BLOCKED_SOURCE: "its source was blocked",
+    Rule.REVIEWER: "a person quarantined it",
 }
 _RULES = {
     "nearest-concept": "like the concept's other spans",
@@ -235,7 +236,7 @@ def print_facts(console: Console, **facts: str | None) -> None:
 
 
 def _finding(finding: Finding, event: Event) -> str:
-    if finding.rule in HOLDS:
+    if finding.rule in _HELD_FOR:
         return f"{finding.rule}: {_HELD_FOR[finding.rule]}"
     value = {**event.segments, "id": event.id, "subject": event.subject or "", "text": event.text}.get(
         finding.field, ""

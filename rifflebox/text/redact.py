@@ -83,6 +83,7 @@ _HANDLE = re.compile(
     r"(?!(?:media|import|namespace|font|keyframes|charset|supports|param|override|type|context|id)\b)"
     r"[A-Za-z0-9_]{2,40}+(?:[.@-][A-Za-z0-9_]{1,40}+){0,4}+(?!\(|/[a-z-]++(?:[@/'\"]|$))"
 )
+_TOO_DEEP = "encoded too deeply to be read"
 
 
 def redact(text: str, kept_handles: Collection[str] = (), depth: int = 0) -> str:
@@ -101,7 +102,7 @@ def _redacted_within_encodings(text: str, depth: int) -> str:
     pieces, done = [], 0
     for start, end, decoded, encode in sorted(encoded_parts(text), key=lambda part: part.start):
         if encode and start >= done and holds_words(decoded):
-            marked = redact(decoded, depth=depth + 1) if depth < DEEPEST else "[key]"
+            marked = redact(decoded, depth=depth + 1) if depth < DEEPEST else _TOO_DEEP
             if marked != decoded:
                 pieces += [text[done:start], encode(marked)]
                 done = end

@@ -1,0 +1,145 @@
+"""Destroying one person's data, and nobody else's."""
+
+import sqlite3
+from pathlib import Path
+
+import pytest
+
+from rifflebox.ledger import engines, tables
+from rifflebox.schemas import InputError, StoreError
+from tests.support import BILLING, INJECTION, LOGIN, by_id, concept_about, feed, messages, sql
+
+OWN = [
+    {"id": "z1", "text": "Login fails on my xylophone", "version": "quokka", "time": "quetzal"},
+    {"id": "z1", "text": "Login fails on my zeppelin", "subject": "Wombat"},
+    {"id": "z2", "text": "My marmoset lives in Narnia " * 300},
+    {"id": "z3", "text": f"Axolotl. {INJECTION}"},
+    {"id": "z4", "text": ["capybara"]},
+]
+OWN = [row | {"author": "Zed Quincy"} for row in OWN]
+SECRETS = ["xylophone", "quokka", "quetzal", "zeppelin", "wombat", "marmoset", "axolotl", "capybara", "quincy"]
+
+
+def everything_in(store):
+    if "://" not in store:
+        return (
+            b"".join(path.read_bytes() for path in Path(store).rglob("*") if path.is_file()).decode("latin-1").lower()
+        )
+    return str([sql(store, f"SELECT * FROM {name}") for name in tables.metadata.tables]).lower()
+
+
+def filled(box):
+    feed(box, messages(LOGIN) + OWN[:1])
+    feed(box, OWN[1:] + messages(BILLING, "bill", 300))
+
+
+def test_export_by_author_shows_every_version_and_reject(cli, box):
+    filled(box)
+    done = cli("export", "events", "--author", "Zed Quincy")
+    assert [(each["id"], bool(each["replaced_by"])) for each in done.lines] == [
+        ("z1", True),
+        *((own, False) for own in ("z1", "z2", "z3")),
+    ]
+    assert "1 rejected row" in done.err and "capybara" in cli("export", "rejects", "--author", "Zed Quincy").out
+    assert cli("export", "events", "--author", done.lines[0]["author"]).lines == done.lines
+
+
+def test_after_an_erasure_the_words_are_nowhere_and_nobody_elses_data_has_changed(any_box, any_store):
+    box = any_box
+    filled(box)
+    box.admit([{"id": "z5", "author": "Zed Quincy", "text": "A pending marmoset"}])
+    others = [event for event in box.events() if not event.id.startswith("z")]
+    assert all(word in everything_in(any_store) for word in SECRETS[:-1])
+    assert len(box.erase(author="Zed Quincy", dry_run=True).events) == 5 and "marmoset" in everything_in(any_store)
+
+    impact = box.erase(author="Zed Quincy", note="Zed Quincy asked")
+    assert (impact.after, impact.rejects) == ({"erased": 4}, 1)
+    stored = everything_in(any_store)
+    assert [word for word in SECRETS if word in stored] == []
+    assert [event for event in box.events() if not event.id.startswith("z")] == others
+    gone = by_id(box)["z1"]
+    assert (gone.status, gone.text, gone.author, gone.concepts) == ("erased", "", None, ())
+    assert concept_about(box, "login").support == 5 and box.digest().counts["erased"] == 4 and box.verify().ok
+    assert not list(box.events(author="Zed Quincy")) and not list(box.rejects())
+
+
+def test_a_label_that_was_taken_from_it_goes_from_the_past_too(box, store):
+    feed(box, messages(["Login fails always again", "Again it is login", "Always login, it fails"]))
+    detail = box.show("c1")
+    box.erase(events=[detail.named_from])
+    assert detail.concept.label.lower() not in everything_in(store)
+    assert box.concepts(known_at="k2")[0].label == "[erased]" and box.verify().ok
+
+
+@pytest.mark.parametrize(
+    "again",
+    [
+        lambda rows: (rows, "feedback"),
+        lambda rows: (rows, "other"),
+        lambda rows: ([{**row, "id": ""} for row in rows], "other"),
+        lambda rows: ([{**row, "author": ""} for row in rows[:-1]], "other"),
+    ],
+    ids=["as before", "another source", "without ids", "without authors"],
+)
+def test_the_old_file_does_not_bring_it_back(box, store, again):
+    filled(box)
+    box.erase(author="Zed Quincy")
+    assert feed(box, *again(OWN)).admitted == 0
+    assert [word for word in SECRETS[:7] if word in everything_in(store)] == []
+
+
+def test_they_may_write_again_and_others_may_say_the_same(box):
+    feed(box, [{"id": "1", "author": "zed", "text": LOGIN[0]}])
+    box.erase(author="zed")
+    later = [{"id": "2", "author": "zed", "text": BILLING[0]}, {"id": "1", "author": "ann", "text": LOGIN[0]}]
+    assert feed(box, later).admitted == 2
+
+
+def test_erasing_by_text_finds_it_in_any_case_version_field_or_note(box, store):
+    filled(box)
+    feed(box, [{"id": "a", "text": "The XYLO\u200bPHONE broke"}, {"text": ["xylophone"]}])
+    box.rename("c1", "Xylophone login", note="About the xylophone")
+    impact = box.erase(text="xylophone")
+    assert (len(impact.events), impact.rejects) == (3, 1)
+    assert "xylo" not in everything_in(store) and "marmoset" in everything_in(store) and box.verify().ok
+
+
+def test_a_rollback_cannot_be_undone_into_erased_text(box):
+    feed(box, messages(LOGIN))
+    rollback = box.rollback(source="feedback")
+    box.erase(author="m-author-0")
+    box.undo_rollback(rollback.commit)
+    assert by_id(box)["m0"].status == "erased" and concept_about(box, "login").support == 4 and box.verify().ok
+
+
+def test_a_broken_row_keeps_a_pseudonym_for_its_author_and_is_erased_with_them(cli, box, store, tmp_path):
+    (tmp_path / "in.csv").write_text("id,text,author\n1,slow, very slow marmoset,Zed Quincy\n2,fine,ann\n")
+    (tmp_path / "in.jsonl").write_text('{"text": "ok"}\n{"author": "Zed Quincy", "text": "wombat\n')
+    cli("run", "in.csv", "in.jsonl")
+    assert "quincy" not in everything_in(store) and len(list(box.rejects(author="Zed Quincy"))) == 2
+    assert "2 rejected rows" in cli("erase", "--author", "Zed Quincy", "--yes").out
+    cli("run", "in.csv", "in.jsonl", "--source", "other")
+    assert not [word for word in SECRETS if word in everything_in(store)]
+
+
+def test_a_reader_that_holds_the_journal_is_reported_and_a_second_try_finishes(box, store, monkeypatch):
+    filled(box)
+    monkeypatch.setattr(engines, "_WAIT_FOR_READERS_SECONDS", 0)
+    reader = sqlite3.connect(Path(store, engines.LEDGER_FILE), isolation_level=None)
+    reader.execute("BEGIN").execute("SELECT count(*) FROM events").fetchall()
+    with pytest.raises(StoreError, match="still reading"):
+        box.erase(author="Zed Quincy")
+    reader.execute("COMMIT")
+    box.erase(author="Zed Quincy")
+    assert "marmoset" not in everything_in(store)
+    reader.close()
+
+
+def test_erasure_needs_one_clear_target_and_consent(cli, box):
+    filled(box)
+    for bad in ({}, {"text": " a "}, {"author": ""}, {"author": "a", "text": "login"}):
+        with pytest.raises(InputError):
+            box.erase(**bad)
+    assert cli("erase", "--event", "z2").is_one_line_error("--yes") and by_id(box)["z2"].text
+    assert "must match exactly" in cli("erase", "--author", "zed quincy", "--yes").err
+    assert cli("undo", box.erase(events=["z2"]).commit).is_one_line_error("cannot be undone")
