@@ -93,9 +93,8 @@ def main() -> None:
     }
     for name, (quarter, whole) in sorted(times.items(), key=lambda item: -item[1][1])[:8]:
         print(f"{name[:30]:<30} {whole:6.2f} s, {whole / quarter:.1f} times a quarter's")
-    print(
-        f"{len(times)} shapes. The worst growth is {max(whole / quarter for quarter, whole in times.values()):.1f} times."
-    )
+    growth = max(whole / quarter for quarter, whole in times.values())
+    print(f"{len(times)} shapes. The worst growth is {growth:.1f} times.")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from rifflebox.text.words import UNSPACED
 FORMAT = 1
 WIDTH = 2**18
 
-_SENTENCE = re.compile(r"(?:[^.!?\n。！？।]|[.!?]++(?=[^\s\"')]))++[.!?。！？।]*+")
+_SENTENCE = re.compile(r"(?:[^.!?\n。！？।]|(?<![.!?])[.!?]++(?=[^\s\"')]))++[.!?。！？।]*+")
 _TOKEN = re.compile(
     rf"(?P<url>(?:https?://|www\.)\S++|\[url\])|(?P<email>\[email\])|(?P<number>\[(?:phone|card|account|number)\]|\d++)"
     rf"|[{UNSPACED}]|(?:[^\W{UNSPACED}]|[\u0900-\u0dff]){{1,30}}+(?:'[a-z]{{1,4}}+)?|[:?,\"<#\[]"

@@ -80,8 +80,9 @@ def _likely_fields(header: Sequence[str], values: list[str], raw: str, separator
     """Surplus separators are most likely in the wordiest value, so the cells after it are counted from the end."""
     cells = values[:_GUESSED_FROM] or [cell.strip('"') for cell in raw[:_GUESSED_FROM].split(separator)]
     if (surplus := len(cells) - len(header)) > 0:
-        spaces = [0, *accumulate(cell.count(" ") + 5 * cell.startswith(" ") for cell in cells)]
-        at = max(range(len(header)), key=lambda at: spaces[at + surplus + 1] - spaces[at])
+        spaces = [0, *accumulate(cell.count(" ") for cell in cells)]
+        starts = [at for at in range(len(header)) if not at or not cells[at].startswith(" ")]
+        at = max(starts, key=lambda at: spaces[at + surplus + 1] - spaces[at])
         cells = [*cells[:at], separator.join(cells[at : at + surplus + 1]), *cells[at + surplus + 1 :]]
     return dict(zip(header, cells, strict=False))
 

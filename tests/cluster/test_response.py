@@ -11,7 +11,7 @@ def test_rollback_and_erasure_reach_the_topics_and_a_replay_brings_nothing_back(
     own = [{"author": "zed", "text": text} for text in ("My marmoset ate the invoice", f"Marmoset. {INJECTION}")]
     rig.produce([*messages(LOGIN), *own, {"author": "zed", "text": ["marmoset"]}])
     rig.produce(messages(BILLING, "bad"), "b")
-    worker = rig.start_worker()
+    worker = rig.start_worker().ready()
     rig.settle()
     eventually(lambda: "marmoset" in json.dumps(rig.messages("insights")).lower(), what="a digest that quotes them")
     assert [len(rig.state(topic)) for topic in ("concepts", "residuals", "quarantine")] == [2, 1, 1]
@@ -31,7 +31,7 @@ def test_rollback_and_erasure_reach_the_topics_and_a_replay_brings_nothing_back(
     rig.produce(own)
     assert cli("replay", *rig.options).code == 0
     again = rig.start_worker("--group", f"{rig.prefix}from-the-start").ready()
-    eventually(lambda: again.metric("records_total", outcome="duplicate") == 14, what="the topics to be read again")
+    eventually(lambda: again.metric("records_total", outcome="duplicate") == 15, what="the topics to be read again")
     with rig.box() as box:
         assert sorted(event.status for event in box.events()) == ["attached"] * 5 + ["erased"] * 2 + ["retracted"] * 5
         assert not list(box.rejects()) and box.verify().ok
