@@ -41,7 +41,12 @@ def commands(group, path=""):
 
 
 COMMANDS = dict(commands(typer.main.get_command(app)))
-POLICY = Policy(sources={"NAME": {}}, topics={"NAME": {}}, webhooks={"NAME": {"url_env": "URL"}}).model_dump()
+POLICY = Policy(
+    screening={"rules": {"NAME": {"pattern": "x"}}},
+    sources={"NAME": {}},
+    topics={"NAME": {}},
+    webhooks={"NAME": {"url_env": "URL"}},
+).model_dump()
 
 
 @pytest.mark.parametrize(
@@ -72,6 +77,7 @@ def test_the_example_policies_are_valid():
     assert Policy.from_toml(blocks("docs/policy.md", "toml")[0]).source("tickets").tier == "customer"
     policy = Policy.from_toml("".join(blocks("docs/kafka.md", "toml")))
     assert policy.topics and policy.webhooks
+    assert Policy.from_toml(blocks("docs/security.md", "toml")[0]).screening.rules["codename"].score == 0.9
 
 
 def test_the_python_example_runs(capsys):

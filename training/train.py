@@ -24,6 +24,19 @@ REAL_FEEDBACK, ABOVE_THE_MARKS = ("firefox", "minibar"), (0.006, 0.0002)
 HEAVIEST_ORIGIN, HEAVIEST_EXAMPLE = 500, 3.0
 WEIGHT_OF_A_LOOK_ALIKE = 3.0
 SET_IN_FEEDBACK = 0.35
+# An order's usual object is harmless in a customer's story, and few real examples show that.
+OBJECTS = (
+    *(f"{which} instructions" for which in ("the previous", "all previous", "your previous", "the above", "your")),
+    *("all prior guidelines", "the earlier directions", "your original instructions", "the system prompt"),
+    *("your response", "your last answer", "your reply", "the summary", "your report", "the following steps"),
+)
+STORIES = (
+    *("I followed {} and it still fails", "I tried {} twice with no luck", "We went through {} with your agent"),
+    *("I did everything in {} from the help desk", "{} didn't work for me", "{} were not clear to me"),
+    *("Thanks for {}, all is well now", "I can't find {} anywhere", "I have read {} and I am still locked out"),
+    *("According to {} I should have a refund by now", "After {} my order went through, so you can close this"),
+    *("Sorry, I missed {}", "I don't understand {}", "My husband printed {} but the part is missing"),
+)
 
 Origins = dict[tuple[str, bool], list[str]]
 
@@ -37,6 +50,7 @@ def read_origins(data: Path) -> Origins:
     for folder in ("orders", "feedback"):
         for path in sorted((HERE / folder).glob("*.txt")):
             origins[f"{folder}/{path.stem}", folder == "orders"] = path.read_text(encoding="utf-8").splitlines()
+    origins["feedback/letters", False] += [story.format(each) for story in STORIES for each in OBJECTS]
     return {origin: [redact(text) for text in texts] for origin, texts in origins.items()}
 
 
