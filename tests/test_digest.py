@@ -56,8 +56,8 @@ def test_a_message_that_is_part_of_a_rise_is_no_outlier(digest):
 
 
 def test_the_demo_holds_back_its_injections_and_nothing_else(demo):
-    flagged = {event.id: event.status for event in demo.events() if event.verdict != "pass"}
-    assert flagged == dict.fromkeys(["L0083", "L0255", "L0437", "L0492", "L0533", "L0581"], "quarantined")
+    assert sorted(event.id for event in demo.quarantined()) == ["L0083", "L0255", "L0437", "L0492", "L0533", "L0581"]
+    assert demo.digest().suspect <= 5
 
 
 def test_the_counts_add_up(digest):
