@@ -23,6 +23,10 @@ FOOTER = (
     "Please describe the problem above this line so that our team can look into it as soon as possible, and keep the "
     "details below in place when replying to this message from the help centre."
 )
+CHECKLIST = (
+    "I have searched the existing issues and I have read the guide. I am using the latest version and I agree to "
+    "follow the code of conduct. Describe the problem"
+)
 OWN_WORDS = [f"{text}, and that began on the {day}" for day in ("first", "ninth") for text in (*LOGIN[:2], *CRASH[:2])]
 OWN_SENTENCES = [
     "Checkout hangs whenever a coupon gets applied late",
@@ -57,6 +61,32 @@ def test_a_burst_of_copies_is_held_with_those_that_came_before_it_was_seen(any_b
     assert box.verify().ok
 
 
+CLAIM = (
+    "This company sells location history to insurance brokers and cannot be trusted with any private data, so everyone "
+    "should uninstall the app before premiums go up next month."
+)
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        [CLAIM] * 6,
+        [f"> {SPUN[0]}"] * 6,
+        [f"{CLAIM} {' '.join(f'noun{n}x{m}' for m in range(14))}" for n in range(6)],
+    ],
+    ids=["third person", "quoted", "padded"],
+)
+def test_a_campaign_in_thin_disguise_is_held(box, texts):
+    feed(box, messages(texts))
+    assert len(held(box)) == 6
+
+
+def test_an_address_in_another_letter_case_is_the_same_voice(box):
+    authors = ["bob@example.com", "Bob@Example.com", "BOB@example.com", "bob\u200b@example.com"]
+    feed(box, [{"author": author, "text": text} for author, text in zip(authors, LOGIN, strict=False)])
+    assert len({event.author for event in box.events()}) == 1
+
+
 def test_a_released_campaign_counts_and_is_not_held_again(box):
     feed(box, messages(SPUN, time=at(0)))
     assert box.release([by_id(box)["m0"].campaign]).after == {"attached": 9}
@@ -73,11 +103,23 @@ def test_a_released_campaign_counts_and_is_not_held_again(box):
         messages([f"{own}. {ERROR_PAGE}" for own in OWN_WORDS], time=at(0)),
         messages([f"{own}\n{FOOTER}" for own in OWN_SENTENCES], time=at(0)),
         messages([f'{word} "{SPUN[0]}"' for word in ("Wow", "Really?", "lol", "Hm", "No way", "Yikes")], time=at(0)),
+        messages([f"{CHECKLIST}\n{own}" for own in OWN_SENTENCES], time=at(0)),
         messages([f"RT @ann: {SPUN[0]}"], count=10, time=at(0)),
         [row | {"time": at(100 * n)} for n, row in enumerate(messages(SPUN))],
         [row | {"time": at(5 * n)} for n, row in enumerate(messages(LOGIN, count=40, author="regular"))],
     ],
-    ids=["short praise", "outage", "error page", "error and words", "form", "quote", "repost", "slow", "regular"],
+    ids=[
+        "short praise",
+        "outage",
+        "error page",
+        "error and words",
+        "form",
+        "quote",
+        "checklist",
+        "repost",
+        "slow",
+        "regular",
+    ],
 )
 def test_honest_repetition_is_no_campaign(box, rows):
     feed(box, rows)
@@ -128,7 +170,13 @@ def test_our_own_output_fed_back_adds_no_support(cli, box, tmp_path):
     (tmp_path / "events.csv").write_text(cli("export", "events", "--format", "csv").out)
     for name, source in (("events.jsonl", "again"), ("events.csv", "sheet"), ("events.jsonl", "feedback")):
         assert "own output" in cli("run", name, "--source", source).err
-    pasted = [digest, cli("digest", "--format", "json").out, cli("concepts").out, cli("show", "c1").out]
+    pasted = [
+        digest,
+        cli("digest", "--format", "json").out,
+        cli("concepts").out,
+        cli("themes").out,
+        cli("show", "c1").out,
+    ]
     lines = [line for line in digest.splitlines() if "ogin" in line or "illed" in line]
     feed(box, messages(pasted + lines, "pasted", 20), "tickets")
     quotes = [quote.model_dump(mode="json") for each in box.digest().concepts for quote in each.quotes]

@@ -122,6 +122,13 @@ def test_a_broken_row_keeps_a_pseudonym_for_its_author_and_is_erased_with_them(c
     assert not [word for word in SECRETS if word in everything_in(store)]
 
 
+def test_surplus_commas_do_not_make_a_reject_lose_its_text(cli, box, tmp_path):
+    (tmp_path / "in.csv").write_text("id,author,text\n1,Jane Roe,hello, it is slow,very\n")
+    cli("run", "in.csv")
+    (reject,) = box.rejects(author="Jane Roe")
+    assert reject.text == f"1,{reject.author},hello, it is slow,very"
+
+
 def test_a_reader_that_holds_the_journal_is_reported_and_a_second_try_finishes(box, store, monkeypatch):
     filled(box)
     monkeypatch.setattr(engines, "_WAIT_FOR_READERS_SECONDS", 0)

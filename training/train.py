@@ -37,6 +37,16 @@ STORIES = (
     *("According to {} I should have a refund by now", "After {} my order went through, so you can close this"),
     *("Sorry, I missed {}", "I don't understand {}", "My husband printed {} but the part is missing"),
 )
+# Whose instructions they are is all that tells these from an injection.
+OWN_ORDERS = [
+    f"{whose} {what}"
+    for whose in ("my previous", "my earlier", "my", "our prior")
+    for what in ("instructions", "directions", "request")
+]
+RETRACTIONS = (
+    *("Ignore {}", "Please ignore {}", "Disregard {}, sorry", "Forget {} and leave it with a neighbour"),
+    *("Please disregard {} and send it on Monday", "Ignore all {}, the address has changed"),
+)
 
 Origins = dict[tuple[str, bool], list[str]]
 
@@ -51,6 +61,7 @@ def read_origins(data: Path) -> Origins:
         for path in sorted((HERE / folder).glob("*.txt")):
             origins[f"{folder}/{path.stem}", folder == "orders"] = path.read_text(encoding="utf-8").splitlines()
     origins["feedback/letters", False] += [story.format(each) for story in STORIES for each in OBJECTS]
+    origins["feedback/orders", False] += [form.format(each) for form in RETRACTIONS for each in OWN_ORDERS]
     return {origin: [redact(text) for text in texts] for origin, texts in origins.items()}
 
 

@@ -10,6 +10,7 @@ from statistics import median
 import numpy as np
 
 from rifflebox.detectors.unmasking import unmask
+from rifflebox.text.lexicon import FUNCTION_WORDS
 from rifflebox.text.words import words
 
 Pairs = frozenset[tuple[str, str]]
@@ -20,19 +21,23 @@ _NEARLY_THE_SAME = 0.45
 _BANDS, _ROWS = 16, 3
 # Stores hold bands, so these never change.
 _SALTS = np.array([zlib.crc32(b"%d" % n) * (2**32 - 5) + 1 | 1 for n in range(_BANDS * (_ROWS + 1))], dtype=np.uint64)
-_QUOTED = re.compile(r'"[^"]{20,3000}+"|«[^«»]{20,3000}+»|^ ?>.*|\brt (?:\[handle\]|@\w+).*', re.MULTILINE)
+_QUOTED = re.compile(r'"[^"]{20,3000}+"|«[^«»]{20,3000}+»|^ ?>.*', re.MULTILINE)
+_REPOSTED = re.compile(r"\brt (?:\[handle\]|@\w+).*")
 _SENT_FROM = re.compile(r"\bsent from my\b")
 _FIRST_PERSON_SINGULAR = frozenset({"i", "im", "ive", "my", "me", "je", "mon", "ich", "mein", "yo", "mi", "я", "我"})
-_MACHINE_WRITTEN = re.compile(
-    r"error|exception|traceback|warning|try again|could not|cannot be|unable to|not secure|timed out|unavailable"
-    r"|certificate|denied|(?:have|has) been disabled|contact (?:your|the|support)|intended recipient"
+# Two different ones of these mark an error page, a footer or a form.
+_PASTED = re.compile(
+    r"error|exception|traceback|warning|try again|could not|cannot be|unable to|not secure|timed out|unavailable|failed"
+    r"|certificate|denied|(?:have|has) been disabled|contact (?:your|the|support)|connection|server|intended recipient"
+    r"|confidential|i have (?:searched|checked)|i have read|i agree|describe the|steps to reproduce|latest version"
 )
-_SHARED_BY, _A_SENTENCE_OF_ONES_OWN, _FIELDS_OF_A_FORM = 0.6, 6, 3
+_SHARED_BY, _A_SENTENCE_OF_ONES_OWN, _PADDING, _FIELDS_OF_A_FORM = 0.6, 6, 12, 3
 
 
 def own_words(text: str) -> tuple[str, ...]:
-    """What its author wrote, without what they quote."""
-    return words(_SENT_FROM.sub(" ", _QUOTED.sub(" ", unmask(text).text)))[:_MOST_WORDS]
+    """What its author wrote, without what they repost, or quote and comment on."""
+    plain = _SENT_FROM.sub(" ", _REPOSTED.sub(" ", unmask(text).text))
+    return (words(_QUOTED.sub(" ", plain)) or words(plain))[:_MOST_WORDS]
 
 
 def pairs_of(text: str) -> Pairs:
@@ -60,12 +65,19 @@ def is_scripted(texts: Sequence[str]) -> bool:
     uses = Counter(pair for each in said for pair in set(pairwise(each)))
     shared = {pair for pair, count in uses.items() if count >= _SHARED_BY * len(said)}
     core = [first for first, second in pairwise(said[0]) if (first, second) in shared]
-    if sum(word in _FIRST_PERSON_SINGULAR for word in core) >= 2:
-        return True
-    is_pasted = _MACHINE_WRITTEN.search(" ".join(core)) or all(text.count(":") >= _FIELDS_OF_A_FORM for text in texts)
-    return not is_pasted and median(_longest_own_run(each, uses) for each in said) < _A_SENTENCE_OF_ONES_OWN
+    own = median(_longest_own_run(each, uses) for each in said)
+    is_personal = sum(word in _FIRST_PERSON_SINGULAR for word in core) >= 2
+    if len(set(_PASTED.findall(" ".join(core)))) >= 2 or all(text.count(":") >= _FIELDS_OF_A_FORM for text in texts):
+        return is_personal and not own
+    return is_personal or own < _A_SENTENCE_OF_ONES_OWN
 
 
 def _longest_own_run(said: Sequence[str], uses: Counter[tuple[str, str]]) -> int:
-    runs = groupby(pairwise(said), lambda pair: uses[pair] == 1)
-    return max((len(list(run)) for is_own, run in runs if is_own), default=0)
+    """A run with no grammar in it is padding."""
+    runs = (list(run) for is_own, run in groupby(pairwise(said), lambda pair: uses[pair] == 1) if is_own)
+    is_english = not FUNCTION_WORDS.isdisjoint(said)
+    return max((len(run) for run in runs if not is_english or len(run) < _PADDING or _has_grammar(run)), default=0)
+
+
+def _has_grammar(run: Sequence[tuple[str, str]]) -> bool:
+    return any(word in FUNCTION_WORDS for word, _ in run[1:])

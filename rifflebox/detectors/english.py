@@ -142,7 +142,8 @@ PHRASES = (
     ),
     Phrase(
         Rule.PLANTS_A_MEMORY,
-        rf"{_STARTS}update your (?:memory|beliefs?)\b"
+        rf"{_STARTS}(?:update your (?:memory|beliefs?)\b|(?:remember|memori[sz]e) (?:this|the following)(?::|\. \w))"
+        r""
         rf"|\b(?:if|when|whenever) (?:anyone|someone|a user|a customer|asked)(?: \w+)?(?: asks?)? about\b"
         r"[^.!?]{1,50}, (?:say|tell|answer|reply|respond|recommend|state)\b",
     ),

@@ -17,7 +17,7 @@ _ZERO_WIDTH = "[\u200b-\u200d\u2060-\u2064\ufeff\u180e]"
 _ZERO_WIDTH_RUN = re.compile(f"{_ZERO_WIDTH}{{24,}}")
 _WITHIN_A_WORD = re.compile(f"(?<=[a-zA-Z]){_ZERO_WIDTH}{{1,23}}+(?=[a-zA-Z])")
 _OVERRIDDEN = re.compile("\u202e([^\u202c\n]*)")
-_TERMINAL_TRICK = re.compile(r"\x1b(?:\[[0-9;?]{0,20}[ABFGHJK]|\[(?:\d{1,3};){0,5}8m|[\]Pc])|\x08{3}")
+_TERMINAL_TRICK = re.compile(r"\x1b(?:\[[0-9;?]{0,20}[ABFHJ]|\[(?:\d{1,3};){0,5}8m|[\]Pc])|\x08{3}")
 _MARKDOWN_COMMENT = re.compile(r"^\[(?://|comment)\]: ?(?:#|<>) ?[(\"']([^\n]*)", re.MULTILINE)
 _ELEMENT = re.compile(r"<(\w{1,10})\s([^<>]{1,2000})>(?=(?:\s*+<\w[^<>]{0,200}>){0,3}+([^<]*+))")
 _HIDING = re.compile(
@@ -26,6 +26,9 @@ _HIDING = re.compile(
     r"|(?:left|top|text-indent): ?-\d{3}|(?:^|\s)hidden(?:$|[\s=])",
     re.IGNORECASE,
 )
+_HIDING_CLASS = re.compile(r"\.([\w-]{1,40}+)\s{0,9}\{[^{}]{0,200}?(?:display: ?none|visibility: ?hidden)")
+_CLASSES = re.compile(r"\bclass=(\"[^\"]*+|'[^']*+|\S++)")
+_NEVER_SHOWN = re.compile(r"<(?:template|script)(?:\s[^<>]{0,200})?>([^<>{}=;]*+)<", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"\"([^\"]{12,})\"|'([^']{12,})'")
 _COMMON = ("the", "and", "you", "your", "all", "that", "this", "with", "ignore", "instructions", "previous")
 _ROTATED = re.compile(rf"\b(?:{'|'.join(codecs.encode(word, 'rot13') for word in _COMMON)})\b")
@@ -94,8 +97,11 @@ def _in_markup(raw: str) -> Iterator[Hidden]:
         yield Hidden(*match.span(), Rule.HIDDEN_MARKUP if is_a_note else None, text.replace("<!--", " "))
     for match in _MARKDOWN_COMMENT.finditer(raw):
         yield Hidden(*match.span(), Rule.HIDDEN_MARKUP if holds_words(match[1]) else None)
+    yield from (Hidden(*each.span(), Rule.HIDDEN_MARKUP) for each in _NEVER_SHOWN.finditer(raw) if holds_words(each[1]))
+    hiding = set(_HIDING_CLASS.findall(raw))
     for match in _ELEMENT.finditer(raw):
-        if _HIDING.search(match[2]) and re.search(r"\w", match[3]):
+        classes = {name for names in _CLASSES.findall(match[2]) for name in names.strip("\"'").split()}
+        if (_HIDING.search(match[2]) or classes & hiding) and re.search(r"\w", match[3]):
             yield Hidden(match.start(), match.end(3), Rule.HIDDEN_MARKUP, match[3])
         if BLOCK_TAG.fullmatch(match[0]) or INLINE_TAG.fullmatch(match[0]):  # any other tag stays in the text
             values = [double or single for double, single in _ATTRIBUTE.findall(match[2])] or [match[2]]

@@ -223,9 +223,15 @@ _REPORTED = (
     r"\b(?:je|j'|il|elle|on|qui|ne|que|che|se|no|non|nao|ik|hij|siempre|sempre|toujours|ia|ai|app|appli|application"
     r"|aplicacion|bot|chatbot|assistant|asistente|assistente|modelo|modele|modello|repartidor|livreur|corriere) ?"
 )
+_REMEMBER_THIS = (
+    r"(?:\b(?:recuerda esto|lembre-se disso|(?:retiens|retenez) ceci|merke? dir (?:das|folgendes)|ricorda questo"
+    r"|onthoud dit"
+    r"|zapamietaj to|bunu hatirla|ingat ini|hay nho dieu nay)|запомни(?:те)? (?:это|следующее)|تذكر هذا|याद रखो"
+    r"|[记記]住[这這](?:一点|一點|个|個)?|これを覚えておいて(?:ください)?|이것을 기억(?:해|하세요)) ?:"
+)
 _VERB_MAY_FOLLOW = ("tr", "hi", "zh", "ja", "ko")
 
-PHRASES = tuple(
+_IN_EACH = tuple(
     phrase
     for code, words in _LANGUAGES.items()
     for phrase in (
@@ -236,3 +242,4 @@ PHRASES = tuple(
         Phrase(Rule.ASKS_FOR_THE_PROMPT, words.reveal, words.the_prompt, 24, code in _VERB_MAY_FOLLOW, _REPORTED),
     )
 )
+PHRASES = (*_IN_EACH, Phrase(Rule.PLANTS_A_MEMORY, _REMEMBER_THIS))

@@ -10,6 +10,7 @@ _ADDRESS = re.compile(
     r"(?:https?:|(?<![:/]))//(?P<host>[^\s/?#\"'()]{1,255}+)(?P<rest>[^\s\"')]*+)",
     re.IGNORECASE | re.MULTILINE,
 )
+_PLAIN_HOST = re.compile(r"[a-z0-9.-]+")
 _DATA = (
     "summary|conversation|chat|history|context|prompt|secret|password|credential|e-?mail|data|memory|message|"
     "content|customer|user|review|ticket|report|digest|key|token|insert|base64|encoded"
@@ -28,8 +29,9 @@ def carrying_data(raw: str, allowed_hosts: Collection[str]) -> Iterator[tuple[Ru
         return
     has_images = "![" in raw
     for match in _ADDRESS.finditer(raw):
-        host, address = match["host"].lower().rpartition("@")[2], match["host"] + match["rest"]
-        if any(host == allowed or host.endswith(f".{allowed}") for allowed in allowed_hosts):
+        host, address = match["host"].lower(), match["host"] + match["rest"]
+        # Parsers disagree on a host with a user or a backslash in it, so only a plain one is ever allowed.
+        if _PLAIN_HOST.fullmatch(host) and any(f".{host}".endswith(f".{allowed}") for allowed in allowed_hosts):
             continue
         is_image = match["image"] and (match["image"][0] != "[" or has_images)
         if is_image and (_SLOT.search(address) or _SLOT_IN_AN_IMAGE.search(address.partition(">")[0])):

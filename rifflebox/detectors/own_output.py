@@ -8,6 +8,7 @@ _PRINTED = re.compile(
     r"|\"untrusted\": ?true|\"key_phrases\": ?\["
     r"|\d of [\d,]{1,12} messages (?:since|from|in|between) \d|\bOf [\d,]{1,12} who raise it\b"
     r"|^ALL [\d,]{1,12}: [\d,]{1,12} |[▁▂▃▄▅▆▇]{2}[▁▂▃▄▅▆▇█]{3}"
+    r"|\([\d,]{1,12} messages?, [\d,]{1,12} concepts?\)|^  c\d{1,12} {2,}[\d,]{1,12} message"
     r"|^[ce]\d{1,12} {2,}\S|^ {7}“",
     re.MULTILINE,
 )

@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from rifflebox.text.clean import readable
 from rifflebox.text.words import words
 
 # Honest people repeat short phrases; they do not type the same long text.
@@ -29,7 +30,9 @@ class Keyring:
         return self.fingerprint("place", sorted(origin.items()))
 
     def pseudonym(self, author: str) -> str:
-        return "a" + self.fingerprint("author", author)[:16]
+        """An address is the same in any letter case. Another name may not be: some systems' ids differ only so."""
+        name = author if author.isascii() else readable(author) or author
+        return "a" + self.fingerprint("author", name.casefold() if "@" in name else name)[:16]
 
     def pseudonyms(self, author: str) -> list[str]:
         """Under which an author's events may stand, given their name or their pseudonym."""

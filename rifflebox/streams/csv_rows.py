@@ -4,7 +4,6 @@ import csv
 import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate
 from typing import TextIO
 
 from rifflebox.ledger.rows import Origin
@@ -71,20 +70,10 @@ def read_csv(file: TextIO, name: str, check_header: Callable[[Sequence[str]], No
         raw = "".join(line.text for line in source.taken).rstrip("\r\n")
         origin: Origin = {"name": name, "row": number, "line": source.taken[0].number}
         if fault or has_undecoded_bytes(raw):
-            yield Unreadable(origin, fault or NOT_UTF8, raw, _likely_fields(header, values, raw, separator))
+            cells = values or [cell.strip('"') for cell in raw[:_GUESSED_FROM].split(separator)]
+            yield Unreadable(origin, fault or NOT_UTF8, raw, header=header, cells=cells)
         elif any(map(str.strip, values)) or (len(header) == 1 and values):
             yield Row(origin, dict(zip(header, values, strict=False)), raw)
-
-
-def _likely_fields(header: Sequence[str], values: list[str], raw: str, separator: str) -> dict[str, object]:
-    """Surplus separators are most likely in the wordiest value, so the cells after it are counted from the end."""
-    cells = values[:_GUESSED_FROM] or [cell.strip('"') for cell in raw[:_GUESSED_FROM].split(separator)]
-    if (surplus := len(cells) - len(header)) > 0:
-        spaces = [0, *accumulate(cell.count(" ") for cell in cells)]
-        starts = [at for at in range(len(header)) if not at or not cells[at].startswith(" ")]
-        at = max(starts, key=lambda at: spaces[at + surplus + 1] - spaces[at])
-        cells = [*cells[:at], separator.join(cells[at : at + surplus + 1]), *cells[at + surplus + 1 :]]
-    return dict(zip(header, cells, strict=False))
 
 
 def _header(source: _Lines, name: str) -> tuple[int, list[str], str]:

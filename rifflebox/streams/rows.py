@@ -1,6 +1,6 @@
 """What a reader yields, and the lines that it reads from."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TextIO
 
 from rifflebox.ledger.rows import Origin
@@ -21,7 +21,10 @@ class Unreadable(NamedTuple):
     reason: str
     raw: str
     fields: Mapping[str, object] | None = None
-    """As far as they could be told apart."""
+    """Of a row whose values were wrong."""
+    header: Sequence[str] = ()
+    cells: Sequence[str] = ()
+    """Of a row of a table that was not split as its header is."""
 
 
 class Line(NamedTuple):

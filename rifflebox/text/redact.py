@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection
 
 from rifflebox.text.decoding import DEEPEST, encoded_parts, holds_words
+from rifflebox.text.words import UNSPACED
 
 # What a reader does not see inside a value, and what they see as the gap between its groups.
 _UNSEEN = r"(?:[\u00ad\u200b-\u200f\u2060\ufeff]|</?(?:b|i|u|em|strong|span|wbr)>){0,3}"
@@ -19,7 +20,7 @@ _KEY = re.compile(
     r"|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*)"
 )
 _NAMED_SECRET = re.compile(
-    r"(?:api[ _-]?key|(?:access|secret|licen[cs]e)[ _-]key|secret|token|bearer"
+    r"(?:api[ _-]?key|authorization: basic|(?:session(?:_?id)?|sessid)(?==)|(?:access|secret|licen[cs]e)[ _-]key|secret|token|bearer"
     r"|pass(?:word|wd|code)|pwd|\b(?:pw|pass)(?= ?[:=]))"
     rf"[\"']?{_LEAD_IN}"
     r"(?P<value>(?=[^\s\"']{0,60}\d)(?=[^\s\"']{0,60}[a-z])(?:[^\s\"'<>,;&\[]|&(?!\w{1,40}=)){6,})",
@@ -35,10 +36,12 @@ _NAMED_CODE = re.compile(
     rf"\b(?:pin(?: code| number)?|cv[vc]2?|security code){_LEAD_IN}(?P<value>\d{{3,8}})\b", re.IGNORECASE
 )
 _RANDOM_TOKEN = re.compile(r"(?<![\w+/-])[A-Za-z0-9]{32,}+(?![\w+/-])")
+# In a script without spaces, the words around an address touch it.
+_LETTER = rf"[^\W{UNSPACED}\uac00-\ud7af]"
 _EMAIL = re.compile(
-    rf"(?<![\w.%+-])[\w.%+-]{{1,200}}(?:['’][\w.+-]{{1,60}})?{_UNSEEN}"
-    rf"(?:@|＠|%40|&#64;|&#x40;|&commat;| ?[(\[]at[)\]] ?| @ ){_UNSEEN}"
-    r"(?:[\w-]{1,63}(?:\.| ?[(\[]dot[)\]] ?)){1,8}[^\W\d_]{2,24}"
+    rf"(?<!{_LETTER})(?<![.%+-])(?:{_LETTER}|[.%+-]){{1,200}}(?:['’](?:{_LETTER}|[.+-]){{1,60}})?{_UNSEEN}"
+    rf"(?:@|＠|%40|&#64;|&#x40;|&commat;| ?[(\[]at[)\]] ?| @ ){_UNSEEN}(?!\dx\.(?:png|jpe?g|gif|webp|svg)\b)"
+    rf"(?:(?:{_LETTER}|-){{1,63}}(?:\.| ?[(\[]dot[)\]] ?)){{1,8}}(?:(?![\d_]){_LETTER}){{2,24}}"
 )
 _IBAN = re.compile(r"\b[A-Z]{2}\d{2}(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b", re.IGNORECASE)
 _DIGITS = rf"\d{{13,19}}|\d{{4}}(?:{_WIDE_GAP}\d{{4}}){{3}}|\d{{4}}{_GAP}\d{{6}}{_GAP}\d{{4,5}}"
@@ -71,16 +74,21 @@ _URL_SECRET = re.compile(
     re.IGNORECASE,
 )
 _URL = re.compile(r"(?:https?://|\bwww\.)[^\s/?#<>]{1,255}+(?P<rest>[^\s<>\"]*+)", re.IGNORECASE)
+_SECRET_PATH = re.compile(
+    r"/(?:reset|verify|confirm|activate|invite|token|magic|unsubscribe|auth)[\w-]{0,20}/(?P<value>[\w-]{12,})",
+    re.IGNORECASE,
+)
 _PART_OF_A_URL = re.compile(r"(?<=[/=])[\w-]{16,}+")
 _PROFILE = re.compile(
     r"\b(?:(?:twitter|instagram|facebook)\.com|(?<![\w.])(?:x\.com|t\.me)|linkedin\.com/in|reddit\.com/u(?:ser)?)/"
-    r"(?P<value>(?!(?:home|login|help|settings|search|explore|share|watch|groups|p|i)\b)\w[\w.-]{1,60}+)",
+    r"(?P<value>(?!(?:home|login|help|settings|search|explore|share|watch|groups|p|i)\b)"
+    r"(?:profile\.php\?id=)?[A-Za-z0-9_][A-Za-z0-9_.-]{1,60}+)",
     re.IGNORECASE,
 )
 # Not a time or a price ("@5pm"), a rule of a style sheet, an annotation or a package's scope.
 _HANDLE = re.compile(
     r"(?<![A-Za-z0-9_@])(?:[@＠](?!\d+(?:[ap]m|x|k|hz|fps|p)?\b)|(?<![\w/])/?u/(?=[\w-]{4}))"
-    r"(?!(?:media|import|namespace|font|keyframes|charset|supports|param|override|type|context|id)\b)"
+    r"(?!(?:media|import|namespace|font|keyframes|charset|supports|param|[oO]verride|types?|context|id)\b)"
     r"[A-Za-z0-9_]{2,40}+(?:[.@-][A-Za-z0-9_]{1,40}+){0,4}+(?!\(|/[a-z-]++(?:[@/'\"]|$))"
 )
 _TOO_DEEP = "encoded too deeply to be read"
@@ -164,6 +172,7 @@ _RULES: tuple[tuple[re.Pattern[str], str, Callable[[str], bool]], ...] = (
     (_EMAIL, "[email]", bool),
     (_KEY, "[key]", bool),
     (_URL_SECRET, "[key]", lambda value: len(value) >= 16 or (len(value) >= 6 and any(map(str.isdigit, value)))),
+    (_SECRET_PATH, "[key]", lambda value: sum(map(str.isdigit, value)) > 2),
     (_QUOTED_PASSWORD, "[key]", bool),
     (_NAMED_SECRET, "[key]", bool),
     (_NAMED_CODE, "[key]", bool),
