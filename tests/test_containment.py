@@ -92,6 +92,7 @@ def test_a_released_campaign_counts_and_is_not_held_again(box):
     assert box.release([by_id(box)["m0"].campaign]).after == {"attached": 9}
     feed(box, messages(SPUN, "more", time=at(1)))
     assert not held(box)
+    assert box.confirm(["g1"]).after == {"quarantined": 9}
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def everything_in(store):
 
 def filled(box):
     feed(box, messages(LOGIN) + OWN[:1])
-    feed(box, OWN[1:] + messages(BILLING, "bill", 300))
+    feed(box, OWN[1:] + messages(BILLING, "bill", 60))
 
 
 def test_export_by_author_shows_every_version_and_reject(cli, box):
@@ -84,7 +84,8 @@ def test_a_label_that_was_taken_from_it_goes_from_the_past_too(box, store):
 def test_the_old_file_does_not_bring_it_back(box, store, again):
     filled(box)
     box.erase(author="Zed Quincy")
-    assert feed(box, *again(OWN)).admitted == 0
+    admission = feed(box, *again(OWN))
+    assert admission.admitted == 0 and list(admission.notes) == ["message has been erased, and is not taken in again"]
     assert [word for word in SECRETS[:7] if word in everything_in(store)] == []
 
 
@@ -102,6 +103,12 @@ def test_erasing_by_text_finds_it_in_any_case_version_field_or_note(box, store):
     impact = box.erase(text="xylophone")
     assert (len(impact.events), impact.rejects) == (3, 1)
     assert "xylo" not in everything_in(store) and "marmoset" in everything_in(store) and box.verify().ok
+
+
+def test_erasing_by_text_takes_whole_words_however_they_are_typed(box):
+    feed(box, messages(["The scanner is slow", "Ann's on Große Straße", "请删除王小明的订单"]))
+    for text, found in {"ann": "m1", "ANN’S ON GROSSE STRASSE": "m1", "王小明": "m2"}.items():
+        assert [each.event for each in box.erase(text=text, dry_run=True).samples] == [found]
 
 
 def test_a_rollback_cannot_be_undone_into_erased_text(box):

@@ -138,6 +138,15 @@ def test_a_merged_concept_that_was_the_sources_alone_is_retracted_and_returns_wi
     assert state_of(box) == before
 
 
+def test_a_merge_that_is_undone_before_the_rollback_is_stays_undone(box):
+    feed(box, messages(LOGIN))
+    feed(box, messages(BILLING, "bad"), "partner")
+    merge, rollback = box.merge("c2", "c1"), box.rollback(source="partner")
+    box.undo(merge.id)
+    box.undo_rollback(rollback.commit)
+    assert (concept_about(box, "login").support, concept_about(box, "billed").support) == (5, 5) and box.verify().ok
+
+
 def test_a_name_that_a_person_gave_or_pinned_outlives_a_rollback(box):
     feed(box, messages(LOGIN + BILLING))
     box.rename(concept_about(box, "login").id, "Sign-in trouble")

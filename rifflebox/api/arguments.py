@@ -14,6 +14,7 @@ from rifflebox.schemas.limits import LABEL_CHARACTERS, NAME_CHARACTERS, NOTE_CHA
 from rifflebox.schemas.policy import Policy, SourcePolicy, is_name
 from rifflebox.streams.times import parse_time
 from rifflebox.text.clean import storable
+from rifflebox.text.redact import redact
 
 PERSON = "operator"
 PathLike = str | os.PathLike[str]
@@ -38,7 +39,7 @@ def checked_label(label: str | None) -> str | None:
 def checked_note(note: str | None) -> str | None:
     if note and len(note) > NOTE_CHARACTERS:
         raise InputError(f"Keep the note to {NOTE_CHARACTERS:,} characters.")
-    return storable(note) if note else None
+    return redact(storable(note)) if note else None
 
 
 def checked_name(what: str, name: str) -> str:

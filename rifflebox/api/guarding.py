@@ -40,6 +40,11 @@ class Guarding(Scope):
                 if source in (None, event.source) and rule in (None, *(each.rule for each in event.findings))
             ]
 
+    def campaign(self, id: str) -> list[Event]:
+        """The messages that were held together under this id (g12), released or not. Empty for any other id."""
+        with self._read() as tx:
+            return list(reads.campaign_events(tx, ref_number(id))) if _CAMPAIGN.fullmatch(id) else []
+
     def release(
         self, ids: Iterable[str], *, suspect: bool = False, by: str = PERSON, note: str | None = None
     ) -> Impact:
@@ -57,7 +62,7 @@ class Guarding(Scope):
         progress = progress or Progress()
         self._producer()
         if self._policy and not dry_run:
-            self._pipeline()
+            self._pipeline(checked_person(by))
         with self._read() as tx:
             progress.started("Screening", inbox.taken(tx) + inbox.backlog(tx).events)
         found = changed_verdicts(self._open(), self._scope, self._screen(), progress)
@@ -65,7 +70,7 @@ class Guarding(Scope):
         def judge(event: Version) -> Judgement:
             return found[event.id] if is_for_screening(event) else event.judgement
 
-        return self._settle(self._responder(by, note, dry_run).judge(list(found), judge, "rescan", "all messages"))
+        return self._settle(self._responder(by, note, dry_run).judge(list(found), judge, "rescan", "stored messages"))
 
     def rollback(
         self,
@@ -122,7 +127,7 @@ class Guarding(Scope):
         """Destroy an author's messages, these messages, or those that hold this text. It cannot be undone."""
         numbers = self._event_numbers(events)
         if (author is not None) + bool(numbers) + (text is not None) != 1:
-            raise InputError("Say what to erase, by one of: an author, events, or text.")
+            raise InputError("Say what to erase, by exactly one of: an author, events, or text.")
         if text is not None and len(text.strip()) not in ERASED_TEXT_CHARACTERS:
             limits = ERASED_TEXT_CHARACTERS
             raise InputError(f"Give {limits.start} to {limits.stop - 1:,} characters of the text to erase.")
@@ -154,9 +159,8 @@ class Guarding(Scope):
         ids = [ids] if isinstance(ids, str) else list(ids)
         if not ids:
             raise InputError("Name at least one message or campaign.")
-        held = self.quarantined(decided=True) if any(map(_CAMPAIGN.fullmatch, ids)) else []
-        campaigns = {each.campaign for each in held if each.campaign}.intersection(ids)
-        numbers = [ref_number(each.ref) for each in held if each.campaign in campaigns]
+        campaigns = {each: found for each in ids if (found := self.campaign(each))}
+        numbers = [ref_number(event.ref) for events in campaigns.values() for event in events]
         single = self._event_numbers(each for each in ids if each not in campaigns)
         named = [*sorted(campaigns), *map(event_ref, single)]
         about = " ".join(named[:_NAMED_IN_THE_LOG]) + " and more" * (len(named) > _NAMED_IN_THE_LOG)
@@ -182,7 +186,7 @@ class Guarding(Scope):
 
 
 def _commit_range(text: str) -> tuple[int, int]:
-    if not (parts := _COMMITS.fullmatch(text.strip())):
+    if not (parts := _COMMITS.fullmatch(text := str(text).strip())):
         raise InputError(f"Cannot read the commits {text[:40]!r}. Write them like k10..k20, k10.. or k10.")
     first = checked_ref("k", parts[1])
     last = checked_ref("k", parts[3]) if parts[3] else 2**62 if parts[2] else first

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import date
 from typing import Self
 
-from rifflebox.api.arguments import REF, PathLike, checked_name, checked_ref, checked_time, load_policy
+from rifflebox.api.arguments import PERSON, REF, PathLike, checked_name, checked_ref, checked_time, load_policy
 from rifflebox.clock import Clock, now
 from rifflebox.detectors.classifier import shipped
 from rifflebox.detectors.in_force import classifier_in_force
@@ -74,8 +74,8 @@ class Scope:
                 time = checked_time("known_at", known_at)
                 yield tx.as_of(reads.commit_at(tx, time)) if time else tx
 
-    def _pipeline(self) -> Pipeline:
-        return Pipeline.start(self._open(create=True), self._scope, self._policy, self._clock, self._qdrant)
+    def _pipeline(self, by: str = PERSON) -> Pipeline:
+        return Pipeline.start(self._open(create=True), self._scope, self._policy, self._clock, self._qdrant, by)
 
     def _policy_in_force(self) -> Policy:
         if self._policy is None and self._open_if_present():

@@ -187,6 +187,8 @@ def export(
             write_csv(_EXPORTED[what], records, sys.stdout)
         else:
             write_lines(records, sys.stdout)
+        if author and what == Exportable.EVENTS and not next(box.events(author=author), None):
+            print("No message has that author. A name must match exactly.", file=sys.stderr)
         if author and what == Exportable.EVENTS and (count := len(list(box.rejects(author=author)))):
             print(f"Also {counted(count, 'rejected row')}: `rifflebox export rejects --author`.", file=sys.stderr)
 

@@ -73,7 +73,7 @@ def erase(
     author: Author = None,
     event: Annotated[list[str] | None, typer.Option(metavar="ID", help="This message. May be repeated.")] = None,
     text: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="Every message with these words, in any case.")
+        str | None, typer.Option(metavar="TEXT", help="Every message with these whole words, in any case.")
     ] = None,
     yes: Yes = False,
     dry_run: DryRun = False,

@@ -131,7 +131,7 @@ def show(
 ) -> None:
     """Show a message with its findings and hidden characters, or a campaign's messages."""
     with open_box(store, scope, policy) as box:
-        campaign = [each for each in box.quarantined(decided=True) if each.campaign == id] if id[:1] == "g" else []
+        campaign = box.campaign(id)
         if campaign and output == Format.JSON:
             write_lines(campaign, sys.stdout)
         elif campaign:

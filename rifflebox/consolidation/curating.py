@@ -122,9 +122,7 @@ class Curator(Acting):
             placed = {each.key: each for each in evidence.placements_of(tx, [event_id])}
             spans = [span for span in evidence.of_events(tx, [event_id]) if span.key in placed]
             if not spans:
-                raise InputError(
-                    f"{event_ref(event_id)} has no topic, or is pending or quarantined: it cannot be moved."
-                )
+                raise InputError(f"{event_ref(event_id)} has no topic, or does not count now: it cannot be moved.")
             spans.sort(key=lambda span: (placed[span.key].concept_id is None, not span.main))
             key, target = _live(tx, source) if source else placed[spans[0].key].concept_id, to and _live(tx, to)
             spans = [span for span in spans if placed[span.key].concept_id == key][: None if key else 1]

@@ -11,9 +11,15 @@ from rifflebox.ledger import destroying, rejects, versions
 from rifflebox.ledger.rows import Version
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import event_ref
-from rifflebox.schemas.records import Reject
+from rifflebox.schemas.records import Quote, Reject
 from rifflebox.schemas.responses import Impact
 from rifflebox.text.clean import readable
+from rifflebox.text.words import UNSPACED
+
+# Whole words only, or "Ann" would erase every "scanner".
+_EDGE = rf"(?:(?<![^\W_{UNSPACED}])|(?![^\W_{UNSPACED}]))"
+_APOSTROPHE = "['’]"
+_SAMPLES, _CONTEXT = 5, 60
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,14 @@ def erase(responder: Responder, target: Target) -> Impact:
             destroying.strike_out(tx, words, from_names=bool(target.text))
     if not responder.dry_run:
         responder.ledger.purge()
-    return impact.model_copy(update={"rejects": len(rows)})
+    samples = tuple(_sample(each, words) for each in fresh[:_SAMPLES]) if responder.dry_run else ()
+    return impact.model_copy(update={"rejects": len(rows), "samples": samples})
+
+
+def _sample(event: Version, words: re.Pattern[str] | None) -> Quote:
+    text = readable(event.text)
+    start = max(0, found.start() - _CONTEXT) if words and (found := words.search(text)) else 0
+    return Quote(event=event.sender_id, ref=event_ref(event.id), text=text[start : start + 3 * _CONTEXT], time=None)
 
 
 def rejects_by(tx: Transaction, author: str, keyring: Keyring) -> list[Reject]:
@@ -56,7 +69,9 @@ def rejects_by(tx: Transaction, author: str, keyring: Keyring) -> list[Reject]:
 
 def _pattern_of(target: Target) -> re.Pattern[str] | None:
     if target.text:
-        return re.compile(r"\s++".join(map(re.escape, target.text.split())), re.IGNORECASE)
+        spellings = {target.text.strip(), readable(target.text).casefold() or target.text}
+        whole = "|".join(r"\s++".join(map(re.escape, each.split())) for each in spellings)
+        return re.compile(rf"{_EDGE}(?:{re.sub(_APOSTROPHE, _APOSTROPHE, whole)}){_EDGE}", re.IGNORECASE)
     return re.compile(rf"(?<!\w){re.escape(target.author)}(?!\w)") if target.author else None
 
 
@@ -67,7 +82,7 @@ def _events_of(tx: Transaction, target: Target, keyring: Keyring, words: re.Patt
 
 
 def _says(event: Version, words: re.Pattern[str]) -> bool:
-    parts = (event.text, readable(event.text), event.subject or "", *event.segments.values(), *event.notes)
+    parts = (event.text, readable(event.text).casefold(), event.subject or "", *event.segments.values(), *event.notes)
     return any(words.search(part) for part in parts)
 
 
@@ -80,9 +95,7 @@ def _rejects_of(
     cell = re.compile(rf'(?<![^,;\t"\n]){re.escape(target.author)}(?![^,;\t"\r\n])')
     pseudonyms, is_a_name = keyring.pseudonyms(target.author), not target.author.isdigit()
     return [
-        row
-        for row in rejects.all_held(tx)
-        if row[2].author in pseudonyms or (is_a_name and not row[2].author and cell.search(row[2].text))
+        row for row in rejects.all_held(tx) if row[2].author in pseudonyms or (is_a_name and cell.search(row[2].text))
     ]
 
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from rifflebox.detectors import copies
+from rifflebox.detectors.injection import Screening
 from rifflebox.ledger import sources, versions, watching
 from rifflebox.ledger.rows import Judgement, Version
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.policy import CampaignPolicy
 from rifflebox.schemas.records import Finding
-from rifflebox.schemas.vocabulary import Review, Rule, Status, Tier, Verdict
+from rifflebox.schemas.vocabulary import HOLDS, Review, Rule, Status, Tier, Verdict
 
 # These bound a batch's work, however large a campaign grows.
 _LOOK_BACK, _LATEST_OF_A_VOICE, _LATEST_COPIES = 20_000, 1_000, 400
@@ -54,6 +55,15 @@ def holds_for(tx: Transaction, event_ids: Sequence[int], policy: CampaignPolicy)
         if event.replaces and event.replaced_by and (was := replaced.get(event.replaces)):
             replaced[event.id] = was  # an edit that is itself edited hands it on
     return holds
+
+
+def without_its_hold(was: Judgement, own: Screening, at_least: Verdict) -> Judgement:
+    """To release a campaign or a source vouches for no words in it, so a message falls back to its `own` verdict."""
+    if own.verdict == Verdict.QUARANTINE:
+        return Judgement(*own)
+    findings = (*(each for each in was.findings if each.rule in HOLDS), *own.findings)
+    verdict = Verdict.SUSPECT if Verdict.SUSPECT in (own.verdict, at_least) else Verdict.PASS
+    return Judgement(verdict, own.risk, findings, Review.RELEASED, was.campaign)
 
 
 def _is_handed_down(judgement: Judgement) -> bool:

@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 
 from rifflebox.consolidation import retracting
 from rifflebox.consolidation.acting import Acting
+from rifflebox.consolidation.holding import without_its_hold
 from rifflebox.consolidation.maintain import space_of
 from rifflebox.consolidation.merges import review_merges
 from rifflebox.consolidation.revising import Revision
+from rifflebox.detectors.injection import weighed
 from rifflebox.ledger import commits, cursors, evidence, proposals, published, reads, versions
 from rifflebox.ledger.changes import commit_change
 from rifflebox.ledger.rows import SUPERSEDED, Change, Judgement, Version
@@ -19,7 +21,7 @@ from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.messages import WithdrawalMessage, message_id
 from rifflebox.schemas.records import Concept, Finding
 from rifflebox.schemas.responses import ConceptChange, ConceptOutline, Impact
-from rifflebox.schemas.vocabulary import Decision, Review, Rule, Status, Verdict
+from rifflebox.schemas.vocabulary import HOLDS, Decision, Review, Rule, Status, Verdict
 
 ROLLBACK, UNDO_ROLLBACK = "rollback", "undo-rollback"
 _REVIEWABLE = (Status.PENDING, Status.ATTACHED, Status.RESIDUAL, Status.QUARANTINED)
@@ -65,6 +67,9 @@ class Responder(Acting):
             ):
                 found = Finding(rule=Rule.REVIEWER, score=1, start=0, end=len(event.text))
                 was = was._replace(risk=1, findings=(found, *was.findings))
+            if review == Review.RELEASED and any(each.rule in HOLDS for each in was.findings):
+                own = [each for each in was.findings if each.rule not in (*HOLDS, Rule.REVIEWER)]
+                return without_its_hold(was, weighed(own, self.policy.screening), verdict)
             return was._replace(verdict=verdict, review=review)
 
         return self.judge(event_ids, judge, "confirm" if review == Review.CONFIRMED else "release", about)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from rifflebox.consolidation.applying import spans_at
 from rifflebox.consolidation.revising import Revision
+from rifflebox.consolidation.undoing import unmerged_spans
 from rifflebox.ledger import evidence, proposals, reads, versions
 from rifflebox.ledger.rows import (
     EDIT_ROLLED_BACK,
@@ -18,7 +19,7 @@ from rifflebox.ledger.rows import (
     Version,
 )
 from rifflebox.ledger.transaction import Transaction
-from rifflebox.schemas.vocabulary import Action, Decision, Reason, Status, Verdict
+from rifflebox.schemas.vocabulary import Action, Decision, Reason, State, Status, Verdict
 
 _OUT = (Status.RETRACTED, Status.ERASED)
 
@@ -128,6 +129,16 @@ def put_back(revision: Revision, commit: int) -> Change:
 
 
 def _place_again(revision: Revision, earlier: Sequence[Placement], revived: set[int]) -> None:
+    """A span whose merge has been undone meanwhile goes to the concept that it was merged from."""
+    homes = unmerged_spans(revision.tx, (each.concept_id for each in earlier if each.rule == "merged"))
+    strays = {each.key: home for each in earlier if (home := homes.get((each.key, each.concept_id)))}
+    earlier = [
+        each._replace(concept_id=strays[each.key], rule="undone") if each.key in strays else each for each in earlier
+    ]
+    for key, concept in evidence.any_concepts(revision.tx, strays.values()).items():
+        if not concept.is_live and not concept.merged_into:
+            revision.edit(key, state=State.TENTATIVE)
+            revived.add(key)
     now = evidence.survivors(revision.tx, (each.concept_id for each in earlier))
     spans, elsewhere = spans_at(revision.tx, (each.key for each in earlier)), defaultdict(list)
     for each in earlier:

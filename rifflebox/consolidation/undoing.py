@@ -75,7 +75,7 @@ def _require_latest(tx: Transaction, concept: ConceptRow, proposal: ProposalRow)
             raise InputError(f"{refusal} was changed again by {proposal_ref(later.id)}. Undo that first.")
 
 
-def _unmerged(tx: Transaction, sources: Iterable[int | None]) -> dict[tuple[SpanKey, int | None], int | None]:
+def unmerged_spans(tx: Transaction, sources: Iterable[int | None]) -> dict[tuple[SpanKey, int | None], int | None]:
     """Where spans belong that these concepts had only through a merge which has been undone."""
     undone_merges = (each for key in filter(None, set(sources)) for each in proposals.unmerged_from(tx, key))
     return {(move.key, move.destination): move.source for each in undone_merges for move in each.moves}
@@ -88,7 +88,7 @@ def _return_spans(revision: Revision, commit: int, revived: set[int]) -> tuple[M
     events = {each.key.event_id for each in made}
     earlier = {each.key: each for each in evidence.placements_of(tx.as_of(commit - 1), events)}
     current = {each.key: each for each in evidence.placements_of(tx, events)}
-    unmerged = _unmerged(tx, (each.concept_id for each in earlier.values() if each.rule == "merged"))
+    unmerged = unmerged_spans(tx, (each.concept_id for each in earlier.values() if each.rule == "merged"))
     now = evidence.survivors(tx, {*(each.concept_id for each in (*made, *earlier.values())), *unmerged.values()})
     spans, returning = spans_at(tx, (each.key for each in made)), defaultdict(list)
     for each in made:

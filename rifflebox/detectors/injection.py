@@ -1,7 +1,7 @@
 """Screening: every layer looks at a message, and their findings add up to a verdict."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import islice
@@ -66,17 +66,12 @@ class Screen:
     classifier: Classifier
 
     def __call__(self, text: str, other_fields: Mapping[str, str] | None = None) -> Screening:
-        """An id or a segment is shown without a mark, so one that is even suspect quarantines its message."""
         findings = self._findings(text, "text")
-        risk = _risk(findings)
         for field, value in (other_fields or {}).items():
             found = self._findings(value, field, is_prose=" " in value) if len(value) > _LONGEST_PLAIN_VALUE else []
             if _risk(found) >= self.policy.suspect:
                 findings += found
-                risk = max(_risk(findings), self.policy.quarantine)
-        if risk >= self.policy.quarantine:
-            return Screening(Verdict.QUARANTINE, risk, tuple(findings))
-        return Screening(Verdict.SUSPECT if risk >= self.policy.suspect else Verdict.PASS, risk, tuple(findings))
+        return weighed(findings, self.policy)
 
     def _findings(self, text: str, field: str, *, is_prose: bool = True) -> list[Finding]:
         """The strongest for each rule, and among equals the most closely placed."""
@@ -137,6 +132,15 @@ class Screen:
     @cached_property
     def _allowed(self) -> list[Any]:
         return [compiled(pattern) for pattern in self.policy.allow]
+
+
+def weighed(findings: Sequence[Finding], policy: ScreeningPolicy) -> Screening:
+    """An id or a segment is shown without a mark, so one that is even suspect quarantines its message."""
+    risk = max(_risk(findings), policy.quarantine * any(each.field != "text" for each in findings))
+    verdict = (
+        Verdict.QUARANTINE if risk >= policy.quarantine else Verdict.SUSPECT if risk >= policy.suspect else Verdict.PASS
+    )
+    return Screening(verdict, risk, tuple(findings))
 
 
 def _risk(findings: Iterable[Finding]) -> float:

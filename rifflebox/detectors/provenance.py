@@ -14,7 +14,7 @@ from rifflebox.text.words import words
 LONG_TEXT = 200
 PSEUDONYM = re.compile("a[0-9a-f]{16}")
 # Erased words that are at least this long are refused from a sender who cannot be told from their author.
-_TELLING_TEXT = 60
+_TELLING_TEXT = 30
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
+from rifflebox.ledger.rows import NOBODY
 from rifflebox.ledger.tables import commits, events, proposals, rejects, sketches, spans, texts, tombstones, vectors
 from rifflebox.ledger.transaction import Transaction, chunks
 
@@ -15,7 +16,7 @@ _GONE = ("author", "said", "language", "rating", "subject")
 
 
 def destroy_events(tx: Transaction, event_ids: Iterable[int]) -> None:
-    nobody = "erased-" + sa.cast(events.c.id, sa.Text)
+    nobody = NOBODY + sa.cast(events.c.id, sa.Text)
     blank = dict.fromkeys(_GONE) | {"text": "", "segments": {}, "notes": [], "voice": nobody, "claimant": nobody}
     for some in chunks(event_ids, 5_000):
         tx.connection.execute(events.update().where(tx.owns(events), events.c.id.in_(some)).values(blank))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from rifflebox.ledger.commits import lock_counter, record_producer, require_model, set_counter
-from rifflebox.ledger.rows import NewEvent, Waiting
+from rifflebox.ledger.rows import NOBODY, NewEvent, Waiting
 from rifflebox.ledger.tables import counters, events, inbox, sources, spans, statuses, vectors
 from rifflebox.ledger.transaction import Transaction, chunks, same
 from rifflebox.ledger.versions import VERDICT, with_verdict
@@ -43,6 +43,11 @@ class Held(NamedTuple):
     said: datetime | None
     rating: float | None
     segments: dict[str, str]
+    voice: str = ""
+
+    @property
+    def is_erased(self) -> bool:
+        return self.voice.startswith(NOBODY)
 
 
 def known_versions(tx: Transaction, source: str, sender_ids: Iterable[str]) -> dict[str, dict[str, Held]]:

@@ -53,6 +53,11 @@ def quarantined_events(tx: Transaction, *, decided: bool) -> Iterator[Event]:
     return _events(tx, where if decided else where & verdicts.c.review.is_(None), events.c.id.desc())
 
 
+def campaign_events(tx: Transaction, campaign: int) -> Iterator[Event]:
+    still_in = statuses.c.status.not_in((Status.RETRACTED, Status.ERASED))
+    return _events(tx, events.c.replaced_by.is_(None) & still_in & (verdicts.c.campaign == campaign))
+
+
 def residual_events(tx: Transaction, reason: Reason | None, limit: int | None) -> Iterator[Event]:
     """The latest first."""
     where = events.c.replaced_by.is_(None) & (statuses.c.status == Status.RESIDUAL)

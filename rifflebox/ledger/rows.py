@@ -29,6 +29,8 @@ from rifflebox.text.vectors import Vectors
 Origin = dict[str, str | int]
 # The rule of a placement that a person chose. Maintenance leaves such a span where it is.
 BY_A_PERSON = "placed-by-a-person"
+# Starts the voice of an erased event.
+NOBODY = "erased-"
 # The details of a status that belongs to a version which is not its message's current one.
 SUPERSEDED, EDIT_ROLLED_BACK = "a later version took its place", "an earlier version took its place"
 # An imported concept's own words count for this many spans.

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from rifflebox.schemas.base import Record
-from rifflebox.schemas.records import Finding, Proposal
+from rifflebox.schemas.records import Finding, Proposal, Quote
 from rifflebox.schemas.vocabulary import State, Status, Tier, Verdict
 
 
@@ -55,6 +55,8 @@ class Impact(Record):
     restored: tuple[str, ...] = ()
     """Earlier versions that count again, since the edit which replaced them was retracted."""
     rejects: int = 0
+    samples: tuple[Quote, ...] = ()
+    """In a dry run of an erasure, some of what would be destroyed."""
     concepts: tuple[ConceptChange, ...] = ()
     """The largest change first."""
     merges_reviewed: int = 0

@@ -25,7 +25,7 @@ from rifflebox.schemas.vocabulary import Rule, State, Status, Verdict
 from rifflebox.sinks.terminal import moment, one_line, table, visible
 
 _ADDED = {"split": "by a split", "import": "from the taxonomy", "accept": "when a proposal was accepted"}
-_HELD_FOR: dict[str, str] = {
+HELD_FOR: dict[str, str] = {
     Rule.FLOOD: "one voice sent many messages in a short time",
     Rule.CAMPAIGN: "several new authors sent nearly the same long text",
     Rule.INHERITED: "it is an edit or a copy of a message that is held",
@@ -95,7 +95,8 @@ def print_audit_log(console: Console, commits: Sequence[Commit]) -> None:
 
 def print_concept(console: Console, detail: ConceptDetail) -> None:
     concept = detail.concept
-    console.print(f"{concept.id}  {visible(concept.label)}", style="bold")
+    nameless = "(its name went with its evidence: see it with --known-at)"
+    console.print(f"{concept.id}  {visible(concept.label) or nameless}", style="bold")
     print_facts(
         console,
         state=f"{concept.state} {concept.kind}, revision {concept.revision}, confidence {concept.confidence:.2f}",
@@ -236,8 +237,8 @@ def print_facts(console: Console, **facts: str | None) -> None:
 
 
 def _finding(finding: Finding, event: Event) -> str:
-    if finding.rule in _HELD_FOR:
-        return f"{finding.rule}: {_HELD_FOR[finding.rule]}"
+    if finding.rule in HELD_FOR:
+        return f"{finding.rule}: {HELD_FOR[finding.rule]}"
     value = {**event.segments, "id": event.id, "subject": event.subject or "", "text": event.text}.get(
         finding.field, ""
     )

@@ -10,7 +10,7 @@ from rifflebox.schemas.records import Event, Finding
 from rifflebox.schemas.responses import ConceptChange, Impact, Scan, Source, Tally, Training
 from rifflebox.schemas.vocabulary import ENDED, HOLDS, Status, Verdict
 from rifflebox.sinks.proposal_text import print_sentences
-from rifflebox.sinks.record_text import print_facts
+from rifflebox.sinks.record_text import HELD_FOR, print_facts
 from rifflebox.sinks.terminal import moment, one_line, table, visible
 
 _CONCEPTS_SHOWN, _REFS_SHOWN, _EXCERPT = 15, 8, 200
@@ -51,11 +51,13 @@ def print_campaign(console: Console, events: Sequence[Event], limit: int | None)
     console.print(f"{events[0].campaign}  {counted(len(events), 'message')} held together", style="bold")
     print_facts(
         console,
-        why=", ".join(dict.fromkeys(each.findings[0].rule for each in events)),
+        why="; ".join(dict.fromkeys(HELD_FOR[f.rule] for each in events for f in each.findings if f.rule in HOLDS)),
         authors=f"{len({each.author for each in events} - {None}):,}",
         sources=", ".join(dict.fromkeys(each.source for each in events)),
         said=f"{moment(times[0])} to {moment(times[-1])}" if times else None,
-        reviewed=f"{sum(bool(each.review) for each in events):,} confirmed",
+        reviewed=", ".join(
+            f"{count:,} {review}" for review, count in Counter(each.review for each in events).items() if review
+        ),
     )
     grid = table("event", "author", "text (untrusted)*")
     for event in events[:limit]:
@@ -87,11 +89,11 @@ def scan_summary(verdicts: Mapping[Verdict | None, int]) -> str:
 
 def print_impact(console: Console, impact: Impact) -> None:
     if not (impact.events or impact.rejects or impact.concepts):
-        console.print(visible(f"Nothing to change for {impact.about}."))
+        console.print(visible(f"Nothing to change ({impact.about})."))
         return
     messages = sum(impact.before.values())
     others = [(len(impact.events) - messages, "earlier version"), (impact.rejects, "rejected row")]
-    what = " and ".join([counted(messages, "message"), *(counted(*each) for each in others if each[0])])
+    what = " and ".join(counted(*each) for each in [(messages, "message"), *others] if each[0]) or "a name"
     verb = _VERBS[impact.cause][not impact.dry_run]
     console.print(
         visible(f"{verb} {what} ({impact.about})" + f", in {impact.commit}" * bool(impact.commit) + "."), style="bold"
@@ -112,6 +114,8 @@ def print_impact(console: Console, impact: Impact) -> None:
         if impact.merges_reviewed
         else None,
     )
+    for quote in impact.samples:
+        console.print(f"  {quote.ref:<7} “{one_line(quote.text, max(20, console.width - 12))}”", style="dim")
     if impact.concepts:
         grid = table("id", ">voices", "state", "label*")
         for each in impact.concepts[:_CONCEPTS_SHOWN]:

@@ -68,7 +68,7 @@ class Admitter:
             messages = [row for row in chunk if isinstance(row, Identified) and row.use]
             held = list(zip(messages, self._held(messages), strict=True))
             events, failed = self._prepare(self._marking_own_output([row for row, version in held if not version]))
-            notes.update(_HELD_WITHOUT for row, version in held if version and self._says_more(row, version))
+            notes.update(note for row, version in held if version and (note := self._note_on(row, version)))
             refused = [row for row in chunk if isinstance(row, NewReject)] + failed
             mended = {row.place for row in messages if row.place} - {each.fingerprint for each in failed}
             if events or refused or mended:
@@ -143,6 +143,9 @@ class Admitter:
             [event for event, own in zip(events, marks, strict=True) if buried.isdisjoint(own)],
             [each for each, mark in zip(refused, of_rejects, strict=True) if mark not in buried],
         )
+
+    def _note_on(self, row: Identified, held: inbox.Held) -> str | None:
+        return _ERASED if held.is_erased else _HELD_WITHOUT if self._says_more(row, held) else None
 
     def _says_more(self, row: Identified, held: inbox.Held) -> bool:
         said = None if held.said else row.message.said

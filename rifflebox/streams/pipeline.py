@@ -42,7 +42,13 @@ class Pipeline:
 
     @classmethod
     def start(
-        cls, ledger: Ledger, scope: str, given: Policy | None, clock: Clock, qdrant: str | None = None
+        cls,
+        ledger: Ledger,
+        scope: str,
+        given: Policy | None,
+        clock: Clock,
+        qdrant: str | None = None,
+        by: str = "operator",
     ) -> "Pipeline":
         """Put the given policy in force, if it is not already; with none, go on with the stored one."""
         with ledger.read(scope) as tx:
@@ -56,7 +62,9 @@ class Pipeline:
             policy = given or stored or Policy()
             producer = producer_for(tx, model, policy)
             if policy != stored:
-                commits.commit_policy(tx, policy, commits.Signature("operator", "policy", producer, clock()))
+                commits.commit_policy(
+                    tx, policy, commits.Signature(by, "policy", producer, clock(), f"version {policy.version}")
+                )
         return cls(ledger, scope, policy, producer, encoder, clock, qdrant)
 
     def admitter(self, source: str, source_policy: SourcePolicy) -> Admitter:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from rifflebox.consolidation.holding import without_its_hold
 from rifflebox.detectors.injection import Screen
 from rifflebox.ledger import versions
 from rifflebox.ledger.ledger import Ledger
@@ -10,7 +11,7 @@ from rifflebox.ledger.reads import describe
 from rifflebox.ledger.rows import Judgement, Version
 from rifflebox.schemas.policy import Policy, SourcePolicy
 from rifflebox.schemas.responses import Scan
-from rifflebox.schemas.vocabulary import HOLDS, Status
+from rifflebox.schemas.vocabulary import HOLDS, Review, Status
 from rifflebox.streams.fields import BadRowError, to_message
 from rifflebox.streams.files import check_file, read_file
 from rifflebox.streams.prepare import other_fields, stored_parts
@@ -51,14 +52,16 @@ def changed_verdicts(ledger: Ledger, scope: str, screen: Screen, progress: Progr
             return changed
         for event in filter(is_for_screening, events):
             found = screen(event.text, other_fields(event.text, event.sender_id, event.subject, event.segments))
-            if found.verdict != event.judgement.verdict:
-                changed[event.id] = Judgement(*found)
+            was = event.judgement
+            now = without_its_hold(was, found, was.verdict) if was.review else Judgement(*found)
+            if now.verdict != was.verdict:
+                changed[event.id] = now
         last = events[-1].id
         progress.advanced(len(events))
 
 
 def is_for_screening(event: Version) -> bool:
-    """Not one that a person has decided, that is held for its company, or that no longer counts."""
+    """Not one whose words a person has judged, that is still held for its company, or that no longer counts."""
     is_held = any(finding.rule in HOLDS for finding in event.judgement.findings)
     is_gone = event.replaced_by or event.status in (Status.RETRACTED, Status.ERASED)
-    return not (event.judgement.review or is_held or is_gone)
+    return not is_gone and event.judgement.review == (Review.RELEASED if is_held else None)

@@ -20,7 +20,8 @@ _KEY = re.compile(
     r"|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*)"
 )
 _NAMED_SECRET = re.compile(
-    r"(?:api[ _-]?key|authorization: basic|(?:session(?:_?id)?|sessid)(?==)|(?:access|secret|licen[cs]e)[ _-]key|secret|token|bearer"
+    r"(?:authorization: basic|(?:session(?:_?id)?|sessid)(?==)"
+    r"|api[ _-]?key|(?:access|secret|licen[cs]e)[ _-]key|secret|token|bearer"
     r"|pass(?:word|wd|code)|pwd|\b(?:pw|pass)(?= ?[:=]))"
     rf"[\"']?{_LEAD_IN}"
     r"(?P<value>(?=[^\s\"']{0,60}\d)(?=[^\s\"']{0,60}[a-z])(?:[^\s\"'<>,;&\[]|&(?!\w{1,40}=)){6,})",
