@@ -7,19 +7,19 @@ from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 
-from rifflebox.api.arguments import REF, PathLike, checked_name, checked_time, load_policy, with_overrides
+from rifflebox.api.arguments import REF, PathLike, checked_name, load_policy, with_overrides
 from rifflebox.api.curating import Curating
+from rifflebox.api.following import Following
 from rifflebox.api.guarding import Guarding
 from rifflebox.api.screening import Screening
 from rifflebox.consolidation.erasing import rejects_by
 from rifflebox.consolidation.verify import verify
 from rifflebox.detectors.provenance import Keyring
-from rifflebox.insights.digest import build_digest
 from rifflebox.insights.themes import all_themes
 from rifflebox.ledger import details, evidence, proposals, reads, rejects, versions
 from rifflebox.ledger.copy import copy_store
 from rifflebox.ledger.transaction import Transaction
-from rifflebox.schemas.digest import Digest, Theme
+from rifflebox.schemas.digest import Theme
 from rifflebox.schemas.errors import InputError, NotFoundError
 from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.records import (
@@ -44,7 +44,7 @@ from rifflebox.streams.rows import rows_of
 Detail = ConceptDetail | EventDetail | Diff | ProposalDetail
 
 
-class Rifflebox(Curating, Guarding, Screening):
+class Rifflebox(Curating, Following, Guarding, Screening):
     """One scope of a store: a folder, or a PostgreSQL URL. The store is made by the first write.
 
     A `policy` is put in force by the first write; without one, the scope's stored policy applies.
@@ -102,14 +102,6 @@ class Rifflebox(Curating, Guarding, Screening):
             if source := self._open_if_present():
                 copy_store(source, target, only=self._scope)
             yield copy
-
-    def digest(self, since: date | str | None = None, until: date | str | None = None) -> Digest:
-        """The range is on the time that things were said. It includes its start and excludes its end."""
-        start, end = checked_time("since", since), checked_time("until", until)
-        if start and end and start >= end:
-            raise InputError("The range is empty: `since` must come before `until`, which is not included.")
-        with self._read() as tx:
-            return build_digest(tx, self._policy_in_force(), start, end)
 
     def concepts(self, *, known_at: date | str | None = None) -> list[Concept]:
         """In all states, the best supported first. `known_at` is an earlier commit (k12) or time to see them at."""

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from rifflebox.cli import curating, operating, reading, responding, reviewing, running, streaming
+from rifflebox.cli import curating, following, operating, reading, responding, reviewing, running, streaming
 from rifflebox.schemas.errors import RiffleboxError
 from rifflebox.sinks.terminal import visible
 from rifflebox.version import __version__
@@ -18,7 +18,12 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for command in (
     running.run,
     running.demo,
-    reading.digest,
+    following.digest,
+    following.ack,
+    following.unmute,
+    following.mark,
+    following.compare,
+    following.watch,
     reading.themes,
     reading.show,
     reading.residuals,
@@ -41,6 +46,7 @@ for command in (
     operating.doctor,
 ):
     app.command()(command)
+app.command("mute", help="As `ack`, and leave them out of the digest's last lines too.")(following.ack)
 
 
 def _group(name: str, about: str, *commands: Callable[..., None]) -> typer.Typer:

@@ -27,7 +27,6 @@ from rifflebox.schemas import (
     Concept,
     ConceptDetail,
     Diff,
-    Digest,
     Event,
     EventDetail,
     InputError,
@@ -38,7 +37,6 @@ from rifflebox.schemas import (
 from rifflebox.schemas.vocabulary import ENDED
 from rifflebox.sinks import proposal_text, record_text
 from rifflebox.sinks.csv_output import write_csv
-from rifflebox.sinks.digest_text import print_digest
 from rifflebox.sinks.json_output import to_json, write_lines
 from rifflebox.sinks.terminal import make_console
 
@@ -58,24 +56,6 @@ class ExportFormat(StrEnum):
 
 
 _EXPORTED: dict[Exportable, type[BaseModel]] = dict(zip(Exportable, (Event, Concept, Reject), strict=True))
-
-
-def digest(
-    since: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Start of the range, included. ISO 8601, UTC.")
-    ] = None,
-    until: Annotated[str | None, typer.Option(metavar="TIME", help="End of the range, not included.")] = None,
-    everything: Annotated[
-        bool, typer.Option("--all", help="Print every item, not only the first of each kind.")
-    ] = False,
-    output: Output = Format.TEXT,
-    store: Store = STORE,
-    scope: Scope = SCOPE,
-    policy: PolicyFile = None,
-) -> None:
-    """Print the exceptions, the themes and what was set aside."""
-    with open_box(store, scope, policy) as box:
-        write_digest(box.digest(since, until), output, everything=everything)
 
 
 def concepts(
@@ -199,13 +179,6 @@ def verify(qdrant: Qdrant = None, store: Store = STORE, scope: Scope = SCOPE, po
         found = box.verify()
     print(*record_text.verification_lines(found), sep="\n")
     raise typer.Exit(0 if found.ok else 1)
-
-
-def write_digest(found: Digest, output: Format, *, everything: bool = False) -> None:
-    if output == Format.JSON:
-        print(to_json(found, indent=2))
-    else:
-        print_digest(make_console(), found, everything=everything)
 
 
 def write_detail(

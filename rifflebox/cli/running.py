@@ -8,13 +8,13 @@ from typing import Annotated
 import typer
 
 from rifflebox.api.demo import example_file
+from rifflebox.cli.following import DigestFormat, Form, write_digest
 from rifflebox.cli.options import (
     SCOPE,
     STORE,
     Columns,
     Files,
     Format,
-    Output,
     PolicyFile,
     Qdrant,
     Scope,
@@ -24,7 +24,7 @@ from rifflebox.cli.options import (
     open_box,
 )
 from rifflebox.cli.progress import reporting
-from rifflebox.cli.reading import write_detail, write_digest
+from rifflebox.cli.reading import write_detail
 
 
 def run(
@@ -38,7 +38,7 @@ def run(
         bool, typer.Option("--allow-edits", help="Accept a file that replaces many messages.")
     ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the diffs and keep nothing.")] = False,
-    output: Output = Format.TEXT,
+    output: Form = DigestFormat.TEXT,
     qdrant: Qdrant = None,
     store: Store = STORE,
     scope: Scope = SCOPE,
@@ -61,7 +61,9 @@ def run(
             write_digest(box.digest(), output)
             return
         for commit in box.log()[::-1][earlier:]:
-            write_detail(box.show(commit.id), output, limit=3, indent=None)
+            write_detail(
+                box.show(commit.id), Format.JSON if output == DigestFormat.JSON else Format.TEXT, limit=3, indent=None
+            )
         print("Dry run: nothing was kept.", file=sys.stderr)
 
 
@@ -71,7 +73,7 @@ def demo(
     ] = ".rifflebox-demo",
     scope: Scope = SCOPE,
     policy: PolicyFile = None,
-    output: Output = Format.TEXT,
+    output: Form = DigestFormat.TEXT,
 ) -> None:
     """Run on model-written feedback for a made-up app."""
     with open_box(store, scope, policy) as box:
@@ -79,6 +81,6 @@ def demo(
             box.run(example_file(), source="demo", progress=progress)
         digest = box.digest()
     write_digest(digest, output)
-    if first := next((each.concepts[0] for each in digest.exceptions if each.concepts), None):
+    if first := next((each.ref for each in digest.exceptions), None):
         where = "URL" if "://" in store else shlex.quote(store)
         print(f"\nNext: rifflebox show {first} --store {where}", file=sys.stderr)

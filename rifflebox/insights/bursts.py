@@ -36,15 +36,15 @@ class Burst(NamedTuple):
 
 
 class Scan:
-    """Buckets of equal duration. The first holds everything before the range, and is only ever baseline."""
+    """Buckets of time. The first holds everything before the range, and is only ever baseline."""
 
-    def __init__(self, totals: Counts, lead_in: float) -> None:
-        """`lead_in` is how many buckets' worth of time the first one covers."""
+    def __init__(self, totals: Counts, edges: Counts) -> None:
+        """`edges` are the times between which the buckets lie."""
         self.buckets = len(totals)
         running = np.concatenate([[0], np.cumsum(totals)])
         starts, stops = np.triu_indices(len(running), 1)
         usable = (running[starts] >= _FEWEST_BEFORE) & (totals[starts] > 0) & (totals[stops - 1] > 0)
-        usable &= starts - 1 + lead_in >= _SHORTEST_BASELINE * (stops - starts)
+        usable &= (starts > 0) & (edges[starts] - edges[0] >= _SHORTEST_BASELINE * (edges[stops] - edges[starts]))
         self._starts, self._stops = starts[usable], stops[usable]
         self._before, self._within = running[self._starts], running[self._stops] - running[self._starts]
         self._after = running[-1] - running[self._stops]

@@ -6,36 +6,29 @@ from datetime import datetime
 
 import polars as pl
 
+from rifflebox.insights import sides
 from rifflebox.insights.dissent import disputes
 from rifflebox.insights.outliers import outliers
+from rifflebox.insights.periods import summary
+from rifflebox.insights.quieting import Seen, quieted
+from rifflebox.insights.residuals import near_misses, residual_groups
+from rifflebox.insights.segments import segment_items
 from rifflebox.insights.shifts import Shifts
-from rifflebox.insights.themes import headings
-from rifflebox.insights.view import QUOTABLE, View, quote
+from rifflebox.insights.topics import concepts_of, mean_rating, themes_of
+from rifflebox.insights.view import COUNTS, QUOTABLE, View
+from rifflebox.insights.watches import watched
 from rifflebox.insights.wording import counted, percent
-from rifflebox.ledger import commits, frames, rejects
+from rifflebox.ledger import bookmarks, commits, frames, rejects
+from rifflebox.ledger.bookmarks import Bookmark
 from rifflebox.ledger.transaction import Transaction
-from rifflebox.schemas.base import commit_ref, concept_ref
-from rifflebox.schemas.digest import Digest, DigestConcept, ResidualGroup, Theme, ThemePart
+from rifflebox.schemas.base import commit_ref, ref_number
+from rifflebox.schemas.digest import Digest, Mark, Period, Slice
 from rifflebox.schemas.policy import Policy
-from rifflebox.schemas.vocabulary import Reason, Status, Substance, Verdict
+from rifflebox.schemas.vocabulary import Reason, Status
 from rifflebox.text.embed import MULTILINGUAL_MODEL
 
-_DESCRIPTIONS: dict[str, str] = {
-    Reason.UNMATCHED: "match no topic yet",
-    Reason.OTHER_LANGUAGE: "in other languages or garbled (not read)",
-    Reason.OWN_OUTPUT: "that are Rifflebox's own output",
-    Reason.EMPTY: "empty",
-    Reason.FAILED: "could not be processed",
-    Substance.PRAISE: "bare praise",
-    Substance.ABUSE: "bare abuse",
-    Substance.COURTESY: "greetings, thanks or pleas",
-    Substance.FILLER: "with no topic",
-    Substance.SYMBOLS: "emoji or signs",
-}
-_QUOTED_WHOLE_UP_TO = 200
-_ENOUGH_LEADS = 20
 _MANY_FROM_ONE = 4
-_WEIGHT_OF_LEADING = 6
+_WEAK_BASELINE, _UNUSUALLY_BUSY = 200, 3
 
 
 def build_digest(
@@ -44,13 +37,28 @@ def build_digest(
     """With no range, the digest covers all the scope's messages, or the `latest` to arrive."""
     after = frames.id_before_latest(tx, latest) if latest else 0
     view = View.load(tx, policy.digest, since, until, after)
-    shown = view.events.filter("shown")
+    shown, corrected = view.events.filter("shown"), sides.corrections_in(view)
     shifts = Shifts(view, has_start=since is not None)
     rises, falls = shifts.exceptions()
-    links = view.spans.filter("shown", pl.col("concept").is_not_null())
+    risen = {event for rise in rises for event in rise.events}
+    near = near_misses(view, risen)
+    found = (
+        *rises,
+        *segment_items(view, {ref_number(rise.concepts[0]) for rise in rises if rise.segment and rise.concepts}),
+        *disputes(view),
+        *sides.correction_items(view, corrected),
+        *outliers(view, risen),
+        *falls,
+    )
+    items = quieted(view, found, [Seen(**body) for body in bookmarks.of_kind(tx, Bookmark.SEEN).values()])
+    concepts = concepts_of(view, view.links, corrected)
     counts = dict(shown["status"].value_counts().iter_rows())
     first, last = shown.select(first=pl.col("said").min(), last=pl.col("said").max()).row(0)
-    head = commits.head(tx).number
+    lowest, head = view.events.select(pl.col("rating").min()).item(), commits.head(tx).number
+    recent, baseline = (
+        summary(view.events.filter(name).with_columns(pl.when(COUNTS).then("rating")), lowest)
+        for name in ("recent", "baseline")
+    )
     return Digest(
         scope=tx.scope,
         commit=commit_ref(head) if head else None,
@@ -60,81 +68,47 @@ def build_digest(
         last=last,
         messages=len(shown),
         counts={status: counts.get(status, 0) for status in Status},
-        rating=_mean_rating(shown),
-        exceptions=(
-            *rises,
-            *disputes(view),
-            *outliers(view, {event for rise in rises for event in rise.events}),
-            *falls,
+        rating=mean_rating(view.counted.filter("shown")),
+        recent=recent,
+        baseline=baseline if recent else None,
+        slices=tuple(
+            Slice(start=start, messages=count)
+            for start, count in zip(view.slices, view.slice_totals.tolist(), strict=True)
         ),
-        themes=_themes(view, links),
-        concepts=_concepts(view, links.filter(~pl.col("boilerplate")), len(shown)),
-        boilerplate=_concepts(view, links.filter("boilerplate"), len(shown)),
+        marks=tuple(each for each in marks_in(tx) if first and (since or first) <= each.time <= last),
+        exceptions=tuple(sorted((each for each in items if not each.state), key=lambda each: not each.alert)),
+        quiet=tuple(each for each in items if each.state),
+        watches=tuple(watched(view, phrase) for phrase in bookmarks.of_kind(tx, Bookmark.WATCH)),
+        near_misses=tuple(near),
+        themes=themes_of(view, view.links, concepts),
+        concepts=concepts,
+        boilerplate=concepts_of(view, view.spans.filter("shown", "boilerplate"), corrected),
         unread=_unread(shown),
-        residuals=tuple(_residuals(view, shown.filter(pl.col("status") == Status.RESIDUAL.value))),
-        suspect=int((shown["verdict"] == Verdict.SUSPECT.value).sum()),
+        residuals=tuple(residual_groups(view)),
+        suspect=len(view.counted.filter("shown", ~QUOTABLE)),
         rejects=rejects.count(tx),
         notes=(
             *([f"Only the latest {latest:,} messages were read."] if after else []),
             *_notes(view, shown, has_baseline=shifts.has_baseline, has_range=bool(since or until)),
+            *(_on_the_baseline(recent, baseline) if recent and baseline and shifts.has_baseline else ()),
         ),
     )
 
 
-def _concepts(view: View, links: pl.DataFrame, total: int) -> tuple[DigestConcept, ...]:
-    """Ranked mostly by the voices that open with them: what many only mention is seldom what they came to say."""
-    found = []
-    for spans in links.filter(~pl.col("opposite")).partition_by("concept"):
-        key, leads, messages = spans["concept"][0], spans.filter("leads"), spans.unique("event")
-        found.append(
-            DigestConcept(
-                id=concept_ref(key),
-                label=view.labels[key],
-                kind=view.kind_of(leads if len(leads) >= _ENOUGH_LEADS else spans),
-                messages=len(messages),
-                voices=messages["voice"].n_unique(),
-                leading=leads["voice"].n_unique(),
-                share=round(len(messages) / total, 5),
-                rating=_mean_rating(messages),
-                quotes=view.quotes(spans, key, 3),
-                trend=view.trend(messages),
-            )
-        )
-    return tuple(sorted(found, key=lambda each: (-each.voices - _WEIGHT_OF_LEADING * each.leading, each.label)))
+def marks_in(tx: Transaction) -> list[Mark]:
+    return sorted((Mark(**body) for body in bookmarks.of_kind(tx, Bookmark.MARK).values()), key=lambda each: each.time)
 
 
-def _themes(view: View, links: pl.DataFrame) -> tuple[Theme, ...]:
-    sizes = Counter(links.unique(["concept", "event"])["concept"])
-    themes = [
-        Theme(
-            label=heading.label,
-            messages=links.filter(pl.col("concept").is_in(keys))["event"].n_unique(),
-            concepts=tuple(ThemePart(id=concept_ref(key), label=view.labels[key], messages=sizes[key]) for key in keys),
-        )
-        for heading in headings(view.concepts, view.labels, view.key_phrases)
-        if (keys := sorted((key for key in heading.concepts if sizes[key]), key=lambda key: -sizes[key]))
-    ]
-    return tuple(sorted(themes, key=lambda theme: (-theme.messages, theme.label)))
+def _on_the_baseline(recent: Period, baseline: Period) -> Iterator[str]:
+    if baseline.messages < _WEAK_BASELINE:
+        yield f"The baseline has only {counted(baseline.messages, 'message')}, so only a large change can show."
+    elif (times := baseline.daily / recent.daily) >= _UNUSUALLY_BUSY:
+        yield f"The baseline was {times:.0f} times as busy, as a launch is, so other people may have been writing."
 
 
 def _unread(shown: pl.DataFrame) -> dict[str, int]:
     languages = shown.filter(pl.col("reason") == Reason.OTHER_LANGUAGE.value)["language"]
     return dict(Counter("unknown" if code in (None, "en") else code for code in languages).most_common())
-
-
-def _residuals(view: View, residuals: pl.DataFrame) -> Iterator[ResidualGroup]:
-    heading = pl.when(pl.col("reason") == Reason.NO_CONTENT.value).then("detail").otherwise("reason")
-    groups = residuals.with_columns(heading=heading).partition_by("heading")
-    for group in sorted(groups, key=lambda group: (-len(group), group["heading"][0])):
-        rows = group.filter(QUOTABLE, pl.col("reason") != Reason.OWN_OUTPUT.value).tail(10).reverse().to_dicts()
-        texts = frames.event_texts(view.tx, (row["event"] for row in rows), _QUOTED_WHOLE_UP_TO)
-        quotes = [quote(row, text) for row in rows if (text := texts.get(row["event"]))]
-        yield ResidualGroup(
-            reason=group["reason"][0],
-            description=_DESCRIPTIONS[group["heading"][0]],
-            messages=len(group),
-            quotes=tuple(quotes[:3]),
-        )
 
 
 def _notes(view: View, shown: pl.DataFrame, *, has_baseline: bool, has_range: bool) -> Iterator[str]:
@@ -160,8 +134,3 @@ def _notes(view: View, shown: pl.DataFrame, *, has_baseline: bool, has_range: bo
             f"The model reads English only, and could not read {counted(count, 'message')}, "
             f"{percent(count / len(shown))}{which}. To read them: `rifflebox reembed --model {MULTILINGUAL_MODEL}`."
         )
-
-
-def _mean_rating(events: pl.DataFrame) -> float | None:
-    mean: float | None = events.select(pl.col("rating").mean().round(2)).item()
-    return mean

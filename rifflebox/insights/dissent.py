@@ -14,33 +14,25 @@ from rifflebox.text.words import WORD, plain, term, terms
 
 _JUDGING_THE_MATTER = 0.85
 _COMMON = 0.2
+_EVERYWHERE, _BEYOND_ITS_CONCEPT = 0.04, 2
 
 
 def disputes(view: View) -> list[DigestException]:
     """The largest first."""
     found = []
-    for spans in view.spans.filter("shown", pl.col("concept").is_not_null(), ~pl.col("boilerplate")).partition_by(
-        "concept"
-    ):
+    for spans in view.links.partition_by("concept"):
         voices, sided = spans["voice"].n_unique(), spans.filter(pl.col("stance") != Stance.NEUTRAL.value)
         if not _is_divided(sided, voices):
             continue
         concepts = leading_concepts(spans)
-        common = {
-            stem
-            for each in view.key_phrases.get(concepts[0], ())
-            if each.weight >= _COMMON
-            for stem in terms(each.text)
-        }
-        keys = list(map(SpanKey, sided["event"], sided["position"]))
-        texts = frames.span_texts(view.tx, keys)
-        sided = sided.filter(pl.Series([judges(texts[key], common) for key in keys]))
-        if not _is_divided(sided, voices * _JUDGING_THE_MATTER):
+        common, sided = _common_terms(view, concepts[0]), judging_the_matter(view, sided, concepts[0])
+        if not _is_divided(sided, voices * _JUDGING_THE_MATTER) or _is_the_product(view, spans, concepts[0]):
             continue
         in_favour, against = _sides(sided)
         sides = [in_favour["voice"].n_unique(), against["voice"].n_unique()]
         item = DigestException(
             kind="dissent",
+            ref=concept_ref(concepts[0]),
             title=_matter(view.labels[concepts[0]], common),
             why=f"Of {voices:,} who raise it, {sides[0]:,} speak well of it and {sides[1]:,} badly.",
             alert=False,
@@ -50,6 +42,26 @@ def disputes(view: View) -> list[DigestException]:
         )
         found.append((min(sides), item))
     return [item for _, item in sorted(found, key=lambda pair: (-pair[0], pair[1].title))]
+
+
+def judging_the_matter(view: View, sided: pl.DataFrame, concept_id: int) -> pl.DataFrame:
+    """The spans whose praise or blame is of what the concept is about, and not of something beside it."""
+    keys, common = list(map(SpanKey, sided["event"], sided["position"])), _common_terms(view, concept_id)
+    texts = frames.span_texts(view.tx, keys)
+    return sided.filter(pl.Series([judges(texts[key], common) for key in keys], dtype=pl.Boolean))
+
+
+def _common_terms(view: View, concept_id: int) -> set[str]:
+    return {
+        stem for each in view.key_phrases.get(concept_id, ()) if each.weight >= _COMMON for stem in terms(each.text)
+    }
+
+
+def _is_the_product(view: View, spans: pl.DataFrame, concept_id: int) -> bool:
+    """That people differ on the product as a whole is no news. Its name is used far beyond its concept."""
+    name, texts = next(iter(view.key_phrases.get(concept_id, ())), None), view.texts.filter("shown")["text"]
+    uses = int(texts.str.contains_any([name.text], ascii_case_insensitive=True).sum()) if name else 0
+    return uses >= max(_EVERYWHERE * len(texts), _BEYOND_ITS_CONCEPT * spans["event"].n_unique())
 
 
 def _sides(spans: pl.DataFrame) -> list[pl.DataFrame]:

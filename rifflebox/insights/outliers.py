@@ -9,10 +9,11 @@ import polars as pl
 from rifflebox.insights.view import QUOTABLE, View, quote
 from rifflebox.ledger import frames
 from rifflebox.ledger.rows import SpanKey
+from rifflebox.schemas.base import event_ref
 from rifflebox.schemas.digest import DigestException
 from rifflebox.schemas.vocabulary import Kind
 from rifflebox.text import tone
-from rifflebox.text.lexicon import FUNCTION_WORDS
+from rifflebox.text.lexicon import ABUSE, FUNCTION_WORDS, PRAISE
 from rifflebox.text.vectors import Vectors, unit
 from rifflebox.text.words import terms, words
 
@@ -27,6 +28,8 @@ _LEAST_NOVELTY = 0.35
 _MOST_NOVELTY = 0.58
 # A broad concept also takes in spans that are like none of its others.
 _LOOSE_FIT = 0.5
+# In one this small, a span fits the centre mostly because it is part of it.
+_SMALL_CONCEPT = 12
 _SAME_REPORT = 0.7
 _QUOTED_WHOLE_UP_TO = 260
 
@@ -40,6 +43,20 @@ _CUES = {
     "accessibility": r"screen ?readers?|talkback|voice ?over|(?:am|i'?m) (?:legally )?(?:blind|deaf)|visually impaired",
 }
 _CUE_PATTERNS = {name: re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE) for name, pattern in _CUES.items()}
+_NO_WORD = re.compile(r"^[b-df-hj-np-tv-xz]{2}y?$(?<!tv|pc|dm|fb|my|by|mb|gb)|[b-df-hj-np-tv-xz]{6}|([a-z])\1\1")
+_SPAM = re.compile(
+    r"\b(?:follow|subscribe to|dm|contact|whatsapp) (?:me|my|us)\b|\b(?:promo|referral|invite) code\b", re.IGNORECASE
+)
+# An account of something that happened is news; a verdict or a wish is not.
+_HAPPENED = re.compile(
+    r"\b(?:says?|said|shows?|showed|sent|got|took|went|came|found|saw|told|knew|gave|keeps?|when(?:ever)?|while"
+    r"|after|since"
+    r"|yesterday|today|twice|[a-z]{3,}(?<!e)ed)\b",
+    re.IGNORECASE,
+)
+_OPINION = (
+    PRAISE | ABUSE | {"should", "would", "could", "opinion", "think", "hope", "wish", "prefer", "people", "needs"}
+)
 
 
 class _Report(NamedTuple):
@@ -74,7 +91,8 @@ def outliers(view: View, shown_already: set[str]) -> list[DigestException]:
 def _reports(view: View, shown_already: set[str]) -> list[_Report]:
     spans = view.spans.with_columns(parts=pl.len().over("event"), matched=pl.col("concept").count().over("event"))
     spans = spans.with_columns(pleased=pl.col("rating") > pl.col("rating").mean())
-    stands_apart = pl.col("concept").is_null() | (pl.col("score") < _LOOSE_FIT)
+    small = [key for key, concept in view.concepts.items() if concept.spans <= _SMALL_CONCEPT]
+    stands_apart = pl.col("concept").is_null() | (pl.col("score") < _LOOSE_FIT) | pl.col("concept").is_in(small)
     spans = spans.filter("shown", QUOTABLE, stands_apart, pl.col("length") >= 30)
     spans = spans.filter(~pl.col("own_id").is_in(list(shown_already)))
     rows = {SpanKey(row["event"], row["position"]): row for row in spans.tail(_MOST_CONSIDERED).to_dicts()}
@@ -89,7 +107,9 @@ def _is_statement(text: str) -> bool:
     found = words(text)
     grammar = sum(word in FUNCTION_WORDS for word in found)
     prose = sum(sign.isalnum() or sign in " ,'’" for sign in text)
-    return len(found) >= 6 and len(terms(text)) >= 3 and grammar * 4 >= len(found) and prose >= 0.9 * len(text)
+    is_garbled = sum(map(bool, map(_NO_WORD.search, found))) > 1 or len(set(found)) < 0.6 * len(found)
+    is_sentence = len(found) >= 6 and len(terms(text)) >= 3 - (len(found) > 8) and grammar * 4 >= len(found)
+    return is_sentence and prose >= 0.9 * len(text) and not is_garbled and not _SPAM.search(text)
 
 
 def _report(row: dict[str, Any], span: str, text: str) -> _Report:
@@ -97,11 +117,15 @@ def _report(row: dict[str, Any], span: str, text: str) -> _Report:
     cue = next((name for name, pattern in _CUE_PATTERNS.items() if pattern.search(text)), None)
     found = words(text)
     first_hand = 0.06 * bool({"my", "our"}.intersection(found)) + 0.02 * bool({"i", "me", "we"}.intersection(found))
-    trouble = {Kind.PROBLEM: 0.05, Kind.PRAISE: -0.08, Kind.REQUEST: -0.02}.get(tone.kind(text), 0)
+    # A kind word before the point says nothing about the point.
+    kind = whole if (whole := tone.kind(text)) != Kind.PRAISE else tone.kind(span)
+    trouble = {Kind.PROBLEM: 0.05, Kind.PRAISE: -0.08, Kind.REQUEST: -0.02}.get(kind, 0)
     tirade = (
         0.03 * bool({"you", "your", "u"}.intersection(found)) + 0.012 * min(row["parts"], 12) + 0.1 * span.isupper()
     )
-    weight = 0.15 * bool(cue) + first_hand + trouble + 0.01 * min(len(terms(span)), 7) - tirade
+    opinion = 0.02 * sum(min(sum(word in _OPINION for word in some), 3) for some in (found, words(span)))
+    happened = 0.025 * min(len(_HAPPENED.findall(text)), 3)
+    weight = 0.15 * bool(cue) + first_hand + trouble + happened + 0.01 * min(len(terms(span)), 7) - tirade - opinion
     return _Report(row, text, cue, weight - 0.05 * row["matched"] / row["parts"] - 0.05 * bool(row["pleased"]))
 
 
@@ -122,6 +146,7 @@ def _compare(view: View, reports: list[_Report], vectors: Vectors) -> tuple[Vect
 def _item(report: _Report) -> DigestException:
     return DigestException(
         kind="outlier",
+        ref=event_ref(report.row["event"]),
         title=report.text,
         why="One unverified message that few or none resemble."
         + (f" It speaks of {report.cue}." if report.cue else ""),

@@ -12,12 +12,13 @@ from rifflebox.schemas.messages import AlertMessage, DigestMessage, message_id
 _EVENTS_OF_AN_ALERT = 200
 _EXCEPTIONS, _EVENTS_OF_AN_EXCEPTION = 50, 10
 _THEMES, _CONCEPTS = 40, 10
-_LEADING_CONCEPTS = 3
+_LEADING_CONCEPTS, _FIRST_MESSAGES, _QUOTES = 3, 20, 3
 
 
 def digest_message(digest: Digest, commit_hash: str, now: datetime) -> DigestMessage:
     short = {
         "exceptions": tuple(_cut(each, _EVENTS_OF_AN_EXCEPTION) for each in digest.exceptions[:_EXCEPTIONS]),
+        "quiet": tuple(_cut(each, 0) for each in digest.quiet[:_EXCEPTIONS]),
         "themes": _first(digest.themes, _THEMES),
         "concepts": digest.concepts[:_THEMES],
         "boilerplate": digest.boilerplate[:_CONCEPTS],
@@ -27,16 +28,19 @@ def digest_message(digest: Digest, commit_hash: str, now: datetime) -> DigestMes
     )
 
 
+def known_by(item: DigestException) -> list[str]:
+    """What is kept of an alert, to know it again: its leading concepts and its first messages."""
+    return [*item.concepts[:_LEADING_CONCEPTS], *(f"id:{own}" for own in item.events[:_FIRST_MESSAGES])]
+
+
 def new_alerts(tx: Transaction, digest: Digest, commit_hash: str, now: datetime) -> Iterator[AlertMessage]:
-    """A rise is known if an alert with one of its leading concepts was raised after it began."""
+    """A rise is known if an alert that shares a leading concept or a message was raised after it began."""
     for item in digest.exceptions:
         if item.alert and item.onset and digest.commit:
-            known = {
-                ref for concepts in published.alerted_since(tx, item.onset) for ref in concepts[:_LEADING_CONCEPTS]
-            }
-            if known.isdisjoint(item.concepts[:_LEADING_CONCEPTS]):
+            known = {mark for marks in published.alerted_since(tx, item.onset) for mark in marks}
+            if known.isdisjoint([*item.concepts[:_LEADING_CONCEPTS], *(f"id:{own}" for own in item.events)]):
                 yield AlertMessage(
-                    id=message_id("alert", commit_hash, item.concepts, item.onset),
+                    id=message_id("alert", commit_hash, item.ref, item.concepts, item.onset),
                     scope=digest.scope,
                     time=now,
                     commit=digest.commit,
@@ -45,7 +49,9 @@ def new_alerts(tx: Transaction, digest: Digest, commit_hash: str, now: datetime)
 
 
 def _cut(item: DigestException, events: int) -> DigestException:
-    return item.model_copy(update={"events": item.events[:events], "concepts": item.concepts[:_CONCEPTS]})
+    return item.model_copy(
+        update={"events": item.events[:events], "concepts": item.concepts[:_CONCEPTS], "quotes": item.quotes[:_QUOTES]}
+    )
 
 
 def _first(themes: Sequence[Theme], count: int) -> tuple[Theme, ...]:

@@ -1,38 +1,44 @@
-"""Concepts whose share of traffic changed beyond chance: `new`, `spike` and `drop`."""
+"""What changed its share of traffic beyond chance: `new`, `spike` and `drop`."""
 
-import json
-import math
-import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from functools import cached_property, reduce
 from typing import Literal
 
 import numpy as np
 import polars as pl
-from scipy.special import bdtrc
 
-from rifflebox.insights.bursts import Burst, Scan
+from rifflebox.insights import segments
+from rifflebox.insights.bursts import Burst
+from rifflebox.insights.harm import harm_of
+from rifflebox.insights.pockets import pockets
 from rifflebox.insights.subjects import subjects
+from rifflebox.insights.timeline import Timeline, when
+from rifflebox.insights.titles import Titles, agreement
 from rifflebox.insights.view import View, leading_concepts, own_ids
-from rifflebox.insights.wording import day, percent
-from rifflebox.schemas.base import concept_ref
+from rifflebox.insights.wording import listed, percent
+from rifflebox.schemas.base import concept_ref, event_ref
 from rifflebox.schemas.digest import DigestException
-from rifflebox.schemas.vocabulary import Kind, Reason, Status
+from rifflebox.schemas.vocabulary import Kind, Stance
 
-_HOUR, _DAY = 3_600, 86_400
-_MOST_BUCKETS = 200
-_RECENT = 14 * _DAY
+# Over a whole history, what rose months ago is no reason to interrupt anyone now.
+_RECENT = timedelta(days=14)
+# One that has ended is still an alert for this long, if it was large and steep: nobody may have seen it.
+_JUST_ENDED, _LARGE = timedelta(days=3), 10
 _FEWEST_VOICES = 5
-_LEADING = 0.25
+_LEADING, _SHARING_A_TERM, _WORDED_AS_TROUBLE = 0.25, 0.4, 1 / 3
 _STEEP = 2
 # Two rises at one time are one incident when this share of the smaller's messages is in both, or they are this alike.
 _SHARED_MESSAGES = 0.2
 _ALIKE, _ALIKE_AT_ONE_ONSET = 0.62, 0.45
-# Screening misses things, so only a short, plain value may go into a sentence of ours.
-_PLAIN_VALUE = re.compile(r"[\w.+-]{1,20}(?: [\w.+-]{1,12}){0,2}")
+# A part that would bring in much ordinary traffic is left out.
+_DILUTED, _STEEP_ENOUGH = 0.75, 10
+_FEWEST_IN_A_MIX, _MIX_HAS_SHIFTED = 3, 1.2
+_QUOTES, _A_KEY_WORD = 8, 0.12
+# Below this share, only a very steep rise is worth interrupting anyone.
+_SLIGHT, _VERY_STEEP = 0.01, 3
+_IS_TROUBLE = (pl.col("kind") == Kind.PROBLEM.value) | (pl.col("stance") == Stance.AGAINST.value)
 
 
 @dataclass(eq=False)
@@ -46,28 +52,19 @@ class _Shift:
         return self.spans.filter(pl.col("bucket").is_between(self.burst.start, self.burst.stop, closed="left"))
 
     @cached_property
-    def concept(self) -> int:
-        """The one that gives the shift its title."""
-        return leading_concepts(self.during if len(self.during) else self.spans)[0]
+    def concept(self) -> int | None:
+        """The one that most of its voices are in."""
+        return next(iter(leading_concepts(self.during if len(self.during) else self.spans)), None)
 
 
 class Shifts:
     def __init__(self, view: View, *, has_start: bool) -> None:
-        self._view = view
-        counted = pl.col("said").is_not_null() & pl.col("status").is_in([Status.ATTACHED.value, Status.RESIDUAL.value])
-        timed = view.events.filter(counted, pl.col("reason").ne_missing(Reason.OWN_OUTPUT.value))
-        times = timed.filter("shown")["said"].dt.epoch("s").to_numpy()
-        first, last = (int(times.min()), int(times.max())) if len(times) else (0, 0)
-        self._width = _HOUR if last - first <= 4 * _DAY else _DAY * math.ceil((last - first) / _DAY / _MOST_BUCKETS)
-        self._origin = first - first % min(self._width, _DAY)
-        bucket = pl.when("shown").then((pl.col("said").dt.epoch("s") - self._origin) // self._width + 1).otherwise(0)
-        self._events = timed.with_columns(bucket=bucket)
-        self._subjects = subjects(view, view.spans.drop_nulls("said").with_columns(bucket=bucket))
-        # Over a whole history, what rose months ago is no reason to interrupt anyone now.
-        self._recent = datetime.fromtimestamp(self._origin if has_start else last - _RECENT, UTC)
-        earliest = timed.select(pl.col("said").min().dt.epoch("s")).item() or 0
-        lead_in = max(0, self._origin - earliest) / self._width
-        self._scan = Scan(np.bincount(self._events["bucket"].to_numpy(), minlength=1), lead_in)
+        self._view, self._has_start, self._titles = view, has_start, Titles(view)
+        compared = pl.col("said").is_not_null() & (pl.col("shown") | pl.col("baseline"))
+        self._timeline = Timeline(view.counted.filter(compared))
+        self._scan = self._timeline.scan
+        self._events = self._timeline.bucketed(view.counted.filter(compared))
+        self._spans = self._timeline.bucketed(view.spans.filter(compared))
 
     @property
     def has_baseline(self) -> bool:
@@ -77,23 +74,32 @@ class Shifts:
         """The rises and the falls, each with the strongest first."""
         if not self.has_baseline:
             return [], []
-        rises, falls, tested, growth = [], [], 0, self._view.policy.growth
-        for extent, spans in self._subjects:
+        rises, falls, tested, policy = [], [], 0, self._view.policy
+        for extent, spans in subjects(self._view, self._spans):
             if spans["voice"].n_unique() < _FEWEST_VOICES:
                 continue
             tested += 1
             # Broad sets drift with the mix of who writes, so only a steep rise there means something.
-            if burst := self._rise(spans, growth * _STEEP if extent == "wider surroundings" else growth):
+            if burst := self._rise(spans, policy.growth * _STEEP if extent == "wider surroundings" else policy.growth):
                 rises.append(_Shift(burst, spans))
-            if extent == "concept" and (burst := self._scan.fall(self._voices(spans), growth)):
+            if extent == "concept" and (burst := self._scan.fall(self._voices(spans), policy.growth)):
                 falls.append(_Shift(burst, spans))
-        bar = self._view.policy.significance / max(1, tested * self._scan.buckets)
-        incidents = list(self._incidents([shift for shift in rises if shift.burst.chance < bar]))
+        bar = policy.significance / max(1, tested * self._scan.buckets)
+        incidents = list(self._incidents([*(shift for shift in rises if shift.burst.chance < bar), *self._pockets()]))
         risen = {shift.concept for shift in incidents}
         falls = [shift for shift in falls if shift.burst.chance < bar and shift.concept not in risen]
-        items = [(self._risen(shift), shift.burst.evidence) for shift in incidents]
-        items.sort(key=lambda pair: (not pair[0].alert, pair[0].ended is not None, -pair[1]))
-        return [item for item, _ in items], [self._fallen(s) for s in sorted(falls, key=lambda s: -s.burst.evidence)]
+        items = [(self._risen(shift), shift) for shift in incidents]
+        items.sort(key=lambda pair: (not pair[0].alert, pair[0].ended is not None, -pair[1].burst.evidence))
+        return self._with_the_mix_as_one(items), [
+            self._fallen(s) for s in sorted(falls, key=lambda s: -s.burst.evidence)
+        ]
+
+    def _pockets(self) -> Iterator[_Shift]:
+        topical = self._spans.filter(~pl.col("boilerplate"), ~pl.col("opposite"))
+        for spans, _ in pockets(self._view, topical, self._view.policy.significance):
+            burst = self._rise(spans, self._view.policy.growth * _STEEP)
+            if burst and agreement(self._view, (shift := _Shift(burst, spans)).during) >= _SHARING_A_TERM:
+                yield shift
 
     def _voices(self, spans: pl.DataFrame) -> np.ndarray:
         """Each voice counts once, when it first spoke: one author cannot make a rise."""
@@ -111,7 +117,7 @@ class Shifts:
         return burst if during["leads"].sum() >= fewest else None
 
     def _incidents(self, rises: list[_Shift]) -> Iterator[_Shift]:
-        rest = sorted(rises, key=lambda shift: (-shift.burst.evidence, shift.spans["concept"][0]))
+        rest = sorted(rises, key=lambda shift: (-shift.burst.evidence, shift.spans["row"][0]))
         while rest:
             lead = rest.pop(0)
             # Joining can move the lead's title and dates, so the rest are looked at again until none belongs.
@@ -123,7 +129,9 @@ class Shifts:
     def _joined_if_stronger(self, lead: _Shift, part: _Shift) -> _Shift:
         spans = pl.concat([lead.spans, part.spans]).unique(["event", "position"]).sort("event", "position")
         burst = self._rise(spans, self._view.policy.growth)
-        return _Shift(burst, spans) if burst and burst.evidence > lead.burst.evidence else lead
+        is_stronger = burst and burst.evidence > lead.burst.evidence
+        is_as_pure = burst and burst.growth >= min(_DILUTED * lead.burst.growth, _STEEP_ENOUGH)
+        return _Shift(burst, spans) if burst and is_stronger and is_as_pure else lead
 
     def _belong_together(self, lead: _Shift, other: _Shift) -> bool:
         if other.burst.start >= lead.burst.stop or lead.burst.start >= other.burst.stop:
@@ -137,71 +145,100 @@ class Shifts:
             self._view.space.place(self._view.vectors(shift.spans["row"]).mean(axis=0)) for shift in (lead, other)
         ]
         alike = _ALIKE_AT_ONE_ONSET if lead.burst.start == other.burst.start else _ALIKE
-        return lead.concept == other.concept or float(centres[0] @ centres[1]) >= alike
+        return bool(lead.concept and lead.concept == other.concept) or float(centres[0] @ centres[1]) >= alike
 
     def _risen(self, shift: _Shift) -> DigestException:
-        burst, during = shift.burst, shift.during
-        is_over = burst.stop < self._scan.buckets
-        grew_enough = burst.growth >= self._view.policy.alert_growth or not burst.hits_before
-        is_trouble = self._view.kind_of(during) not in (Kind.PRAISE, Kind.REQUEST)
-        alert = not is_over and grew_enough and is_trouble and self._start_of(burst.start) >= self._recent
-        return self._item(shift, "spike" if burst.hits_before else "new", during, alert, self._concentration(shift))
+        burst, during, view = shift.burst, shift.during, self._view
+        period = self._events.filter(pl.col("bucket").is_between(burst.start, burst.stop, closed="left"))["event"]
+        places = segments.of_a_rise(view, during, period)
+        item = self._item(shift, "spike" if burst.hits_before else "new", during)
+        return item.model_copy(
+            update={
+                "alert": self._is_alert(shift, item),
+                "why": " ".join([item.why, *(each.sentence for each in places)]),
+                "segment": f"{places[0].name} {places[0].value}" if places else None,
+                "harm": harm_of(during.unique("event"), view.ratings),
+            }
+        )
+
+    def _is_alert(self, shift: _Shift, item: DigestException) -> bool:
+        """What is not worded as trouble, or is over, must have risen twice as steeply."""
+        burst, during, end = shift.burst, shift.during, self._timeline.end
+        if self._view.kind_of(during) in (Kind.PRAISE, Kind.REQUEST):
+            return False
+        if item.ended and (end - item.ended > _JUST_ENDED or burst.hits < _LARGE):
+            return False
+        if not self._has_start and item.onset and end - item.onset > _RECENT:
+            return False
+        is_trouble = during.select(_IS_TROUBLE.mean()).item() >= _WORDED_AS_TROUBLE
+        steeper = _VERY_STEEP if burst.hits < _SLIGHT * burst.total else 1 if is_trouble and not item.ended else _STEEP
+        return burst.growth >= self._view.policy.alert_growth * steeper or not burst.hits_before
+
+    def _with_the_mix_as_one(self, items: list[tuple[DigestException, _Shift]]) -> list[DigestException]:
+        """When those who write change, many complaints gain share together. That is one finding."""
+        mixed = [
+            (item, shift, mix)
+            for item, shift in items
+            if not (item.alert or item.ended)
+            and (mix := self._trouble_shares(shift.burst))[1] >= _MIX_HAS_SHIFTED * mix[0] > 0
+            and shift.burst.growth < self._view.policy.growth * mix[1] / mix[0]
+        ]
+        if len(mixed) < _FEWEST_IN_A_MIX:
+            return [item for item, _ in items]
+        parts, (was, now), lead = [item for item, _, _ in mixed], mixed[0][2], mixed[0][0]
+        spans = pl.concat(shift.during for _, shift, _ in mixed).unique("event", maintain_order=True)
+        each = listed([f"“{item.title}” {percent(item.share or 0)}, was {percent(item.was or 0)}" for item in parts], 5)
+        together = lead.model_copy(
+            update={
+                "kind": "spike",
+                "title": f"{len(parts)} complaints are growing together",
+                "why": f"All complaints went from {percent(was)} to {percent(now)} of messages. Most of all: {each}.",
+                "events": own_ids(spans),
+                "concepts": tuple(dict.fromkeys(ref for item in parts for ref in item.concepts[:1])),
+                "key_words": (),
+                "quotes": tuple(quote for item in parts for quote in item.quotes[:1]),
+                "trend": self._view.trend(pl.concat(shift.spans for _, shift, _ in mixed)),
+                "harm": harm_of(spans, self._view.ratings),
+            }
+            | dict.fromkeys(("share", "was", "segment"))
+        )
+        return [together if item is lead else item for item, _ in items if item is lead or item not in parts]
+
+    def _trouble_shares(self, burst: Burst) -> tuple[float, float]:
+        """Of all messages, before it and during it."""
+        buckets = self._spans.filter(_IS_TROUBLE).unique("event")["bucket"]
+        during = buckets.is_between(burst.start, burst.stop, closed="left")
+        return int((buckets < burst.start).sum()) / burst.total_before, int(during.sum()) / burst.total
 
     def _fallen(self, shift: _Shift) -> DigestException:
-        return self._item(shift, "drop", shift.spans, False, "")
+        return self._item(shift, "drop", shift.spans)
 
-    def _item(
-        self, shift: _Shift, kind: Literal["new", "spike", "drop"], spans: pl.DataFrame, alert: bool, more: str
-    ) -> DigestException:
-        burst, hourly = shift.burst, self._width == _HOUR
-        onset, ended = (
-            self._start_of(burst.start),
-            self._start_of(burst.stop) if burst.stop < self._scan.buckets else None,
-        )
-        when = f"since {day(onset, hour=hourly)}"
-        if ended:
-            last = ended if hourly else ended - timedelta(days=1)
-            when = (
-                f"on {day(onset)}" if last == onset else f"from {day(onset, hour=hourly)} to {day(last, hour=hourly)}"
-            )
+    def _item(self, shift: _Shift, kind: Literal["new", "spike", "drop"], spans: pl.DataFrame) -> DigestException:
+        burst, view, shown = shift.burst, self._view, spans.filter("shown")
+        onset, ended = self._timeline.start_of(burst.start), self._timeline.end_of(burst.stop)
         hits = shift.during["event"].n_unique()
-        before = shift.spans.filter(pl.col("bucket") < burst.start)["event"].n_unique()
-        was = f"against {percent(before / burst.total_before)} before" if before else "and none before"
-        concepts = leading_concepts(spans)
+        was = shift.spans.filter(pl.col("bucket") < burst.start)["event"].n_unique() / burst.total_before
+        before = f"against {percent(was)} before" if was else "and none before"
+        concepts, name = leading_concepts(spans), self._titles.of(spans)
+        phrases = [each for each in name.key_phrases if each.weight >= _A_KEY_WORD][:5] if name else []
+        quotes = view.quotes(shown, None, _QUOTES, phrases)
+        is_in_one = (
+            concepts
+            and spans.filter(pl.col("concept") == concepts[0])["event"].n_unique() * 3 >= spans["event"].n_unique()
+        )
         return DigestException(
             kind=kind,
-            title=self._view.labels[concepts[0]],
-            why=f"{hits:,} of {burst.total:,} messages {when}: {percent(hits / burst.total)}, {was}.{more}",
-            alert=alert,
-            events=own_ids(spans.filter("shown")),
+            ref=concept_ref(concepts[0]) if is_in_one else quotes[0].ref if quotes else event_ref(spans["event"][0]),
+            title=name.label.text if name else view.labels[concepts[0]] if concepts else "Several like messages",
+            key_words=tuple(each.text for each in phrases),
+            why=f"{hits:,} of {burst.total:,} messages {when(onset, ended)}: {percent(hits / burst.total)}, {before}.",
+            alert=False,
+            events=own_ids(shown),
             concepts=tuple(map(concept_ref, concepts)),
-            quotes=self._view.quotes(spans.filter("shown"), concepts[0], 3),
+            quotes=quotes,
             onset=onset,
             ended=ended,
-            trend=self._view.trend(shift.spans),
+            trend=view.trend(shift.spans),
+            share=round(hits / burst.total, 5),
+            was=round(was, 5),
         )
-
-    def _start_of(self, bucket: int) -> datetime:
-        return datetime.fromtimestamp(self._origin + (bucket - 1) * self._width, UTC)
-
-    def _concentration(self, shift: _Shift) -> str:
-        """A segment is worth naming only against its share of the same period."""
-        period = self._events.filter(pl.col("bucket").is_between(shift.burst.start, shift.burst.stop, closed="left"))
-        reports = period.filter(pl.col("event").is_in(shift.during["event"].to_list()))
-        usual, found = _segment_counts(period), _segment_counts(reports)
-        sentences = [
-            f" {count:,} of {len(reports):,} are on {name} {value}, which is {percent(share)} of messages then."
-            for (name, value), count in found.most_common(4)
-            if count * 2 > len(reports)
-            and count / len(reports) >= 1.4 * (share := usual[name, value] / len(period))
-            and bdtrc(count - 1, len(reports), share) < 0.001
-            and _PLAIN_VALUE.fullmatch(value)
-        ]
-        return "".join(sentences[:2])
-
-
-def _segment_counts(events: pl.DataFrame) -> Counter[tuple[str, str]]:
-    counts: Counter[tuple[str, str]] = Counter()
-    for segments, times in events["segments"].value_counts().sort("segments").iter_rows():
-        counts.update(dict.fromkeys(json.loads(segments).items(), times))
-    return counts

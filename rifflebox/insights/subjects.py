@@ -17,6 +17,7 @@ _MOST_CONCEPTS = 2_000
 _IN_IT, _AROUND_IT, _WIDELY_AROUND_IT = 0.7, 0.75, 0.62
 _TIGHTEST = 0.6
 _BLOCK = 2_000
+_IS_IN_IT, _COUNTS = pl.col("score") >= _IN_IT, ~pl.col("boilerplate") & ~pl.col("opposite")
 
 
 class Subject(NamedTuple):
@@ -28,9 +29,26 @@ class Subject(NamedTuple):
 
 
 def subjects(view: View, spans: pl.DataFrame) -> Iterator[Subject]:
-    concepts = sorted(view.concepts.values(), key=lambda concept: (-concept.support, concept.id))[:_MOST_CONCEPTS]
-    if spans.is_empty() or not concepts:
+    if spans.is_empty() or not view.concepts:
         return
+    spans, around = _matched(view, spans)
+    for part in spans.filter(_IS_IN_IT, _COUNTS).partition_by("concept"):
+        yield Subject("concept", part)
+    for near in around.partition_by("centre"):
+        if not view.concepts[near["centre"][0]].boilerplate:
+            wider = spans[near["at"]].with_columns(close=near["close"]).filter(_COUNTS)
+            yield Subject("surroundings", wider.filter("close").drop("close"))
+            yield Subject("wider surroundings", wider.drop("close"))
+
+
+def matched_afresh(view: View, spans: pl.DataFrame) -> pl.DataFrame:
+    """Those that fit a concept, each with that concept."""
+    return _matched(view, spans)[0].filter(_IS_IN_IT, _COUNTS) if len(spans) and view.concepts else spans.clear()
+
+
+def _matched(view: View, spans: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The spans with their nearest concepts, and each pair of a span and a concept that it is around."""
+    concepts = sorted(view.concepts.values(), key=lambda concept: (-concept.support, concept.id))[:_MOST_CONCEPTS]
     centres, ids = view.space.centres(concepts), np.array([concept.id for concept in concepts])
     usual = np.sqrt([min(view.space.cohesion(concept), _TIGHTEST) for concept in concepts])
     matched, around = [], []
@@ -44,13 +62,4 @@ def subjects(view: View, spans: pl.DataFrame) -> Iterator[Subject]:
                 {"at": rows + number * _BLOCK, "centre": ids[columns], "close": shares[rows, columns] >= _AROUND_IT}
             )
         )
-    spans = tagged(pl.concat(matched, rechunk=True), view.concepts)
-    counts = ~pl.col("boilerplate") & ~pl.col("opposite")
-
-    for part in spans.filter(pl.col("score") >= _IN_IT, counts).partition_by("concept"):
-        yield Subject("concept", part)
-    for near in pl.concat(around).partition_by("centre"):
-        if not view.concepts[near["centre"][0]].boilerplate:
-            wider = spans[near["at"]].with_columns(close=near["close"]).filter(counts)
-            yield Subject("surroundings", wider.filter("close").drop("close"))
-            yield Subject("wider surroundings", wider.drop("close"))
+    return tagged(pl.concat(matched, rechunk=True), view.concepts), pl.concat(around)

@@ -1,9 +1,11 @@
 """What every part of a digest works from."""
 
+import json
+import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
@@ -11,19 +13,27 @@ import numpy as np
 import polars as pl
 
 from rifflebox.consolidation.space import Space
+from rifflebox.insights.harm import LEAVING, LOST_DATA
+from rifflebox.insights.periods import windows
 from rifflebox.ledger import evidence, frames, reads
 from rifflebox.ledger.rows import ConceptRow, Phrase, SpanKey, opposite_of
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import event_ref
 from rifflebox.schemas.policy import DigestPolicy
 from rifflebox.schemas.records import Quote
-from rifflebox.schemas.vocabulary import Kind, Verdict
+from rifflebox.schemas.vocabulary import Kind, Reason, Status, Verdict
 from rifflebox.text import tone
 from rifflebox.text.vectors import Vectors, unit, unpack
 from rifflebox.text.words import terms
 
 QUOTABLE = pl.col("verdict") == Verdict.PASS.value
-_TREND_SLICES = 10
+COUNTS = pl.col("status").is_in([Status.ATTACHED.value, Status.RESIDUAL.value]) & pl.col("reason").ne_missing(
+    Reason.OWN_OUTPUT.value
+)
+_TREND_SLICES, _DAY = 12, 86_400
+_SLICED_BY_DAY = range(5, 17)
+# Screening misses things, so only a short, plain value may go into a sentence of ours.
+_PLAIN_VALUE = re.compile(r"[\w.+-]{1,30}(?: [\w.+-]{1,15}){0,3}")
 # A slice with fewer messages than this says more about chance than about the theme.
 _FEWEST_IN_A_SLICE = 20
 
@@ -33,7 +43,11 @@ class View:
     tx: Transaction
     policy: DigestPolicy
     events: pl.DataFrame
-    """All before the end of the range. `shown` marks those within it, and `slice` is their place in a trend."""
+    """All before the end of the range. `shown`, `recent` and `baseline` mark those in each."""
+    texts: pl.DataFrame
+    """Of those that count, from the baseline on."""
+    slices: list[datetime]
+    """When each slice of a trend starts. An event's is its `slice`."""
     spans: pl.DataFrame
     """Their spans with a topic, each with its event's columns and whether its concept is `boilerplate`."""
     concepts: dict[int, ConceptRow]
@@ -47,34 +61,53 @@ class View:
     ) -> "View":
         """Events up to the id `after` are left out."""
         shown = pl.col("said") >= since if since else pl.col("said").is_not_null() if until else pl.lit(True)
-        events = _with_slices(frames.event_frame(tx, until, after).with_columns(shown=shown.fill_null(False)))
+        events = frames.event_frame(tx, until, after).with_columns(shown=shown.fill_null(False))
+        events, slices = _with_slices(_with_windows(events, since, policy))
+        texts = events.filter(COUNTS, pl.col("shown") | pl.col("baseline")).select("event", "shown", "text")
+        harms = texts.filter("shown").select(
+            "event", leaving=pl.col("text").str.contains(LEAVING), lost_data=pl.col("text").str.contains(LOST_DATA)
+        )
+        events = events.drop("text").join(harms, on="event", how="left", maintain_order="left")
+        events = events.with_columns(pl.col("leaving", "lost_data").fill_null(False))
         spans, concepts = (
             frames.span_frame(tx, after, with_vectors=True).with_row_index("row"),
             evidence.live_concepts(tx),
         )
         packed = spans.drop_in_place("vector")
         key_phrases = reads.phrases(tx, "key-phrase")
-        spans = spans.join(events.drop("segments", "status", "reason", "detail", "language"), on="event").sort("row")
-        return cls(tx, policy, events, tagged(spans, concepts), concepts, reads.labels(tx), key_phrases, packed)
+        of_events = events.with_columns(unplaced=pl.col("status") == Status.RESIDUAL.value)
+        of_events = of_events.drop("segments", "status", "reason", "detail", "language", "source")
+        spans = spans.join(of_events, on="event").sort("row")
+        return cls(
+            tx, policy, events, texts, slices, tagged(spans, concepts), concepts, reads.labels(tx), key_phrases, packed
+        )
 
     def vectors(self, rows: list[int] | pl.Series) -> Vectors:
         return unpack(self.packed.gather(rows).to_list())
 
-    def quotes(self, spans: pl.DataFrame, concept_id: int, count: int) -> tuple[Quote, ...]:
-        """Spans that bear out a concept's label and say a little more, from different voices in different words."""
+    def quotes(
+        self, spans: pl.DataFrame, concept_id: int | None, count: int, phrases: Sequence[Phrase] = ()
+    ) -> tuple[Quote, ...]:
+        """Spans that bear out a concept's label and say a little more, from different voices in different words.
+
+        With no concept, those that are most typical of the set.
+        """
         spans = spans.filter(QUOTABLE)
         if spans.is_empty():
             return ()
         length = spans["length"].to_numpy()
-        telling = self.vectors(spans["row"]) @ unit(self.concepts[concept_id].mean)
+        vectors, concept = self.vectors(spans["row"]), self.concepts.get(concept_id or 0)
+        telling = vectors @ unit(concept.mean if concept else vectors.mean(axis=0))
         telling += 0.3 * np.minimum(length, 70) / 70 - 0.15 * (length > 100) + 0.15 * spans["leads"].to_numpy()
-        telling += 0.15 * (spans["kind"] == self.concepts[concept_id].kind.value).to_numpy()
+        telling += 0.15 * (spans["kind"] == (concept.kind if concept else self.kind_of(spans)).value).to_numpy()
         rows = spans[np.argsort(-telling, kind="stable")[: count * 6]].to_dicts()
         texts = frames.span_texts(self.tx, (SpanKey(row["event"], row["position"]) for row in rows))
-        keys = [terms(phrase.text) for phrase in self.key_phrases.get(concept_id, ())[:2]]
+        keys = [terms(phrase.text) for phrase in self.key_phrases.get(concept_id or 0, phrases)[:2]]
         for row in rows:
             row["text"] = texts[SpanKey(row["event"], row["position"])]
-        rows.sort(key=lambda row: [key.isdisjoint(terms(row["text"])) for key in keys])
+        rows.sort(
+            key=lambda row: (sum(key.isdisjoint(terms(row["text"])) for key in keys), _is_a_fragment(row["text"]))
+        )
         chosen: dict[frozenset[str], dict[str, Any]] = {}
         for row in rows:
             if all(row["voice"] != other["voice"] for other in chosen.values()):
@@ -100,10 +133,53 @@ class View:
 
     def trend(self, spans: pl.DataFrame) -> tuple[float, ...]:
         """These spans' messages as a share of all, over equal slices of the range."""
-        totals = self._slice_totals
+        totals = self.slice_totals
         slices = dict(zip(spans["event"], spans["slice"], strict=True)).values()
         hits = np.bincount([each for each in slices if each is not None], minlength=len(totals))
         return tuple(np.round(hits / np.maximum(totals, 1), 4).tolist())
+
+    def shares(self, messages: pl.DataFrame) -> tuple[float | None, float | None]:
+        """Of the recent period and of the baseline. None when there is nothing to compare."""
+        recent, baseline = self._period_totals
+        if not (recent and baseline):
+            return None, None
+        return round(int(messages["recent"].sum()) / recent, 5), round(int(messages["baseline"].sum()) / baseline, 5)
+
+    def rating_agrees(self, with_praise: bool) -> pl.Expr:
+        """Stars never decide a stance, but those that contradict it make a poor example of it."""
+        usual = float(self._ratings.mean()) if len(self._ratings) else 0.0
+        return (pl.col("rating") >= usual if with_praise else pl.col("rating") <= usual).fill_null(True)
+
+    @cached_property
+    def counted(self) -> pl.DataFrame:
+        """The events that are traffic: not held, taken back, or our own output."""
+        return self.events.filter(COUNTS)
+
+    @cached_property
+    def links(self) -> pl.DataFrame:
+        """The range's spans in concepts that are no boilerplate."""
+        return self.spans.filter("shown", pl.col("concept").is_not_null(), ~pl.col("boilerplate"))
+
+    @cached_property
+    def ratings(self) -> pl.Series:
+        return self.counted.filter("shown")["rating"].drop_nulls()
+
+    @cached_property
+    def segments(self) -> pl.DataFrame:
+        """A row for each segment of each event in the range. The source is one."""
+        shown = self.counted.filter("shown").with_columns(day=(pl.col("said").dt.epoch("s") // _DAY).fill_null(0))
+        values = [
+            (spelt, source, name, value)
+            for spelt, source in shown.select("segments", "source").unique().iter_rows()
+            for name, value in (json.loads(spelt) | {"source": source}).items()
+            if _PLAIN_VALUE.fullmatch(value)
+        ]
+        known = pl.DataFrame(values, dict.fromkeys(("segments", "source", "name", "value"), pl.String), orient="row")
+        return shown.join(known, on=["segments", "source"]).select("event", "voice", "day", "name", "value")
+
+    @cached_property
+    def _period_totals(self) -> tuple[int, int]:
+        return int(self.events["recent"].sum()), int(self.events["baseline"].sum())
 
     @cached_property
     def space(self) -> Space:
@@ -114,8 +190,8 @@ class View:
         return self.events["rating"].drop_nulls().to_numpy()
 
     @cached_property
-    def _slice_totals(self) -> np.ndarray:
-        return np.bincount(self.events["slice"].drop_nulls().to_numpy())
+    def slice_totals(self) -> np.ndarray:
+        return np.bincount(self.events["slice"].drop_nulls().to_numpy(), minlength=len(self.slices))
 
 
 def tagged(spans: pl.DataFrame, concepts: Mapping[int, ConceptRow]) -> pl.DataFrame:
@@ -129,7 +205,7 @@ def tagged(spans: pl.DataFrame, concepts: Mapping[int, ConceptRow]) -> pl.DataFr
 def leading_concepts(spans: pl.DataFrame) -> list[int]:
     """By their voices among these spans, with more weight on those that open with them."""
     said = set(zip(spans["concept"], spans["voice"], spans["leads"], strict=True))
-    voices = Counter(concept for concept, _, leads in said for _ in range(3 if leads else 1))
+    voices = Counter(concept for concept, _, leads in said if concept for _ in range(3 if leads else 1))
     return sorted(voices, key=lambda concept: (-voices[concept], concept))
 
 
@@ -141,10 +217,26 @@ def own_ids(spans: pl.DataFrame) -> tuple[str, ...]:
     return tuple(spans.unique("event", maintain_order=True)["own_id"])
 
 
-def _with_slices(events: pl.DataFrame) -> pl.DataFrame:
+def _is_a_fragment(text: str) -> bool:
+    return text.startswith(("and ", "but ", "however", "also", "plus ", ", "))
+
+
+def _with_windows(events: pl.DataFrame, since: datetime | None, policy: DigestPolicy) -> pl.DataFrame:
+    if not (starts := windows(events.filter(COUNTS)["said"], since, policy.baseline_days)):
+        return events.with_columns(recent=False, baseline=False)
+    recent, baseline = pl.col("said") >= starts.recent, pl.col("said").is_between(*starts, closed="left")
+    return events.with_columns(recent=recent.fill_null(False), baseline=baseline.fill_null(False))
+
+
+def _with_slices(events: pl.DataFrame) -> tuple[pl.DataFrame, list[datetime]]:
+    """A week or two is cut into its days, and any other range into equal parts."""
     seconds = pl.when("shown").then(pl.col("said").dt.epoch("s"))
     first, last, count = events.select(first=seconds.min(), last=seconds.max(), count=seconds.count()).row(0)
     slices = min(_TREND_SLICES, count // _FEWEST_IN_A_SLICE)
     if slices < 2 or first == last:
-        return events.with_columns(slice=pl.lit(None, pl.Int64))
-    return events.with_columns(slice=((seconds - first) * slices // (last - first)).clip(0, slices - 1))
+        return events.with_columns(slice=pl.lit(None, pl.Int64)), []
+    if (days := last // _DAY - first // _DAY + 1) in _SLICED_BY_DAY and count >= days * _FEWEST_IN_A_SLICE // 2:
+        first, slices = first - first % _DAY, days
+        last = first + days * _DAY
+    starts = [datetime.fromtimestamp(first + (last - first) * at // slices, UTC) for at in range(slices)]
+    return events.with_columns(slice=((seconds - first) * slices // (last - first)).clip(0, slices - 1)), starts

@@ -1,5 +1,6 @@
 """Numbers and dates as a reader says them."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 
@@ -15,3 +16,17 @@ def day(moment: datetime, *, hour: bool = False) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def listed(items: Sequence[str], most: int) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
+
+
+def days(first: datetime, last: datetime) -> str:
+    """ "10 to 16 Jul 2023"."""
+    if first.date() == last.date():
+        return day(first)
+    start = (
+        day(first) if first.year != last.year else f"{first.day} {first:%b}" if first.month != last.month else first.day
+    )
+    return f"{start} to {day(last)}"

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from rifflebox.ledger.tables import (
     acceptances,
     blocks,
+    bookmarks,
     commits,
     concepts,
     counters,
@@ -39,6 +40,7 @@ _CHAINED = (
     (proposals, ("id", "action", "state", "concept_id", "target_id", "author", "decided_by")),
     (texts, ("role", "owner_id", "position", "event_id")),
     (verdicts, ("event_id", "verdict", "review", "campaign")),
+    (bookmarks, ("kind", "position")),
     (blocks, ("source",)),
     (acceptances, ("classifier",)),
 )

@@ -7,7 +7,18 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from rifflebox.ledger.rows import NOBODY
-from rifflebox.ledger.tables import commits, events, proposals, rejects, sketches, spans, texts, tombstones, vectors
+from rifflebox.ledger.tables import (
+    bookmarks,
+    commits,
+    events,
+    proposals,
+    rejects,
+    sketches,
+    spans,
+    texts,
+    tombstones,
+    vectors,
+)
 from rifflebox.ledger.transaction import Transaction, chunks
 
 ERASED = "[erased]"
@@ -41,8 +52,14 @@ def concepts_named_with(tx: Transaction, words: re.Pattern[str]) -> set[int]:
 
 def strike_out(tx: Transaction, words: re.Pattern[str], *, from_names: bool) -> None:
     """From what the team itself wrote, and with `from_names` from every name that a concept has had."""
-    places = [(commits.c.note, sa.true()), (proposals.c.note, sa.true())]
-    for column, where in [*places, (proposals.c.label, sa.true()), (texts.c.text, _NAMES)] if from_names else places:
+    places: list[tuple[sa.Column[str], sa.ColumnElement[bool]]] = [
+        (commits.c.note, sa.true()),
+        (proposals.c.note, sa.true()),
+    ]
+    watching = commits.c.cause.in_(("watch", "unwatch"))
+    names = [(proposals.c.label, sa.true()), (texts.c.text, _NAMES), (commits.c.about, watching)]
+    names.append((bookmarks.c.name, bookmarks.c.kind == "watch"))
+    for column, where in [*places, *names] if from_names else places:
         table = column.table
         for (text,) in tx.rows(sa.select(column).distinct().where(tx.owns(table), where, column.is_not(None))):
             if words.search(text):

@@ -1,4 +1,4 @@
-"""What a digest reads: tables without text, and the text of chosen spans."""
+"""What a digest reads: tables of events and spans, and the text of chosen ones."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -28,6 +28,8 @@ def event_frame(tx: Transaction, until: datetime | None, after: int = 0) -> pl.D
         "language": (events.c.language, pl.String),
         "rating": (events.c.rating, pl.Float64),
         "segments": (sa.cast(events.c.segments, sa.Text), pl.String),
+        "source": (events.c.source, pl.String),
+        "text": (events.c.text, pl.String),
         "verdict": (VERDICT, pl.String),
         "status": (sa.func.coalesce(statuses.c.status, Status.PENDING.value), pl.String),
         "reason": (statuses.c.reason, pl.String),
@@ -47,6 +49,7 @@ def span_frame(tx: Transaction, after: int = 0, *, with_vectors: bool = False) -
         "score": (placements.c.score, pl.Float64),
         "length": (spans.c.stop - spans.c.start, pl.Int64),
         "leads": (spans.c.leads | spans.c.main, pl.Boolean),
+        "main": (spans.c.main, pl.Boolean),
         "stance": (spans.c.stance, pl.String),
         "kind": (spans.c.kind, pl.String),
     }
@@ -70,6 +73,11 @@ def event_texts(tx: Transaction, event_ids: Iterable[int], longest: int) -> dict
     """Longer messages are left out."""
     query = sa.select(*events.c["id", "text"]).where(tx.owns(events), sa.func.length(events.c.text) <= longest)
     return {row.id: readable_lines(row.text) for row in tx.rows_among(query, events.c.id, event_ids)}
+
+
+def latest_said(tx: Transaction) -> datetime | None:
+    found: datetime | None = tx.scalar(sa.select(sa.func.max(events.c.said)).where(tx.owns(events)))
+    return found
 
 
 def id_before_latest(tx: Transaction, count: int) -> int:

@@ -106,6 +106,14 @@ commits = _scoped(
     sa.Column("note", sa.Text),
 )
 
+bookmarks = _versioned(
+    "bookmarks",
+    _key("kind", sa.Text),
+    _key("position", sa.Integer),
+    _required("name", sa.Text),
+    _required("body", sa.JSON),
+)
+
 blocks = _versioned("blocks", _key("source", sa.Text))
 
 # Weights that were trained in this scope, and which of them are in force. With none, the shipped ones are.

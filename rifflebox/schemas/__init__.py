@@ -1,6 +1,21 @@
 """Records, the policy and errors. No I/O."""
 
-from rifflebox.schemas.digest import Digest, DigestConcept, DigestException, ResidualGroup, Theme, ThemePart
+from rifflebox.schemas.comparison import Affected, Compared, Comparison, Outcome
+from rifflebox.schemas.digest import (
+    Digest,
+    DigestConcept,
+    DigestException,
+    Harm,
+    Mark,
+    NearMiss,
+    Period,
+    ResidualGroup,
+    Side,
+    Slice,
+    Theme,
+    ThemePart,
+    Watch,
+)
 from rifflebox.schemas.errors import InputError, ModelError, NotFoundError, PolicyError, RiffleboxError, StoreError
 from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.records import (
@@ -39,7 +54,10 @@ from rifflebox.schemas.vocabulary import (
 __all__ = [
     "Action",
     "Admission",
+    "Affected",
     "Commit",
+    "Compared",
+    "Comparison",
     "Concept",
     "ConceptChange",
     "ConceptDetail",
@@ -52,12 +70,17 @@ __all__ = [
     "Event",
     "EventDetail",
     "Finding",
+    "Harm",
     "Impact",
     "InputError",
     "Kind",
+    "Mark",
     "ModelError",
+    "NearMiss",
     "NotFoundError",
     "Operation",
+    "Outcome",
+    "Period",
     "Policy",
     "PolicyError",
     "Producer",
@@ -71,6 +94,8 @@ __all__ = [
     "RiffleboxError",
     "Rule",
     "Scan",
+    "Side",
+    "Slice",
     "Source",
     "Span",
     "Stance",
@@ -85,4 +110,5 @@ __all__ = [
     "Trial",
     "Verdict",
     "Verification",
+    "Watch",
 ]

@@ -8,8 +8,42 @@ from rifflebox.schemas.records import Quote
 from rifflebox.schemas.vocabulary import Kind, Status
 
 
+class Period(Record):
+    first: datetime
+    last: datetime
+    """The times of its earliest and latest messages."""
+    messages: int
+    rating: float | None
+    lowest: float | None
+    """The share of its ratings that are the scope's lowest."""
+
+    @property
+    def daily(self) -> float:
+        return self.messages / ((self.last.date() - self.first.date()).days + 1)
+
+
+class Mark(Record):
+    name: str
+    time: datetime
+
+
+class Harm(Record):
+    stars_lost: float | None
+    """How much higher the range's mean rating would be without these messages."""
+    leaving: int
+    lost_data: int
+    """The voices that speak of each."""
+
+
+class Side(Record):
+    voices: int
+    quotes: tuple[Quote, ...]
+
+
 class DigestException(Record):
-    kind: Literal["new", "spike", "drop", "dissent", "outlier"]
+    kind: Literal["new", "spike", "drop", "segment", "dissent", "outlier"]
+    ref: str
+    """Its concept, or else a typical message. `acknowledge` takes it."""
     title: str
     why: str
     alert: bool
@@ -20,6 +54,13 @@ class DigestException(Record):
     onset: datetime | None = None
     ended: datetime | None = None
     trend: tuple[float, ...] = ()
+    key_words: tuple[str, ...] = ()
+    share: float | None = None
+    was: float | None = None
+    """Of a rise or fall: its share of messages during it, and before."""
+    segment: str | None = None
+    harm: Harm | None = None
+    state: Literal["acknowledged", "muted"] | None = None
 
 
 class ThemePart(Record):
@@ -34,6 +75,11 @@ class Theme(Record):
     label: str
     messages: int
     concepts: tuple[ThemePart, ...]
+    harm: Harm | None = None
+    minority: Side | None = None
+    corrections: Side | None = None
+    trend: tuple[float, ...] = ()
+    """These four are given only in a digest."""
 
 
 class DigestConcept(Record):
@@ -48,7 +94,15 @@ class DigestConcept(Record):
     leading: int
     """Those of the voices that open with it."""
     share: float
+    recent: float | None
+    was: float | None
+    """Its shares of the digest's `recent` and `baseline` periods."""
     rating: float | None
+    harm: Harm
+    minority: Side | None
+    """Those who speak well of a problem, or badly of what is praised."""
+    corrections: Side | None
+    """Those who say that it is fixed, or happens only in some cases."""
     quotes: tuple[Quote, ...]
     trend: tuple[float, ...]
     """Its share of all messages in equal slices of the range."""
@@ -59,6 +113,36 @@ class ResidualGroup(Record):
     description: str
     messages: int
     quotes: tuple[Quote, ...]
+    trend: tuple[float, ...]
+    recent: float | None
+    was: float | None
+    growing: bool
+    """Its share has grown beyond chance."""
+
+
+class NearMiss(Record):
+    """Residuals that agree with each other, and are too few for a concept."""
+
+    ref: str
+    voices: int
+    nearest: str | None
+    events: tuple[str, ...]
+    quotes: tuple[Quote, ...]
+
+
+class Watch(Record):
+    phrase: str
+    messages: int
+    share: float
+    recent: float | None
+    was: float | None
+    trend: tuple[float, ...]
+    quotes: tuple[Quote, ...]
+
+
+class Slice(Record):
+    start: datetime
+    messages: int
 
 
 class Digest(Record):
@@ -75,7 +159,18 @@ class Digest(Record):
     """The sum of `counts`."""
     counts: dict[Status, int]
     rating: float | None
+    recent: Period | None
+    """The range, or with no `since` its last week."""
+    baseline: Period | None
+    """What that is compared with."""
+    slices: tuple[Slice, ...]
+    """Of the range. Every trend has one share for each."""
+    marks: tuple[Mark, ...]
     exceptions: tuple[DigestException, ...]
+    quiet: tuple[DigestException, ...]
+    """Exceptions that a person has acknowledged or muted."""
+    watches: tuple[Watch, ...]
+    near_misses: tuple[NearMiss, ...]
     themes: tuple[Theme, ...]
     concepts: tuple[DigestConcept, ...]
     boilerplate: tuple[DigestConcept, ...]

@@ -129,6 +129,7 @@ class DigestPolicy(_Section):
     growth: float = Field(default=2, gt=1)
     alert_growth: float = Field(default=3, gt=1)
     significance: Fraction = 0.01
+    baseline_days: float = Field(default=56, gt=0, le=3_650)
     outliers: int = Field(default=20, ge=0, le=1_000)
 
 
@@ -163,7 +164,7 @@ class WebhookPolicy(_Section):
 class WorkerPolicy(_Section):
     max_pending: int = Field(default=10_000, ge=1)
     digest_every_seconds: Seconds = 3_600
-    alerts_every_seconds: Seconds = 30
+    alerts_every_seconds: Seconds = 2
     history: int = Field(default=50_000, ge=100)
 
 

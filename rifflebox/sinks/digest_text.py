@@ -1,4 +1,4 @@
-"""The digest for a reader: no hashes, states or internal terms."""
+"""The digest, and a comparison, for the terminal."""
 
 from collections.abc import Sequence
 
@@ -6,164 +6,187 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from rifflebox.insights.wording import counted, day, percent
-from rifflebox.schemas.digest import Digest, DigestConcept, DigestException, Theme
-from rifflebox.schemas.vocabulary import Kind, Status
+from rifflebox.insights.wording import counted, day, days, listed, percent
+from rifflebox.schemas.comparison import Compared, Comparison, Outcome
+from rifflebox.schemas.digest import Digest, DigestConcept, DigestException
+from rifflebox.schemas.records import Quote
+from rifflebox.sinks import digest_outline as outline
+from rifflebox.sinks.digest_outline import Section
 from rifflebox.sinks.terminal import one_line, sparkline, visible
 
-_WIDEST = 110
-_ALWAYS_LARGE_ENOUGH = 30
-# How many of each are shown unless all are asked for. Exceptions have their own room, whatever the volume.
-_SECTIONS = (
-    (Kind.PROBLEM, "PROBLEMS", 10),
-    (Kind.REQUEST, "REQUESTS", 8),
-    (Kind.QUESTION, "QUESTIONS", 4),
-    (Kind.PRAISE, "PRAISE", 3),
-    (Kind.REMARK, "ALSO SAID", 5),
-)
+_WIDEST, _INDENT = 110, 7
+_STYLES = {"alert": "bold red", "growing": "bold yellow"}
+_QUOTES = {"dissent": 2, "drop": 0, "ended": 0}
+_OUTCOMES = {Outcome.FELL: "FELL", Outcome.ROSE: "ROSE", Outcome.UNCLEAR: "NO CLEAR CHANGE"}
 
 
 def print_digest(console: Console, digest: Digest, *, everything: bool = False) -> None:
-    _Page(console, digest, everything).print()
+    _DigestPage(console, digest, everything).print()
+
+
+def print_comparison(console: Console, comparison: Comparison, *, everything: bool = False) -> None:
+    page, mark = _Page(console, everything), comparison.mark
+    page.wrapped(
+        f"{mark.name}, {day(mark.time, hour=bool(mark.time.hour))} · {days(comparison.first, comparison.last)}",
+        style="bold",
+    )
+    page.wrapped(f"{counted(comparison.before, 'message')} before it, and {comparison.after:,} after")
+    for outcome, heading in _OUTCOMES.items():
+        if items := [each for each in comparison.concepts if each.outcome == outcome]:
+            items = sorted(items, key=lambda each: -each.after) if outcome == Outcome.UNCLEAR else items
+            for each in items[: page.heading(heading, len(items), 5)]:
+                _print_compared(page, each)
+    if not comparison.concepts:
+        page.wrapped("No problem was raised by enough voices on either side. Name a concept to compare it anyway.")
+    console.print()
+    for note in (
+        *comparison.notes,
+        "Shares are of all messages on each side. A change need not be the release's doing.",
+    ):
+        page.wrapped(note, style="dim")
+
+
+def _print_compared(page: "_Page", item: Compared) -> None:
+    page.entry(item.id, item.label, sparkline(item.trend), "bold")
+    page.wrapped(
+        f"{percent(item.share_before)} before ({item.before:,}), {percent(item.share_after)} after ({item.after:,}).",
+        indent=_INDENT,
+    )
+    if places := [f"{each.segment}: {each.voices:,} of {each.messages:,}" for each in item.still_affected]:
+        page.wrapped(f"Still reported on {listed(places, 4)}.", indent=_INDENT)
+    for quote in item.quotes[:1]:
+        page.quote(quote.text)
 
 
 class _Page:
+    def __init__(self, console: Console, everything: bool) -> None:
+        self.console, self.everything = console, everything
+        self.width = max(50, min(console.width, _WIDEST))
+
+    def heading(self, heading: str, total: int, room: int, columns: str = "", style: str = "bold") -> int:
+        """Print the heading, and return how many of its items to show."""
+        room = total if self.everything else min(room, total)
+        self.console.print()
+        name, bracket, rest = heading.partition("(")
+        count = f"  {room} of {total:,}" if room < total else ""
+        self._row(Text.assemble((name.upper() + bracket + rest, style), (count, "dim")), columns)
+        return room
+
+    def entry(self, ref: str, title: str, right: str = "", style: str = "") -> None:
+        lines = Text(visible(title), style).wrap(self.console, self.width - cell_len(right) - _INDENT - 1)
+        for at, line in enumerate(lines):
+            line.rstrip()
+            self._row(Text.assemble(("" if at else ref + " ").ljust(_INDENT), line), "" if at else right)
+
+    def quote(self, text: str, lead: str = "") -> None:
+        self.console.print(Text(f"{' ' * _INDENT}{lead}“{one_line(text, max(20, self.width - 9 - len(lead)))}”", "dim"))
+
+    def wrapped(self, text: str, *, indent: int = 0, style: str = "") -> None:
+        for line in Text(visible(text)).wrap(self.console, self.width - indent) if text else ():
+            self.console.print(Text(" " * indent + line.plain.rstrip(), style))
+
+    def _row(self, left: Text, right: str) -> None:
+        gap = " " * max(1, self.width - left.cell_len - cell_len(right)) if right else ""
+        self.console.print(Text.assemble(left, gap, right.rstrip()))
+
+
+class _DigestPage(_Page):
     def __init__(self, console: Console, digest: Digest, everything: bool) -> None:
-        self._console, self._digest, self._everything = console, digest, everything
-        self._width = max(50, min(console.width, _WIDEST))
-        # Beside large concepts and disputes, the very small ones are left to --all.
-        self._least = 0 if everything else min(digest.messages // 300, _ALWAYS_LARGE_ENOUGH)
+        super().__init__(console, everything)
+        self._digest = digest
 
     def print(self) -> None:
         digest = self._digest
         if not digest.messages:
-            within = " in that range" if digest.since or digest.until else ""
-            self._wrapped(f"The scope `{digest.scope}` has no messages{within}.")
+            self.wrapped(outline.emptiness(digest))
         else:
-            self._headline()
-            rises = self._of_kind("new", "spike")
-            disputes = [each for each in self._of_kind("dissent") if len(each.events) >= self._least]
-            concepts = [each for each in digest.concepts if each.voices >= self._least]
-            self._shifts("ACT NOW", "bold red", [each for each in rises if each.alert], 5)
-            self._shifts("GROWING", "bold yellow", [each for each in rises if not each.alert and not each.ended], 3)
-            self._shifts("FLARED UP EARLIER", "bold", [each for each in rises if each.ended], 3)
-            self._shifts("DISPUTED", "bold", disputes, 2, quotes=2)
-            self._outliers(self._of_kind("outlier"))
-            self._shifts("FADING", "bold", self._of_kind("drop"), 2, quotes=0)
-            for kind, heading, room in _SECTIONS:
-                self._concepts(heading, [each for each in concepts if each.kind == kind], room)
-            if len(digest.themes) < len(digest.concepts):
-                self._themes(digest.themes)
-            self._accounts()
-        self._footnotes()
-
-    def _of_kind(self, *kinds: str) -> list[DigestException]:
-        return [each for each in self._digest.exceptions if each.kind in kinds]
-
-    def _headline(self) -> None:
-        digest, parts = self._digest, []
-        if digest.first and digest.last:
-            parts.append(" to ".join(dict.fromkeys([day(digest.first), day(digest.last)])))
-        parts.append(counted(digest.messages, "message"))
-        if digest.rating is not None:
-            parts.append(f"rated {digest.rating:.2f} on average")
-        self._wrapped(" · ".join(parts), style="bold")
-
-    def _heading(self, heading: str, style: str, total: int, room: int, columns: str = "") -> int:
-        """Print the heading, and return how many of its items to show."""
-        room = total if self._everything else min(room, total)
-        self._console.print()
-        self._row(Text.assemble((heading, style), (f"  {room} of {total:,}" if room < total else "", "dim")), columns)
-        return room
-
-    def _shifts(self, heading: str, style: str, items: Sequence[DigestException], room: int, quotes: int = 1) -> None:
-        for item in items[: self._heading(heading, style, len(items), room)] if items else ():
-            self._entry(item.concepts[0], item.title, sparkline(item.trend), "bold")
-            self._wrapped(item.why, indent=7)
-            for quote in item.quotes[:quotes]:
-                self._quote(quote.text)
-            if self._everything:
-                self._wrapped("Messages: " + " ".join(one_line(own, 260) for own in item.events), indent=7, style="dim")
-
-    def _outliers(self, items: Sequence[DigestException]) -> None:
-        heading = "SAID ONCE, WORTH A LOOK (unverified)"
-        for item in items[: self._heading(heading, "bold", len(items), 4)] if items else ():
-            lines = Text(f"“{one_line(item.title, 3 * self._width - 45)}”").wrap(self._console, self._width - 7)
-            for at, line in enumerate(lines):
-                self._console.print(Text.assemble(("" if at else item.quotes[0].ref).ljust(7), line.plain.rstrip()))
-
-    def _concepts(self, heading: str, concepts: Sequence[DigestConcept], room: int) -> None:
-        if not concepts:
-            return
-        rated, trend = self._digest.rating is not None, len(concepts[0].trend) if self._width >= 78 else 0
-
-        def columns(messages: str, share: str, rating: str, line: str) -> str:
-            return f"{messages:>8} {share:>6}" + f" {rating:>6}" * rated + f"  {line[:trend]:<{trend}}" * bool(trend)
-
-        shown = self._heading(
-            heading, "bold", len(concepts), room, columns("messages", "share", "rating", "trend" * (trend > 4))
-        )
-        for at, concept in enumerate(sorted(concepts[:shown], key=lambda concept: -concept.messages)):
-            rating = "" if concept.rating is None else f"{concept.rating:.1f}"
-            share = percent(concept.share).replace("under ", "<")
-            self._entry(
-                concept.id, concept.label, columns(f"{concept.messages:,}", share, rating, sparkline(concept.trend))
-            )
-            if concept.voices * 2 < concept.messages:
-                self._wrapped(f"from only {counted(concept.voices, 'independent voice')}", indent=7)
-            others = [quote for quote in concept.quotes if quote.text.lower().strip(".!? ") != concept.label.lower()]
-            if others and (at < room // 3 or self._everything):
-                self._quote(others[0].text)
-
-    def _themes(self, themes: Sequence[Theme]) -> None:
-        for theme in themes[: self._heading("THEMES", "bold", len(themes), 8, "messages concepts")]:
-            self._entry("", theme.label, f"{theme.messages:>8,} {len(theme.concepts):>8}")
-
-    def _accounts(self) -> None:
-        digest = self._digest
-        parts = [(digest.counts[Status.ATTACHED], "with a topic")]
-        parts += [(group.messages, group.description) for group in digest.residuals]
-        parts += [
-            (digest.counts[Status.QUARANTINED], "held for review (`rifflebox quarantine list`)"),
-            (digest.counts[Status.PENDING], "still waiting"),
-            (digest.counts[Status.RETRACTED], "retracted"),
-            (digest.counts[Status.ERASED], "erased"),
-        ]
-        self._console.print()
-        self._wrapped(
-            f"ALL {digest.messages:,}: " + ", ".join(f"{count:,} {what}" for count, what in parts if count) + "."
-        )
-        if digest.boilerplate:
-            examples = ", ".join(f"“{each.label}”" for each in digest.boilerplate[: None if self._everything else 3])
-            self._wrapped(f"Said in passing or about nothing in particular, so not listed: {examples}.", style="dim")
-
-    def _footnotes(self) -> None:
-        digest = self._digest
-        notes = list(digest.notes)
-        if digest.suspect:
-            notes.append(f"{counted(digest.suspect, 'suspect message')}: counted, but not quoted.")
-        if digest.rejects:
-            notes.append(f"{counted(digest.rejects, 'row')} could not be read: see `rifflebox export rejects`.")
+            for at, line in enumerate(outline.headline(digest)):
+                self.wrapped(line, style="" if at else "bold")
+            for section in outline.exception_sections(digest, everything=self.everything):
+                self._exceptions(section)
+            self._watches()
+            self._near_misses()
+            for topics in outline.topic_sections(digest, everything=self.everything):
+                self._concepts(topics)
+            self._themes()
+            self.console.print()
+            self.wrapped(f"ALL {digest.messages:,}: {outline.accounts_line(digest)}")
+            for group in digest.residuals if self.everything else ():
+                self.entry("", group.description, f"{group.messages:,}  {sparkline(group.trend)}")
+        for note in outline.footnotes(digest, everything=self.everything):
+            self.wrapped(note, style="dim")
         if digest.messages:
-            notes.append(
-                "A message can have several topics. Evidence: `rifflebox show ID`. More: `rifflebox digest --all`."
+            more = "Evidence: `rifflebox show ID`. More: `rifflebox digest --all`."
+            self.wrapped(f"A message can have several topics. {more}", style="dim")
+
+    def _exceptions(self, section: Section[DigestException]) -> None:
+        style = _STYLES.get(section.key, "bold")
+        for item in section.items[: self.heading(section.heading, len(section.items), section.room, style=style)]:
+            if item.kind == "outlier":
+                self.entry(item.ref, f"“{one_line(item.title, 3 * self.width - 45)}”")
+                continue
+            self.entry(item.ref, item.title, sparkline(item.trend), "bold")
+            self.wrapped(item.why, indent=_INDENT)
+            words = ", ".join(item.key_words) if section.key in _STYLES else ""
+            self.wrapped(
+                " · ".join(filter(None, (words and f"key words: {words}", outline.harm(item.harm)))), indent=_INDENT
             )
-        for note in notes:
-            self._wrapped(note, style="dim")
+            for quote in _saying_more(item.quotes, item.title)[: 3 if self.everything else _QUOTES.get(section.key, 1)]:
+                self.quote(quote)
+            if self.everything:
+                ids = " ".join(one_line(own, 260) for own in item.events)
+                self.wrapped(f"Messages: {ids}", indent=_INDENT, style="dim")
 
-    def _entry(self, ref: str, title: str, right: str, style: str = "") -> None:
-        lines = Text(visible(title), style).wrap(self._console, self._width - cell_len(right) - 8)
-        for at, line in enumerate(lines):
-            line.rstrip()
-            self._row(Text.assemble(("" if at else ref).ljust(7), line), "" if at else right)
+    def _watches(self) -> None:
+        if watches := self._digest.watches:
+            self.heading("Watched", len(watches), len(watches))
+        for each in watches:
+            self.entry("", f"{each.phrase}: {outline.watch_line(self._digest, each)}", sparkline(each.trend))
 
-    def _row(self, left: Text, right: str) -> None:
-        gap = " " * max(1, self._width - left.cell_len - cell_len(right)) if right else ""
-        self._console.print(Text.assemble(left, gap, right.rstrip()))
+    def _near_misses(self) -> None:
+        misses = self._digest.near_misses
+        for each in misses[: self.heading("A few agree, no topic yet", len(misses), 3, "voices")] if misses else ():
+            self.entry(each.quotes[0].ref, f"“{one_line(each.quotes[0].text, self.width - 20)}”", f"{each.voices:,}")
+            for quote in each.quotes[1:] if self.everything else ():
+                self.quote(quote.text)
 
-    def _quote(self, text: str) -> None:
-        self._console.print(Text(f"       “{one_line(text, self._width - 9)}”", "dim"))
+    def _concepts(self, section: Section[DigestConcept]) -> None:
+        digest, concepts = self._digest, section.items
+        rated, trend = digest.rating is not None, len(digest.slices) if self.width >= 90 else 0
+        compared = bool(digest.since and digest.baseline)
 
-    def _wrapped(self, text: str, *, indent: int = 0, style: str = "") -> None:
-        for line in Text(visible(text)).wrap(self._console, self._width - indent):
-            self._console.print(Text(" " * indent + line.plain.rstrip(), style))
+        def columns(messages: str, share: str, was: str, rating: str, line: str) -> str:
+            figures = f"{messages:>8} {share:>6}" + f" {was:>6}" * compared + f" {rating:>6}" * rated
+            return figures + f"  {line[:trend]:<{trend}}" * bool(trend)
+
+        names = columns("messages", "share", "was", "rating", "trend" * (trend > 4))
+        for at, each in enumerate(
+            outline.by_size(concepts[: self.heading(section.heading, len(concepts), section.room, names)])
+        ):
+            rating = "" if each.rating is None else f"{each.rating:.1f}"
+            share, was = (percent(part or 0).replace("under ", "<") for part in (each.share, each.was))
+            self.entry(each.id, each.label, columns(f"{each.messages:,}", share, was, rating, sparkline(each.trend)))
+            few = [f"from only {counted(each.voices, 'independent voice')}"] * (each.voices * 2 < each.messages)
+            sides = list(outline.other_sides(each))
+            is_leading = at < section.room // 3 or self.everything
+            remarks = [*few, outline.harm(each.harm), *([] if is_leading else [lead for lead, _ in sides])]
+            self.wrapped(" · ".join(filter(None, remarks)), indent=_INDENT, style="dim")
+            if is_leading:
+                for quote in _saying_more(each.quotes, each.label)[:1]:
+                    self.quote(quote)
+                for lead, side in sides:
+                    self.quote(side.quotes[0].text, f"{lead}: ") if side.quotes else self.wrapped(lead, indent=_INDENT)
+
+    def _themes(self) -> None:
+        if not (themes := outline.themes(self._digest)):
+            return
+        rated = self._digest.rating is not None
+        names = "messages" + " stars lost" * rated + " leaving lost data"
+        for theme in themes[: self.heading("Themes", len(themes), 6, names)]:
+            stars = max(0, theme.harm.stars_lost or 0) if theme.harm else 0
+            counts = f"{theme.harm.leaving:>8,}{theme.harm.lost_data:>10,}" if theme.harm else ""
+            self.entry("", theme.label, f"{theme.messages:>8,}" + f"{stars:>11.2f}" * rated + counts)
+
+
+def _saying_more(quotes: Sequence[Quote], title: str) -> list[str]:
+    return [quote.text for quote in quotes if quote.text.lower().strip(".!? ") != title.lower()]

@@ -38,7 +38,7 @@ def print_record(console: Console, record: KafkaRecord, carries: Topic | None) -
         console.print()
     elif isinstance(message, messages.AlertMessage):
         alert = message.alert
-        console.print(f"{key}  ALERT  {' '.join(alert.concepts[:1])}  {one_line(alert.title, _WIDTH)}", style="bold")
+        console.print(f"{key}  ALERT  {alert.ref}  {one_line(alert.title, _WIDTH)}", style="bold")
         for line in (alert.why, *(f"“{quote.text}”" for quote in alert.quotes)):
             console.print(f"    {one_line(line, _WIDTH)}", soft_wrap=True)
     else:

@@ -115,7 +115,7 @@ def slack_message(message: AlertMessage) -> dict[str, Any]:
             *({"type": "section", "text": plain(f"“{quote.text}”", 500)} for quote in alert.quotes),
             {
                 "type": "context",
-                "elements": [plain(evidence, 500), *(plain(f"rifflebox show {ref}", 50) for ref in alert.concepts[:1])],
+                "elements": [plain(evidence, 500), plain(f"rifflebox show {alert.ref}", 50)],
             },
         ],
     }

@@ -7,7 +7,7 @@ from functools import partial
 
 from rifflebox import metrics
 from rifflebox.insights.digest import build_digest
-from rifflebox.insights.publishing import digest_message, new_alerts
+from rifflebox.insights.publishing import digest_message, known_by, new_alerts
 from rifflebox.ledger import commits, cursors, inbox, overview, published
 from rifflebox.ledger.cursors import Log
 from rifflebox.ledger.ledger import Ledger
@@ -99,5 +99,5 @@ class Reporting:
 
 
 def _to_keep(message: AlertMessage | DigestMessage, commit: int, last_said: datetime | None) -> published.NewInsight:
-    concepts = message.alert.concepts if isinstance(message, AlertMessage) else ()
+    concepts = known_by(message.alert) if isinstance(message, AlertMessage) else ()
     return published.NewInsight(message.type, commit, message.time, concepts, last_said, to_json(message))

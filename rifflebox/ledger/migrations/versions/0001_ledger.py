@@ -41,6 +41,25 @@ def upgrade() -> None:
     )
     op.create_index("blocks_opened", "blocks", ["opened", "scope"])
     op.create_table(
+        "bookmarks",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("body", sa.JSON(), nullable=False),
+        sa.Column("opened", sa.BigInteger(), nullable=False),
+        sa.Column("closed", sa.BigInteger()),
+        sa.PrimaryKeyConstraint("scope", "kind", "position", "opened"),
+    )
+    op.create_index(
+        "bookmarks_closed",
+        "bookmarks",
+        ["closed", "scope"],
+        sqlite_where=sa.text("closed IS NOT NULL"),
+        postgresql_where=sa.text("closed IS NOT NULL"),
+    )
+    op.create_index("bookmarks_opened", "bookmarks", ["opened", "scope"])
+    op.create_table(
         "centroids",
         sa.Column("scope", sa.Text(), nullable=False),
         sa.Column("concept_id", sa.BigInteger(), nullable=False),

@@ -1,0 +1,145 @@
+"""The digest, and following what it shows."""
+
+import re
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime, timedelta
+from typing import Any, Literal
+
+from rifflebox.api.arguments import PERSON, checked_label, checked_note, checked_person, checked_ref, checked_time
+from rifflebox.api.scope import Scope
+from rifflebox.insights.comparing import compare
+from rifflebox.insights.digest import build_digest, marks_in
+from rifflebox.insights.quieting import as_seen, family
+from rifflebox.ledger import bookmarks, commits, evidence, frames
+from rifflebox.ledger.bookmarks import Bookmark
+from rifflebox.schemas.comparison import Comparison
+from rifflebox.schemas.digest import Digest, DigestException, Mark
+from rifflebox.schemas.errors import InputError, NotFoundError
+from rifflebox.schemas.limits import WATCHES
+from rifflebox.streams.times import parse_time
+
+Time = date | str | None
+_LENGTH = re.compile(r"([1-9][0-9]{0,3}) ?([hdw])")
+_HOURS = {"h": 1, "d": 24, "w": 168}
+
+
+class Following(Scope):
+    def digest(self, since: Time = None, until: Time = None, *, last: str | None = None) -> Digest:
+        """The range is on the time that things were said. It includes its start and excludes its end.
+
+        `last`, such as "7d", "36h" or "2w", counts back from `until`, or else from the latest message.
+        """
+        start, end = checked_time("since", since), checked_time("until", until)
+        if start and end and start >= end:
+            raise InputError("The range is empty: `since` must come before `until`, which is not included.")
+        with self._read() as tx:
+            if last is not None:
+                start = _counted_back(last, start, end, frames.latest_said(tx))
+            return build_digest(tx, self._policy_in_force(), start, end)
+
+    def acknowledge(
+        self, item: str, digest: Digest | None = None, *, mute: bool = False, by: str = PERSON, note: str | None = None
+    ) -> list[DigestException]:
+        """Quiet the exceptions with this ref, in `digest` or else the default one, until they grow again."""
+        digest = digest or self.digest()
+        found = [each for each in (*digest.exceptions, *digest.quiet) if each.ref == item]
+        if not found:
+            raise NotFoundError(
+                f"That digest has no exception {item[:40]!r}. Give the id at the start of its line, and the same range."
+            )
+        state: Literal["muted", "acknowledged"] = "muted" if mute else "acknowledged"
+        seen = {f"{family(each.kind)} {item}": as_seen(each, state, digest.messages, digest.last) for each in found}
+        bodies = {name: each.model_dump(mode="json") for name, each in seen.items()}
+        self._put(Bookmark.SEEN, bodies, "mute" if mute else "acknowledge", item, by, note)
+        return found
+
+    def unmute(self, item: str, *, by: str = PERSON, note: str | None = None) -> None:
+        """Show a muted or acknowledged item again."""
+        with self._read() as tx:
+            held = bookmarks.of_kind(tx, Bookmark.SEEN)
+        if not (names := [name for name, body in held.items() if item in (body["ref"], *body["concepts"][:1])]):
+            refs = ", ".join(dict.fromkeys(body["ref"] for body in held.values())) or "none"
+            raise NotFoundError(f"{item[:40]!r} is not muted or acknowledged. These are: {refs}.")
+        self._put(Bookmark.SEEN, dict.fromkeys(names), "unmute", item, by, note)
+
+    def mark(self, name: str, at: Time = None, *, by: str = PERSON, note: str | None = None) -> Mark:
+        """Record a release, now or at that time. The same name again moves it."""
+        found = Mark(name=checked_label(name) or name, time=checked_time("at", at) or self._clock())
+        self._put(Bookmark.MARK, {found.name: found.model_dump(mode="json")}, "mark", found.name, by, note)
+        return found
+
+    def unmark(self, name: str, *, by: str = PERSON, note: str | None = None) -> None:
+        if name not in (each.name for each in self.marks()):
+            raise NotFoundError(f"The scope `{self._scope}` has no mark {name[:120]!r}. See `rifflebox mark`.")
+        self._put(Bookmark.MARK, {name: None}, "unmark", name, by, note)
+
+    def marks(self) -> list[Mark]:
+        with self._read() as tx:
+            return marks_in(tx)
+
+    def compare(self, mark: str | None = None, concepts: Iterable[str] = (), *, days: float = 14) -> Comparison:
+        """Shares in the `days` before and after a mark, a time, or by default the latest mark."""
+        if not 0 < days <= 3_650:
+            raise InputError("Give more than 0 and at most 3,650 days.")
+        known = self.marks()
+        found = next((each for each in reversed(known) if mark in (None, each.name)), None)
+        if not found and mark and len(mark) >= len("2024-01-31") and (time := parse_time(mark)):
+            found = Mark(name=mark, time=time)
+        if not found:
+            names = (
+                f"It has: {', '.join(each.name for each in known)}." if known else "Record one with `rifflebox mark`."
+            )
+            raise NotFoundError(f"The scope `{self._scope}` has no such mark. {names}")
+        numbers = {ref: checked_ref("c", ref) for ref in ([concepts] if isinstance(concepts, str) else concepts)}
+        with self._read() as tx:
+            live = evidence.survivors(tx, numbers.values())
+            if absent := [ref for ref, number in numbers.items() if not live[number]]:
+                raise NotFoundError(f"The scope `{self._scope}` has no live {absent[0]}. See `rifflebox concepts`.")
+            keys = list({live[number] or 0: None for number in numbers.values()})
+            return compare(tx, self._policy_in_force().digest, found, keys, days)
+
+    def watch(self, phrase: str, *, by: str = PERSON, note: str | None = None) -> None:
+        """Keep a phrase's count and trend in every digest."""
+        phrase, held = (checked_label(phrase) or phrase).lower(), self.watches()
+        if phrase not in held:
+            if len(held) >= WATCHES:
+                raise InputError(f"At most {WATCHES} phrases can be watched. Remove one first.")
+            self._put(Bookmark.WATCH, {phrase: {}}, "watch", phrase, by, note)
+
+    def unwatch(self, phrase: str, *, by: str = PERSON, note: str | None = None) -> None:
+        if (phrase := " ".join(phrase.lower().split())) not in self.watches():
+            raise NotFoundError(f"{phrase[:120]!r} is not watched. See `rifflebox watch`.")
+        self._put(Bookmark.WATCH, {phrase: None}, "unwatch", phrase, by, note)
+
+    def watches(self) -> list[str]:
+        with self._read() as tx:
+            return list(bookmarks.of_kind(tx, Bookmark.WATCH))
+
+    def _put(
+        self,
+        kind: Bookmark,
+        bodies: Mapping[str, Mapping[str, Any] | None],
+        cause: str,
+        about: str,
+        by: str,
+        note: str | None,
+    ) -> None:
+        signature = commits.Signature(
+            checked_person(by), cause, self._producer(), self._clock(), about, checked_note(note)
+        )
+        with self._open().write(self._scope) as tx:
+            bookmarks.put(tx, kind, bodies, signature)
+
+
+def _counted_back(
+    length: str, since: datetime | None, until: datetime | None, latest: datetime | None
+) -> datetime | None:
+    """Days are whole days, of which the latest message's is the last."""
+    if since:
+        raise InputError("Give either `since` or `last`.")
+    if not (parts := _LENGTH.fullmatch(length.strip().lower())):
+        raise InputError(f"Cannot read {length[:40]!r}. Write it like 36h, 7d or 2w.")
+    if not until and latest:
+        hour = latest.replace(minute=0, second=0, microsecond=0)
+        until = hour + timedelta(hours=1 if parts[2] == "h" else 24 - hour.hour)
+    return until and until - timedelta(hours=int(parts[1]) * _HOURS[parts[2]])

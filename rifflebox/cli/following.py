@@ -1,0 +1,160 @@
+"""The digest, and commands that follow up on it."""
+
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from rifflebox.cli.options import PERSON, SCOPE, STORE, By, Format, Note, Output, PolicyFile, Scope, Store, open_box
+from rifflebox.schemas import Digest, InputError
+from rifflebox.sinks.digest_markdown import to_markdown
+from rifflebox.sinks.digest_text import print_comparison, print_digest
+from rifflebox.sinks.json_output import to_json, write_lines
+from rifflebox.sinks.terminal import make_console, moment, one_line, visible
+
+
+class DigestFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    MARKDOWN = "markdown"
+    HTML = "html"
+
+
+Form = Annotated[DigestFormat, typer.Option("--format", help="As html, one page that loads nothing.")]
+Since = Annotated[str | None, typer.Option(metavar="TIME", help="Start of the range, included. ISO 8601, UTC.")]
+Until = Annotated[str | None, typer.Option(metavar="TIME", help="End of the range, not included.")]
+Last = Annotated[
+    str | None, typer.Option(metavar="LENGTH", help="In place of --since: 36h, 7d or 2w, up to the latest message.")
+]
+Everything = Annotated[bool, typer.Option("--all", help="Print every item, not only the first of each kind.")]
+Items = Annotated[list[str], typer.Argument(metavar="ID...", help="As the digest prints it, such as c12 or e345.")]
+Remove = Annotated[bool, typer.Option("--remove", help="Forget it.")]
+
+
+def digest(
+    since: Since = None,
+    until: Until = None,
+    last: Last = None,
+    everything: Everything = False,
+    output: Form = DigestFormat.TEXT,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+) -> None:
+    """Print the exceptions, the themes and what was set aside."""
+    with open_box(store, scope, policy) as box:
+        write_digest(box.digest(since, until, last=last), output, everything=everything)
+
+
+def ack(
+    context: typer.Context,
+    items: Items,
+    since: Since = None,
+    until: Until = None,
+    last: Last = None,
+    by: By = PERSON,
+    note: Note = None,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+) -> None:
+    """Quiet a digest's exceptions until they grow again. Give the range of the digest that showed them."""
+    with open_box(store, scope, policy) as box:
+        found, mute = box.digest(since, until, last=last), context.info_name == "mute"
+        for item in items:
+            for each in box.acknowledge(item, found, mute=mute, by=by, note=note):
+                print(f"{'Muted' if mute else 'Acknowledged'} {each.ref} ({each.kind}): {one_line(each.title, 100)}")
+
+
+def unmute(
+    items: Items,
+    by: By = PERSON,
+    note: Note = None,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+) -> None:
+    """Show muted or acknowledged items again."""
+    with open_box(store, scope, policy) as box:
+        for item in items:
+            box.unmute(item, by=by, note=note)
+            print(f"{item} will be shown again.")
+
+
+def mark(
+    name: Annotated[str | None, typer.Argument(help='Such as "5.2.1". Without one, the marks are listed.')] = None,
+    at: Annotated[str | None, typer.Option(metavar="TIME", help="When it went out. By default, now.")] = None,
+    remove: Remove = False,
+    by: By = PERSON,
+    note: Note = None,
+    output: Output = Format.TEXT,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+) -> None:
+    """Record a release or other change, for `compare`."""
+    if name is None and (at or remove):
+        raise InputError("Name the mark.")
+    with open_box(store, scope, policy) as box:
+        if name is not None and remove:
+            box.unmark(name, by=by, note=note)
+        marks = box.marks() if name is None or remove else [box.mark(name, at, by=by, note=note)]
+    if output == Format.JSON:
+        write_lines(marks, sys.stdout)
+    else:
+        print(*([visible(f"{moment(each.time)}  {each.name}") for each in marks] or ["No marks."]), sep="\n")
+
+
+def compare(
+    mark: Annotated[str | None, typer.Argument(help="A mark's name, or a time. By default, the latest mark.")] = None,
+    concepts: Annotated[
+        list[str] | None, typer.Argument(metavar="[CONCEPT]...", help="By default, every problem.")
+    ] = None,
+    days: Annotated[float, typer.Option(metavar="N", help="How far to look on each side.")] = 14,
+    everything: Everything = False,
+    output: Output = Format.TEXT,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+) -> None:
+    """Did the fix work? Shares before and after a mark, and who is still affected."""
+    with open_box(store, scope, policy) as box:
+        found = box.compare(mark, concepts or (), days=days)
+    if output == Format.JSON:
+        print(to_json(found, indent=2))
+    else:
+        print_comparison(make_console(), found, everything=everything or bool(concepts))
+
+
+def watch(
+    phrase: Annotated[str | None, typer.Argument(help='Such as "battery". Without one, they are listed.')] = None,
+    remove: Remove = False,
+    by: By = PERSON,
+    note: Note = None,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+) -> None:
+    """Keep a phrase's count and trend in every digest."""
+    if phrase is None and remove:
+        raise InputError("Name the phrase.")
+    with open_box(store, scope, policy) as box:
+        if phrase is not None:
+            (box.unwatch if remove else box.watch)(phrase, by=by, note=note)
+        print(
+            visible(f"Every digest watches: {', '.join(held)}." if (held := box.watches()) else "Nothing is watched.")
+        )
+
+
+def write_digest(found: Digest, output: DigestFormat, *, everything: bool = False) -> None:
+    if output == DigestFormat.JSON:
+        print(to_json(found, indent=2))
+    elif output == DigestFormat.MARKDOWN:
+        sys.stdout.write(to_markdown(found, everything=everything))
+    elif output == DigestFormat.HTML:
+        from rifflebox.sinks.digest_html import to_html  # here, so that no other command loads the templates
+
+        sys.stdout.write(to_html(found))
+    else:
+        print_digest(make_console(), found, everything=everything)

@@ -1,0 +1,96 @@
+"""A matter's minority side, and its corrections."""
+
+import polars as pl
+
+from rifflebox.insights.dissent import judging_the_matter
+from rifflebox.insights.view import QUOTABLE, View, own_ids, quote
+from rifflebox.insights.wording import counted
+from rifflebox.ledger.rows import opposite_of
+from rifflebox.schemas.base import concept_ref
+from rifflebox.schemas.digest import DigestException, Side
+from rifflebox.schemas.vocabulary import Kind, Stance
+from rifflebox.text.clean import readable
+
+_FIXED = (
+    r"(?:(?:it'?s|it is|is|are|was|has been|have been|seems|now|problem|issue|bug) (?:now |finally |all )?"
+    r"(?:fixed|resolved|solved)"
+    r"|(?:fixed|resolved|solved) (?:now|itself|it for me)|thanks? (?:you )?for fixing|(?:update|version) (?:has )?fixed"
+    r"|(?:works?|working) (?:(?:fine|great|well|perfectly) (?:now|again)|again|now)"
+    r"|no longer (?:crash|freez|happen|an issue)\w*)"
+)
+_NARROWED = (
+    r"(?:(?:only (?:happens|occurs)|(?:happens|occurs|happening) only) (?:on|in|with|when)"
+    r"|only on (?:my |the )?(?:android|ios|iphone|ipad|windows|mac|linux|wi-?fi|mobile|desktop|tablet|web))"
+)
+_CORRECTION = (
+    rf"(?i)(?P<before>[^.!?\n]{{0,80}}?)\b(?P<cue>(?P<fixed>{_FIXED})|{_NARROWED})\b(?P<after>[^.!?\n]{{0,80}}[.!?]?)"
+)
+# "Once it is fixed" and "not working again" correct nothing.
+_NOT_SO = (
+    r"(?i)\b(?:not|no|never|nothing|none|if|once|until|till|when|unless|hope\w*|wish|please|pls|how|can|could|will"
+    r"|would|should"
+    r"|needs?|want|get|make|stop\w*|quit|supposed\w*|said|says|thought|whether|after|before|to|hardly|barely|only"
+    r"|but)\b|n['’]?t\b"
+)
+_TAKEN_BACK = r"(?i)\b(?:but|until|till|then|and then|for a (?:while|bit|day|few))\b|\?"
+_LARGE = 40
+_FEWEST_FOR_AN_ITEM, _SHARE_FOR_AN_ITEM = 3, 0.05
+
+
+def corrections_in(view: View) -> pl.DataFrame:
+    """The messages in the range that say a thing is fixed, or narrow it down, each with that sentence."""
+    found = (
+        view.texts.filter("shown").select("event", parts=pl.col("text").str.extract_groups(_CORRECTION)).unnest("parts")
+    )
+    stands = ~pl.col("before").str.replace(r"(?i)^.*(?:\bbut\b|[:;,-])", "").str.contains(_NOT_SO)
+    found = found.filter(pl.col("cue").is_not_null(), stands, ~pl.col("after").str.contains(_TAKEN_BACK))
+    return found.select(
+        "event", fixed=pl.col("fixed").is_not_null(), said=pl.concat_str("before", "cue", "after")
+    ).rename({"said": "sentence"})
+
+
+def corrections(messages: pl.DataFrame, corrected: pl.DataFrame) -> Side | None:
+    own = messages.join(corrected, on="event").sort("event", descending=True).unique("voice", maintain_order=True)
+    quotes = (quote(row, readable(row["sentence"])) for row in own.filter(QUOTABLE).head(3).to_dicts())
+    return Side(voices=len(own), quotes=tuple(quotes)) if len(own) else None
+
+
+def minority(view: View, spans: pl.DataFrame, key: int, kind: Kind) -> Side | None:
+    """Those who take the other side of a complaint or of praise, in the part that their message is mainly about."""
+    if not (other := opposite_of(kind)):
+        return None
+    is_other, agreeing = pl.col("stance") == other.value, ~pl.col("stance").is_in([other.value, Stance.NEUTRAL.value])
+    own = spans.filter(is_other, "leads", ~agreeing.any().over("event"), view.rating_agrees(other == Stance.FOR))
+    own = judging_the_matter(view, own, key)
+    # Stance is misread now and then, so in a large concept one voice is no side.
+    if (voices := own["voice"].n_unique()) < 1 + (len(spans) > _LARGE):
+        return None
+    return Side(voices=voices, quotes=view.quotes(own, key, 2))
+
+
+def correction_items(view: View, corrected: pl.DataFrame) -> list[DigestException]:
+    """Problems that several voices now call fixed, or confined to one place."""
+    items = []
+    for spans in view.links.filter("leads").partition_by("concept"):
+        key, messages = spans["concept"][0], spans.unique("event")
+        side, voices = corrections(messages, corrected), messages["voice"].n_unique()
+        if side and side.voices >= max(_FEWEST_FOR_AN_ITEM, _SHARE_FOR_AN_ITEM * voices) and side.voices < voices:
+            own = messages.join(corrected, on="event").sort("event")
+            fixed = own.filter("fixed")["voice"].n_unique()
+            says = [(fixed, "that it is fixed"), (side.voices - fixed, "that it happens only in some cases")]
+            what = " and ".join(
+                f"{count:,} {'says' if count == 1 else 'say'} {that}" for count, that in says if count > 0
+            )
+            items.append(
+                DigestException(
+                    kind="dissent",
+                    ref=concept_ref(key),
+                    title=view.labels[key],
+                    why=f"Of {counted(voices, 'voice')} that raise it, {what}.",
+                    alert=False,
+                    events=own_ids(own),
+                    concepts=(concept_ref(key),),
+                    quotes=side.quotes,
+                )
+            )
+    return sorted(items, key=lambda each: (-len(each.events), each.title))

@@ -1,0 +1,86 @@
+"""The concepts and themes of a range, each with its harm and its other side."""
+
+from collections import Counter
+
+import polars as pl
+
+from rifflebox.insights import sides
+from rifflebox.insights.harm import harm_of
+from rifflebox.insights.themes import headings
+from rifflebox.insights.view import View
+from rifflebox.schemas.base import concept_ref
+from rifflebox.schemas.digest import DigestConcept, Side, Theme, ThemePart
+from rifflebox.schemas.vocabulary import Kind
+
+_ENOUGH_LEADS = 20
+_WEIGHT_OF_LEADING = 6
+
+
+def concepts_of(view: View, links: pl.DataFrame, corrected: pl.DataFrame) -> tuple[DigestConcept, ...]:
+    """Ranked mostly by the voices that open with them: what many only mention is seldom what they came to say."""
+    found, total = [], int(view.events["shown"].sum())
+    earlier = view.spans.filter(~pl.col("opposite"), pl.col("concept").is_not_null()).select(
+        "concept", "event", "recent", "baseline"
+    )
+    history = earlier.unique().partition_by("concept", as_dict=True)
+    for both_sides in links.partition_by("concept"):
+        if (spans := both_sides.filter(~pl.col("opposite"))).is_empty():
+            continue
+        key, leads, messages = spans["concept"][0], spans.filter("leads"), spans.unique("event")
+        kind = view.kind_of(leads if len(leads) >= _ENOUGH_LEADS else spans)
+        recent, was = view.shares(history[key,])
+        raised = both_sides.filter("leads").unique("event")
+        found.append(
+            DigestConcept(
+                id=concept_ref(key),
+                label=view.labels[key],
+                kind=kind,
+                messages=len(messages),
+                voices=messages["voice"].n_unique(),
+                leading=leads["voice"].n_unique(),
+                share=round(len(messages) / total, 5),
+                recent=recent,
+                was=was,
+                rating=mean_rating(messages),
+                harm=harm_of(messages, view.ratings),
+                minority=sides.minority(view, both_sides, key, kind),
+                corrections=sides.corrections(raised, corrected) if kind != Kind.PRAISE else None,
+                quotes=view.quotes(spans, key, 3),
+                trend=view.trend(messages),
+            )
+        )
+    return tuple(sorted(found, key=lambda each: (-each.voices - _WEIGHT_OF_LEADING * each.leading, each.label)))
+
+
+def themes_of(view: View, links: pl.DataFrame, concepts: tuple[DigestConcept, ...]) -> tuple[Theme, ...]:
+    sizes, by_id, themes = Counter(links.unique(["concept", "event"])["concept"]), {c.id: c for c in concepts}, []
+    for heading in headings(view.concepts, view.labels, view.key_phrases):
+        if keys := sorted((key for key in heading.concepts if sizes[key]), key=lambda key: -sizes[key]):
+            messages = links.filter(pl.col("concept").is_in(keys)).unique("event")
+            parts = [by_id[ref] for ref in map(concept_ref, keys) if ref in by_id]
+            themes.append(
+                Theme(
+                    label=heading.label,
+                    messages=len(messages),
+                    concepts=tuple(
+                        ThemePart(id=concept_ref(key), label=view.labels[key], messages=sizes[key]) for key in keys
+                    ),
+                    harm=harm_of(messages, view.ratings),
+                    minority=_together([each.minority for each in parts]),
+                    corrections=_together([each.corrections for each in parts]),
+                    trend=view.trend(messages),
+                )
+            )
+    return tuple(sorted(themes, key=lambda theme: (-theme.messages, theme.label)))
+
+
+def mean_rating(events: pl.DataFrame) -> float | None:
+    mean: float | None = events.select(pl.col("rating").mean().round(2)).item()
+    return mean
+
+
+def _together(found: list[Side | None]) -> Side | None:
+    """A voice that is in two of a theme's concepts counts in each."""
+    present = [each for each in found if each]
+    quotes = tuple(quote for each in present for quote in each.quotes[:1])
+    return Side(voices=sum(each.voices for each in present), quotes=quotes[:2]) if present else None

@@ -1,0 +1,56 @@
+"""The digest as one page that loads nothing and runs nothing."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from itertools import pairwise
+from typing import NamedTuple
+
+import jinja2
+
+from rifflebox.insights import wording
+from rifflebox.schemas.digest import Digest
+from rifflebox.sinks import digest_outline
+from rifflebox.sinks.terminal import visible
+
+
+class Bar(NamedTuple):
+    height: float
+    """From 0 to 1."""
+    is_marked: bool
+    when: str
+    value: float
+
+
+def to_html(digest: Digest) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("rifflebox.sinks"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: visible(value) if type(value) is str else value,
+    )
+    environment.filters |= {"percent": wording.percent, "number": "{:,}".format, "day": wording.day}
+
+    def bars(values: Sequence[float], onset: datetime | None = None, ended: datetime | None = None) -> list[Bar]:
+        return _bars(digest, values, onset, ended)
+
+    template = environment.get_template("digest.html")
+    return template.render(digest=digest, outline=digest_outline, bars=bars, days=wording.days)
+
+
+def _bars(digest: Digest, values: Sequence[float], onset: datetime | None, ended: datetime | None) -> list[Bar]:
+    """Those within the stretch are marked; with no stretch, all are."""
+    starts, top = [each.start for each in digest.slices], max(values, default=0) or 1
+    if not values:
+        return []
+    width = starts[1] - starts[0]
+    return [
+        Bar(
+            value / top,
+            (not onset or end > onset) and (not ended or start < ended),
+            f"{start.day} {start:%b}" + f" {start:%H:%M}" * (width < timedelta(days=1)),
+            value,
+        )
+        for value, (start, end) in zip(values, pairwise([*starts, starts[-1] + width]), strict=True)
+    ]
