@@ -51,9 +51,13 @@ def name(
     space: Space,
     taken: Callable[[Iterable[str]], set[str]],
     *,
-    is_contested: bool,
+    is_contested: bool = False,
+    salience: Mapping[str, float] | None = None,
 ) -> Name | None:
-    """None when no two voices that may be quoted share a term. `taken` picks out other concepts' labels."""
+    """None when no two voices that may be quoted share a term.
+
+    `taken` picks out other concepts' labels. `salience` weighs terms, in place of their shares.
+    """
     agreeing = [each for each in evidence if is_contested or each.stance != opposite_of(kind)]
     evidence = agreeing if term_shares(agreeing) else evidence
     if not (shares := term_shares(evidence)):
@@ -64,7 +68,10 @@ def name(
     weights = {
         stem: share * max(0.1, 1 - _USUAL_COUNTS_LESS * space.usualness(stem) / share) for stem, share in shares.items()
     }
-    key_terms = {stem: weights[stem] for stem in sorted(shares, key=lambda stem: (-weights[stem], stem))[:_KEY_PHRASES]}
+    weights = {stem: weight for stem, weight in (salience or {}).items() if stem in shares} or weights
+    key_terms = {
+        stem: weights[stem] for stem in sorted(weights, key=lambda stem: (-weights[stem], stem))[:_KEY_PHRASES]
+    }
     usage = _Usage(kind, key_terms, shares, _shares(evidence, words), _shares(evidence, _word_pairs))
 
     scores: dict[Phrase, float] = {}

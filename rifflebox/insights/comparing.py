@@ -18,7 +18,8 @@ from rifflebox.schemas.policy import DigestPolicy
 from rifflebox.schemas.vocabulary import Kind
 
 _FEWEST = 5
-_MOST_AFFECTED = 4
+_MOST_AFFECTED, _MORE_THAN_ITS_SHARE = 4, 1.5
+_A_SWING = 0.03
 
 
 def compare(tx: Transaction, policy: DigestPolicy, mark: Mark, concepts: Sequence[int], days: float) -> Comparison:
@@ -39,12 +40,17 @@ def compare(tx: Transaction, policy: DigestPolicy, mark: Mark, concepts: Sequenc
         for key, some in groups.items()
         if some["voice"].n_unique() >= _FEWEST and view.kind_of(some) == Kind.PROBLEM
     ]
+    swings = {key: some["event"] for key, some in groups.items() if _swing(some, is_after, before, after) >= _A_SWING}
     found = []
     for key in keys:
         own = groups.get(key, spans.clear())
         was, still = own.filter(~is_after), own.filter(is_after)
         hits = [some["voice"].n_unique() for some in (was, still)]
-        chances = _chances(hits, len(after) / len(events))
+        # An outage takes share from everything else, so a change must also stand without other topics that swung.
+        others = [event for other, some in swings.items() if other != key for event in some]
+        calm = events.filter(~pl.col("event").is_in(others) | pl.col("event").is_in(own["event"].implode()))
+        both = (_chances(hits, some.select(is_after.mean()).item() or 0) for some in (events, calm))
+        chances = [max(pair) for pair in zip(*both, strict=True)]
         outcome = Outcome.UNCLEAR
         if min(chances) < policy.significance / (1 if concepts else len(keys)):
             outcome = Outcome.FELL if chances[0] < chances[1] else Outcome.ROSE
@@ -76,6 +82,11 @@ def compare(tx: Transaction, policy: DigestPolicy, mark: Mark, concepts: Sequenc
     )
 
 
+def _swing(spans: pl.DataFrame, is_after: pl.Expr, before: pl.DataFrame, after: pl.DataFrame) -> float:
+    was, now = (spans.filter(side)["event"].n_unique() for side in (~is_after, is_after))
+    return abs(now / len(after) - was / len(before))
+
+
 def _chances(hits: Sequence[int], share_after: float) -> tuple[float, float]:
     """Of so few after the mark, and of so many, if the reports fell on its two sides as all messages do."""
     total = sum(hits)
@@ -83,7 +94,7 @@ def _chances(hits: Sequence[int], share_after: float) -> tuple[float, float]:
 
 
 def _affected(view: View, still: pl.DataFrame, after: pl.DataFrame) -> tuple[Affected, ...]:
-    """The segments that have more than their share of the reports come first."""
+    """The versions that they are on, and then other segments that have more than their share of the reports."""
     values = view.segments.filter(pl.col("event").is_in(after["event"].implode()))
     totals = values.group_by("name", "value").agg(messages=pl.len())
     totals = totals.filter(pl.len().over("name") > 1).with_columns(
@@ -91,8 +102,10 @@ def _affected(view: View, still: pl.DataFrame, after: pl.DataFrame) -> tuple[Aff
     )
     own = values.filter(pl.col("event").is_in(still["event"].implode())).group_by("name", "value")
     joined = own.agg(voices=pl.col("voice").n_unique()).join(totals, on=["name", "value"])
-    excess = pl.col("voices") - pl.col("usual") * pl.col("voices").sum().over("name")
-    rows = joined.sort(-excess, "name", "value").head(_MOST_AFFECTED).to_dicts()
+    expected, is_version = pl.col("usual") * pl.col("voices").sum().over("name"), pl.col("name") == "version"
+    stands_out = (pl.col("voices") > 1) & (pl.col("voices") >= _MORE_THAN_ITS_SHARE * expected)
+    joined = joined.filter(is_version | stands_out).sort(~is_version, -pl.col("voices").cast(pl.Int64), "name", "value")
+    rows = joined.filter(pl.int_range(pl.len()).over("name") < 2).head(_MOST_AFFECTED).to_dicts()
     return tuple(
         Affected(segment=f"{row['name']} {row['value']}", voices=row["voices"], messages=row["messages"])
         for row in rows

@@ -21,6 +21,7 @@ from rifflebox.text.words import terms, words
 _MOST_CONSIDERED = 30_000
 _MOST_COMPARED = 3_000
 _MOST_COMPARED_WITH = 25_000
+_LEARNT_FROM = 3_000
 _NEIGHBOURS = 3
 _FEWEST_MESSAGES = 30
 _LEAST_NOVELTY = 0.35
@@ -74,6 +75,7 @@ def outliers(view: View, shown_already: set[str]) -> list[DigestException]:
     vectors = view.vectors([report.row["row"] for report in reports])
     novelty, relevance = _compare(view, reports, vectors)
     scores = np.minimum(novelty, _MOST_NOVELTY) + 0.5 * np.minimum(relevance, 0.25) + [each.weight for each in reports]
+    scores += 0.07 * _likeness_to_faults(view, vectors)
     chosen: list[int] = []
     for at in np.argsort(-scores, kind="stable").tolist():
         if len(chosen) >= view.policy.outliers:
@@ -141,6 +143,18 @@ def _compare(view: View, reports: list[_Report], vectors: Vectors) -> tuple[Vect
         likeness[own_events[block, None] == other_events] = 0
         novelty[block] = 1 - np.partition(likeness, -_NEIGHBOURS, axis=1)[:, -_NEIGHBOURS:].mean(axis=1)
     return novelty, vectors @ unit(others.mean(axis=0))
+
+
+def _likeness_to_faults(view: View, vectors: Vectors) -> Vectors:
+    """From -1 to 1: whether each reads more like the scope's reports of faults, or its praise, abuse and remarks."""
+    sample = view.spans.gather_every(len(view.spans) // _LEARNT_FROM + 1)
+    texts = frames.span_texts(view.tx, keys := list(map(SpanKey, sample["event"], sample["position"])))
+    is_fault = np.array([tone.is_fault(texts[key]) for key in keys])
+    if min(is_fault.sum(), (~is_fault).sum()) < _FEWEST_MESSAGES:
+        return np.zeros(len(vectors), dtype=np.float32)
+    known = view.vectors(sample["row"])
+    own = vectors @ (known[is_fault].mean(axis=0) - known[~is_fault].mean(axis=0))
+    return np.asarray(np.tanh((own - own.mean()) / (own.std() + 1e-6)), dtype=np.float32)
 
 
 def _item(report: _Report) -> DigestException:

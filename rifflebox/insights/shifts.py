@@ -1,6 +1,6 @@
 """What changed its share of traffic beyond chance: `new`, `spike` and `drop`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property, reduce
@@ -35,7 +35,7 @@ _ALIKE, _ALIKE_AT_ONE_ONSET = 0.62, 0.45
 # A part that would bring in much ordinary traffic is left out.
 _DILUTED, _STEEP_ENOUGH = 0.75, 10
 _FEWEST_IN_A_MIX, _MIX_HAS_SHIFTED = 3, 1.2
-_QUOTES, _A_KEY_WORD = 8, 0.12
+_QUOTES, _KEY_WORDS, _A_KEY_WORD = 8, 7, 0.1
 # Below this share, only a very steep rise is worth interrupting anyone.
 _SLIGHT, _VERY_STEEP = 0.01, 3
 _IS_TROUBLE = (pl.col("kind") == Kind.PROBLEM.value) | (pl.col("stance") == Stance.AGAINST.value)
@@ -55,6 +55,9 @@ class _Shift:
     def concept(self) -> int | None:
         """The one that most of its voices are in."""
         return next(iter(leading_concepts(self.during if len(self.during) else self.spans)), None)
+
+    def spans_with(self, other: "_Shift") -> pl.DataFrame:
+        return pl.concat([self.spans, other.spans]).unique(["event", "position"]).sort("event", "position")
 
 
 class Shifts:
@@ -85,13 +88,27 @@ class Shifts:
             if extent == "concept" and (burst := self._scan.fall(self._voices(spans), policy.growth)):
                 falls.append(_Shift(burst, spans))
         bar = policy.significance / max(1, tested * self._scan.buckets)
-        incidents = list(self._incidents([*(shift for shift in rises if shift.burst.chance < bar), *self._pockets()]))
-        risen = {shift.concept for shift in incidents}
-        falls = [shift for shift in falls if shift.burst.chance < bar and shift.concept not in risen]
+        rises = [*(shift for shift in rises if shift.burst.chance < bar), *self._pockets()]
+        incidents = list(self._as_one(rises, self._joined_if_stronger))
+        falls = self._undiluted([shift for shift in falls if shift.burst.chance < bar], incidents, bar)
         items = [(self._risen(shift), shift) for shift in incidents]
         items.sort(key=lambda pair: (not pair[0].alert, pair[0].ended is not None, -pair[1].burst.evidence))
-        return self._with_the_mix_as_one(items), [
-            self._fallen(s) for s in sorted(falls, key=lambda s: -s.burst.evidence)
+        fallen = [self._item(each, "drop", each.spans) for each in self._as_one(falls, self._fallen_together)]
+        return self._with_the_mix_as_one(items), fallen
+
+    def _undiluted(self, falls: list[_Shift], rises: list[_Shift], bar: float) -> list[_Shift]:
+        """An outage takes share from everything else. A fall must stand without the messages of what rose."""
+        if not (falls and rises):
+            return falls
+        risen, concepts = pl.concat(each.during["event"] for each in rises).implode(), {each.concept for each in rises}
+        others = ~pl.col("event").is_in(risen)
+        scan = self._timeline.scan_of(self._events.filter(others)["bucket"])
+        return [
+            shift
+            for shift in falls
+            if shift.concept not in concepts
+            and (burst := scan.fall(self._voices(shift.spans.filter(others)), self._view.policy.growth))
+            and burst.chance < bar
         ]
 
     def _pockets(self) -> Iterator[_Shift]:
@@ -116,22 +133,28 @@ class Shifts:
         fewest = _FEWEST_VOICES if is_complaint else max(_FEWEST_VOICES, _LEADING * during["event"].n_unique())
         return burst if during["leads"].sum() >= fewest else None
 
-    def _incidents(self, rises: list[_Shift]) -> Iterator[_Shift]:
-        rest = sorted(rises, key=lambda shift: (-shift.burst.evidence, shift.spans["row"][0]))
+    def _as_one(self, shifts: list[_Shift], joined: Callable[[_Shift, _Shift], _Shift]) -> Iterator[_Shift]:
+        """Those that belong together, the strongest first."""
+        rest = sorted(shifts, key=lambda shift: (-shift.burst.evidence, shift.spans["row"][0]))
         while rest:
             lead = rest.pop(0)
             # Joining can move the lead's title and dates, so the rest are looked at again until none belongs.
             while parts := [shift for shift in rest if self._belong_together(lead, shift)]:
                 rest = [shift for shift in rest if shift not in parts]
-                lead = reduce(self._joined_if_stronger, parts, lead)
+                lead = reduce(joined, parts, lead)
             yield lead
 
     def _joined_if_stronger(self, lead: _Shift, part: _Shift) -> _Shift:
-        spans = pl.concat([lead.spans, part.spans]).unique(["event", "position"]).sort("event", "position")
+        spans = lead.spans_with(part)
         burst = self._rise(spans, self._view.policy.growth)
         is_stronger = burst and burst.evidence > lead.burst.evidence
         is_as_pure = burst and burst.growth >= min(_DILUTED * lead.burst.growth, _STEEP_ENOUGH)
         return _Shift(burst, spans) if burst and is_stronger and is_as_pure else lead
+
+    def _fallen_together(self, lead: _Shift, part: _Shift) -> _Shift:
+        spans = lead.spans_with(part)
+        burst = self._scan.fall(self._voices(spans), self._view.policy.growth)
+        return _Shift(burst, spans) if burst else lead
 
     def _belong_together(self, lead: _Shift, other: _Shift) -> bool:
         if other.burst.start >= lead.burst.stop or lead.burst.start >= other.burst.stop:
@@ -139,7 +162,7 @@ class Shifts:
         if lead.burst[:2] == other.burst[:2] and lead.burst.stop < self._scan.buckets:
             return True  # they began and ended together
         mine, theirs = set(lead.during["event"]), set(other.during["event"])
-        if len(mine & theirs) >= _SHARED_MESSAGES * min(len(mine), len(theirs)):
+        if len(mine & theirs) >= _SHARED_MESSAGES * min(len(mine), len(theirs)) > 0:
             return True
         centres = [
             self._view.space.place(self._view.vectors(shift.spans["row"]).mean(axis=0)) for shift in (lead, other)
@@ -162,7 +185,7 @@ class Shifts:
         )
 
     def _is_alert(self, shift: _Shift, item: DigestException) -> bool:
-        """What is not worded as trouble, or is over, must have risen twice as steeply."""
+        """It must outgrow other complaints. What is not worded as trouble, or is over, must rise twice as steeply."""
         burst, during, end = shift.burst, shift.during, self._timeline.end
         if self._view.kind_of(during) in (Kind.PRAISE, Kind.REQUEST):
             return False
@@ -172,7 +195,9 @@ class Shifts:
             return False
         is_trouble = during.select(_IS_TROUBLE.mean()).item() >= _WORDED_AS_TROUBLE
         steeper = _VERY_STEEP if burst.hits < _SLIGHT * burst.total else 1 if is_trouble and not item.ended else _STEEP
-        return burst.growth >= self._view.policy.alert_growth * steeper or not burst.hits_before
+        was, now = self._trouble_shares(burst, without=during["event"])
+        mix = min(max(1, now / was), _STEEP) if was else 1
+        return burst.growth >= self._view.policy.alert_growth * max(steeper, mix) or not burst.hits_before
 
     def _with_the_mix_as_one(self, items: list[tuple[DigestException, _Shift]]) -> list[DigestException]:
         """When those who write change, many complaints gain share together. That is one finding."""
@@ -204,14 +229,14 @@ class Shifts:
         )
         return [together if item is lead else item for item, _ in items if item is lead or item not in parts]
 
-    def _trouble_shares(self, burst: Burst) -> tuple[float, float]:
+    def _trouble_shares(self, burst: Burst, without: Iterable[int] = ()) -> tuple[float, float]:
         """Of all messages, before it and during it."""
-        buckets = self._spans.filter(_IS_TROUBLE).unique("event")["bucket"]
+        left_out = set(without)
+        buckets = self._spans.filter(_IS_TROUBLE, ~pl.col("event").is_in(left_out)).unique("event")["bucket"]
         during = buckets.is_between(burst.start, burst.stop, closed="left")
-        return int((buckets < burst.start).sum()) / burst.total_before, int(during.sum()) / burst.total
-
-    def _fallen(self, shift: _Shift) -> DigestException:
-        return self._item(shift, "drop", shift.spans)
+        return int((buckets < burst.start).sum()) / burst.total_before, int(during.sum()) / max(
+            1, burst.total - len(left_out)
+        )
 
     def _item(self, shift: _Shift, kind: Literal["new", "spike", "drop"], spans: pl.DataFrame) -> DigestException:
         burst, view, shown = shift.burst, self._view, spans.filter("shown")
@@ -220,7 +245,7 @@ class Shifts:
         was = shift.spans.filter(pl.col("bucket") < burst.start)["event"].n_unique() / burst.total_before
         before = f"against {percent(was)} before" if was else "and none before"
         concepts, name = leading_concepts(spans), self._titles.of(spans)
-        phrases = [each for each in name.key_phrases if each.weight >= _A_KEY_WORD][:5] if name else []
+        phrases = [each for each in name.key_phrases if each.weight >= _A_KEY_WORD][:_KEY_WORDS] if name else []
         quotes = view.quotes(shown, None, _QUOTES, phrases)
         is_in_one = (
             concepts

@@ -29,11 +29,12 @@ _CORRECTION = (
 _NOT_SO = (
     r"(?i)\b(?:not|no|never|nothing|none|if|once|until|till|when|unless|hope\w*|wish|please|pls|how|can|could|will"
     r"|would|should"
-    r"|needs?|want|get|make|stop\w*|quit|supposed\w*|said|says|thought|whether|after|before|to|hardly|barely|only"
+    r"|needs?|want|get|make|stop\w*|quit|supposed\w*|said|says?|claims?|told|thought|whether|after|before|to|hardly|barely|only"
     r"|but)\b|n['’]?t\b"
 )
 _TAKEN_BACK = r"(?i)\b(?:but|until|till|then|and then|for a (?:while|bit|day|few))\b|\?"
-_LARGE = 40
+# Stance is misread about this often, so a smaller share is no side.
+_MISREAD = 0.025
 _FEWEST_FOR_AN_ITEM, _SHARE_FOR_AN_ITEM = 3, 0.05
 
 
@@ -62,8 +63,7 @@ def minority(view: View, spans: pl.DataFrame, key: int, kind: Kind) -> Side | No
     is_other, agreeing = pl.col("stance") == other.value, ~pl.col("stance").is_in([other.value, Stance.NEUTRAL.value])
     own = spans.filter(is_other, "leads", ~agreeing.any().over("event"), view.rating_agrees(other == Stance.FOR))
     own = judging_the_matter(view, own, key)
-    # Stance is misread now and then, so in a large concept one voice is no side.
-    if (voices := own["voice"].n_unique()) < 1 + (len(spans) > _LARGE):
+    if (voices := own["voice"].n_unique()) <= _MISREAD * spans["voice"].n_unique():
         return None
     return Side(voices=voices, quotes=view.quotes(own, key, 2))
 

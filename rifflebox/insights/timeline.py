@@ -36,6 +36,10 @@ class Timeline:
         later = np.searchsorted(self._edges[1:-1], rows["said"].dt.epoch("s").to_numpy(), side="right")
         return rows.with_columns(bucket=np.where(rows["shown"].to_numpy(), np.maximum(later, 1), 0))
 
+    def scan_of(self, buckets: pl.Series) -> Scan:
+        """With only some of the messages as the traffic."""
+        return Scan(np.bincount(buckets.to_numpy(), minlength=len(self._totals)), self._edges)
+
     def start_of(self, bucket: int) -> datetime:
         """Midnight, if nothing was said that day before the bucket."""
         edge = int(self._edges[bucket])

@@ -85,7 +85,7 @@ def headline(digest: Digest) -> list[str]:
 def volume(now: Period, then: Period) -> str:
     """By the day, since the two differ in length."""
     rates = (f"{each.daily:,.0f}" if each.daily >= 10 else f"{each.daily:.1f}" for each in (now, then))
-    return ", {} a day (was {})".format(*rates)
+    return "{} a day (was {})".format(*rates)
 
 
 def harm(found: Harm | None) -> str:
@@ -170,8 +170,8 @@ def _days(period: Period) -> str:
 
 
 def _against(now: Period, then: Period) -> str:
-    parts = [f"{counted(now.messages, 'message')}{volume(now, then)}"]
+    parts = [f"{counted(now.messages, 'message')}, {volume(now, then)}"]
     if now.rating is not None and then.rating is not None:
         parts.append(f"rated {now.rating:.2f} (was {then.rating:.2f})")
-        parts.append(f"lowest rating {percent(now.lowest or 0)} (was {percent(then.lowest or 0)})")
+        parts.append(f"{percent(now.lowest or 0)} gave the lowest rating (was {percent(then.lowest or 0)})")
     return " · ".join(parts)

@@ -16,7 +16,7 @@ from rifflebox.sinks.terminal import one_line, sparkline, visible
 
 _WIDEST, _INDENT = 110, 7
 _STYLES = {"alert": "bold red", "growing": "bold yellow"}
-_QUOTES = {"dissent": 2, "drop": 0, "ended": 0}
+_QUOTES = {"alert": 2, "dissent": 2, "drop": 0, "ended": 0}
 _OUTCOMES = {Outcome.FELL: "FELL", Outcome.ROSE: "ROSE", Outcome.UNCLEAR: "NO CLEAR CHANGE"}
 
 
@@ -26,10 +26,9 @@ def print_digest(console: Console, digest: Digest, *, everything: bool = False) 
 
 def print_comparison(console: Console, comparison: Comparison, *, everything: bool = False) -> None:
     page, mark = _Page(console, everything), comparison.mark
-    page.wrapped(
-        f"{mark.name}, {day(mark.time, hour=bool(mark.time.hour))} · {days(comparison.first, comparison.last)}",
-        style="bold",
-    )
+    when = day(mark.time, hour=bool(mark.time.hour or mark.time.minute))
+    name = when if mark.name.startswith(f"{mark.time:%Y-%m}") else f"{mark.name} ({when})"
+    page.wrapped(f"Before and after {name}, over {days(comparison.first, comparison.last)}", style="bold")
     page.wrapped(f"{counted(comparison.before, 'message')} before it, and {comparison.after:,} after")
     for outcome, heading in _OUTCOMES.items():
         if items := [each for each in comparison.concepts if each.outcome == outcome]:
@@ -52,7 +51,7 @@ def _print_compared(page: "_Page", item: Compared) -> None:
         f"{percent(item.share_before)} before ({item.before:,}), {percent(item.share_after)} after ({item.after:,}).",
         indent=_INDENT,
     )
-    if places := [f"{each.segment}: {each.voices:,} of {each.messages:,}" for each in item.still_affected]:
+    if places := [f"{each.segment} ({each.voices:,} of its {each.messages:,})" for each in item.still_affected]:
         page.wrapped(f"Still reported on {listed(places, 4)}.", indent=_INDENT)
     for quote in item.quotes[:1]:
         page.quote(quote.text)

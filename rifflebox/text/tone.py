@@ -43,6 +43,12 @@ def kind(text: str) -> Kind:
     return {Stance.FOR: Kind.PRAISE, Stance.AGAINST: Kind.PROBLEM}.get(side, unless_taking_sides)
 
 
+def is_fault(text: str) -> bool:
+    """It says that something does not work, and not only that it is disliked."""
+    line = " ".join(words(text))
+    return bool(_FAULT.search(line) or _DOES_NOT.search(line))
+
+
 def prevailing(kinds: Iterable[Kind]) -> Kind:
     """Most spans carry no cue, so a fair share decides. Kind words come cheap, so praise needs a larger one."""
     counts = Counter(kinds)
