@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 from datetime import UTC, datetime, timedelta
 
@@ -107,6 +108,22 @@ def demo_store(tmp_path_factory):
     with Rifflebox(folder) as opened:
         opened.run(example_file(), source="demo")
     return str(folder)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (program := shutil.which("chromium")):
+        pytest.skip("needs `chromium` on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context() as context:
+        yield context.new_page()
 
 
 @pytest.fixture

@@ -84,6 +84,23 @@ def feed(box, rows, source="feedback"):
     return admission
 
 
+def of_kind(digest, *kinds):
+    return [each for each in digest.exceptions if each.kind in kinds]
+
+
+def days(first, last, texts, each_day, **fields):
+    prefix = texts[0][-6:].strip()
+    return [
+        row
+        for day in range(first, last + 1)
+        for row in messages(texts, f"{prefix}-{day}-", each_day, time=f"2026-03-{day:02}T12:00Z", **fields)
+    ]
+
+
+def usual(first, last, volume=1):
+    return days(first, last, LOGIN + BILLING + DARK_MODE + ["Good app"] * 5, 20 * volume, version="1.0")
+
+
 def by_id(box):
     return {event.id: event for event in box.events()}
 

@@ -1,7 +1,7 @@
 import pytest
 
 from rifflebox import Rifflebox
-from tests.support import BILLING, CRASH, DARK_MODE, LOGIN, concept_about, feed, messages
+from tests.support import BILLING, CRASH, DARK_MODE, LOGIN, concept_about, days, feed, messages, of_kind, usual
 
 
 @pytest.fixture(scope="module")
@@ -13,23 +13,6 @@ def demo(demo_store):
 @pytest.fixture(scope="module")
 def digest(demo):
     return demo.digest()
-
-
-def of_kind(digest, *kinds):
-    return [each for each in digest.exceptions if each.kind in kinds]
-
-
-def days(first, last, texts, each_day, **fields):
-    prefix = texts[0][-6:].strip()
-    return [
-        row
-        for day in range(first, last + 1)
-        for row in messages(texts, f"{prefix}-{day}-", each_day, time=f"2026-03-{day:02}T12:00Z", **fields)
-    ]
-
-
-def usual(first, last, volume=1):
-    return days(first, last, LOGIN + BILLING + DARK_MODE + ["Good app"] * 5, 20 * volume, version="1.0")
 
 
 def test_the_demo_raises_one_alert_and_it_is_the_rising_problem(digest):
@@ -138,3 +121,100 @@ def test_with_no_times_and_no_authors_it_says_so_and_still_shows_the_themes(box)
         "No message has a time",
         "No authors are named: these are counts of messages",
     ]
+
+
+def test_a_backfill_of_old_messages_is_no_rise(box):
+    feed(box, usual(1, 14))
+    feed(box, days(1, 14, CRASH, 5))
+    assert of_kind(box.digest(), "new", "spike", "drop") == []
+
+
+def test_a_later_message_does_not_change_the_rises_of_a_past_range(box):
+    feed(box, usual(1, 12) + days(11, 12, CRASH, 10))
+    (before,) = of_kind(box.digest("2026-03-08", "2026-03-13"), "new", "spike", "drop")
+    feed(box, usual(13, 16) + days(13, 16, ["The camera crashes and overheats on a receipt scan"], 15))
+    (after,) = of_kind(box.digest("2026-03-08", "2026-03-13"), "new", "spike", "drop")
+    assert (after.title, after.why, after.events, after.alert) == (before.title, before.why, before.events, True)
+
+
+def test_a_pocket_that_rises_inside_an_old_concept_is_found(box):
+    pocket = days(14, 14, [f"{text} with the fingerprint sensor" for text in LOGIN], 12)
+    feed(box, days(1, 13, LOGIN + BILLING, 20))
+    box.pin(concept_about(box, "login").id)
+    feed(box, pocket + days(14, 14, BILLING, 10))
+    (item,) = of_kind(box.digest(last="2d"), "new", "spike")
+    assert item.alert and "fingerprint" in item.title
+    assert len(item.events) >= 10 and set(item.events) <= {row["id"] for row in pocket}
+
+
+def test_an_outage_does_not_make_everything_else_fade(box):
+    feed(box, usual(1, 14) + days(12, 14, CRASH, 90))
+    assert [item.kind for item in of_kind(box.digest(), "new", "spike", "drop")] == ["new"]
+
+
+def test_a_problem_that_is_on_one_version_is_a_segment_and_one_that_follows_the_traffic_is_not(box):
+    feed(box, usual(1, 6) + days(1, 6, CRASH + BILLING[:1], 6, version="5.2"))
+    (item,) = of_kind(box.digest(), "segment")
+    assert (item.segment, item.ref) == ("version 5.2", concept_about(box, "crash").id)
+    assert item.why == "30 of 30 are on version 5.2, which is 23% of messages then."
+
+
+def test_a_problem_that_is_thin_in_each_product_and_large_across_them_is_shown(box):
+    for product in "abcde":
+        feed(box, messages(CRASH, product, 3, product=product))
+    feed(box, messages(LOGIN, "l", 10, product="a") + messages(BILLING, "p", 10, product="b"))
+    (item,) = (each for each in of_kind(box.digest(), "segment") if not each.segment)
+    assert item.ref == concept_about(box, "crash").id
+    assert (
+        item.why
+        == "Small in each of 5 products (a 3, b 3, c 3, d 3 and 1 more), and the largest problem in sum, with 15."
+    )
+
+
+def test_a_one_off_needs_no_alarming_word_and_junk_is_no_outlier(box):
+    report = "My March statement listed a stranger's groceries under our household"
+    junk = [
+        "asdkjh qwrtpsd zxcvbn lkjhgf the and of mnbvcx poiuyt",
+        "Follow me on my channel for the best promo code of the year",
+        "Die Anwendung stürzt immer ab, wenn ich eine Rechnung öffnen möchte",
+    ]
+    feed(box, usual(1, 4) + days(4, 4, [report, *junk], 4))
+    assert [item.title for item in of_kind(box.digest(), "outlier")] == [report]
+
+
+def test_two_that_agree_are_a_near_miss(box):
+    pair = ["The tax export rounds every figure wrongly", "Figures in the tax export are rounded wrongly"]
+    feed(box, usual(1, 4) + messages(pair, "tax", time="2026-03-04"))
+    (miss,) = box.digest().near_misses
+    assert (miss.voices, set(miss.events)) == (2, {"tax0", "tax1"})
+
+
+def test_a_kind_of_residual_that_grows_is_pointed_out(box):
+    feed(box, usual(1, 14) + days(12, 14, ["Die Anwendung stürzt beim Öffnen einer Rechnung immer wieder ab"], 10))
+    groups = {group.reason: group for group in box.digest(last="4d").residuals}
+    assert groups["other-language"].growing and not groups["no-content"].growing
+    assert (groups["other-language"].was, groups["other-language"].recent) == (0, round(30 / 110, 5))
+
+
+def test_a_concept_carries_its_harm_and_its_corrections(box):
+    harmed = [
+        "The camera crashes on a receipt scan and I lost all my photos",
+        "Receipt scan crashes the camera. I will uninstall",
+    ]
+    fixed = ["The camera crash on receipt scan is fixed now"] * 3 + [
+        "Hope the camera crash on receipt scan is fixed soon"
+    ]
+    feed(box, messages(DARK_MODE, "d", 14, rating=5) + messages(CRASH * 2 + harmed + fixed, rating=1))
+    digest = box.digest()
+    (crash,) = (each for each in digest.concepts if "crash" in each.label.lower())
+    assert (crash.harm.leaving, crash.harm.lost_data, crash.corrections.voices) == (1, 1, 3)
+    assert crash.harm.stars_lost > 1.5
+    assert ["3 say that it is fixed" in item.why for item in of_kind(digest, "dissent")] == [True]
+
+
+def test_the_default_range_and_baseline_are_stated(box):
+    feed(box, usual(1, 20, volume=2))
+    digest = box.digest()
+    assert [(each.first.day, each.last.day) for each in (digest.recent, digest.baseline)] == [(14, 20), (1, 13)]
+    assert box.digest(last="3d").recent.first.day == 18
+    assert "too little history" in box.digest(until="2026-03-02").notes[0]

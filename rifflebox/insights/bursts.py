@@ -9,6 +9,7 @@ from scipy.special import ndtr, xlogy
 Counts = NDArray[np.int64]
 
 _FEWEST_BEFORE = 50
+FEWEST_IN_A_RISE = 5
 # Two days of a launch are no baseline for the two months after it.
 _SHORTEST_BASELINE = 0.5
 # A stretch that lasts to the end is preferred unless one that is over is clearly the better account.
@@ -65,7 +66,8 @@ class Scan:
         running = np.concatenate([[0], np.cumsum(hits)])
         before, within = running[self._starts], running[self._stops] - running[self._starts]
         share, was = within / self._within, before / self._before
-        changed = (share >= factor * was) & (within > 0) if rising else (share * factor <= was) & self._to_the_end
+        has_risen = (share >= factor * was) & (within >= FEWEST_IN_A_RISE)
+        changed = has_risen if rising else (share * factor <= was) & self._to_the_end
         # A stretch has ended only if the share came at least halfway back.
         after = (running[-1] - running[self._stops]) / np.maximum(self._after, 1)
         at = np.flatnonzero(changed & (self._to_the_end | (after <= (share + was) / 2)))

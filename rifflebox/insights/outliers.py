@@ -43,6 +43,7 @@ _CUES = {
     r"|someone else'?s|another (?:user|customer|person)'?s|without (?:my )?(?:consent|permission)",
     "accessibility": r"screen ?readers?|talkback|voice ?over|(?:am|i'?m) (?:legally )?(?:blind|deaf)|visually impaired",
 }
+_CUE_WEIGHTS = {"harm to a person": 0.25, None: 0}
 _CUE_PATTERNS = {name: re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE) for name, pattern in _CUES.items()}
 _NO_WORD = re.compile(r"^[b-df-hj-np-tv-xz]{2}y?$(?<!tv|pc|dm|fb|my|by|mb|gb)|[b-df-hj-np-tv-xz]{6}|([a-z])\1\1")
 _SPAM = re.compile(
@@ -127,7 +128,15 @@ def _report(row: dict[str, Any], span: str, text: str) -> _Report:
     )
     opinion = 0.02 * sum(min(sum(word in _OPINION for word in some), 3) for some in (found, words(span)))
     happened = 0.025 * min(len(_HAPPENED.findall(text)), 3)
-    weight = 0.15 * bool(cue) + first_hand + trouble + happened + 0.01 * min(len(terms(span)), 7) - tirade - opinion
+    weight = (
+        _CUE_WEIGHTS.get(cue, 0.15)
+        + first_hand
+        + trouble
+        + happened
+        + 0.01 * min(len(terms(span)), 7)
+        - tirade
+        - opinion
+    )
     return _Report(row, text, cue, weight - 0.05 * row["matched"] / row["parts"] - 0.05 * bool(row["pleased"]))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from rifflebox.insights import segments
-from rifflebox.insights.bursts import Burst
+from rifflebox.insights.bursts import FEWEST_IN_A_RISE, Burst
 from rifflebox.insights.harm import harm_of
 from rifflebox.insights.pockets import pockets
 from rifflebox.insights.subjects import subjects
@@ -26,7 +26,6 @@ from rifflebox.schemas.vocabulary import Kind, Stance
 _RECENT = timedelta(days=14)
 # One that has ended is still an alert for this long, if it was large and steep: nobody may have seen it.
 _JUST_ENDED, _LARGE = timedelta(days=3), 10
-_FEWEST_VOICES = 5
 _LEADING, _SHARING_A_TERM, _WORDED_AS_TROUBLE = 0.25, 0.4, 1 / 3
 _STEEP = 2
 # Two rises at one time are one incident when this share of the smaller's messages is in both, or they are this alike.
@@ -36,7 +35,7 @@ _ALIKE, _ALIKE_AT_ONE_ONSET = 0.62, 0.45
 _DILUTED, _STEEP_ENOUGH = 0.75, 10
 _FEWEST_IN_A_MIX, _MIX_HAS_SHIFTED = 3, 1.2
 _QUOTES, _KEY_WORDS, _A_KEY_WORD = 8, 7, 0.1
-# Below this share, only a very steep rise is worth interrupting anyone.
+# For a request, or below this share, only a very steep rise is worth interrupting anyone.
 _SLIGHT, _VERY_STEEP = 0.01, 3
 _IS_TROUBLE = (pl.col("kind") == Kind.PROBLEM.value) | (pl.col("stance") == Stance.AGAINST.value)
 
@@ -79,7 +78,7 @@ class Shifts:
             return [], []
         rises, falls, tested, policy = [], [], 0, self._view.policy
         for extent, spans in subjects(self._view, self._spans):
-            if spans["voice"].n_unique() < _FEWEST_VOICES:
+            if spans["voice"].n_unique() < FEWEST_IN_A_RISE:
                 continue
             tested += 1
             # Broad sets drift with the mix of who writes, so only a steep rise there means something.
@@ -125,12 +124,12 @@ class Shifts:
 
     def _rise(self, spans: pl.DataFrame, factor: float) -> Burst | None:
         burst = self._scan.rise(self._voices(spans), factor)
-        if burst is None or burst.hits < _FEWEST_VOICES:
+        if burst is None:
             return None
         # A new version number is on everyone's lips, and is what nobody came to say.
         during = _Shift(burst, spans).during
         is_complaint = (during["kind"] == Kind.PROBLEM.value).sum() * 2 >= len(during)
-        fewest = _FEWEST_VOICES if is_complaint else max(_FEWEST_VOICES, _LEADING * during["event"].n_unique())
+        fewest = FEWEST_IN_A_RISE if is_complaint else max(FEWEST_IN_A_RISE, _LEADING * during["event"].n_unique())
         return burst if during["leads"].sum() >= fewest else None
 
     def _as_one(self, shifts: list[_Shift], joined: Callable[[_Shift, _Shift], _Shift]) -> Iterator[_Shift]:
@@ -187,14 +186,16 @@ class Shifts:
     def _is_alert(self, shift: _Shift, item: DigestException) -> bool:
         """It must outgrow other complaints. What is not worded as trouble, or is over, must rise twice as steeply."""
         burst, during, end = shift.burst, shift.during, self._timeline.end
-        if self._view.kind_of(during) in (Kind.PRAISE, Kind.REQUEST):
+        if (kind := self._view.kind_of(during)) == Kind.PRAISE:
             return False
         if item.ended and (end - item.ended > _JUST_ENDED or burst.hits < _LARGE):
             return False
         if not self._has_start and item.onset and end - item.onset > _RECENT:
             return False
         is_trouble = during.select(_IS_TROUBLE.mean()).item() >= _WORDED_AS_TROUBLE
-        steeper = _VERY_STEEP if burst.hits < _SLIGHT * burst.total else 1 if is_trouble and not item.ended else _STEEP
+        steeper = 1 if is_trouble and not item.ended else _STEEP
+        if kind == Kind.REQUEST or burst.hits < _SLIGHT * burst.total:
+            steeper = _VERY_STEEP
         was, now = self._trouble_shares(burst, without=during["event"])
         mix = min(max(1, now / was), _STEEP) if was else 1
         return burst.growth >= self._view.policy.alert_growth * max(steeper, mix) or not burst.hits_before

@@ -52,7 +52,9 @@ def _print_compared(page: "_Page", item: Compared) -> None:
         indent=_INDENT,
     )
     if places := [f"{each.segment} ({each.voices:,} of its {each.messages:,})" for each in item.still_affected]:
-        page.wrapped(f"Still reported on {listed(places, 4)}.", indent=_INDENT)
+        page.wrapped(
+            f"{'Now' if item.outcome == Outcome.ROSE else 'Still'} reported on {listed(places, 4)}.", indent=_INDENT
+        )
     for quote in item.quotes[:1]:
         page.quote(quote.text)
 
