@@ -8,6 +8,7 @@ from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
+import openpyxl
 import sqlalchemy as sa
 
 from rifflebox.ledger.ledger import Ledger
@@ -116,6 +117,17 @@ def write_csv(path, rows):
         writer.writeheader()
         writer.writerows(rows)
     return path
+
+
+def write_workbook(sheets, name="in.xlsx"):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(name)
+    return name
 
 
 def sql(store, statement, **values):

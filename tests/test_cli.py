@@ -22,7 +22,7 @@ def filled(cli, feedback):
 
 def test_run_prints_the_digest_to_stdout_and_its_report_to_stderr(cli, feedback):
     outcome = cli("run", feedback)
-    assert outcome.err == f"{feedback}: 8 rows: 8 new.\n"
+    assert outcome.err == f"{feedback}: CSV\n  Reads text · id · time · author\n{feedback}: 8 rows: 8 new.\n"
     assert outcome.out.startswith("1 Mar 2026 · 8 messages\n")
     assert "ALL 8: 5 with a topic" in outcome.out
     assert outcome.out == cli("digest").out
@@ -32,7 +32,7 @@ def test_demo_puts_exceptions_before_themes_and_fits_a_narrow_terminal(cli, demo
     monkeypatch.setenv("COLUMNS", "60")
     outcome = cli("demo", "--store", demo_store)
     headings = re.findall(r"^(ACT NOW|DISPUTED|SAID ONCE|PROBLEMS|REQUESTS|ALL 584)", outcome.out, re.MULTILINE)
-    assert headings == ["ACT NOW", "DISPUTED", "SAID ONCE", "PROBLEMS", "REQUESTS", "ALL 584"]
+    assert headings == ["ACT NOW", "SAID ONCE", "DISPUTED", "PROBLEMS", "REQUESTS", "ALL 584"]
     assert max(map(len, outcome.out.splitlines())) <= 60
     assert cli(*outcome.err.partition("Next: rifflebox ")[2].split()).code == 0
 
@@ -57,7 +57,7 @@ def test_a_dry_run_on_a_store_prints_only_the_new_diffs_and_keeps_none(cli, fill
 
 
 def test_exports_have_the_fields_that_scripts_rely_on(cli, filled, csv_file):
-    Path("bad.csv").write_text("text\na,b\n")
+    Path("bad.csv").write_text("id,text\n1,a,b\n")
     cli("run", "bad.csv")
     expected = {
         "events": {
@@ -73,7 +73,7 @@ def test_exports_have_the_fields_that_scripts_rely_on(cli, filled, csv_file):
         "concepts": {"id": "c1", "label": LOGIN[0], "state": "confirmed", "support": 5, "merged_into": None},
         "rejects": {
             "origin": "bad.csv row 2",
-            "reason": 'it has 2 values where the header has 1; put quotes around a value that holds ","',
+            "reason": 'it has 3 values where the header has 2; put quotes around a value that holds ","',
         },
     }
     for what, fields in expected.items():
@@ -136,8 +136,8 @@ def test_a_policy_is_stored_and_applies_until_another_is_given(cli, csv_file):
 
 
 def test_columns_that_the_policy_maps_for_another_source_are_pointed_out(cli, csv_file):
-    Path("policy.toml").write_text('sources.tickets.columns.author = "User"')
-    outcome = cli("run", csv_file([{"User": "ann", "text": "ok"}]), "--policy", "policy.toml")
+    Path("policy.toml").write_text('sources.tickets.columns.author = "Who"')
+    outcome = cli("run", csv_file([{"Who": "ann", "text": "ok"}]), "--policy", "policy.toml")
     assert "columns for `tickets` were not used; to use them, pass --source" in outcome.err
 
 
@@ -178,11 +178,14 @@ def test_a_bad_policy_gets_one_line_and_nothing_is_stored(cli, feedback, policy,
     ("arguments", "words"),
     [
         (["run", "missing.csv"], ["missing.csv does not exist", "Check the path"]),
-        (["run", "."], ["not a regular file"]),
+        (["run", "/dev/null"], ["not a file or a folder"]),
+        (["run", "feedback.csv", "--timezone", "Mars"], ["'Mars'", "Europe/Berlin"]),
+        (["run", "feedback.csv", "--encoding", "hex"], ["'hex'", "name an encoding"]),
+        (["run", "feedback.csv", "--dates", "dmy"], ["'day-first' or 'month-first'"]),
         (["run", "feedback.csv", "--policy", "missing.toml"], ["missing.toml", "Check the path"]),
         (["run", "feedback.csv", "--column", "text"], ["FIELD=NAME"]),
         (["run", "feedback.csv", "--column", "text="], ["--column text=NAME"]),
-        (["run", "feedback.csv", "--column", "colour=text"], ["Cannot map 'colour'"]),
+        (["run", "feedback.csv", "--column", "colour=text"], ["Cannot use 'colour'"]),
         (["run", "feedback.csv", "--column", "rating=stars"], ["no `stars` column"]),
         (["run", "feedback.csv", "--source", ""], ["Give the source a name"]),
         (["run", "feedback.csv", "--store", "feedback.csv"], ["Cannot use the store", "a folder"]),

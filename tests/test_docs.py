@@ -11,7 +11,7 @@ from rifflebox.cli import app
 from rifflebox.detectors.injection import SCORES
 from rifflebox.schemas import Policy, Reason, Rule
 from rifflebox.schemas.topics import Topic
-from rifflebox.streams.fields import SEGMENTS
+from rifflebox.streams.inputs.names import SEGMENTS
 from rifflebox.streams.worker.security import UNDERSTOOD
 from tests.support import ROOT
 

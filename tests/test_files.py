@@ -1,4 +1,4 @@
-"""Reading CSV and JSON Lines: what cannot be read is a reject, and takes nothing else with it."""
+"""Rows: what cannot be read is a reject, and takes nothing else with it."""
 
 import gzip
 import json
@@ -58,7 +58,7 @@ def test_a_line_inside_quotes_that_only_resembles_a_row_stays_text(run, text):
         (b"2,too,many", "3 values where the header has 2"),
         (b"2", "1 values where the header has 2"),
         (b'2,"say "hi" now"', "not doubled"),
-        (b"2,caf\xe9", "not UTF-8"),
+        (b"2,th\xc3\xa9 caf\xe9", "not in the file's encoding"),
         (b'2,"never closed', "opened and not closed"),
         (b"x" * 300 + b",hello", "`id` is longer than the limit of 256"),
     ],
@@ -165,14 +165,21 @@ def test_a_header_alone_is_an_empty_file(run):
     ("name", "content", "said"),
     [
         ("in.csv", b"", "is empty"),
-        ("in.csv", b"id,Comment\n1,hi\n", "no `text` column; it has: id, Comment.*--column text=NAME"),
-        ("in.jsonl", b'{"body": "hi"}\n', "no `text` column; it has: body"),
+        ("in.csv", b"id,colour\n1,red\n", "no column that is clearly the text; it has: id, colour.*--column text=NAME"),
+        ("in.csv", b"Comment,Feedback\na b c d,e f g h\n", "could be any of: Comment, Feedback.*--column text=NAME"),
         ("in.csv", b"text,Text\na,b\n", "two columns named `text`"),
-        ("in.json", b'[\n{"text": "hi"}\n]', "one JSON document"),
-        ("in.csv", gzip.compress(b"text\nhi\n"), "is compressed"),
-        ("in.xlsx", b"PK\x03\x04", "is a workbook"),
+        ("in.csv", b"text,date\na,01/02/2026\n", "01/02/2026 in in.csv row 2 .* --dates day-first"),
+        ("in.csv", b"text,date\na,13/02/2026\nb,02/13/2026\n", "Some dates have the day first, as 13/02/2026"),
+        ("in.json", b'[\n{"text": "hi"},\n]', "not valid JSON .* line [23], column"),
+        ("in.json", b"[" * 100_000, "nests deeper"),
+        ("in.csv.gz", gzip.compress(b"text\nhi\n" * 99)[:-9], "damaged or cut short"),
+        ("in.xlsx", b"PK\x03\x04", "damaged or cut short"),
+        ("in.xls", b"\xd0\xcf\x11\xe0", "old or password-protected"),
+        ("in.xls", b"<html><table>", "XML or HTML"),
+        ("in.parquet", b"PAR1 and no more", "damaged Parquet"),
+        ("in.bin", bytes(range(256)) * 4, "not text|encoding"),
     ],
-    ids=["empty", "no-text", "no-text-key", "two-texts", "document", "gzip", "workbook"],
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
 def test_a_file_that_cannot_be_used_is_refused_before_any_is_stored(box, store, name, content, said):
     Path("good.csv").write_text("text\nhello\n")
@@ -187,4 +194,4 @@ def test_a_nested_field_is_named_by_its_path(box, tmp_path):
     path.write_text('{"Review": {"Body": "hi", "app": {"version": "1.10"}}}\n{"review": "flat"}\n')
     (done,) = box.run(path, columns={"text": "review.body"}, segments=["review.app.version"])
     assert [(each.text, each.segments) for each in box.events()] == [("hi", {"review.app.version": "1.10"})]
-    assert (done.rejected, done.unused_columns) == (1, ())
+    assert (done.rejected, done.reading.unread) == (1, ())

@@ -13,8 +13,8 @@ from rifflebox import Progress, Rifflebox
 from rifflebox.folders import cache_folder
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.schemas import ModelError, Policy
+from rifflebox.streams.inputs.records import RecordReader
 from rifflebox.streams.pipeline import Pipeline
-from rifflebox.streams.rows import rows_of
 from rifflebox.text.embed import DEFAULT_MODEL, load_encoder
 from tests.support import BILLING, LOGIN, by_id, concept_about, feed, in_a_process, messages, sql
 
@@ -120,7 +120,7 @@ def test_a_writer_that_still_has_the_old_model_is_stopped(box, store, model_fold
         box.reembed(str(model_folder))
         with pytest.raises(ModelError, match="has been moved to the model"):
             stale.admitter("feedback", stale.policy.source("feedback")).admit(
-                "late", rows_of(messages(BILLING, "b"), "x")
+                "late", RecordReader(stale.policy.source("feedback")).read_all(messages(BILLING, "b"), "x")
             )
     assert box.verify().ok and len(list(box.events())) == 5
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from rifflebox import Rifflebox
 from rifflebox.schemas import Policy
-from rifflebox.streams.csv_rows import read_csv
+from rifflebox.streams.inputs.csv_rows import read_csv, sniff
 from rifflebox.text.spans import LONGEST_SPAN, split
 from tests.support import BILLING, INJECTION, LOGIN, SUSPECT, write_csv
 
@@ -57,19 +57,22 @@ def test_after_any_sequence_of_runs_the_statuses_add_up_to_what_went_in(runs):
             assert held == {(source, row["text"]) for rows, source, _ in runs for row in rows if not row["rating"]}
 
 
+def rows_in(text):
+    return list(read_csv(io.StringIO(text, newline=""), "in.csv", sniff(io.StringIO(text, newline=""))))
+
+
 @seeded
 @given(st.lists(st.text('ab ,;"\n\ré', min_size=1, max_size=12), max_size=6))
 def test_what_the_csv_module_writes_is_read_back(texts):
     file = io.StringIO(newline="")
     csv.writer(file).writerows([("id", "text"), *((f"m{n}", text) for n, text in enumerate(texts))])
-    file.seek(0)
-    assert [row.fields["text"] for row in read_csv(file, "in.csv", lambda _: None)] == texts
+    assert [row.fields["text"] for row in rows_in(file.getvalue())] == texts
 
 
 @settings(seeded, max_examples=300)
 @given(st.text('ab,"\n1', max_size=40))
 def test_no_line_of_a_broken_csv_file_goes_missing(body):
-    rows = list(read_csv(io.StringIO(f"id,text\n{body}", newline=""), "in.csv", lambda _: None))
+    rows = rows_in(f"id,text\n{body}")
     assert [sign for row in rows for sign in row.raw if sign.isalnum()] == [sign for sign in body if sign.isalnum()]
 
 

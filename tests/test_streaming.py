@@ -69,11 +69,11 @@ def ledger(any_store):
     ],
 )
 def test_a_value_is_json_or_text_or_a_reject(form, value, read):
-    row = route(f'topics.topic.format = "{form}"').read(record(value))
+    (row,) = route(f'topics.topic.format = "{form}"').read([record(value)])
     if read.startswith("it "):
         assert row.reason.startswith(read)
     else:
-        assert {name.lower(): each for name, each in row.fields.items()} == {"text": read, "time": "1767225600000"}
+        assert (row.message.text, row.message.time) == (read, "1767225600000")
 
 
 @pytest.mark.parametrize("cut", [1, 2, 5])
@@ -83,7 +83,7 @@ def test_where_a_topic_is_cut_into_batches_and_how_often_it_is_read_changes_noth
     with closing(Ledger(store, create=True)) as ledger:
         admitter = Pipeline.start(ledger, "default", None, clock).admitter("feedback", route().policy)
         for start in (*range(0, len(records), cut), 1, 3):
-            admitter.admit("topic", map(route().read, records[start : start + cut]))
+            admitter.admit("topic", route().read(records[start : start + cut]))
     with Rifflebox(store) as box:
         assert [each.text for each in box.events()] == ["second", "Good app", "Good app"]
         assert [each.origin for each in box.rejects()] == [f"topic partition 0 offset {n}" for n in (4, 5)]
@@ -124,7 +124,7 @@ def test_a_scope_with_a_backlog_gets_one_batch_a_round_like_any_other(ledger, cl
     policy = Policy.from_toml("batch.size = 5")
     pipelines = {scope: Pipeline.start(ledger, scope, policy, clock) for scope in ("backfill", "live", "quiet")}
     for scope, count in (("backfill", 50), ("live", 5), ("quiet", 1)):
-        rows = [route().read(record(row, n)) for n, row in enumerate(messages(LOGIN, count=count))]
+        rows = route().read(record(row, n) for n, row in enumerate(messages(LOGIN, count=count)))
         pipelines[scope].admitter("feedback", policy.source("feedback")).admit("topic", rows)
 
     def waiting():

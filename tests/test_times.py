@@ -18,13 +18,40 @@ from tests.support import by_id, feed, messages
         "1772346600",
         "1772346600000",
         "Sun, 1 Mar 2026 07:30:00 +0100",
+        "Sun Mar 01 06:30:00 +0000 2026",
+        "Sun Mar 01 2026 07:30:00 GMT+0100 (Central European Standard Time)",
+        "2026/03/01 7:30:00 AM GMT+1",
+        "March 1st, 2026 at 1:30\u202fa.m. EST",
+        "01/Mar/26 6:30 AM",
+        "1. März 2026 um 06:30 Uhr",
+        "1 de marzo de 2026, 6:30",
+        "2026年3月1日 6:30",
+        "2026-03-01T06:30:00.000000000Z",
+        "2026-03-01 07:30:00 +0100",
+        "1772346600000000",
+        "20260301063000",
+        "46082,2708333333",
     ],
 )
 def test_one_moment_written_many_ways(written):
     assert parse_time(written).isoformat() == "2026-03-01T06:30:00+00:00"
 
 
-@pytest.mark.parametrize("written", ["01/02/2026", "yesterday", "2026-02-30", "9" * 40, "0001-01-01T00:00+05:00", ""])
+@pytest.mark.parametrize(
+    "written",
+    [
+        "01/02/2026",
+        "1 Mar 2026 6:30 IST",
+        "Mar 2026",
+        "12:30",
+        "1.2.3",
+        "yesterday",
+        "2026-02-30",
+        "9" * 40,
+        "0001-01-01T00:00+05:00",
+        "",
+    ],
+)
 def test_a_time_with_no_single_meaning_is_not_guessed(written):
     assert parse_time(written) is None
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable
 from datetime import date, datetime
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from rifflebox.ledger.proposals import OWN_STEPS
 from rifflebox.schemas.errors import InputError, PolicyError
 from rifflebox.schemas.limits import LABEL_CHARACTERS, NAME_CHARACTERS, NOTE_CHARACTERS
-from rifflebox.schemas.policy import Policy, SourcePolicy, is_name
+from rifflebox.schemas.policy import Policy, ReadOptions, SourcePolicy, is_name
 from rifflebox.streams.times import parse_time
 from rifflebox.text.clean import storable
 from rifflebox.text.redact import redact
@@ -80,12 +80,21 @@ def _read_policy(path: Path) -> Policy:
         raise PolicyError(f"The policy {path} is not UTF-8. Save it as UTF-8.") from error
 
 
-def with_overrides(source: SourcePolicy, columns: Mapping[str, str] | None, segments: Sequence[str]) -> SourcePolicy:
+def with_overrides(source: SourcePolicy, options: ReadOptions) -> SourcePolicy:
+    given = {name: value for name, value in options.items() if value}
+    if unknown := options.keys() - ReadOptions.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     try:
-        given = SourcePolicy.model_validate({"columns": columns or {}, "segments": segments})
+        own = SourcePolicy.model_validate(given)
     except ValidationError as error:
         problem = error.errors()[0]
-        raise InputError(f"Cannot map {problem['input']!r}. {problem['msg']}.") from error
-    return source.model_copy(
-        update={"columns": source.columns | given.columns, "segments": source.segments + given.segments}
-    )
+        cause = problem["msg"].removeprefix("Value error, ")
+        raise InputError(
+            f"Cannot use {problem['input']!r}: {cause}." if problem["loc"] else f"Cannot map the columns: {cause}."
+        ) from error
+    added = {"columns": source.columns | own.columns, "segments": source.segments + own.segments}
+    return source.model_copy(update={name: getattr(own, name) for name in given} | added)
+
+
+def as_paths(files: PathLike | Iterable[PathLike]) -> list[Path]:
+    return [Path(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]

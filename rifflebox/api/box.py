@@ -1,13 +1,12 @@
 """One scope of one store."""
 
-import os
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date
-from pathlib import Path
+from typing import Unpack
 
-from rifflebox.api.arguments import REF, PathLike, checked_name, load_policy, with_overrides
+from rifflebox.api.arguments import REF, PathLike, as_paths, checked_name, load_policy
 from rifflebox.api.curating import Curating
 from rifflebox.api.following import Following
 from rifflebox.api.guarding import Guarding
@@ -21,7 +20,7 @@ from rifflebox.ledger.copy import copy_store
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.digest import Theme
 from rifflebox.schemas.errors import InputError, NotFoundError
-from rifflebox.schemas.policy import Policy
+from rifflebox.schemas.policy import Policy, ReadOptions
 from rifflebox.schemas.records import (
     Admission,
     Commit,
@@ -30,16 +29,18 @@ from rifflebox.schemas.records import (
     Diff,
     Event,
     EventDetail,
+    Preview,
     ProposalDetail,
     Reject,
     Verification,
 )
 from rifflebox.schemas.vocabulary import Reason
-from rifflebox.streams.files import check_file
+from rifflebox.streams.inputs.opening import opened
+from rifflebox.streams.inputs.records import RecordReader
 from rifflebox.streams.pipeline import Pipeline
+from rifflebox.streams.previewing import preview
 from rifflebox.streams.progress import Progress
 from rifflebox.streams.reembed import reembed
-from rifflebox.streams.rows import rows_of
 
 Detail = ConceptDetail | EventDetail | Diff | ProposalDetail
 
@@ -57,21 +58,27 @@ class Rifflebox(Curating, Following, Guarding, Screening):
         files: PathLike | Iterable[PathLike],
         *,
         source: str = "feedback",
-        columns: Mapping[str, str] | None = None,
-        segments: Sequence[str] = (),
         allow_edits: bool = False,
         progress: Progress | None = None,
+        **options: Unpack[ReadOptions],
     ) -> list[Admission]:
-        """Admit CSV or JSON Lines files and consolidate until nothing is pending. Waits for any other writer."""
-        paths = [Path(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
-        progress = progress or Progress()
-        source_policy = with_overrides(
-            self._policy_in_force().source(checked_name("source", source)), columns, segments
-        )
-        for path in paths:
-            check_file(path, source_policy)
-        with self._open(create=True).turn(self._scope, progress.waiting):
-            return self._pipeline().run(paths, source, source_policy, progress, allow_edits=allow_edits)
+        """Admit files, folders or archives, and consolidate until nothing is pending. Waits for any other writer."""
+        progress, reading = progress or Progress(), self._source_policy(source, options)
+        with opened(as_paths(files), reading) as inputs, self._open(create=True).turn(self._scope, progress.waiting):
+            return self._pipeline().run(inputs, source, reading, progress, allow_edits=allow_edits)
+
+    def preview(
+        self,
+        files: PathLike | Iterable[PathLike],
+        *,
+        source: str = "feedback",
+        limit: int = 5,
+        **options: Unpack[ReadOptions],
+    ) -> list[Preview]:
+        """How `run` would read them, with their first messages. It needs no store or model."""
+        reading = self._source_policy(source, options)
+        with opened(as_paths(files), reading) as inputs:
+            return [preview(each, reading.tier, self._policy_in_force(), limit, self._clock()) for each in inputs]
 
     def admit(self, messages: Iterable[Mapping[str, object]], *, source: str = "feedback") -> Admission:
         """Make messages durable and pending. Their keys are those of a file's columns."""
@@ -79,7 +86,8 @@ class Rifflebox(Curating, Following, Guarding, Screening):
         if isinstance(messages, str | Mapping):
             raise InputError('Pass a list of messages, such as [{"id": "1", "text": "..."}].')
         pipeline = self._pipeline()
-        return pipeline.admitter(source, pipeline.policy.source(source)).admit("api", rows_of(messages, "api"))
+        reading = pipeline.policy.source(source)
+        return pipeline.admitter(source, reading).admit("api", RecordReader(reading).read_all(messages, "api"))
 
     def consolidate(self, *, flush: bool = False) -> list[Commit]:
         """Commit each batch that is full or has waited too long; with `flush`, all that waits.

@@ -12,10 +12,11 @@ from rifflebox.extras import needing
 from rifflebox.ledger import overview
 from rifflebox.ledger.ledger import Ledger, NoStoreError
 from rifflebox.schemas.errors import InputError
-from rifflebox.schemas.policy import Policy
+from rifflebox.schemas.policy import Policy, ReadOptions
+from rifflebox.schemas.records import Reading
 from rifflebox.schemas.topics import SETTINGS
 from rifflebox.sinks.kafka.broker import Broker, KafkaRecord
-from rifflebox.streams.files import check_file
+from rifflebox.streams.inputs.opening import opened
 from rifflebox.streams.pipeline import Pipeline
 from rifflebox.streams.routes import Route, routes, workers_policy
 
@@ -75,18 +76,20 @@ class Cluster:
         self,
         files: Sequence[Path],
         topic: str | None,
-        columns: Mapping[str, str],
-        segments: Sequence[str],
+        options: ReadOptions,
+        on_reading: Callable[[Reading], None],
         on_unsent: Callable[[str], None],
     ) -> tuple[str, int]:
         """The topic, and how many records it took."""
         route = self._route(topic)
-        reading = with_overrides(route.policy, columns, segments)
-        for path in files:
-            check_file(path, reading)
-        Admin(self.broker).require([route.topic])
-        records = (record for path in files for record in records_of(path, reading, route, on_unsent))
-        return route.topic, Sender(self.broker).send(route.topic, records)
+        with opened(files, with_overrides(route.policy, options)) as inputs:
+            for each in inputs:
+                on_reading(each.reading)
+            Admin(self.broker).require([route.topic])
+            records = (
+                record for each in inputs for part in each.parts for record in records_of(part, route, on_unsent)
+            )
+            return route.topic, Sender(self.broker).send(route.topic, records)
 
     def tail(self, topic: str, *, follow: bool, only_new: bool) -> Iterator[KafkaRecord]:
         return read_topic(self.broker, self.broker.full_name(topic), follow=follow, only_new=only_new)

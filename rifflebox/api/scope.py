@@ -5,7 +5,16 @@ from contextlib import contextmanager
 from datetime import date
 from typing import Self
 
-from rifflebox.api.arguments import PERSON, REF, PathLike, checked_name, checked_ref, checked_time, load_policy
+from rifflebox.api.arguments import (
+    PERSON,
+    REF,
+    PathLike,
+    checked_name,
+    checked_ref,
+    checked_time,
+    load_policy,
+    with_overrides,
+)
 from rifflebox.clock import Clock, now
 from rifflebox.detectors.classifier import shipped
 from rifflebox.detectors.in_force import classifier_in_force
@@ -16,7 +25,7 @@ from rifflebox.ledger.ledger import Ledger, NoStoreError
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import event_ref
 from rifflebox.schemas.errors import InputError, NotFoundError
-from rifflebox.schemas.policy import Policy
+from rifflebox.schemas.policy import Policy, ReadOptions, SourcePolicy
 from rifflebox.schemas.records import Producer
 from rifflebox.streams.model import settle_model
 from rifflebox.streams.pipeline import Pipeline, producer_for
@@ -76,6 +85,9 @@ class Scope:
 
     def _pipeline(self, by: str = PERSON) -> Pipeline:
         return Pipeline.start(self._open(create=True), self._scope, self._policy, self._clock, self._qdrant, by)
+
+    def _source_policy(self, source: str, options: ReadOptions) -> SourcePolicy:
+        return with_overrides(self._policy_in_force().source(checked_name("source", source)), options)
 
     def _policy_in_force(self) -> Policy:
         if self._policy is None and self._open_if_present():

@@ -1,9 +1,10 @@
 """Screening a file, and teaching the classifier."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Unpack
 
-from rifflebox.api.arguments import PERSON, PathLike, checked_name, checked_note, checked_person, with_overrides
+from rifflebox.api.arguments import PERSON, PathLike, checked_note, checked_person
 from rifflebox.api.scope import Scope
 from rifflebox.detectors.classifier import shipped
 from rifflebox.detectors.fitting import Example
@@ -11,6 +12,7 @@ from rifflebox.detectors.injection import RULES_VERSION
 from rifflebox.detectors.retraining import retrained
 from rifflebox.ledger import classifiers, commits, frames, versions
 from rifflebox.schemas.errors import InputError, NotFoundError
+from rifflebox.schemas.policy import ReadOptions
 from rifflebox.schemas.responses import Scan, Training
 from rifflebox.schemas.vocabulary import HOLDS, Review, Status, Verdict
 from rifflebox.streams.golden import read_golden
@@ -21,18 +23,9 @@ _LATEST_PASSED, _LATEST_DECISIONS = 4_000, 5_000
 
 
 class Screening(Scope):
-    def scan(
-        self,
-        file: PathLike,
-        *,
-        source: str = "feedback",
-        columns: Mapping[str, str] | None = None,
-        segments: Sequence[str] = (),
-    ) -> Iterator[Scan]:
+    def scan(self, file: PathLike, *, source: str = "feedback", **options: Unpack[ReadOptions]) -> Iterator[Scan]:
         """Screen a file and store nothing. If the store exists, its policy and classifier are used."""
-        policy = self._policy_in_force()
-        mapping = with_overrides(policy.source(checked_name("source", source)), columns, segments)
-        return scan(Path(file), mapping, policy, self._screen())
+        return scan(Path(file), self._source_policy(source, options), self._policy_in_force(), self._screen())
 
     def train_classifier(self, *, golden: PathLike | None = None) -> Training:
         """New weights from the review decisions. They are stored, and do nothing until they are accepted."""

@@ -17,6 +17,7 @@ from rifflebox.version import __version__
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
     running.run,
+    running.preview,
     running.demo,
     following.digest,
     following.ack,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rifflebox.schemas.errors import InputError
+from rifflebox.schemas.policy import ReadOptions
 
 if TYPE_CHECKING:
     from rifflebox.api.box import Rifflebox
@@ -29,12 +30,29 @@ PolicyFile = Annotated[
 ]
 Output = Annotated[Format, typer.Option("--format", help="As json, a list is one object a line.")]
 Limit = Annotated[int | None, typer.Option(min=0, max=10**9, metavar="N", help="How many to show; 0 for all.")]
-Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="CSV or JSON Lines, with a `text` column.")]
+Files = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="FILE...",
+        help="CSV, XLSX, JSON, Parquet or text; an archive; a folder; or - for stdin.",
+        readable=False,
+    ),
+]
 Columns = Annotated[
     list[str] | None,
     typer.Option(metavar="FIELD=NAME", help="Read text, id, time, author, rating or subject from this column."),
 ]
 Segments = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Keep this column as a segment.")]
+Source = Annotated[str, typer.Option(metavar="NAME", help="Where they come from. Ids and settings belong to a source.")]
+Dates = Annotated[
+    str | None, typer.Option(metavar="day-first|month-first", help="How to read 01/02/2026, if no date shows it.")
+]
+Timezone = Annotated[str | None, typer.Option(metavar="ZONE", help="Of times that name none. By default, UTC.")]
+Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="Such as windows-1250, if it is not recognised.")]
+InputFormat = Annotated[
+    str | None, typer.Option(metavar="FORM", help="csv, json, jsonl, or text as lines, paragraphs or one document.")
+]
+Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="Read only this sheet of a workbook.")]
 By = Annotated[
     str, typer.Option("--by", "--reviewer", envvar="RIFFLEBOX_BY", metavar="NAME", help="Who decides, for the log.")
 ]
@@ -62,13 +80,29 @@ Group = Annotated[
 ]
 
 
-def mapped_columns(mappings: list[str] | None) -> dict[str, str]:
-    columns = {}
+def read_options(
+    mappings: list[str] | None,
+    segments: list[str] | None,
+    dates: str | None,
+    timezone: str | None,
+    encoding: str | None,
+    form: str | None,
+    sheet: str | None,
+) -> ReadOptions:
+    columns: dict[str, list[str]] = {}
     for field, equals, name in (mapping.partition("=") for mapping in mappings or ()):
         if not equals:
             raise InputError(f"Write --column as FIELD=NAME, such as --column text={shlex.quote(field or 'Comment')}.")
-        columns[field.strip().lower()] = name
-    return columns
+        columns.setdefault(field.strip().lower(), []).append(name)
+    return ReadOptions(
+        columns=columns,
+        segments=segments or (),
+        dates=dates,
+        timezone=timezone,
+        encoding=encoding,
+        format=form,
+        sheet=sheet,
+    )
 
 
 def open_box(store: str, scope: str, policy: Path | None, qdrant: str | None = None) -> "Rifflebox":

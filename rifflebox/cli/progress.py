@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 from rich import progress as bars
 
-from rifflebox.schemas.records import Admission
-from rifflebox.sinks.record_text import admission_lines
+from rifflebox.schemas.records import Admission, Reading
+from rifflebox.sinks.input_text import admission_lines, reading_lines
 from rifflebox.sinks.terminal import make_console, one_line
 from rifflebox.streams.progress import Progress
 
@@ -22,6 +22,10 @@ class _Reporter(Progress):
 
     def waiting(self) -> None:
         self._say("Another process is writing to this scope. Waiting for it to finish.")
+
+    def recognised(self, reading: Reading) -> None:
+        for line in reading_lines(reading):
+            self._say(line)
 
     def started(self, name: str, rows: int) -> None:
         self._bar.reset(self._task, total=rows, description=one_line(name.rpartition("/")[2], 30))

@@ -53,6 +53,7 @@ class Exportable(StrEnum):
 class ExportFormat(StrEnum):
     JSONL = "jsonl"
     CSV = "csv"
+    PARQUET = "parquet"
 
 
 _EXPORTED: dict[Exportable, type[BaseModel]] = dict(zip(Exportable, (Event, Concept, Reject), strict=True))
@@ -160,11 +161,19 @@ def export(
     """Write all events, concepts or rejects."""
     if (author is not None and what == Exportable.CONCEPTS) or (known_at and what == Exportable.REJECTS):
         raise InputError("--author is for events and rejects, and --known-at for events and concepts.")
+    if output == ExportFormat.PARQUET and sys.stdout.isatty():
+        raise InputError(
+            f"Parquet is not text. Send it to a file: rifflebox export {what} --format parquet > {what}.parquet"
+        )
     given = {name: value for name, value in {"author": author, "known_at": known_at}.items() if value is not None}
     with open_box(store, scope, policy) as box:
         records = getattr(box, what.value)(**given)
         if output == ExportFormat.CSV:
             write_csv(_EXPORTED[what], records, sys.stdout)
+        elif output == ExportFormat.PARQUET:
+            from rifflebox.sinks.parquet_output import write_parquet  # here, so that --help loads no table library
+
+            write_parquet(_EXPORTED[what], records, sys.stdout.buffer)
         else:
             write_lines(records, sys.stdout)
         if author and what == Exportable.EVENTS and not next(box.events(author=author), None):

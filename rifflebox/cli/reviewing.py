@@ -14,9 +14,12 @@ from rifflebox.cli.options import (
     STORE,
     By,
     Columns,
+    Dates,
     DryRun,
+    Encoding,
     Files,
     Format,
+    InputFormat,
     Limit,
     Note,
     Output,
@@ -24,9 +27,11 @@ from rifflebox.cli.options import (
     Qdrant,
     Scope,
     Segments,
+    Sheet,
     Store,
-    mapped_columns,
+    Timezone,
     open_box,
+    read_options,
 )
 from rifflebox.cli.progress import reporting
 from rifflebox.cli.reading import write_detail, write_list
@@ -57,6 +62,11 @@ def scan(
     ] = "feedback",
     column: Columns = None,
     segment: Segments = None,
+    dates: Dates = None,
+    timezone: Timezone = None,
+    encoding: Encoding = None,
+    input_format: InputFormat = None,
+    sheet: Sheet = None,
     output: Annotated[
         ScanFormat, typer.Option("--format", help="As jsonl or json, every row, one a line.")
     ] = ScanFormat.TEXT,
@@ -66,10 +76,8 @@ def scan(
 ) -> None:
     """Screen files and store nothing. It needs no store, and uses the policy and classifier of one that exists."""
     with open_box(store, scope, policy) as box:
-        mapping = mapped_columns(column)
-        scans = (
-            each for file in files for each in box.scan(file, source=source, columns=mapping, segments=segment or ())
-        )
+        options = read_options(column, segment, dates, timezone, encoding, input_format, sheet)
+        scans = (each for file in files for each in box.scan(file, source=source, **options))
         if output == ScanFormat.TEXT:
             print(review_text.scan_summary(review_text.print_scans(make_console(), scans)))
             return

@@ -13,27 +13,39 @@ from rifflebox.cli.options import (
     SCOPE,
     STORE,
     Columns,
+    Dates,
+    Encoding,
     Files,
     Format,
+    InputFormat,
+    Output,
     PolicyFile,
     Qdrant,
     Scope,
     Segments,
+    Sheet,
+    Source,
     Store,
-    mapped_columns,
+    Timezone,
     open_box,
+    read_options,
 )
 from rifflebox.cli.progress import reporting
 from rifflebox.cli.reading import write_detail
+from rifflebox.sinks.input_text import preview_lines
+from rifflebox.sinks.json_output import write_lines
 
 
 def run(
     files: Files,
-    source: Annotated[
-        str, typer.Option(metavar="NAME", help="Where they come from. Ids belong to a source.")
-    ] = "feedback",
+    source: Source = "feedback",
     column: Columns = None,
     segment: Segments = None,
+    dates: Dates = None,
+    timezone: Timezone = None,
+    encoding: Encoding = None,
+    input_format: InputFormat = None,
+    sheet: Sheet = None,
     allow_edits: Annotated[
         bool, typer.Option("--allow-edits", help="Accept a file that replaces many messages.")
     ] = False,
@@ -45,18 +57,11 @@ def run(
     policy: PolicyFile = None,
 ) -> None:
     """Take in files of feedback and print the digest."""
-    columns = mapped_columns(column)
+    options = read_options(column, segment, dates, timezone, encoding, input_format, sheet)
     with open_box(store, scope, policy, qdrant) as real, real.rehearsal() if dry_run else nullcontext(real) as box:
         earlier = len(box.log()) if dry_run else 0
         with reporting() as progress:
-            box.run(
-                files,
-                source=source,
-                columns=columns,
-                segments=segment or (),
-                allow_edits=allow_edits,
-                progress=progress,
-            )
+            box.run(files, source=source, allow_edits=allow_edits, progress=progress, **options)
         if not dry_run:
             write_digest(box.digest(), output)
             return
@@ -65,6 +70,32 @@ def run(
                 box.show(commit.id), Format.JSON if output == DigestFormat.JSON else Format.TEXT, limit=3, indent=None
             )
         print("Dry run: nothing was kept.", file=sys.stderr)
+
+
+def preview(
+    files: Files,
+    source: Source = "feedback",
+    column: Columns = None,
+    segment: Segments = None,
+    dates: Dates = None,
+    timezone: Timezone = None,
+    encoding: Encoding = None,
+    input_format: InputFormat = None,
+    sheet: Sheet = None,
+    limit: Annotated[int, typer.Option(min=0, max=10_000, metavar="N", help="How many messages to show.")] = 5,
+    output: Output = Format.TEXT,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
+) -> None:
+    """Show how `run` would read files, and store nothing."""
+    options = read_options(column, segment, dates, timezone, encoding, input_format, sheet)
+    with open_box(store, scope, policy) as box:
+        found = box.preview(files, source=source, limit=limit, **options)
+    if output == Format.JSON:
+        write_lines(found, sys.stdout)
+    else:
+        print(*(line for each in found for line in preview_lines(each)), sep="\n")
 
 
 def demo(

@@ -13,9 +13,12 @@ from rifflebox.cli.options import (
     STORE,
     BrokerAddress,
     Columns,
+    Dates,
+    Encoding,
     Files,
     Format,
     Group,
+    InputFormat,
     KafkaConfig,
     Limit,
     Output,
@@ -24,11 +27,14 @@ from rifflebox.cli.options import (
     Qdrant,
     Scope,
     Segments,
+    Sheet,
     Store,
-    mapped_columns,
+    Timezone,
+    read_options,
 )
 from rifflebox.insights.wording import counted
 from rifflebox.schemas.topics import DEFAULT_PREFIX, Topic
+from rifflebox.sinks.input_text import reading_lines
 from rifflebox.sinks.kafka.broker import Broker
 from rifflebox.sinks.terminal import make_console, visible
 
@@ -94,6 +100,11 @@ def send(
     topic: InputTopic = None,
     column: Columns = None,
     segment: Segments = None,
+    dates: Dates = None,
+    timezone: Timezone = None,
+    encoding: Encoding = None,
+    input_format: InputFormat = None,
+    sheet: Sheet = None,
     broker: BrokerAddress = None,
     kafka_config: KafkaConfig = None,
     prefix: Prefix = DEFAULT_PREFIX,
@@ -110,7 +121,10 @@ def send(
             print(visible(f"Not sent: {why}."), file=sys.stderr)
 
     cluster = _cluster(Broker.load(broker, kafka_config, prefix), store, scope, policy)
-    name, sent = cluster.send(files, topic, mapped_columns(column), segment or (), on_unsent)
+    options = read_options(column, segment, dates, timezone, encoding, input_format, sheet)
+    name, sent = cluster.send(
+        files, topic, options, lambda how: print(*reading_lines(how), sep="\n", file=sys.stderr), on_unsent
+    )
     print(
         f"Sent {counted(sent, 'message')} to {name}." + (f" {counted(unsent, 'row')} could not be read." * bool(unsent))
     )

@@ -172,6 +172,7 @@ def describe(origin: Origin) -> str:
     if "topic" in origin:
         return f"{origin['topic']} partition {origin['partition']} offset {origin['offset']}"
     place = f"{origin['name']} row {origin['row']}"
+    place += f" item {origin['item']}" if "item" in origin else ""
     return place if origin.get("line", origin["row"]) == origin["row"] else f"{place} (line {origin['line']})"
 
 

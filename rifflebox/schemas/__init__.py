@@ -17,7 +17,7 @@ from rifflebox.schemas.digest import (
     Watch,
 )
 from rifflebox.schemas.errors import InputError, ModelError, NotFoundError, PolicyError, RiffleboxError, StoreError
-from rifflebox.schemas.policy import Policy
+from rifflebox.schemas.policy import Policy, ReadOptions
 from rifflebox.schemas.records import (
     Admission,
     Commit,
@@ -28,10 +28,13 @@ from rifflebox.schemas.records import (
     EventDetail,
     Finding,
     Operation,
+    Preview,
+    Previewed,
     Producer,
     Proposal,
     ProposalDetail,
     Quote,
+    Reading,
     Reject,
     Span,
     Verification,
@@ -83,10 +86,14 @@ __all__ = [
     "Period",
     "Policy",
     "PolicyError",
+    "Preview",
+    "Previewed",
     "Producer",
     "Proposal",
     "ProposalDetail",
     "Quote",
+    "ReadOptions",
+    "Reading",
     "Reason",
     "Reject",
     "ResidualGroup",

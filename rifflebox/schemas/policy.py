@@ -1,11 +1,13 @@
 """The policy: every judgement that a team may want to change."""
 
+import codecs
 import hashlib
 import re
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from difflib import get_close_matches
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, TypedDict, get_args
+from zoneinfo import ZoneInfo
 
 import re2
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -17,6 +19,8 @@ from rifflebox.schemas.topics import TOPIC_NAME_RULE, is_topic_name
 from rifflebox.schemas.vocabulary import HOLDS, Rule, Tier
 
 FieldName = Literal["id", "time", "author", "text", "rating", "subject"]
+DateOrder = Literal["day-first", "month-first"]
+InputFormat = Literal["csv", "json", "jsonl", "lines", "paragraphs", "document"]
 Proposed = Literal["merge", "split", "promote", "move", "archive", "boilerplate", "topical"]
 Fraction = Annotated[float, Field(gt=0, le=1)]
 Seconds = Annotated[float, Field(ge=0, le=31_536_000)]
@@ -37,6 +41,20 @@ def is_name(text: str) -> bool:
 
 def is_web_address(text: str) -> bool:
     return bool(re.fullmatch(r"https?://(?:[\w.-]+|\[[0-9a-fA-F:.]+\])(?::\d{1,5})?(?:[/?][!-~]*)?", text, re.ASCII))
+
+
+def is_timezone(name: str) -> bool:
+    try:
+        return bool(ZoneInfo(name))
+    except (KeyError, ValueError, OSError):
+        return False
+
+
+def _is_encoding(name: str) -> bool:
+    try:
+        return b"".decode(name) == "" and bool("a".encode(name)) and bool(codecs.getincrementaldecoder(name))
+    except (LookupError, ValueError):
+        return False
 
 
 def compiled(pattern: str) -> Any:
@@ -135,10 +153,40 @@ class DigestPolicy(_Section):
 
 class SourcePolicy(_Section):
     tier: Tier = Tier.ANONYMOUS
-    columns: dict[FieldName, str] = Field(default_factory=dict)
+    columns: dict[FieldName, str | tuple[str, ...]] = Field(default_factory=dict)
     segments: tuple[str, ...] = ()
+    dates: DateOrder | None = None
+    timezone: Annotated[str, _such_that(is_timezone, "name a time zone, such as Europe/Berlin")] | None = None
+    encoding: Annotated[str, _such_that(_is_encoding, "name an encoding, such as windows-1250")] | None = None
+    format: InputFormat | None = None
+    sheet: Name | None = None
     signature_key_env: Variable | None = None
     signature_header: Name = "rifflebox-signature"
+
+    def named(self, field: FieldName) -> tuple[str, ...]:
+        given = self.columns.get(field, ())
+        return (given,) if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _one_column_each(self) -> Self:
+        for field in self.columns:
+            if field == "text" and not (self.named(field) and all(map(str.strip, self.named(field)))):
+                raise ValueError("text needs one, as in --column text=NAME")
+            if field != "text" and len(self.named(field)) != 1:
+                raise ValueError(f"{field} takes one column; only text takes several")
+        return self
+
+
+class ReadOptions(TypedDict, total=False):
+    """How to read a file, where what is recognised will not do. Each overrides the source's setting."""
+
+    columns: Mapping[str, str | Sequence[str]] | None
+    segments: Sequence[str]
+    dates: str | None
+    timezone: str | None
+    encoding: str | None
+    format: str | None
+    sheet: str | None
 
 
 class TopicPolicy(_Section):

@@ -210,8 +210,48 @@ class ProposalDetail(Record):
     """Spans that it would move, or has moved, as they stand now."""
 
 
+class Reading(Record):
+    """How a file, or the like files of a folder or archive, is read."""
+
+    name: str
+    form: str
+    parts: int = 1
+    """How many files or sheets."""
+    columns: dict[str, str]
+    """Each field and segment, with its column."""
+    dates: str | None
+    timezone: str | None
+    unread: tuple[str, ...]
+    left_out: tuple[str, ...] = ()
+    """Files and sheets, each with the reason."""
+
+
+class Previewed(Record):
+    """A message as it would be stored, but for its author, who would get a pseudonym."""
+
+    id: str | None
+    time: datetime | None
+    has_author: bool
+    rating: float | None
+    segments: dict[str, str]
+    text: str
+    untrusted: bool = True
+
+
+class Preview(Record):
+    reading: Reading
+    messages: int
+    timed: int
+    first: datetime | None
+    last: datetime | None
+    rejected: int
+    first_rejects: tuple[str, ...]
+    skipped: dict[str, int]
+    examples: tuple[Previewed, ...]
+
+
 class Admission(Record):
-    """What became of one file's rows: `rows` = `admitted` + `duplicates` + `rejected`."""
+    """What became of one file's messages: `rows` = `admitted` + `duplicates` + `rejected`."""
 
     name: str
     rows: int
@@ -226,7 +266,9 @@ class Admission(Record):
     rejected: int
     first_rejects: tuple[str, ...]
     notes: dict[str, int]
-    unused_columns: tuple[str, ...]
+    skipped: dict[str, int]
+    """What else it held, such as agents' replies, by kind."""
+    reading: Reading | None = None
 
 
 class Verification(Record):

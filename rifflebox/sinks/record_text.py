@@ -8,7 +8,6 @@ from rich.text import Text
 
 from rifflebox.insights.wording import counted
 from rifflebox.schemas.records import (
-    Admission,
     Commit,
     Concept,
     ConceptDetail,
@@ -194,27 +193,6 @@ def print_diff(console: Console, diff: Diff, limit: int | None) -> None:
             start = f"        {span.ref:<7} {_score(span):>4} {span.rule:<16}"
             console.print(start + one_line(_words(span), max(20, console.width - len(start))))
     console.print()
-
-
-def admission_lines(admission: Admission) -> Iterator[str]:
-    parts = [
-        (admission.admitted - admission.edits, "new"),
-        (admission.edits, "edited"),
-        (admission.duplicates, "already held"),
-        (admission.rejected, "rejected"),
-    ]
-    outcome = ", ".join(f"{count:,} {what}" for count, what in parts if count)
-    yield visible(f"{admission.name}: {counted(admission.rows, 'row')}" + (f": {outcome}." if outcome else "."))
-    if admission.blocked and admission.admitted:
-        yield "  The source is blocked, so they are held in quarantine. See `rifflebox sources list`."
-    for reject in admission.first_rejects:
-        yield visible(f"  {reject}")
-    if admission.rejected > len(admission.first_rejects):
-        yield "  For the other rejects: `rifflebox export rejects`."
-    for note, count in admission.notes.items():
-        yield f"  In {counted(count, 'row')} the {note}."
-    if admission.unused_columns:
-        yield visible(f"  Not read: {', '.join(admission.unused_columns)}. To use one, pass --column or --segment.")
 
 
 def verification_lines(found: Verification) -> Iterable[str]:

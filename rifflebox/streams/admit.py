@@ -18,19 +18,17 @@ from rifflebox.schemas.base import event_ref, ref_number
 from rifflebox.schemas.policy import Policy, SourcePolicy
 from rifflebox.schemas.records import Admission, Producer
 from rifflebox.schemas.vocabulary import Reason, Verdict
-from rifflebox.streams.fields import Message, unused_columns
 from rifflebox.streams.identity import Identified, identify
 from rifflebox.streams.prepare import prepare
 from rifflebox.streams.rejecting import to_reject
-from rifflebox.streams.rows import Row, Unreadable
+from rifflebox.streams.rows import Item, Message, Skipped, Unreadable
 from rifflebox.streams.survey import survey
 from rifflebox.streams.times import is_plausible
-from rifflebox.text.clean import readable, storable
+from rifflebox.text.clean import readable
 from rifflebox.text.embed import Encoder
 
 _ROWS_IN_A_CHUNK = 200
 _CHARACTERS_IN_A_CHUNK = 300_000
-_MOST_COLUMNS_NAMED = 20
 _REJECTS_NAMED = 3
 _ERASED = "message has been erased, and is not taken in again"
 _OWN_OUTPUT = "text is Rifflebox's own output, so it adds no support"
@@ -51,20 +49,18 @@ class Admitter:
     encoder: Encoder
     clock: Clock
 
-    def survey(self, name: str, rows: Iterable[Row | Unreadable], *, allow_edits: bool) -> int:
+    def survey(self, name: str, rows: Iterable[Item], *, allow_edits: bool) -> int:
         """Count the rows, and refuse them if they would replace or double many of the source's events."""
         chunks = _chunks(self._identify(rows))
         with self.ledger.read(self.scope) as tx:
             return survey(tx, name, chunks, self.source, self.source_policy.tier, self.policy, allow_edits=allow_edits)
 
-    def admit(
-        self, name: str, rows: Iterable[Row | Unreadable], after_chunk: Callable[[int], None] = lambda _: None
-    ) -> Admission:
+    def admit(self, name: str, rows: Iterable[Item], after_chunk: Callable[[int], None] = lambda _: None) -> Admission:
         """`after_chunk` is told how many rows were handled, once they are durable."""
         counts, notes, verdicts = Counter[str](), Counter[str](), Counter[Verdict]()
-        unused: dict[str, None] = {}
+        skipped = Counter[str]()
         first_rejects: list[NewReject] = []
-        for chunk in _chunks(self._identify(self._noting_unused(rows, unused))):
+        for chunk in _chunks(self._identify(counting_skipped(rows, skipped))):
             messages = [row for row in chunk if isinstance(row, Identified) and row.use]
             held = list(zip(messages, self._held(messages), strict=True))
             events, failed = self._prepare(self._marking_own_output([row for row, version in held if not version]))
@@ -88,26 +84,26 @@ class Admitter:
             after_chunk(len(chunk))
         with self.ledger.read(self.scope) as tx:
             is_blocked = self.source in sources.blocked(tx)
-        for other, settings in self.policy.sources.items():
-            if other != self.source and unused.keys() & {*settings.columns.values(), *settings.segments}:
-                notes[f"policy's columns for `{other}` were not used; to use them, pass --source"] = counts["rows"]
         return Admission(
             name=name,
-            **{count: counts[count] for count in ("rows", "admitted", "edits", "rejected")},
+            rows=counts["rows"],
+            admitted=counts["admitted"],
+            edits=counts["edits"],
+            rejected=counts["rejected"],
             verdicts=verdicts,
             blocked=is_blocked,
             duplicates=counts["rows"] - counts["admitted"] - counts["rejected"],
             first_rejects=tuple(f"{describe(each.origin)}: {each.reason}" for each in first_rejects),
             notes=notes,
-            unused_columns=tuple(readable(storable(column))[:60] for column in unused),
+            skipped=skipped,
         )
 
     @property
     def _keyring(self) -> Keyring:
         return Keyring(self.ledger.key, self.scope)
 
-    def _identify(self, rows: Iterable[Row | Unreadable]) -> Iterator[Identified | NewReject]:
-        return identify(rows, self.source, self.source_policy, self._keyring)
+    def _identify(self, rows: Iterable[Item]) -> Iterator[Identified | NewReject]:
+        return identify(rows, self.source, self._keyring)
 
     def _held(self, rows: Sequence[Identified]) -> list[inbox.Held | None]:
         with self.ledger.read(self.scope) as tx:
@@ -153,14 +149,6 @@ class Admitter:
             bool(said and is_plausible(said, self.clock())) or not row.message.segments.keys() <= held.segments.keys()
         )
 
-    def _noting_unused(self, rows: Iterable[Row | Unreadable], unused: dict[str, None]) -> Iterator[Row | Unreadable]:
-        columns: object = None
-        for row in rows:
-            if isinstance(row, Row) and row.fields.keys() != columns and len(unused) < _MOST_COLUMNS_NAMED:
-                columns = row.fields.keys()
-                unused |= dict.fromkeys(unused_columns(map(str, row.fields), self.source_policy)[:_MOST_COLUMNS_NAMED])
-            yield row
-
     def _prepare(self, rows: Sequence[Identified]) -> tuple[list[NewEvent], list[NewReject]]:
         """Halve a chunk that fails until the message to blame stands alone, and reject that one."""
         if not rows:
@@ -174,11 +162,30 @@ class Admitter:
                 (row,) = rows
                 failed = Unreadable(row.origin, f"processing it failed with {type(error).__name__}", row.message.text)
                 known_by = row.place or self._keyring.fingerprint(self.source, row.sender_id, row.content_hash)
-                return [], [
-                    to_reject(failed, known_by, self.source_policy, self._keyring)._replace(author=row.pseudonym)
-                ]
+                return [], [to_reject(failed, known_by, self._keyring)._replace(author=row.pseudonym)]
         first, second = self._prepare(rows[: len(rows) // 2]), self._prepare(rows[len(rows) // 2 :])
         return first[0] + second[0], first[1] + second[1]
+
+
+def counting_skipped(items: Iterable[Item], skipped: Counter[str]) -> Iterator[Item]:
+    for item in items:
+        skipped.update([item.reason] if isinstance(item, Skipped) else [])
+        yield item
+
+
+def summed(name: str, parts: Sequence[Admission]) -> Admission:
+    totals = {
+        key: sum((Counter(getattr(each, key)) for each in parts), Counter[str]())
+        for key in ("verdicts", "notes", "skipped")
+    }
+    counts = {
+        key: sum(getattr(each, key) for each in parts)
+        for key in ("rows", "admitted", "edits", "duplicates", "rejected")
+    }
+    first_rejects = tuple(reject for each in parts for reject in each.first_rejects)[:_REJECTS_NAMED]
+    return Admission.model_validate(
+        {"name": name, "blocked": parts[-1].blocked, "first_rejects": first_rejects, **totals, **counts}
+    )
 
 
 def _chunks(rows: Iterable[Identified | NewReject]) -> Iterator[list[Identified | NewReject]]:

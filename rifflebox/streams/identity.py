@@ -1,6 +1,5 @@
 """Which message a row is, and which version of it. The answer depends on the file's content, never on its name."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -9,10 +8,8 @@ from typing import NamedTuple
 from rifflebox.detectors.provenance import Keyring
 from rifflebox.ledger.rows import NewReject, Origin
 from rifflebox.ledger.tally import Tally
-from rifflebox.schemas.policy import SourcePolicy
-from rifflebox.streams.fields import BadRowError, Message, to_message
 from rifflebox.streams.rejecting import to_reject
-from rifflebox.streams.rows import Row, Unreadable
+from rifflebox.streams.rows import Item, Message, Read, Skipped
 from rifflebox.text.redact import is_contact
 
 
@@ -36,22 +33,18 @@ class Identified(NamedTuple):
         return f"own-output {self.content_hash}" if self.is_own_output else self.pseudonym or str(self.use)
 
 
-def identify(
-    rows: Iterable[Row | Unreadable], source: str, policy: SourcePolicy, keyring: Keyring
-) -> Iterator[Identified | NewReject]:
+def identify(items: Iterable[Item], source: str, keyring: Keyring) -> Iterator[Identified | NewReject]:
+    """What is skipped has no identity."""
     with closing(Tally()) as tally:
-        for row in rows:
-            place = keyring.place(row.origin) if "topic" in row.origin else None
-            if isinstance(row, Row):
-                try:
-                    message = to_message(row.fields, policy)
-                except BadRowError as error:
-                    row = Unreadable(row.origin, str(error), row.raw or _as_text(row), row.fields)
-                else:
-                    yield _identified(row.origin, message, keyring, tally, place)
-                    continue
-            fingerprint = keyring.fingerprint("reject", source, row.raw)
-            yield to_reject(row, place or f"{fingerprint}-{tally.count(fingerprint)}", policy, keyring)
+        for item in items:
+            if isinstance(item, Skipped):
+                continue
+            place = keyring.place(item.origin) if "topic" in item.origin else None
+            if isinstance(item, Read):
+                yield _identified(item.origin, item.message, keyring, tally, place)
+            else:
+                fingerprint = keyring.fingerprint("reject", source, item.raw)
+                yield to_reject(item, place or f"{fingerprint}-{tally.count(fingerprint)}", keyring)
 
 
 def _identified(origin: Origin, message: Message, keyring: Keyring, tally: Tally, place: str | None) -> Identified:
@@ -76,10 +69,3 @@ def _identified(origin: Origin, message: Message, keyring: Keyring, tally: Tally
 def is_derived(sender_id: str) -> bool:
     """Whether the id was made here, for a row that had none."""
     return bool(re.fullmatch(r"[0-9a-f]{16}-\d+", sender_id))
-
-
-def _as_text(row: Row) -> str:
-    try:
-        return json.dumps(row.fields, default=str, ensure_ascii=False, skipkeys=True)
-    except (ValueError, RecursionError):
-        return ""

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 from rifflebox.clock import Clock
 from rifflebox.consolidation.consolidate import Consolidator
@@ -16,12 +15,13 @@ from rifflebox.ledger import commits
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.policy import Policy, SourcePolicy
-from rifflebox.schemas.records import Admission, Producer
-from rifflebox.streams.admit import Admitter
-from rifflebox.streams.files import read_file
+from rifflebox.schemas.records import Admission, Producer, Reading
+from rifflebox.streams.admit import Admitter, summed
+from rifflebox.streams.inputs.names import folded
+from rifflebox.streams.inputs.opening import Input
 from rifflebox.streams.model import settle_model
 from rifflebox.streams.progress import Progress
-from rifflebox.text.clean import storable
+from rifflebox.streams.rows import Skipped
 from rifflebox.text.embed import Encoder
 from rifflebox.version import __version__
 
@@ -89,7 +89,13 @@ class Pipeline:
         return Maintainer(self.ledger, self.scope, self.policy, self.producer, self.clock)
 
     def run(
-        self, paths: Sequence[Path], source: str, source_policy: SourcePolicy, progress: Progress, *, allow_edits: bool
+        self,
+        inputs: Sequence[Input],
+        source: str,
+        source_policy: SourcePolicy,
+        progress: Progress,
+        *,
+        allow_edits: bool,
     ) -> list[Admission]:
         """Admit the files, consolidating as batches fill, until nothing is pending."""
         admitter, admissions = self.admitter(source, source_policy), []
@@ -99,10 +105,24 @@ class Pipeline:
                 consolidator.work()
                 progress.advanced(rows)
 
-            for path in paths:
-                name = storable(str(path))
-                progress.started(name, admitter.survey(name, read_file(path, source_policy), allow_edits=allow_edits))
-                admissions.append(admitter.admit(name, read_file(path, source_policy), after_chunk))
+            for reading, parts in inputs:
+                progress.recognised(reading)
+                done: list[Admission] = []
+                for part in parts:
+                    rows = admitter.survey(part.name, part.items(), allow_edits=allow_edits or part.has_lasting_ids)
+                    if not done:
+                        rows += sum(not isinstance(item, Skipped) for later in parts[1:] for item in later.items())
+                        progress.started(reading.name, rows)
+                    done.append(admitter.admit(part.name, part.items(), after_chunk))
+                total = summed(reading.name, done)
+                notes = total.notes | dict.fromkeys(self._unused_settings(source, reading), total.rows)
+                admissions.append(total.model_copy(update={"reading": reading, "notes": notes}))
                 progress.finished(admissions[-1])
             consolidator.work(flush=True)
         return admissions
+
+    def _unused_settings(self, source: str, reading: Reading) -> Iterator[str]:
+        for other, settings in self.policy.sources.items():
+            named = {*(name for field in settings.columns for name in settings.named(field)), *settings.segments}
+            if other != source and not {*map(folded, named)}.isdisjoint(map(folded, reading.unread)):
+                yield f"policy's columns for `{other}` were not used; to use them, pass --source"

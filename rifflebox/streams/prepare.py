@@ -11,9 +11,9 @@ from rifflebox.detectors.provenance import Keyring
 from rifflebox.ledger.rows import NewEvent, NewSpan
 from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.vocabulary import Substance, Tier
-from rifflebox.streams.fields import Message
 from rifflebox.streams.identity import Identified
-from rifflebox.streams.times import is_plausible
+from rifflebox.streams.rows import Message
+from rifflebox.streams.times import is_plausible, orders_of
 from rifflebox.text.embed import Encoder
 from rifflebox.text.gist import in_context, main_span
 from rifflebox.text.language import language
@@ -92,7 +92,8 @@ def _event(row: Identified, tier: Tier, policy: Policy, keyring: Keyring, screen
     text, subject, segments = stored_parts(message, tier, policy)
     said = message.said
     if message.time and not (said and is_plausible(said, now)):
-        problem = "time is in the future or before 1990" if said else "time is not ISO 8601 or epoch seconds"
+        problem = "time is in the future or before 1990" if said else "time cannot be read"
+        problem = "date may have the day or the month first (see `dates`)" if orders_of(message.time) else problem
         notes.append(f"{problem}, so it is unknown: {redact(message.time)}")
         said = None
     if message.rating and message.stars is None:

@@ -1,6 +1,6 @@
 """Hearing how a run goes."""
 
-from rifflebox.schemas.records import Admission
+from rifflebox.schemas.records import Admission, Reading
 
 
 class Progress:
@@ -8,6 +8,9 @@ class Progress:
 
     def waiting(self) -> None:
         """Another writer has the scope."""
+
+    def recognised(self, reading: Reading) -> None:
+        """This is how the next file will be read."""
 
     def started(self, name: str, rows: int) -> None:
         """A file is about to be admitted."""

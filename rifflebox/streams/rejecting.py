@@ -5,22 +5,19 @@ import re
 
 from rifflebox.detectors.provenance import Keyring
 from rifflebox.ledger.rows import NewReject
-from rifflebox.schemas.limits import MESSAGE_CHARACTERS, NAME_CHARACTERS
-from rifflebox.schemas.policy import SourcePolicy
-from rifflebox.streams.fields import author_in, column_names
+from rifflebox.schemas.limits import MESSAGE_CHARACTERS
 from rifflebox.streams.rows import Unreadable
 from rifflebox.text.clean import storable
 from rifflebox.text.redact import redact
 
 _KEPT_OF_AN_OVERSIZE_ROW = 1_000
-_WORDS_IN_A_NAME = 4
 _JSON_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/nrt])+')
 # Stands for the author while the rest is redacted, since a pseudonym can look like a key.
 _STAND_IN = "\ufdd0"
 
 
-def to_reject(row: Unreadable, fingerprint: str, policy: SourcePolicy, keyring: Keyring) -> NewReject:
-    author = author_in(row.fields, policy) if row.fields else _likely_author(row, policy)
+def to_reject(row: Unreadable, fingerprint: str, keyring: Keyring) -> NewReject:
+    author = row.author
     pseudonym = keyring.pseudonym(author) if author else None
     # Cut after redacting, so that the cut cannot leave half an address unrecognised.
     kept = len(row.raw) if len(row.raw) <= MESSAGE_CHARACTERS else _KEPT_OF_AN_OVERSIZE_ROW
@@ -29,26 +26,6 @@ def to_reject(row: Unreadable, fingerprint: str, policy: SourcePolicy, keyring: 
         raw = re.sub(rf'(?<![^,;\t"\s:]){re.escape(spelling)}(?=\s*+(?:[,;"}}]|$)|\t)', _STAND_IN, raw)
     text = _redacted(raw).replace(_STAND_IN, pseudonym or "")
     return NewReject(fingerprint, row.origin, row.reason, text if kept == len(row.raw) else text[:kept], pseudonym)
-
-
-def _likely_author(row: Unreadable, policy: SourcePolicy) -> str:
-    """Surplus separators are most likely in the text, so the cells after it are counted from the end."""
-    if not row.header:
-        return _author_in_broken_json(row.raw, policy)
-    names, text = [name.strip().casefold() for name in row.header], column_names(policy)["text"]
-    after, surplus = names.index(text) + 1 if text in names else 0, max(0, len(row.cells) - len(names))
-    author = author_in(dict(zip(names, [*row.cells[:after], *row.cells[after + surplus :]], strict=False)), policy)
-    return author if len(author.split()) <= _WORDS_IN_A_NAME else ""
-
-
-def _author_in_broken_json(raw: str, policy: SourcePolicy) -> str:
-    name = re.escape(column_names(policy)["author"].rpartition(".")[2])
-    found = name and re.search(rf'"{name}"\s*+:\s*+("(?:[^"\\]|\\.){{1,{NAME_CHARACTERS}}}+"|\d++)', raw, re.IGNORECASE)
-    try:
-        value = json.loads(found[1], strict=False, parse_int=str) if found else None
-    except json.JSONDecodeError:
-        value = None
-    return author_in({"author": value}, SourcePolicy())
 
 
 def _redacted(raw: str) -> str:

@@ -7,11 +7,10 @@ from typing import NamedTuple
 from rifflebox.ledger import cursors, rejects
 from rifflebox.ledger.cursors import Log
 from rifflebox.ledger.rows import Origin
-from rifflebox.sinks.kafka.broker import Broker
+from rifflebox.sinks.kafka.broker import Broker, KafkaRecord
 from rifflebox.sinks.kafka.reader import read_topic
 from rifflebox.streams.pipeline import Pipeline
 from rifflebox.streams.routes import Route
-from rifflebox.streams.rows import Row, Unreadable
 
 _REJECTS_AT_ONCE = 20_000
 
@@ -34,18 +33,22 @@ def replay(pipeline: Pipeline, route: Route, broker: Broker) -> Replayed:
         with pipeline.ledger.read(pipeline.scope) as tx:
             page = rejects.between(tx, after, after + _REJECTS_AT_ONCE)
         if origins := [each.origin for each in page if each.origin.get("topic") == route.topic]:
-            done = admitter.admit(route.topic, _rows_at(origins, route, broker))
+            found: list[int] = []
+            done = admitter.admit(route.topic, route.read(_records_at(origins, route, broker, found)))
             counts.update(admitted=done.admitted, held=done.duplicates, rejected=done.rejected)
-            counts.update(gone=len(origins) - done.rows)
+            counts.update(
+                gone=len({(each["partition"], each["offset"], each["timestamp"]) for each in origins}) - len(found)
+            )
             first = first or list(done.first_rejects)
     return Replayed(route.topic, counts["admitted"], counts["held"], counts["rejected"], tuple(first), counts["gone"])
 
 
-def _rows_at(origins: Sequence[Origin], route: Route, broker: Broker) -> Iterator[Row | Unreadable]:
+def _records_at(origins: Sequence[Origin], route: Route, broker: Broker, found: list[int]) -> Iterator[KafkaRecord]:
     stamps: dict[int, dict[int, set[object]]] = defaultdict(lambda: defaultdict(set))
     for origin in origins:
         stamps[int(origin["partition"])][int(origin["offset"])].add(origin["timestamp"])
     within = {partition: range(min(offsets), max(offsets) + 1) for partition, offsets in stamps.items()}
     for record in read_topic(broker, route.topic, within=within):
         if (record.timestamp or 0) in stamps[record.partition].get(record.offset, ()):
-            yield route.read(record)
+            found.append(record.offset)
+            yield record

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,9 +14,9 @@ from rifflebox.schemas.errors import PolicyError
 from rifflebox.schemas.limits import ROW_CHARACTERS
 from rifflebox.schemas.policy import Policy, SourcePolicy, TopicPolicy
 from rifflebox.sinks.kafka.broker import Broker, KafkaRecord
-from rifflebox.streams.fields import column_names, named_values
-from rifflebox.streams.json_rows import parse_object
-from rifflebox.streams.rows import Row, Unreadable, has_undecoded_bytes
+from rifflebox.streams.inputs.json_rows import parse_object, records_in, row_of
+from rifflebox.streams.inputs.records import RecordReader
+from rifflebox.streams.rows import Item, Row, Unreadable, has_undecoded_bytes
 
 _LOOKS_LIKE_JSON = re.compile(r'\s*+(?:\{|\[\s*+[{\["\]]|(?:null|\[[\d\s,.-]++\])\s*+$)')
 
@@ -35,7 +35,18 @@ class Route:
         variable = self.policy.signature_key_env
         return keys_in(variable, f"the source `{self.source}`") if variable else ()
 
-    def read(self, record: KafkaRecord) -> Row | Unreadable:
+    def read(self, records: Iterable[KafkaRecord]) -> Iterator[Item]:
+        reader = RecordReader(self.policy)
+        for record in records:
+            row, sent = self._row(record), str(record.timestamp or "")
+            inner = records_in(row.fields) if isinstance(row, Row) and not self.policy.columns else None
+            for number, fields in enumerate(inner or ()):
+                origin = row.origin | ({"item": number + 1} if number else {})
+                yield from reader.read(row_of(origin, fields), sent)
+            if not inner:
+                yield from reader.read(row, sent)
+
+    def _row(self, record: KafkaRecord) -> Row | Unreadable:
         """The timestamp is part of a record's origin, so that a topic which is made again starts afresh."""
         origin: Origin = {
             "topic": record.topic,
@@ -50,12 +61,7 @@ class Route:
             return Unreadable(origin, f"the value has {size:,} bytes, past the limit of {ROW_CHARACTERS:,}", start)
         text = record.value.removeprefix(codecs.BOM_UTF8).decode(errors="surrogateescape")
         fields = self._signature_fault(record.value, record.headers) or self._fields(text)
-        if isinstance(fields, str):
-            return Unreadable(origin, fields, text)
-        time = column_names(self.policy)["time"]
-        if time and record.timestamp and time not in named_values(fields, self.policy):
-            fields[time] = str(record.timestamp)
-        return Row(origin, fields, text)
+        return Unreadable(origin, fields, text) if isinstance(fields, str) else Row(origin, fields, text)
 
     def _signature_fault(self, value: bytes, headers: Sequence[tuple[str, bytes | None]]) -> str | None:
         if not self.keys:
@@ -74,7 +80,7 @@ class Route:
             return "it holds bytes that are not UTF-8"
         if self.format == "json" or (self.format == "auto" and _LOOKS_LIKE_JSON.match(text)):
             return parse_object(text)
-        return {column_names(self.policy)["text"]: text}
+        return {(*self.policy.named("text"), "text")[0]: text}
 
 
 def routes(policy: Policy, scope: str, broker: Broker) -> list[Route]:

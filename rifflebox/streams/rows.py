@@ -1,13 +1,18 @@
 """What a reader yields, and the lines that it reads from."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from typing import NamedTuple, TextIO
 
 from rifflebox.ledger.rows import Origin
 from rifflebox.schemas.limits import ROW_CHARACTERS
+from rifflebox.streams.ratings import parse_rating
+from rifflebox.streams.times import parse_time
 
 TOO_LONG = f"the row is longer than the limit of {ROW_CHARACTERS:,} characters"
-NOT_UTF8 = "it holds bytes that are not UTF-8; save the file as UTF-8"
+UNDECODED = "it holds bytes that are not in the file's encoding; name that with --encoding"
+_DEEPEST_PATH = 8
 
 
 class Row(NamedTuple):
@@ -20,11 +25,46 @@ class Unreadable(NamedTuple):
     origin: Origin
     reason: str
     raw: str
-    fields: Mapping[str, object] | None = None
-    """Of a row whose values were wrong."""
+    author: str = ""
     header: Sequence[str] = ()
     cells: Sequence[str] = ()
     """Of a row of a table that was not split as its header is."""
+
+
+class Skipped(NamedTuple):
+    """Something in an export that is no customer's message."""
+
+    reason: str
+
+
+class Message(NamedTuple):
+    """Not yet redacted, so never stored as it is."""
+
+    text: str
+    id: str
+    author: str
+    subject: str
+    time: str
+    rating: str
+    segments: dict[str, str]
+    exported_as: str | None = None
+    """The ref that it claims, if the row has the shape of one of Rifflebox's own records."""
+
+    @property
+    def said(self) -> datetime | None:
+        return parse_time(self.time)
+
+    @property
+    def stars(self) -> float | None:
+        return parse_rating(self.rating)
+
+
+class Read(NamedTuple):
+    origin: Origin
+    message: Message
+
+
+Item = Read | Unreadable | Skipped
 
 
 class Line(NamedTuple):
@@ -33,14 +73,21 @@ class Line(NamedTuple):
     too_long: bool
 
 
-def rows_of(messages: Iterable[object], name: str) -> Iterator[Row | Unreadable]:
-    for number, message in enumerate(messages, 1):
-        origin: Origin = {"name": name, "row": number}
-        yield (
-            Row(origin, message)
-            if isinstance(message, Mapping)
-            else Unreadable(origin, "it is not a mapping", str(message))
-        )
+def flattened(fields: Mapping[str, object], depth: int = _DEEPEST_PATH) -> dict[str, object]:
+    """With each nested value also under its path, such as `review.body`."""
+    found = {str(name): value for name, value in fields.items()}
+    for name, value in fields.items():
+        if isinstance(value, dict) and depth > 1:
+            for inner, each in flattened(value, depth - 1).items():
+                found.setdefault(f"{name}.{inner}", each)
+    return found
+
+
+def as_json(value: object) -> str:
+    try:
+        return json.dumps(value, default=str, ensure_ascii=False, skipkeys=True)
+    except (ValueError, RecursionError):
+        return ""
 
 
 def lines(file: TextIO) -> Iterator[Line]:

@@ -12,11 +12,10 @@ from rifflebox.ledger.rows import Judgement, Version
 from rifflebox.schemas.policy import Policy, SourcePolicy
 from rifflebox.schemas.responses import Scan
 from rifflebox.schemas.vocabulary import HOLDS, Review, Status
-from rifflebox.streams.fields import BadRowError, to_message
-from rifflebox.streams.files import check_file, read_file
+from rifflebox.streams.inputs.opening import opened
 from rifflebox.streams.prepare import other_fields, stored_parts
 from rifflebox.streams.progress import Progress
-from rifflebox.streams.rows import Row
+from rifflebox.streams.rows import Read, Skipped, Unreadable
 
 _EVENTS_AT_ONCE = 1_000
 _LONGEST_EXCERPT = 300
@@ -24,21 +23,20 @@ _LONGEST_EXCERPT = 300
 
 def scan(path: Path, source: SourcePolicy, policy: Policy, screen: Screen) -> Iterator[Scan]:
     """Each message gets the verdict that admitting it would give."""
-    check_file(path, source)
-    for row in read_file(path, source):
-        number, origin = str(row.origin["row"]), describe(row.origin)
-        try:
-            if not isinstance(row, Row):
-                raise BadRowError(row.reason)
-            message = to_message(row.fields, source)
-        except BadRowError as error:
-            yield Scan(id=number, verdict=None, risk=None, findings=(), excerpts=(), origin=origin, error=str(error))
-            continue
-        text, subject, segments = stored_parts(message, source.tier, policy)
-        others = other_fields(text, message.id, subject, segments)
-        found = screen(text, others)
-        excerpts = (others.get(each.field, text)[each.start : each.end][:_LONGEST_EXCERPT] for each in found.findings)
-        yield Scan(id=message.id or number, origin=origin, excerpts=tuple(excerpts), **found._asdict())
+    with opened([path], source) as inputs:
+        items = (item for each in inputs for item in each.items())
+        yield from (_scanned(item, source, policy, screen) for item in items if not isinstance(item, Skipped))
+
+
+def _scanned(item: Read | Unreadable, source: SourcePolicy, policy: Policy, screen: Screen) -> Scan:
+    number, origin = str(item.origin["row"]), describe(item.origin)
+    if isinstance(item, Unreadable):
+        return Scan(id=number, verdict=None, risk=None, findings=(), excerpts=(), origin=origin, error=item.reason)
+    text, subject, segments = stored_parts(item.message, source.tier, policy)
+    others = other_fields(text, item.message.id, subject, segments)
+    found = screen(text, others)
+    excerpts = (others.get(each.field, text)[each.start : each.end][:_LONGEST_EXCERPT] for each in found.findings)
+    return Scan(id=item.message.id or number, origin=origin, excerpts=tuple(excerpts), **found._asdict())
 
 
 def changed_verdicts(ledger: Ledger, scope: str, screen: Screen, progress: Progress) -> dict[int, Judgement]:

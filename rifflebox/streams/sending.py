@@ -2,23 +2,24 @@
 
 import json
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from typing import get_args
 
 from rifflebox.detectors.provenance import Keyring
 from rifflebox.detectors.signatures import sign
 from rifflebox.ledger.reads import describe
 from rifflebox.ledger.rows import NewReject
-from rifflebox.schemas.policy import SourcePolicy
+from rifflebox.schemas.policy import FieldName
 from rifflebox.sinks.kafka.sender import Outgoing
-from rifflebox.streams.fields import column_names
-from rifflebox.streams.files import read_file
 from rifflebox.streams.identity import Identified, identify
+from rifflebox.streams.inputs.layout import QUESTION
+from rifflebox.streams.inputs.names import folded
+from rifflebox.streams.inputs.opening import Part
 from rifflebox.streams.routes import Route
 
 
-def records_of(path: Path, reading: SourcePolicy, route: Route, on_unsent: Callable[[str], None]) -> Iterator[Outgoing]:
+def records_of(part: Part, route: Route, on_unsent: Callable[[str], None]) -> Iterator[Outgoing]:
     """Only the columns that would be stored are sent. Each message has an id, so sending it again adds nothing."""
-    for row in identify(read_file(path, reading), route.source, reading, Keyring(b"", route.source)):
+    for row in identify(part.items(), route.source, Keyring(b"", route.source)):
         if isinstance(row, NewReject):
             on_unsent(f"{describe(row.origin)}: {row.reason}")
             continue
@@ -39,11 +40,12 @@ def _value(row: Identified, own_id: str, route: Route) -> str:
     message = row.message
     if route.format == "text":
         return f"{message.subject}\n{message.text}" if message.subject else message.text
-    values = vars(message) | {"id": own_id}
-    # An empty time is sent too, or the time of sending would be taken for it.
-    fields = {
-        column: values[field]
-        for field, column in column_names(route.policy).items()
-        if column and (values[field] or field in ("text", "time"))
-    }
+    values, asked = message._asdict() | {"id": own_id}, folded(message.segments.get(QUESTION, ""))
+    fields = {}
+    for field in get_args(FieldName):
+        names = route.policy.named(field) or (field,)
+        column = next((name for name in names if folded(name) == asked), names[0])
+        # An empty time is sent too, or the time of sending would be taken for it.
+        if column and (values[field] or field in ("text", "time")):
+            fields[folded(column)] = values[field]
     return json.dumps(message.segments | fields, ensure_ascii=False)

@@ -9,8 +9,7 @@ from rifflebox.ledger.reads import describe
 from rifflebox.ledger.rows import Phrase
 from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.limits import LABEL_CHARACTERS
-from rifflebox.schemas.policy import SourcePolicy
-from rifflebox.streams.files import read_file
+from rifflebox.streams.inputs.opening import plain_rows
 from rifflebox.streams.rows import Unreadable
 from rifflebox.text.clean import readable, storable
 from rifflebox.text.embed import Encoder
@@ -40,24 +39,21 @@ class Seed(NamedTuple):
 def read_taxonomy(path: Path) -> list[Seed]:
     """Rows with one name add up. Any fault refuses the whole file."""
     seeds: dict[str, Seed] = {}
-    try:
-        for row in read_file(path, SourcePolicy(columns={"text": "name"})):
-            where = describe(row.origin)
-            if isinstance(row, Unreadable):
-                raise InputError(f"Cannot read {where}: {row.reason}.")
-            fields = {str(column).strip().lower(): value for column, value in row.fields.items()}
-            name, description = (_text(fields.get(each), where) for each in ("name", "description"))
-            if not 0 < len(name) <= LABEL_CHARACTERS:
-                raise InputError(f"Give the concept in {where} a `name` of 1 to {LABEL_CHARACTERS} characters.")
-            known = seeds.get(name.casefold(), Seed(name, "", ()))
-            examples = (*known.examples, *_examples(fields.get("examples") or fields.get("example"), where))
-            seeds[name.casefold()] = Seed(known.name, known.description or redact(description), examples)
-            if len(seeds) > _MOST_CONCEPTS or len(examples) > _MOST_EXAMPLES:
-                raise InputError(f"At {where}: the limit is {_MOST_CONCEPTS:,} concepts of {_MOST_EXAMPLES} examples.")
-    except InputError as error:
-        if "--column" not in str(error):
-            raise
-        raise InputError(f"{storable(str(path))} needs a `name` column; `description` and `examples` help.") from error
+    for row in plain_rows(path):
+        where = describe(row.origin)
+        if isinstance(row, Unreadable):
+            raise InputError(f"Cannot read {where}: {row.reason}.")
+        fields = {str(column).strip().lower(): value for column, value in row.fields.items()}
+        if "name" not in fields and not seeds:
+            raise InputError(f"{storable(str(path))} needs a `name` column; `description` and `examples` help.")
+        name, description = (_text(fields.get(each), where) for each in ("name", "description"))
+        if not 0 < len(name) <= LABEL_CHARACTERS:
+            raise InputError(f"Give the concept in {where} a `name` of 1 to {LABEL_CHARACTERS} characters.")
+        known = seeds.get(name.casefold(), Seed(name, "", ()))
+        examples = (*known.examples, *_examples(fields.get("examples") or fields.get("example"), where))
+        seeds[name.casefold()] = Seed(known.name, known.description or redact(description), examples)
+        if len(seeds) > _MOST_CONCEPTS or len(examples) > _MOST_EXAMPLES:
+            raise InputError(f"At {where}: the limit is {_MOST_CONCEPTS:,} concepts of {_MOST_EXAMPLES} examples.")
     if not seeds:
         raise InputError(f"{storable(str(path))} names no concept.")
     return list(seeds.values())

@@ -46,9 +46,18 @@ class Intake:
                 self._health.report(task, None)
                 return False
             with metrics.ADMIT_SECONDS.labels(route.scope).time():
-                done = pipeline.admitter(route.source, route.policy).admit(route.topic, map(route.read, records))
+                done = pipeline.admitter(route.source, route.policy).admit(route.topic, route.read(records))
         self._health.report(task, None)
-        _count(route, Counter(admitted=done.admitted, duplicate=done.duplicates, rejected=done.rejected), done.verdicts)
+        _count(
+            route,
+            Counter(
+                admitted=done.admitted,
+                duplicate=done.duplicates,
+                rejected=done.rejected,
+                skipped=sum(done.skipped.values()),
+            ),
+            done.verdicts,
+        )
         if done.rejected:
             log("Records went to dead letters.", "warning", count=done.rejected, first=done.first_rejects[0])
         self._judge(route, done)
@@ -105,7 +114,7 @@ class Intake:
 
 
 def _count(route: Route, outcomes: Counter[str], verdicts: Mapping[Verdict, int]) -> None:
-    for outcome in ("admitted", "duplicate", "rejected"):
+    for outcome in ("admitted", "duplicate", "rejected", "skipped"):
         metrics.RECORDS.labels(route.scope, route.source, outcome).inc(outcomes[outcome])
     for verdict in Verdict:
         metrics.VERDICTS.labels(route.scope, route.source, verdict).inc(verdicts.get(verdict, 0))

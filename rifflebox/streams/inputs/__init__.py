@@ -1,0 +1,1 @@
+"""From the files that people have, and the records that they send, to messages."""
