@@ -218,3 +218,27 @@ def test_the_default_range_and_baseline_are_stated(box):
     assert [(each.first.day, each.last.day) for each in (digest.recent, digest.baseline)] == [(14, 20), (1, 13)]
     assert box.digest(last="3d").recent.first.day == 18
     assert "too little history" in box.digest(until="2026-03-02").notes[0]
+
+
+def test_a_rise_that_was_under_way_when_the_range_began_has_its_real_onset(box):
+    feed(box, usual(1, 16) + days(12, 16, CRASH, 10))
+    (item,) = of_kind(box.digest(last="3d"), "new", "spike")
+    assert item.onset.day == 12 and item.why.endswith("33%, against 0% before it began on 12 Mar 2026.")
+
+
+def test_one_message_with_a_far_later_date_does_not_end_an_alert(box):
+    feed(box, usual(1, 14) + days(13, 14, CRASH, 10) + messages(LOGIN[:1], "late", time="2026-05-30"))
+    digest = box.digest()
+    assert digest.exceptions[0].alert and digest.recent.messages > 100
+
+
+def test_a_range_of_hours_says_so_and_has_a_true_daily_rate(cli, box):
+    feed(
+        box,
+        usual(1, 10) + [row for hour in (0, 6) for row in messages(LOGIN, f"h{hour}", time=f"2026-03-11T0{hour}:00Z")],
+    )
+    printed = cli("digest", "--last", "7h", "--until", "2026-03-11T07:00").out
+    assert (
+        printed.startswith("11 Mar 2026 00:00 to 11 Mar 2026 06:00 UTC, against 1 to 10 Mar")
+        and "40 a day (was 20)" in printed
+    )

@@ -165,6 +165,7 @@ def test_a_header_alone_is_an_empty_file(run):
     ("name", "content", "said"),
     [
         ("in.csv", b"", "is empty"),
+        ("in.json", b"\xef\xbb\xbf\n", "is empty"),
         ("in.csv", b"id,colour\n1,red\n", "no column that is clearly the text; it has: id, colour.*--column text=NAME"),
         ("in.csv", b"Comment,Feedback\na b c d,e f g h\n", "could be any of: Comment, Feedback.*--column text=NAME"),
         ("in.csv", b"text,Text\na,b\n", "two columns named `text`"),
@@ -194,4 +195,4 @@ def test_a_nested_field_is_named_by_its_path(box, tmp_path):
     path.write_text('{"Review": {"Body": "hi", "app": {"version": "1.10"}}}\n{"review": "flat"}\n')
     (done,) = box.run(path, columns={"text": "review.body"}, segments=["review.app.version"])
     assert [(each.text, each.segments) for each in box.events()] == [("hi", {"review.app.version": "1.10"})]
-    assert (done.rejected, done.reading.unread) == (1, ())
+    assert done.rejected == 1

@@ -82,3 +82,16 @@ def test_a_watched_phrase_is_counted_in_all_its_forms_and_as_text(cli, box):
 def test_a_mistake_gets_one_line(cli, box, arguments, words):
     feed(box, usual(1, 2))
     assert cli(*arguments).is_one_line_error(*words)
+
+
+def test_a_fix_that_did_nothing_is_judged_from_the_onset_and_a_phrase_can_be_compared(box):
+    feed(box, usual(1, 14) + days(9, 14, CRASH, 10))
+    for each in box.compare("2026-03-12", [concept_about(box, "crash").id, "receipt"]).concepts:
+        assert (each.outcome, each.onset.day, each.share_before, each.share_after) == ("unclear", 9, 0.33333, 0.33333)
+
+
+def test_an_acknowledged_outage_returns_when_it_is_many_times_as_large(box):
+    feed(box, usual(1, 10) + days(11, 11, CRASH, 10))
+    box.acknowledge(box.digest().exceptions[0].ref)
+    feed(box, days(12, 12, CRASH, 45))
+    assert "55 messages, against 10 then" in box.digest().exceptions[0].why

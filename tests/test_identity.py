@@ -122,14 +122,14 @@ def test_a_second_export_numbered_from_one_is_refused_until_it_is_named(box, csv
 
 
 EXPORT = [
-    {"Key": n, "Who": f"u{n}", "When": "2026-03-01", "Shop": "Leeds", "text": f"{text}, and it has been so for weeks"}
+    {"Tag": n, "Who": f"u{n}", "Then": "1772323200", "Shop": "Leeds", "text": f"{text}, and it has been so for weeks"}
     for n, text in enumerate(LOGIN)
 ]
 
 
 @pytest.mark.parametrize(
     ("first", "added"),
-    [({}, {"id": "Key"}), ({}, {"time": "When"}), ({}, {"author": "Who"}), ({"id": "Key"}, {"author": "Who"})],
+    [({}, {"id": "Tag"}), ({}, {"time": "Then"}), ({}, {"author": "Who"}), ({"id": "Tag"}, {"author": "Who"})],
     ids=str,
 )
 def test_a_file_read_again_with_another_column_is_refused_where_it_would_count_twice(any_box, csv_file, first, added):
@@ -145,10 +145,10 @@ def test_the_same_texts_from_other_people_are_not_taken_for_a_file_read_again(bo
     assert box.digest().messages == 10
 
 
-@pytest.mark.parametrize("more", [{"columns": {"id": "Key", "time": "When"}}, {"segments": ["Shop"]}], ids=str)
+@pytest.mark.parametrize("more", [{"columns": {"id": "Tag", "time": "Then"}}, {"segments": ["Shop"]}], ids=str)
 def test_a_time_or_segment_that_comes_too_late_is_said_not_to_be_added(box, csv_file, more):
-    assert box.run(csv_file(EXPORT), columns={"id": "Key"})[0].notes == {}
-    (again,) = box.run(csv_file(EXPORT), **{"columns": {"id": "Key"}} | more)
+    assert box.run(csv_file(EXPORT), columns={"id": "Tag"})[0].notes == {}
+    (again,) = box.run(csv_file(EXPORT), **{"columns": {"id": "Tag"}} | more)
     ((note, count),) = again.notes.items()
     assert (again.duplicates, count) == (5, 5)
     assert "already held without its time or a segment" in note

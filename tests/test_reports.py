@@ -66,7 +66,7 @@ def test_the_page_leads_with_the_alert_and_unfolds_its_evidence(cli, demo_store,
     assert "sync" in alert.locator("h3").inner_text()
     assert 0 < alert.locator("rect.on").count() < alert.locator("rect").count() / 2
     assert not alert.locator("details blockquote").first.is_visible()
-    alert.locator("summary").click()
+    alert.locator("summary").first.click()
     assert alert.locator("details blockquote").first.is_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= width
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from datetime import date, datetime, timedelta
 from typing import Any, Literal
 
-from rifflebox.api.arguments import PERSON, checked_label, checked_note, checked_person, checked_ref, checked_time
+from rifflebox.api.arguments import PERSON, REF, checked_label, checked_note, checked_person, checked_ref, checked_time
 from rifflebox.api.scope import Scope
 from rifflebox.insights.comparing import compare
 from rifflebox.insights.digest import build_digest, marks_in
@@ -78,7 +78,10 @@ class Following(Scope):
             return marks_in(tx)
 
     def compare(self, mark: str | None = None, concepts: Iterable[str] = (), *, days: float = 14) -> Comparison:
-        """Shares in the `days` before and after a mark, a time, or by default the latest mark."""
+        """Shares in the `days` before and after a mark, a time, or by default the latest mark.
+
+        Each of `concepts` is an id or a phrase.
+        """
         if not 0 < days <= 3_650:
             raise InputError("Give more than 0 and at most 3,650 days.")
         known = self.marks()
@@ -90,13 +93,15 @@ class Following(Scope):
                 f"It has: {', '.join(each.name for each in known)}." if known else "Record one with `rifflebox mark`."
             )
             raise NotFoundError(f"The scope `{self._scope}` has no such mark. {names}")
-        numbers = {ref: checked_ref("c", ref) for ref in ([concepts] if isinstance(concepts, str) else concepts)}
+        given = [concepts] if isinstance(concepts, str) else list(concepts)
+        numbers = {ref: checked_ref("c", ref) for ref in given if REF.fullmatch(ref)}
         with self._read() as tx:
             live = evidence.survivors(tx, numbers.values())
             if absent := [ref for ref, number in numbers.items() if not live[number]]:
                 raise NotFoundError(f"The scope `{self._scope}` has no live {absent[0]}. See `rifflebox concepts`.")
-            keys = list({live[number] or 0: None for number in numbers.values()})
-            return compare(tx, self._policy_in_force().digest, found, keys, days)
+            named = {(live[numbers[each]] if each in numbers else checked_label(each)) or 0: None for each in given}
+            watches = list(bookmarks.of_kind(tx, Bookmark.WATCH))
+            return compare(tx, self._policy_in_force().digest, found, list(named), watches, days)
 
     def watch(self, phrase: str, *, by: str = PERSON, note: str | None = None) -> None:
         """Keep a phrase's count and trend in every digest."""
@@ -139,6 +144,8 @@ def _counted_back(
         raise InputError("Give either `since` or `last`.")
     if not (parts := _LENGTH.fullmatch(length.strip().lower())):
         raise InputError(f"Cannot read {length[:40]!r}. Write it like 36h, 7d or 2w.")
+    if not (until or latest):
+        raise InputError("No message has a time, so there is nothing to count back from. Leave `last` out.")
     if not until and latest:
         hour = latest.replace(minute=0, second=0, microsecond=0)
         until = hour + timedelta(hours=1 if parts[2] == "h" else 24 - hour.hour)

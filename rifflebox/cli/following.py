@@ -109,7 +109,8 @@ def mark(
 def compare(
     mark: Annotated[str | None, typer.Argument(help="A mark's name, or a time. By default, the latest mark.")] = None,
     concepts: Annotated[
-        list[str] | None, typer.Argument(metavar="[CONCEPT]...", help="By default, every problem.")
+        list[str] | None,
+        typer.Argument(metavar="[CONCEPT|PHRASE]...", help="By default, every problem and watched phrase."),
     ] = None,
     days: Annotated[float, typer.Option(metavar="N", help="How far to look on each side.")] = 14,
     everything: Everything = False,

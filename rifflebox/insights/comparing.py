@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import cached_property
 
 import polars as pl
 from scipy.special import bdtr, bdtrc
 
 from rifflebox.insights.subjects import matched_afresh
+from rifflebox.insights.timeline import Timeline
 from rifflebox.insights.view import View
+from rifflebox.insights.watches import latest_quotes, saying
 from rifflebox.insights.wording import counted, day
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import concept_ref
@@ -22,69 +25,90 @@ _MOST_AFFECTED, _MORE_THAN_ITS_SHARE = 4, 1.5
 _A_SWING = 0.03
 
 
-def compare(tx: Transaction, policy: DigestPolicy, mark: Mark, concepts: Sequence[int], days: float) -> Comparison:
-    """With no concepts named, every problem that enough voices raised on either side."""
+def compare(
+    tx: Transaction, policy: DigestPolicy, mark: Mark, named: Sequence[int | str], watches: Sequence[str], days: float
+) -> Comparison:
+    """`named` are concepts or phrases. With none, the watched phrases and each problem that enough voices raised."""
     view = View.load(tx, policy, mark.time - timedelta(days=days), mark.time + timedelta(days=days), 0)
-    is_after = pl.col("said") >= mark.time
-    events = view.counted.filter("shown")
-    before, after = events.filter(~is_after), events.filter(is_after)
-    if before.is_empty() or after.is_empty():
-        side = "before" if before.is_empty() else "after"
+    sides = _Sides(view, mark)
+    if sides.before.is_empty() or sides.after.is_empty():
+        side = "before" if sides.before.is_empty() else "after"
         raise InputError(
             f"No message is dated in the {days:g} days {side} {day(mark.time, hour=True)}. Try more --days."
         )
-    spans = matched_afresh(view, view.spans.filter("shown"))
-    groups = {key[0]: some for key, some in spans.partition_by("concept", as_dict=True).items()}
-    keys = list(concepts) or [
-        key
-        for key, some in groups.items()
-        if some["voice"].n_unique() >= _FEWEST and view.kind_of(some) == Kind.PROBLEM
-    ]
-    swings = {key: some["event"] for key, some in groups.items() if _swing(some, is_after, before, after) >= _A_SWING}
-    found = []
-    for key in keys:
-        own = groups.get(key, spans.clear())
-        was, still = own.filter(~is_after), own.filter(is_after)
-        hits = [some["voice"].n_unique() for some in (was, still)]
-        # An outage takes share from everything else, so a change must also stand without other topics that swung.
-        others = [event for other, some in swings.items() if other != key for event in some]
-        calm = events.filter(~pl.col("event").is_in(others) | pl.col("event").is_in(own["event"].implode()))
-        both = (_chances(hits, some.select(is_after.mean()).item() or 0) for some in (events, calm))
-        chances = [max(pair) for pair in zip(*both, strict=True)]
-        outcome = Outcome.UNCLEAR
-        if min(chances) < policy.significance / (1 if concepts else len(keys)):
-            outcome = Outcome.FELL if chances[0] < chances[1] else Outcome.ROSE
-        compared = Compared(
-            id=concept_ref(key),
-            label=view.labels[key],
-            outcome=outcome,
-            before=hits[0],
-            after=hits[1],
-            share_before=round(hits[0] / len(before), 5),
-            share_after=round(hits[1] / len(after), 5),
-            still_affected=_affected(view, still, after),
-            quotes=view.quotes(still, key, 3),
-            trend=view.trend(own),
-        )
-        found.append((min(chances), compared))
-    first, last = before["said"].sort()[0], after["said"].sort()[-1]
+    subjects = list(named) or [*watches, *sides.problems()]
+    found = [sides.compared(each, policy.significance / (1 if named else len(subjects))) for each in subjects]
+    first, last = sides.before["said"].sort()[0], sides.after["said"].sort()[-1]
     is_short = last - mark.time < timedelta(days=days - 1)
-    notes = [f"Only {counted(len(after), 'message')} since the mark so far, up to {day(last)}."] * is_short
-    ranked = sorted(found, key=lambda pair: (pair[1].outcome == Outcome.UNCLEAR, pair[0], pair[1].id))
+    ranked = sorted(found, key=lambda pair: (pair[1].outcome == Outcome.UNCLEAR, pair[0], pair[1].label))
     return Comparison(
         mark=mark,
         first=first,
         last=last,
-        before=len(before),
-        after=len(after),
+        before=len(sides.before),
+        after=len(sides.after),
         concepts=tuple(each for _, each in ranked),
-        notes=tuple(notes),
+        notes=(f"Only {counted(len(sides.after), 'message')} since the mark so far, up to {day(last)}.",) * is_short,
     )
 
 
-def _swing(spans: pl.DataFrame, is_after: pl.Expr, before: pl.DataFrame, after: pl.DataFrame) -> float:
-    was, now = (spans.filter(side)["event"].n_unique() for side in (~is_after, is_after))
-    return abs(now / len(after) - was / len(before))
+class _Sides:
+    def __init__(self, view: View, mark: Mark) -> None:
+        self._view, self._is_after, self._events = view, pl.col("said") >= mark.time, view.counted.filter("shown")
+        self.before, self.after = self._events.filter(~self._is_after), self._events.filter(self._is_after)
+
+    def problems(self) -> list[int]:
+        large = {key: some for key, some in self._groups.items() if some["voice"].n_unique() >= _FEWEST}
+        return [key for key, some in large.items() if self._view.kind_of(some) == Kind.PROBLEM]
+
+    def compared(self, subject: int | str, bar: float) -> tuple[float, Compared]:
+        """With the chance of so large a change."""
+        view, is_after = self._view, self._is_after
+        if isinstance(subject, str):
+            whole = saying(view, subject).filter("shown")
+        else:
+            whole = self._groups.get(subject, view.spans.clear())
+        # The calm days before an incident would make any fix look like a rise.
+        found = self._timeline.onset(whole.filter(~is_after), view.policy.growth)
+        onset = found[0] if found and self._timeline.end_of(found[1].stop) is None else None
+        own, events = (rows.filter(pl.col("said") >= onset) if onset else rows for rows in (whole, self._events))
+        still = own.filter(is_after)
+        hits = [some["voice"].n_unique() for some in (own.filter(~is_after), still)]
+        # An outage takes share from everything else, so a change must also stand without other topics that swung.
+        others = set().union(*(some for key, some in self._swings.items() if key != subject)) - set(own["event"])
+        calm = events.filter(~pl.col("event").is_in(others))
+        both = (_chances(hits, some.select(is_after.mean()).item() or 0) for some in (events, calm))
+        fewer, more = (max(pair) for pair in zip(*both, strict=True))
+        return min(fewer, more), Compared(
+            id=None if isinstance(subject, str) else concept_ref(subject),
+            label=subject if isinstance(subject, str) else view.labels[subject],
+            outcome=Outcome.FELL if fewer < bar else Outcome.ROSE if more < bar else Outcome.UNCLEAR,
+            onset=onset,
+            before=hits[0],
+            after=hits[1],
+            share_before=round(hits[0] / (len(events) - len(self.after)), 5),
+            share_after=round(hits[1] / len(self.after), 5),
+            still_affected=_affected(view, still, self.after),
+            quotes=latest_quotes(still, subject) if isinstance(subject, str) else view.quotes(still, subject, 3),
+            trend=view.trend(whole),
+        )
+
+    @cached_property
+    def _groups(self) -> dict[int, pl.DataFrame]:
+        spans = matched_afresh(self._view, self._view.spans.filter("shown"))
+        return {key[0]: some for key, some in spans.partition_by("concept", as_dict=True).items()}
+
+    @cached_property
+    def _timeline(self) -> Timeline:
+        return Timeline(self.before)
+
+    @cached_property
+    def _swings(self) -> dict[int, set[int]]:
+        def swing(spans: pl.DataFrame) -> float:
+            was, now = (spans.filter(side)["event"].n_unique() for side in (~self._is_after, self._is_after))
+            return abs(now / len(self.after) - was / len(self.before))
+
+        return {key: set(some["event"]) for key, some in self._groups.items() if swing(some) >= _A_SWING}
 
 
 def _chances(hits: Sequence[int], share_after: float) -> tuple[float, float]:

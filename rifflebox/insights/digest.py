@@ -28,6 +28,7 @@ from rifflebox.schemas.vocabulary import Reason, Status
 from rifflebox.text.embed import MULTILINGUAL_MODEL
 
 _MANY_FROM_ONE = 4
+_NO_BASELINE = "Nothing was said before the range, so its later part is compared with its earlier."
 _WEAK_BASELINE, _UNUSUALLY_BUSY = 200, 3
 
 
@@ -71,6 +72,7 @@ def build_digest(
         rating=mean_rating(view.counted.filter("shown")),
         recent=recent,
         baseline=baseline if recent else None,
+        judged=shifts.has_baseline,
         slices=tuple(
             Slice(start=start, messages=count)
             for start, count in zip(view.slices, view.slice_totals.tolist(), strict=True)
@@ -91,6 +93,7 @@ def build_digest(
             *([f"Only the latest {latest:,} messages were read."] if after else []),
             *_notes(view, shown, has_baseline=shifts.has_baseline, has_range=bool(since or until)),
             *(_on_the_baseline(recent, baseline) if recent and baseline and shifts.has_baseline else ()),
+            *([_NO_BASELINE] if since and not baseline and shifts.has_baseline else []),
         ),
     )
 

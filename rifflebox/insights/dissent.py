@@ -13,7 +13,7 @@ from rifflebox.text.stance import judges
 from rifflebox.text.words import WORD, plain, term, terms
 
 _JUDGING_THE_MATTER = 0.85
-_COMMON = 0.2
+_COMMON, _A_SIDE = 0.2, 0.15
 _EVERYWHERE, _BEYOND_ITS_CONCEPT = 0.04, 2
 
 
@@ -30,6 +30,8 @@ def disputes(view: View) -> list[DigestException]:
             continue
         in_favour, against = _sides(sided)
         sides = [in_favour["voice"].n_unique(), against["voice"].n_unique()]
+        if min(sides) < _A_SIDE * voices:
+            continue
         item = DigestException(
             kind="dissent",
             ref=concept_ref(concepts[0]),

@@ -9,7 +9,7 @@ from rifflebox.schemas.digest import Period
 
 _WEEK = timedelta(days=7)
 _ENOUGH_TO_JUDGE, _ENOUGH_FOR_A_BASELINE = 200, 1_000
-_BASELINE_IN_RANGES = 4
+_BASELINE_IN_RANGES, _STRAGGLERS = 4, 4
 
 
 class Windows(NamedTuple):
@@ -20,7 +20,7 @@ class Windows(NamedTuple):
 
 def windows(times: pl.Series, since: datetime | None, baseline_days: float) -> Windows | None:
     """With no range, the last week is the recent one. Each grows until it holds enough messages."""
-    times = times.drop_nulls().sort()
+    times = _without_stragglers(times.drop_nulls().sort())
     if times.is_empty():
         return None
     first, last = times[0], times[-1]
@@ -37,6 +37,19 @@ def windows(times: pl.Series, since: datetime | None, baseline_days: float) -> W
     length = max(timedelta(days=baseline_days), _BASELINE_IN_RANGES * (last - recent))
     start = recent - min(length, recent - first)
     return Windows(min(start, before[max(0, len(before) - _ENOUGH_FOR_A_BASELINE)]), recent)
+
+
+def last_of_the_flow(times: pl.Series) -> datetime | None:
+    kept = _without_stragglers(times.drop_nulls().sort())
+    return kept[-1] if len(kept) else None
+
+
+def _without_stragglers(times: pl.Series) -> pl.Series:
+    """A few messages long after all the rest, as a wrong date gives, do not move the present."""
+    for at in range(len(times) - _STRAGGLERS, len(times)) if len(times) >= _ENOUGH_TO_JUDGE else ():
+        if times[at] - times[at - 1] > 2 * _WEEK:
+            return times[:at]
+    return times
 
 
 def summary(events: pl.DataFrame, lowest_rating: float | None) -> Period | None:

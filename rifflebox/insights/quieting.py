@@ -14,6 +14,8 @@ from rifflebox.schemas.digest import DigestException
 
 _REMEMBERED = 1_000
 _LEADING_CONCEPTS = 3
+# An outage that is most of the traffic cannot gain share, so a count this many times larger ends an acknowledgement.
+_MANY_TIMES = 5
 _GROWN, _FEWEST_NEW, _BY_CHANCE = 1.5, 5, 0.01
 
 
@@ -68,15 +70,15 @@ def _is_same(item: DigestException, seen: Seen) -> bool:
 def _judged(view: View, item: DigestException, seen: Seen | None) -> DigestException:
     if seen is None:
         return item
+    count, how = len(item.events), None
+    if count >= max((_MANY_TIMES if seen.until else 2) * seen.messages, seen.messages + _FEWEST_NEW):
+        how = f"{count:,} messages, against {seen.messages:,} then" if seen.state != "muted" or not seen.until else None
     if seen.until:
         since = view.counted.filter("shown", pl.col("said") > seen.until)
         new = since.filter(pl.col("own_id").is_in(list(item.events)))["voice"].n_unique()
         is_more = new >= max(_FEWEST_NEW, _GROWN * seen.share * len(since))
-        has_grown = is_more and float(bdtrc(new - 1, len(since), min(seen.share, 1))) < _BY_CHANCE
-        how = f"{percent(new / max(len(since), 1))} of messages since, against {percent(seen.share)} then"
-    else:
-        has_grown = len(item.events) >= max(2 * seen.messages, seen.messages + _FEWEST_NEW)
-        how = f"{len(item.events):,} messages, against {seen.messages:,} then"
-    if has_grown and item.kind != "drop":
+        if is_more and float(bdtrc(new - 1, len(since), min(seen.share, 1))) < _BY_CHANCE:
+            how = f"{percent(new / len(since))} of messages since, against {percent(seen.share)} then"
+    if how and item.kind != "drop":
         return item.model_copy(update={"why": f"{item.why} It was {seen.state}, and has grown again: {how}."})
     return item.model_copy(update={"state": seen.state, "alert": False})

@@ -15,7 +15,7 @@ from rifflebox.schemas.vocabulary import Kind
 _FEWEST_VOICES = 5
 _MUCH_OF_IT, _TIMES_AS_USUAL, _IN_A_RISE = 0.4, 2.0, 1.4
 _SPREAD_OVER = ("product", "source")
-_FEWEST_PLACES, _LARGE_IN_SUM, _NOTICED_IN_ONE = 3, 5, 2
+_FEWEST_PLACES, _LARGE_IN_SUM, _NOTICED_IN_ONE = 3, 3, 2
 _MOST_ITEMS = 10
 
 
@@ -93,7 +93,7 @@ def _spread_thin(view: View, problems: pl.DataFrame) -> Iterator[tuple[int, str]
             own = each.filter(pl.col("concept") == key).sort("voices", "value", descending=[True, False])
             noticed = own.filter(pl.col("rank") <= max(_NOTICED_IN_ONE, rank), pl.col("voices") >= _FEWEST_VOICES)
             is_spread = len(own) >= _FEWEST_PLACES and own["voices"][0] * 2 <= own["voices"].sum()
-            if is_spread and noticed.is_empty() and total >= 2 * _FEWEST_VOICES and key not in said:
+            if is_spread and noticed.is_empty() and total >= 3 * _FEWEST_VOICES and key not in said:
                 said.add(key)
                 size = "the largest problem" if rank == 1 else f"problem number {rank}"
                 places = listed([f"{value} {count:,}" for value, count in own.select("value", "voices").iter_rows()], 4)

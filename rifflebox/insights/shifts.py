@@ -2,22 +2,22 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property, reduce
 from typing import Literal
 
-import numpy as np
 import polars as pl
 
 from rifflebox.insights import segments
 from rifflebox.insights.bursts import FEWEST_IN_A_RISE, Burst
 from rifflebox.insights.harm import harm_of
+from rifflebox.insights.periods import last_of_the_flow
 from rifflebox.insights.pockets import pockets
 from rifflebox.insights.subjects import subjects
 from rifflebox.insights.timeline import Timeline, when
 from rifflebox.insights.titles import Titles, agreement
 from rifflebox.insights.view import View, leading_concepts, own_ids
-from rifflebox.insights.wording import listed, percent
+from rifflebox.insights.wording import day, listed, percent
 from rifflebox.schemas.base import concept_ref, event_ref
 from rifflebox.schemas.digest import DigestException
 from rifflebox.schemas.vocabulary import Kind, Stance
@@ -63,6 +63,8 @@ class Shifts:
     def __init__(self, view: View, *, has_start: bool) -> None:
         self._view, self._has_start, self._titles = view, has_start, Titles(view)
         compared = pl.col("said").is_not_null() & (pl.col("shown") | pl.col("baseline"))
+        if not has_start and (last := last_of_the_flow(view.counted["said"])):
+            compared &= pl.col("said") <= last
         self._timeline = Timeline(view.counted.filter(compared))
         self._scan = self._timeline.scan
         self._events = self._timeline.bucketed(view.counted.filter(compared))
@@ -84,7 +86,7 @@ class Shifts:
             # Broad sets drift with the mix of who writes, so only a steep rise there means something.
             if burst := self._rise(spans, policy.growth * _STEEP if extent == "wider surroundings" else policy.growth):
                 rises.append(_Shift(burst, spans))
-            if extent == "concept" and (burst := self._scan.fall(self._voices(spans), policy.growth)):
+            if extent == "concept" and (burst := self._scan.fall(self._timeline.voices(spans), policy.growth)):
                 falls.append(_Shift(burst, spans))
         bar = policy.significance / max(1, tested * self._scan.buckets)
         rises = [*(shift for shift in rises if shift.burst.chance < bar), *self._pockets()]
@@ -106,7 +108,7 @@ class Shifts:
             shift
             for shift in falls
             if shift.concept not in concepts
-            and (burst := scan.fall(self._voices(shift.spans.filter(others)), self._view.policy.growth))
+            and (burst := scan.fall(self._timeline.voices(shift.spans.filter(others)), self._view.policy.growth))
             and burst.chance < bar
         ]
 
@@ -117,13 +119,8 @@ class Shifts:
             if burst and agreement(self._view, (shift := _Shift(burst, spans)).during) >= _SHARING_A_TERM:
                 yield shift
 
-    def _voices(self, spans: pl.DataFrame) -> np.ndarray:
-        """Each voice counts once, when it first spoke: one author cannot make a rise."""
-        buckets = spans.group_by("voice").agg(pl.col("bucket").min())["bucket"].to_numpy()
-        return np.bincount(buckets, minlength=self._scan.buckets)
-
     def _rise(self, spans: pl.DataFrame, factor: float) -> Burst | None:
-        burst = self._scan.rise(self._voices(spans), factor)
+        burst = self._scan.rise(self._timeline.voices(spans), factor)
         if burst is None:
             return None
         # A new version number is on everyone's lips, and is what nobody came to say.
@@ -152,7 +149,7 @@ class Shifts:
 
     def _fallen_together(self, lead: _Shift, part: _Shift) -> _Shift:
         spans = lead.spans_with(part)
-        burst = self._scan.fall(self._voices(spans), self._view.policy.growth)
+        burst = self._scan.fall(self._timeline.voices(spans), self._view.policy.growth)
         return _Shift(burst, spans) if burst else lead
 
     def _belong_together(self, lead: _Shift, other: _Shift) -> bool:
@@ -239,12 +236,30 @@ class Shifts:
             1, burst.total - len(left_out)
         )
 
+    def _earlier_onset(self, shift: _Shift) -> tuple[datetime, float] | None:
+        """If it was under way when the range began: since when, and its share before that."""
+        since = self._timeline.start_of(1)
+        if self._has_start and (found := self._whole.onset(shift.spans, self._view.policy.growth)):
+            onset, burst = found
+            is_as_high = 2 * burst.hits / burst.total >= shift.burst.hits / shift.burst.total
+            if is_as_high and onset + timedelta(days=1) <= since < (self._whole.end_of(burst.stop) or self._whole.end):
+                return onset, burst.hits_before / burst.total_before
+        return None
+
+    @cached_property
+    def _whole(self) -> Timeline:
+        return Timeline(self._events.with_columns(shown=True))
+
     def _item(self, shift: _Shift, kind: Literal["new", "spike", "drop"], spans: pl.DataFrame) -> DigestException:
         burst, view, shown = shift.burst, self._view, spans.filter("shown")
         onset, ended = self._timeline.start_of(burst.start), self._timeline.end_of(burst.stop)
         hits = shift.during["event"].n_unique()
         was = shift.spans.filter(pl.col("bucket") < burst.start)["event"].n_unique() / burst.total_before
         before = f"against {percent(was)} before" if was else "and none before"
+        stretch = when(onset, ended)
+        if kind != "drop" and (earlier := self._earlier_onset(shift)):
+            onset, was = earlier
+            before = f"against {percent(was)} before it began on {day(onset)}"
         concepts, name = leading_concepts(spans), self._titles.of(spans)
         phrases = [each for each in name.key_phrases if each.weight >= _A_KEY_WORD][:_KEY_WORDS] if name else []
         quotes = view.quotes(shown, None, _QUOTES, phrases)
@@ -257,7 +272,7 @@ class Shifts:
             ref=concept_ref(concepts[0]) if is_in_one else quotes[0].ref if quotes else event_ref(spans["event"][0]),
             title=name.label.text if name else view.labels[concepts[0]] if concepts else "Several like messages",
             key_words=tuple(each.text for each in phrases),
-            why=f"{hits:,} of {burst.total:,} messages {when(onset, ended)}: {percent(hits / burst.total)}, {before}.",
+            why=f"{hits:,} of {burst.total:,} messages {stretch}: {percent(hits / burst.total)}, {before}.",
             alert=False,
             events=own_ids(shown),
             concepts=tuple(map(concept_ref, concepts)),

@@ -6,9 +6,10 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import polars as pl
 
-from rifflebox.insights.bursts import Scan
+from rifflebox.insights.bursts import Burst, Scan
 from rifflebox.insights.wording import day
 
+_BY_CHANCE = 0.001
 _HOUR, _DAY = 3_600, 86_400
 _MOST_DAYS, _DAYS_IN_HOURS, _ALL_IN_HOURS = 120, 2, 4 * 86_400
 
@@ -35,6 +36,16 @@ class Timeline:
     def bucketed(self, rows: pl.DataFrame) -> pl.DataFrame:
         later = np.searchsorted(self._edges[1:-1], rows["said"].dt.epoch("s").to_numpy(), side="right")
         return rows.with_columns(bucket=np.where(rows["shown"].to_numpy(), np.maximum(later, 1), 0))
+
+    def voices(self, bucketed: pl.DataFrame) -> np.ndarray:
+        """Each voice counts once, when it first spoke: one author cannot make a rise."""
+        buckets = bucketed.group_by("voice").agg(pl.col("bucket").min())["bucket"].to_numpy()
+        return np.bincount(buckets, minlength=self.scan.buckets)
+
+    def onset(self, rows: pl.DataFrame, factor: float) -> tuple[datetime, Burst] | None:
+        """Of their clearest rise, if it is beyond chance."""
+        burst = self.scan.rise(self.voices(self.bucketed(rows.with_columns(shown=True))), factor)
+        return (self.start_of(burst.start), burst) if burst and burst.chance < _BY_CHANCE / self.scan.buckets else None
 
     def scan_of(self, buckets: pl.Series) -> Scan:
         """With only some of the messages as the traffic."""

@@ -53,6 +53,7 @@ def concepts_of(view: View, links: pl.DataFrame, corrected: pl.DataFrame) -> tup
 
 
 def themes_of(view: View, links: pl.DataFrame, concepts: tuple[DigestConcept, ...]) -> tuple[Theme, ...]:
+    links = links.filter(~pl.col("opposite"))
     sizes, by_id, themes = Counter(links.unique(["concept", "event"])["concept"]), {c.id: c for c in concepts}, []
     for heading in headings(view.concepts, view.labels, view.key_phrases):
         if keys := sorted((key for key in heading.concepts if sizes[key]), key=lambda key: -sizes[key]):

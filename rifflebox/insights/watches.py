@@ -6,6 +6,7 @@ import polars as pl
 
 from rifflebox.insights.view import QUOTABLE, View, quote
 from rifflebox.schemas.digest import Watch
+from rifflebox.schemas.records import Quote
 from rifflebox.text.clean import readable
 from rifflebox.text.words import UNSPACED, plain, term
 
@@ -13,16 +14,8 @@ _CONTEXT = 70
 
 
 def watched(view: View, phrase: str) -> Watch:
-    pattern = _pattern(phrase)
-    hits = view.texts.filter(pl.col("text").str.contains(pattern)).select("event", "text")
-    messages = view.counted.join(hits, on="event").sort("event")
+    messages = saying(view, phrase)
     shown, (recent, was) = messages.filter("shown"), view.shares(messages)
-    around = (
-        pl.col("text")
-        .str.extract(rf"(\b[^.!?\n]{{0,{_CONTEXT}}}{pattern}[^.!?\n]{{0,{_CONTEXT}}}\b)")
-        .fill_null(phrase)
-    )
-    latest = shown.filter(QUOTABLE).unique("voice", keep="last", maintain_order=True).tail(3).reverse()
     return Watch(
         phrase=phrase,
         messages=len(shown),
@@ -30,8 +23,21 @@ def watched(view: View, phrase: str) -> Watch:
         recent=recent,
         was=was,
         trend=view.trend(shown),
-        quotes=tuple(quote(row, readable(row["text"])) for row in latest.with_columns(text=around).to_dicts()),
+        quotes=latest_quotes(shown, phrase),
     )
+
+
+def saying(view: View, phrase: str) -> pl.DataFrame:
+    """The messages, with their `text`."""
+    hits = view.texts.filter(pl.col("text").str.contains(_pattern(phrase))).select("event", "text")
+    return view.counted.join(hits, on="event").sort("event")
+
+
+def latest_quotes(messages: pl.DataFrame, phrase: str) -> tuple[Quote, ...]:
+    context = rf"[^.!?\n]{{0,{_CONTEXT}}}"
+    around = pl.col("text").str.extract(rf"(\b{context}{_pattern(phrase)}{context}\b)").fill_null(pl.lit(phrase))
+    latest = messages.filter(QUOTABLE).unique("voice", keep="last", maintain_order=True).tail(3).reverse()
+    return tuple(quote(row, readable(row["text"])) for row in latest.with_columns(text=around).to_dicts())
 
 
 def _pattern(phrase: str) -> str:

@@ -22,9 +22,12 @@ class Affected(Record):
 
 
 class Compared(Record):
-    id: str
+    id: str | None
+    """None for a phrase."""
     label: str
     outcome: Outcome
+    onset: datetime | None
+    """If it rose before the mark, "before" starts here."""
     before: int
     after: int
     """Voices."""

@@ -1,6 +1,6 @@
 """The digest: exceptions first, then themes, then what was set aside."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
 from rifflebox.schemas.base import Record
@@ -19,6 +19,8 @@ class Period(Record):
 
     @property
     def daily(self) -> float:
+        if timedelta(hours=1) <= (length := self.last - self.first) < timedelta(hours=20):
+            return self.messages / (length / timedelta(days=1))
         return self.messages / ((self.last.date() - self.first.date()).days + 1)
 
 
@@ -163,6 +165,8 @@ class Digest(Record):
     """The range, or with no `since` its last week."""
     baseline: Period | None
     """What that is compared with."""
+    judged: bool
+    """There was enough history to tell what is rising."""
     slices: tuple[Slice, ...]
     """Of the range. Every trend has one share for each."""
     marks: tuple[Mark, ...]

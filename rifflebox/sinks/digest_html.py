@@ -1,5 +1,6 @@
 """The digest as one page that loads nothing and runs nothing."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import pairwise
@@ -11,6 +12,9 @@ from rifflebox.insights import wording
 from rifflebox.schemas.digest import Digest
 from rifflebox.sinks import digest_outline
 from rifflebox.sinks.terminal import visible
+
+# Whoever the page is forwarded to has no terminal.
+_COMMAND = re.compile(r"(?: ?To [a-z ]+:|: see) `rifflebox [^`]*`\.")
 
 
 class Bar(NamedTuple):
@@ -31,6 +35,7 @@ def to_html(digest: Digest) -> str:
         finalize=lambda value: visible(value) if type(value) is str else value,
     )
     environment.filters |= {"percent": wording.percent, "number": "{:,}".format, "day": wording.day}
+    environment.filters["without_commands"] = lambda note: _COMMAND.sub("", note).replace("`", "")
 
     def bars(values: Sequence[float], onset: datetime | None = None, ended: datetime | None = None) -> list[Bar]:
         return _bars(digest, values, onset, ended)

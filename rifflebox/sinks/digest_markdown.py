@@ -33,6 +33,7 @@ def as_text(text: str) -> str:
 def _lines(digest: Digest, everything: bool) -> Iterator[str]:
     first, *rest = outline.headline(digest) if digest.messages else [outline.emptiness(digest)]
     yield from (f"# {as_text(first)}", "", *(f"{as_text(line)}\n" for line in rest), f"_{digest.notice}_")
+    yield from ("", outline.CALM) * outline.is_calm(digest)
     for section in outline.exception_sections(digest, everything=everything):
         yield from ("", f"## {section.heading}", "")
         for item in section.items[: None if everything else _SCALE * section.room]:

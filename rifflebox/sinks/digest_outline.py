@@ -66,8 +66,33 @@ def emptiness(digest: Digest) -> str:
 
 
 def title(digest: Digest) -> str:
-    span = days(digest.first, digest.last) if digest.first and digest.last else "All messages"
-    return f"{span}, against {_days(digest.baseline)}" if digest.since and digest.baseline else span
+    return span(digest) + (f", against {earlier(digest)}" if digest.since and digest.baseline else "")
+
+
+def span(digest: Digest) -> str:
+    """With its hours, if it is cut within a day."""
+    if not (digest.first and digest.last):
+        return "All messages"
+    if any(end and (end.hour or end.minute) for end in (digest.since, digest.until)):
+        return f"{day(digest.first, hour=True).removesuffix(' UTC')} to {day(digest.last, hour=True)}"
+    return days(digest.first, digest.last)
+
+
+def earlier(digest: Digest) -> str:
+    now, then = digest.recent, digest.baseline
+    if not (now and then):
+        return ""
+    return f"what came before, from {day(then.first)}" if then.last.date() == now.first.date() else _days(then)
+
+
+def is_calm(digest: Digest) -> bool:
+    return digest.judged and not any(each.alert for each in digest.exceptions) and not digest.quiet
+
+
+def part_of(digest: Digest, item: DigestException) -> str:
+    """A rise may be a pocket of the concept whose id it has."""
+    whole = next((each for each in digest.concepts if each.id == item.ref), None)
+    return f"within “{whole.label}”" if whole and whole.messages >= 2 * len(item.events) else ""
 
 
 def headline(digest: Digest) -> list[str]:
@@ -78,8 +103,12 @@ def headline(digest: Digest) -> list[str]:
     rated = [] if digest.rating is None else [f"rated {digest.rating:.2f} on average"]
     whole = " · ".join([title(digest), counted(digest.messages, "message"), *rated])
     if recent and baseline:
-        return [whole, f"Latest, {_days(recent)}, against {_days(baseline)}: {_against(recent, baseline)}"]
+        return [whole, f"Latest, {_days(recent)}, against {earlier(digest)}: {_against(recent, baseline)}"]
     return [whole]
+
+
+CALM = "Nothing is rising steeply enough to act on."
+HOW_IT_COUNTS = "A message can have several topics, and a rise counts like messages from any topic."
 
 
 def volume(now: Period, then: Period) -> str:
@@ -144,8 +173,12 @@ def footnotes(digest: Digest, *, everything: bool = False) -> Iterator[str]:
             yield f"More is being set aside ({group.description}): {shares}."
     if digest.marks:
         yield "Marks: " + listed([f"{each.name} on {day(each.time)}" for each in digest.marks], 5) + "."
-    if seen := [f"“{each.title}” ({each.ref})" for each in digest.quiet if each.state == "acknowledged"]:
-        yield f"Acknowledged, and no larger since: {listed(seen, len(seen) if everything else 5)}."
+    if seen := [
+        f"“{each.title}” ({each.ref}, now {counted(len(each.events), 'message')})"
+        for each in digest.quiet
+        if each.state == "acknowledged"
+    ]:
+        yield f"Acknowledged: {listed(seen, len(seen) if everything else 5)}."
     if muted := [each.ref for each in digest.quiet if each.state == "muted"]:
         yield f"{counted(len(muted), 'muted item')}" + (f": {', '.join(muted)}." if everything else ".")
     if digest.boilerplate:
@@ -162,7 +195,7 @@ def footnotes(digest: Digest, *, everything: bool = False) -> Iterator[str]:
 
 def _least(digest: Digest, everything: bool) -> int:
     """Beside large concepts and disputes, the very small ones are left out."""
-    return 0 if everything else min(digest.messages // 300, _ALWAYS_LARGE_ENOUGH)
+    return 0 if everything else min(max(digest.messages // 300, min(digest.messages // 100, 3)), _ALWAYS_LARGE_ENOUGH)
 
 
 def _days(period: Period) -> str:

@@ -46,9 +46,10 @@ def print_comparison(console: Console, comparison: Comparison, *, everything: bo
 
 
 def _print_compared(page: "_Page", item: Compared) -> None:
-    page.entry(item.id, item.label, sparkline(item.trend), "bold")
+    page.entry(item.id or "", item.label if item.id else f"“{item.label}”", sparkline(item.trend), "bold")
+    before = f"from its onset on {day(item.onset)} to the mark" if item.onset else "before"
     page.wrapped(
-        f"{percent(item.share_before)} before ({item.before:,}), {percent(item.share_after)} after ({item.after:,}).",
+        f"{percent(item.share_before)} {before} ({item.before:,}), {percent(item.share_after)} after ({item.after:,}).",
         indent=_INDENT,
     )
     if places := [f"{each.segment} ({each.voices:,} of its {each.messages:,})" for each in item.still_affected]:
@@ -103,6 +104,7 @@ class _DigestPage(_Page):
         else:
             for at, line in enumerate(outline.headline(digest)):
                 self.wrapped(line, style="" if at else "bold")
+            self.wrapped(outline.CALM * outline.is_calm(digest))
             for section in outline.exception_sections(digest, everything=self.everything):
                 self._exceptions(section)
             self._watches()
@@ -118,7 +120,7 @@ class _DigestPage(_Page):
             self.wrapped(note, style="dim")
         if digest.messages:
             more = "Evidence: `rifflebox show ID`. More: `rifflebox digest --all`."
-            self.wrapped(f"A message can have several topics. {more}", style="dim")
+            self.wrapped(f"{outline.HOW_IT_COUNTS} {more}", style="dim")
 
     def _exceptions(self, section: Section[DigestException]) -> None:
         style = _STYLES.get(section.key, "bold")
@@ -130,7 +132,17 @@ class _DigestPage(_Page):
             self.wrapped(item.why, indent=_INDENT)
             words = ", ".join(item.key_words) if section.key in _STYLES else ""
             self.wrapped(
-                " · ".join(filter(None, (words and f"key words: {words}", outline.harm(item.harm)))), indent=_INDENT
+                " · ".join(
+                    filter(
+                        None,
+                        (
+                            words and f"key words: {words}",
+                            words and outline.part_of(self._digest, item),
+                            outline.harm(item.harm),
+                        ),
+                    )
+                ),
+                indent=_INDENT,
             )
             for quote in _saying_more(item.quotes, item.title)[: 3 if self.everything else _QUOTES.get(section.key, 1)]:
                 self.quote(quote)
@@ -181,11 +193,12 @@ class _DigestPage(_Page):
     def _themes(self) -> None:
         if not (themes := outline.themes(self._digest)):
             return
-        rated = self._digest.rating is not None
-        names = "messages" + " stars lost" * rated + " leaving lost data"
+        rated, is_wide = self._digest.rating is not None, self.width >= 90
+        names = "messages" + " stars lost" * rated + " leaving lost data" + " other side" * is_wide
         for theme in themes[: self.heading("Themes", len(themes), 6, names)]:
             stars = max(0, theme.harm.stars_lost or 0) if theme.harm else 0
             counts = f"{theme.harm.leaving:>8,}{theme.harm.lost_data:>10,}" if theme.harm else ""
+            counts += f"{sum(side.voices for _, side in outline.other_sides(theme)):>11,}" * is_wide
             self.entry("", theme.label, f"{theme.messages:>8,}" + f"{stars:>11.2f}" * rated + counts)
 
 

@@ -111,6 +111,8 @@ def _parts_of(path: Path, source: SourcePolicy, held: ExitStack) -> tuple[list[P
         except NoTextError as error:
             errors.append(error)
             left.append(LeftOut(table.name, "has no column that is clearly the text"))
+    if not parts and not errors and len(left) == 1:
+        raise InputError(f"{left[0].name} {left[0].reason}.")
     if not parts:
         raise (
             errors[0]
@@ -129,7 +131,7 @@ def _parts_of(path: Path, source: SourcePolicy, held: ExitStack) -> tuple[list[P
 def _part(table: Table, source: SourcePolicy) -> Part:
     columns, export, is_empty = _sample(table)
     if not columns:
-        if is_empty and not table.form.startswith("JSON"):
+        if is_empty and not table.form.startswith(("JSON", "Parquet")):
             raise NoTextError(f"{table.name} is empty.")
         columns = [Column(name, name, ()) for name in source.named("text") or ["text"]]  # its rows are all rejects
     recogniser = Recogniser(table.name, columns, source, export, table.header)

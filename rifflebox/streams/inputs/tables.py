@@ -48,6 +48,9 @@ class Table(NamedTuple):
 
 def tables_of(blob: Blob, source: SourcePolicy) -> Iterator[Table | LeftOut]:
     start = blob.start(512)
+    if blob.size < 512 and not start.strip(b" \t\r\n\0\xef\xbb\xbf\xff\xfe"):
+        yield LeftOut(blob.name, "is empty")
+        return
     if start.startswith(b"PK"):
         if start[2:4] in (b"\x03\x04", b"\x05\x06"):
             yield from _sheets(blob, source.sheet)
