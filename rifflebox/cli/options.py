@@ -45,7 +45,7 @@ Columns = Annotated[
 Segments = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Keep this column as a segment.")]
 Source = Annotated[str, typer.Option(metavar="NAME", help="Where they come from. Ids and settings belong to a source.")]
 Dates = Annotated[
-    str | None, typer.Option(metavar="day-first|month-first", help="How to read 01/02/2026, if no date shows it.")
+    str | None, typer.Option(metavar="ORDER", help="day-first, month-first or year-first, if no date shows which.")
 ]
 Timezone = Annotated[str | None, typer.Option(metavar="ZONE", help="Of times that name none. By default, UTC.")]
 Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="Such as windows-1250, if it is not recognised.")]

@@ -19,7 +19,7 @@ from rifflebox.schemas.topics import TOPIC_NAME_RULE, is_topic_name
 from rifflebox.schemas.vocabulary import HOLDS, Rule, Tier
 
 FieldName = Literal["id", "time", "author", "text", "rating", "subject"]
-DateOrder = Literal["day-first", "month-first"]
+DateOrder = Literal["day-first", "month-first", "year-first"]
 InputFormat = Literal["csv", "json", "jsonl", "lines", "paragraphs", "document"]
 Proposed = Literal["merge", "split", "promote", "move", "archive", "boilerplate", "topical"]
 Fraction = Annotated[float, Field(gt=0, le=1)]

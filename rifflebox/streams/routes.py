@@ -14,7 +14,8 @@ from rifflebox.schemas.errors import PolicyError
 from rifflebox.schemas.limits import ROW_CHARACTERS
 from rifflebox.schemas.policy import Policy, SourcePolicy, TopicPolicy
 from rifflebox.sinks.kafka.broker import Broker, KafkaRecord
-from rifflebox.streams.inputs.json_rows import parse_object, records_in, row_of
+from rifflebox.streams.inputs.json_records import records_in
+from rifflebox.streams.inputs.json_rows import parse_object, row_of
 from rifflebox.streams.inputs.records import RecordReader
 from rifflebox.streams.rows import Item, Row, Unreadable, has_undecoded_bytes
 

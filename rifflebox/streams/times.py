@@ -3,14 +3,17 @@
 import re
 import unicodedata
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo
 
 from rifflebox.clock import as_utc
-from rifflebox.schemas.policy import DateOrder
+from rifflebox.schemas.policy import DateOrder, is_timezone
 
 _NUMBER = re.compile(r"(\d+)(?:[.,]\d+)?")
 _EPOCH_UNITS = {12: 1e3, 13: 1e3, 15: 1e6, 16: 1e6, 18: 1e9, 19: 1e9}
 _SPREADSHEET_DAYS, _SPREADSHEET_EPOCH = range(32_874, 73_051), date(1899, 12, 30)
 _CLOCK = re.compile(r"(?<![\d:+-])(\d\d?)[:h](\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?(?: ?([ap])\.? ?m\b\.?| uhr)?")
+_DOTTED_CLOCK = re.compile(r"\d\d?(?:\.\d\d){1,2}")
+_KOREAN_CLOCK = re.compile(r"(오전|오후) ?([\d:]+)")
 _ZONE = re.compile(r" ?(?:(?:gmt|utc)? ?([+-])(\d\d?):?(\d\d)?(?!\d)|([a-z]{1,4})\b)(?: \([^()]*\))?")
 _ZONES = {
     "z": 0,
@@ -73,7 +76,22 @@ def is_date(text: str) -> bool:
 
 
 def is_clock(text: str) -> bool:
+    text = with_colons(text)
     return len(text) < 30 and bool(_CLOCK.match(text.lower())) and bool(parse_time(f"2000/01/01 {text}"))
+
+
+def with_colons(clock: str) -> str:
+    return clock.replace(".", ":") if _DOTTED_CLOCK.fullmatch(clock) else clock
+
+
+def zone_in(name: str) -> tzinfo | None:
+    """Of a column such as `Date (PST)`. None for UTC, which needs no saying."""
+    found = re.search(r"[(\[]([^()\[\]]+)[)\]]\s*$", name[:_LONGEST])
+    if found and "/" in found[1] and is_timezone(found[1]):
+        return ZoneInfo(found[1])
+    zone = found and _ZONE.fullmatch(found[1].lower())
+    offset = _offset(zone) if zone and int(zone[2] or 0) < 15 else None
+    return None if offset == UTC else offset
 
 
 def is_plausible(said: datetime, now: datetime) -> bool:
@@ -100,6 +118,7 @@ def _iso(text: str) -> datetime | None:
 
 
 def _spelt(text: str, order: DateOrder | None) -> datetime | None:
+    text = _KOREAN_CLOCK.sub(lambda found: found[2] + (" am" if found[1] == "오전" else " pm"), text)
     text = re.sub("[\u0300-\u036f]", "", " ".join(unicodedata.normalize("NFKD", text).lower().split()))
     clock = time()
     if found := _CLOCK.search(text):
@@ -121,7 +140,7 @@ def _offset(zone: re.Match[str]) -> tzinfo | None:
 
 
 def _day(first: str, second: str, third: str, order: DateOrder | None) -> date | None:
-    if len(first) == 4 and first.isdigit():
+    if first.isdigit() and (len(first) == 4 or (order == "year-first" and len(third) <= 2)):
         year, month, day = first, second, third
     elif first.isalpha() or (second.isdigit() and order == "month-first"):
         month, day, year = first, second, third

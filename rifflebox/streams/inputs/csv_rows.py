@@ -151,7 +151,9 @@ def _is_a_table(dialect: Dialect, start: Sequence[str]) -> bool:
 def _fault(values: list[str], taken: Sequence[Line], width: int, separator: str) -> str | None:
     if _swallowed_rows(values, taken, width, separator):
         return _UNCLOSED
-    if any(map(str.strip, values if len(values) < width else values[width:])):
+    # An unquoted ", " shifts the cells after it, even if the one pushed out is empty.
+    is_shifted = len(values) > width and any(cell[:1] == " " and cell.strip() for cell in values[1:])
+    if is_shifted or any(map(str.strip, values if len(values) < width else values[width:])):
         advice = f'; put quotes around a value that holds "{separator}"' if len(values) > width else ""
         return f"it has {len(values)} values where the header has {width}{advice}"
     return None

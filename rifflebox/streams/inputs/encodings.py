@@ -20,6 +20,8 @@ _MARKS = (
 _BLOCK, _SAMPLE = 1 << 20, 1 << 16
 _UNDECODED, _DECODED = re.compile("[\udc80-\udcff]"), re.compile("[^\x00-\x7f\udc80-\udcff]")
 _HIGH_BYTE, _RUN_OF_HIGH_BYTES = re.compile(rb"[\x80-\xff]"), re.compile(rb"[\x80-\xff](?:[\x40-\x7e]?[\x80-\xff]){2,}")
+# In Windows-1252 these are ³, ¹ and ¿, which no word has inside it.
+_POLISH = re.compile(rb"[a-z\xe0-\xfc][\xb3\xb9\xbf][a-z\xe0-\xfc]")
 _OTHER_SCRIPTS = ["cp1251", "cp1253", "cp1255", "cp1256", "cp874", "gb18030", "big5", "cp932", "cp949"]
 
 
@@ -37,7 +39,8 @@ def encoding_of(blob: Blob) -> str:
         return "utf-8"
     in_runs = sum(len(_HIGH_BYTE.findall(run)) for run in _RUN_OF_HIGH_BYTES.findall(sample))
     if in_runs < max(8, len(_HIGH_BYTE.findall(sample)) / 2):
-        return "windows-1252"  # accents stand alone; a detector mistakes these for other Latin code pages
+        # Accents stand alone; a detector mistakes these for other Latin code pages.
+        return "windows-1250" if len(_POLISH.findall(sample)) >= 2 else "windows-1252"
     from charset_normalizer import from_bytes
 
     if best := from_bytes(sample, cp_isolation=_OTHER_SCRIPTS).best():

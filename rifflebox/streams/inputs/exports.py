@@ -19,6 +19,7 @@ Values = Mapping[str, Any]
 _SLACK_MARKUP = re.compile(r"<([^<>|\s]{1,2000})(?:\|([^<>]{0,500}))?>")
 _SLACK_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _WRITTEN_BY_A_PERSON = (None, "", "thread_broadcast", "file_share", "me_message")
+_PLAY_API_PATHS = {"text": "text", "time": "lastModified.seconds", "rating": "starRating"}
 _CUSTOMERS = (None, "user", "lead", "contact", "visitor")
 
 
@@ -48,6 +49,16 @@ def _play(values: Values, _: Origin) -> Iterator[Values | Skipped]:
     edited = values.get("review last update date and time") or values.get("review submit date and time")
     is_exact = first.isdigit() and not first.endswith("00000")  # a spreadsheet rounds it
     yield {**values, "id": f"{first}-{device:08x}" if is_exact else "", "time": edited or first}
+
+
+def _play_api(values: Values, _: Origin) -> Iterator[Values | Skipped]:
+    comments = values.get("comments")
+    for comment in comments if isinstance(comments, list) else ():
+        if isinstance(comment, dict) and isinstance(own := comment.get("userComment"), dict):
+            said = flattened(own)
+            yield {**values, **{name: said.get(path) for name, path in _PLAY_API_PATHS.items()}}
+        else:
+            yield Skipped("by the developer")
 
 
 def _app_store_feed(values: Values, _: Origin) -> Iterator[Values | Skipped]:
@@ -118,6 +129,13 @@ EXPORTS = (
         {"text": "review text", "id": "id", "time": "time", "author": ""},
         _play,
         {"id": "submit time and device", "time": "last update, or else submit time"},
+    ),
+    Export(
+        "Google Play API",
+        ("reviewid", "authorname", "comments"),
+        {"text": "text", "time": "time", "rating": "rating"},
+        _play_api,
+        {name: f"userComment.{path}" for name, path in _PLAY_API_PATHS.items()},
     ),
     Export("App Store Connect", ("attributes.body", "attributes.rating", "attributes.createddate")),
     Export("App Store RSS", ("im:rating.label", "content.label"), {"author": "author.name.label"}, _app_store_feed),

@@ -2,32 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
-from typing import Any, TextIO
+from collections.abc import Iterator
+from typing import TextIO
 
 from rifflebox.ledger.rows import Origin
 from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.limits import NESTING
-from rifflebox.streams.inputs.exports import export_of
-from rifflebox.streams.inputs.names import is_sure, worded
-from rifflebox.streams.rows import TOO_LONG, UNDECODED, Row, Unreadable, as_json, flattened, has_undecoded_bytes, lines
+from rifflebox.streams.inputs.json_records import records_in, unnested
+from rifflebox.streams.rows import TOO_LONG, UNDECODED, Row, Unreadable, as_json, has_undecoded_bytes, lines
 
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]')
 _SPACE = re.compile(r"\s*")
-_DEEPEST_LIST = 4
-_COLLECTIONS = {
-    "reviews",
-    "feedback",
-    "tickets",
-    "conversations",
-    "issues",
-    "responses",
-    "results",
-    "items",
-    "data",
-    "messages",
-    "comments",
-}
 # Numbers stay as written: 1.10 is a version, and a long id is no float.
 _DECODER = json.JSONDecoder(strict=False, parse_float=str, parse_int=str, parse_constant=lambda _: None)
 
@@ -63,14 +48,8 @@ def read_document(file: TextIO, name: str) -> Iterator[Row | Unreadable]:
             raise InputError(f"{name} is not valid JSON ({cause}). Mend it there, or export it again.") from error
         except RecursionError as error:
             raise InputError(f"{name} nests deeper than the limit of {NESTING}.") from error
-        records = (
-            value
-            if isinstance(value, list)
-            else records_in(value, is_document=True)
-            if isinstance(value, dict)
-            else None
-        )
-        for record in [value] if records is None else records:
+        records = records_in(value, is_document=True) if isinstance(value, dict) else None
+        for record in unnested(value) if isinstance(value, list) else [value] if records is None else records:
             yield row_of({"name": name, "row": (number := number + 1)}, record)
 
 
@@ -83,57 +62,6 @@ def parse_object(text: str) -> dict[str, object] | str:
     except json.JSONDecodeError as error:
         return f"it is not valid JSON ({error.msg.removesuffix(' at')} at character {error.pos + 1})"
     return value if isinstance(value, dict) else "it is not a JSON object"
-
-
-def records_in(outer: Mapping[str, Any], *, is_document: bool = False) -> list[Any] | None:
-    """The records that an object wraps. None if it is one itself. Only a document's need no text under a known name."""
-    if not any(isinstance(value, dict | list) for value in outer.values()) or export_of(flattened(outer)):
-        return None
-    if by_column := _by_column(outer):
-        return by_column
-    lists = [(name, each, any(map(_has_text, each[:20]))) for name, each in _lists(outer, _DEEPEST_LIST)]
-    if _has_text(outer):
-        is_a_message = "id" in outer or any(
-            is_sure("text", key) and worded(key) != "description" and isinstance(value, str)
-            for key, value in outer.items()
-        )
-        lists = [each for each in lists if each[2] and worded(each[0]) in _COLLECTIONS and not is_a_message]
-    else:
-        lists = [each for each in lists if each[2] or (is_document if each[1] else worded(each[0]) in _COLLECTIONS)]
-        if not lists and len(outer) > 1 and all(map(_has_text, outer.values())):
-            return [{"id": key} | value for key, value in outer.items()]
-    return max(lists, key=lambda each: (each[2], worded(each[0]) in _COLLECTIONS, len(each[1])))[1] if lists else None
-
-
-def _lists(outer: Mapping[str, Any], depth: int) -> Iterator[tuple[str, list[Any]]]:
-    for name, value in outer.items():
-        if isinstance(value, list) and (all(isinstance(each, dict) for each in value[:1]) or name in _COLLECTIONS):
-            yield name, value
-        elif isinstance(value, dict) and name == "entry":  # a feed of one
-            yield name, [value]
-        elif isinstance(value, dict) and depth > 1:
-            yield from _lists(value, depth - 1)
-
-
-def _has_text(record: object) -> bool:
-    if not isinstance(record, dict):
-        return False
-    fields = flattened(record)
-    return bool(export_of(fields)) or any(
-        is_sure("text", name) and isinstance(value, str) for name, value in fields.items()
-    )
-
-
-def _by_column(outer: Mapping[str, Any]) -> list[Any] | None:
-    """As pandas writes a table: each column maps row numbers to values."""
-    columns = list(outer.values())
-    if not all(isinstance(each, dict) and each.keys() == columns[0].keys() for each in columns):
-        return None
-    return (
-        [{name: each[row] for name, each in outer.items()} for row in columns[0]]
-        if all(map(str.isdigit, columns[0]))
-        else None
-    )
 
 
 def row_of(origin: Origin, record: object) -> Row | Unreadable:

@@ -17,7 +17,7 @@ from rifflebox.schemas.policy import DateOrder, FieldName
 from rifflebox.streams.inputs.exports import Export, Values
 from rifflebox.streams.inputs.names import folded
 from rifflebox.streams.rows import Item, Message, Read, Row, Skipped, Unreadable, as_json, flattened
-from rifflebox.streams.times import parse_time
+from rifflebox.streams.times import parse_time, with_colons
 from rifflebox.text.clean import storable
 
 # Exports write these where there is no id or author. Taken as real, they would make many people one.
@@ -34,6 +34,7 @@ _PLACEHOLDERS = {
     "[deleted]",
     "a google user",
 }
+_OUR_SIDE = {"agent", "bot", "admin", "operator", "staff", "support", "system", "assistant"}
 _EVENT_REF = re.compile("e[1-9][0-9]{0,17}")
 _TOTAL = re.compile(r"(?:grand |sub)?totals?:?|sum|summe|average|gesamt", re.IGNORECASE)
 _WORDS_IN_A_NAME = 4
@@ -59,6 +60,8 @@ class Layout:
     export: Export | None = None
     dates: DateOrder | None = None
     zone: tzinfo = UTC
+    role: str = ""
+    """In a chat log, which side wrote."""
     unread: tuple[str, ...] = field(default=(), compare=False)
 
     def read(self, row: Row | Unreadable, sent: str = "") -> Iterator[Item]:
@@ -121,6 +124,8 @@ class Layout:
             yield Skipped("with no written answer")
 
     def _not_a_message(self, values: Values, texts: Mapping[str, str], own: Mapping[FieldName, str]) -> str | None:
+        if self.role and str(values.get(self.role)).strip().casefold() in _OUR_SIDE:
+            return "by agents and bots"
         named = {
             **texts,
             **{self.columns[n]: v for n, v in own.items() if v},
@@ -145,7 +150,12 @@ class Layout:
 
     def _time(self, values: Values, written: str) -> str:
         if clock := self.clock and _scalar(values.get(self.clock), self.clock).strip():
-            written = f"{written.removesuffix('T00:00:00')} {clock}"
+            joined = f"{written.removesuffix('T00:00:00')} {with_colons(clock)}"
+            written = (
+                joined
+                if parse_time(joined, self.dates or "day-first") or parse_time(joined, "month-first")
+                else written
+            )
         said = parse_time(written, self.dates, self.zone)
         return said.isoformat() if said and (self.dates or self.zone is not UTC) else written
 

@@ -41,7 +41,8 @@ _FIELDS: Mapping[FieldName, Names] = {
     "subject": Names(
         (
             "subject",
-            f"{_OF}(?:subject|title|headline)|betreff|titel|titre|objet|titulo|titolo|asunto|标题|件名|タイトル",
+            f"{_OF}(?:subject|title|headline)|ticket name|short description"
+            "|betreff|titel|titre|objet|titulo|titolo|asunto|标题|件名|タイトル",
         ),
         (f"{_OF}summary",),
     ),
@@ -63,9 +64,10 @@ _FIELDS: Mapping[FieldName, Names] = {
         (
             "time",
             f"(?:date |time )?{_OF}"
-            f"(?:created?|creation|submit(?:ted)?|submission|posted|published|sent|received|recorded){_WHEN}",
-            f"{_OF}(?:date|time|datetime|timestamp|ts){_WHEN}|date of review"
-            "|datum|zeit|zeitstempel|erstellt(?: am)?|horodateur|fecha|marca temporal|日期|时间|日時|дата",
+            f"(?:created?|creation|submit(?:ted)?|submission|posted|published|sent|received|recorded|opened){_WHEN}",
+            f"{_OF}(?:date|time|datetime|timestamp|ts){_WHEN}|date of review|timestamp created|date de l avis"
+            "|datum|zeit|zeitstempel|erstellt(?: am)?|horodateur|fecha|marca temporal|日期|时间|日時|дата"
+            "|타임스탬프|날짜",
         ),
         ("at|data|day|when|(?:end|completion|start)" + _WHEN, f"(?:last )?{_OF}(?:updated?|modified){_WHEN}"),
     ),
@@ -73,11 +75,11 @@ _FIELDS: Mapping[FieldName, Names] = {
         (
             "rating",
             f"(?:{_THING} |{_PERSON} |overall |star )*(?:ratings?|stars?)|(?:nps|csat)(?: score| rating)?"
-            "|sterne|etoiles|estrellas|estrelas|stelle|puntuacion|calificacion|评分|評価|оценка",
+            "|sterne|etoiles|estrellas|estrelas|stelle|puntuacion|calificacion|评分|評価|оценка|ocena|별점|평점",
         ),
         (
             f"(?:{_THING} |satisfaction |overall )?score|overall|satisfaction|bewertung|note|nota|voto",
-            r".*\b(?:recommend|rate|rating|satisfied|scale)\b.*",
+            r".*\b(?:recommend|rate|rating|satisfied|scale|zufrieden)\b.*",
         ),
     ),
 }
@@ -147,6 +149,11 @@ def segment_named(name: str) -> str | None:
 
 def is_known(name: str) -> bool:
     return len(name) <= 40 and (any(rank(field, name) is not None for field in _FIELDS) or bool(segment_named(name)))
+
+
+def is_role(name: str) -> bool:
+    """A user's own role, which may well be "admin", is not meant."""
+    return bool(re.fullmatch("(?:sender|author|speaker|from|actor) (?:type|role)", worded(name)))
 
 
 def is_question(name: str) -> bool:

@@ -129,7 +129,7 @@ def _parts_of(path: Path, source: SourcePolicy, held: ExitStack) -> tuple[list[P
 
 
 def _part(table: Table, source: SourcePolicy) -> Part:
-    columns, export, is_empty = _sample(table)
+    columns, export, is_empty, lists = _sample(table)
     if not columns:
         if is_empty and not table.form.startswith(("JSON", "Parquet")):
             raise NoTextError(f"{table.name} is empty.")
@@ -141,7 +141,10 @@ def _part(table: Table, source: SourcePolicy) -> Part:
         name=table.name,
         form=f"{export.name} export, {form}" if export else form,
         columns=dict(described(layout, columns)),
-        unread=tuple(readable(storable(name))[:60] for name in layout.unread[:_MOST_NAMED]),
+        unread=tuple(
+            readable(storable(name))[:60]
+            for name in (*(each for each in lists if not (export and export.made)), *layout.unread)[:_MOST_NAMED]
+        ),
         timezone=None if layout.zone is Layout.zone else str(layout.zone),
         dates=source.dates,
     )
@@ -151,7 +154,9 @@ def _part(table: Table, source: SourcePolicy) -> Part:
     return Part(table, layout, reading, confidence, may_have and not source.dates)
 
 
-def _sample(table: Table) -> tuple[list[Column], Export | None, bool]:
+def _sample(table: Table) -> tuple[list[Column], Export | None, bool, list[str]]:
+    """Its columns, its export, whether it is empty, and its fields that are lists of records."""
+    lists: dict[str, None] = {}
     labels = table.header.labels if table.header else {}
     names = {folded(name): name for name in (table.header.names if table.header else ())}
     values, exports, is_empty = defaultdict(list), Counter[str](), True
@@ -163,18 +168,20 @@ def _sample(table: Table) -> tuple[list[Column], Export | None, bool]:
                 known[export.name] = export
                 exports[export.name] += 1
             for name, value in fields.items():
+                if isinstance(value, list) and value and isinstance(value[0], dict) and len(lists) < _MOST_NAMED:
+                    lists[name] = None
                 if not isinstance(value, dict | list) and (folded(name) in names or len(names) < _MOST_COLUMNS):
                     names.setdefault(folded(name), name)
                     if value is not None and (text := str(value)[:_SAMPLED_CHARACTERS].strip()):
                         values[folded(name)].append(text)
     columns = [Column(name, labels.get(name, name), values[key]) for key, name in names.items()]
-    return columns, max(known.values(), key=lambda each: exports[each.name], default=None), is_empty
+    return columns, max(known.values(), key=lambda each: exports[each.name], default=None), is_empty, list(lists)
 
 
 def _with_day_order(parts: Sequence[Part]) -> list[Part]:
     """A file's own dates decide. If they cannot, those under the same name in the other files do."""
-    own = {at: day_order.Evidence({}, []) for at, part in enumerate(parts) if part.may_have_day_and_month}
-    shared: dict[str, day_order.Evidence] = defaultdict(lambda: day_order.Evidence({}, []))
+    own = {at: day_order.Evidence() for at, part in enumerate(parts) if part.may_have_day_and_month}
+    shared: dict[str, day_order.Evidence] = defaultdict(day_order.Evidence)
     for at, evidence in own.items():
         with closing(parts[at].table.rows()) as rows:
             day_order.gather(evidence, rows, column := parts[at].layout.columns["time"])

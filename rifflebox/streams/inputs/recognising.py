@@ -1,6 +1,6 @@
 """Which column is which: what the user said, then what a known export uses, then names, then values."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import IntEnum
 from zoneinfo import ZoneInfo
 
@@ -12,7 +12,7 @@ from rifflebox.streams.inputs.exports import Export
 from rifflebox.streams.inputs.headers import Header
 from rifflebox.streams.inputs.layout import Layout
 from rifflebox.streams.inputs.names import folded, is_sure, rank, worded
-from rifflebox.streams.times import is_date, is_time
+from rifflebox.streams.times import is_date, is_time, zone_in
 from rifflebox.text.clean import readable, storable
 
 _ENOUGH_TO_JUDGE = 20
@@ -26,6 +26,11 @@ _NOT_THE_CUSTOMERS = {
     "assignee",
     "translated",
     "translation",
+    "resolution",
+    "close",
+    "closing",
+    "staff",
+    "owner",
 }
 _OTHER_TIMES = {
     "birth",
@@ -39,6 +44,12 @@ _OTHER_TIMES = {
     "order",
     "signup",
     "joined",
+    "since",
+    "expiry",
+    "expires",
+    "renewal",
+    "registered",
+    "commande",
 }
 _MOST_NAMED = 20
 
@@ -98,6 +109,8 @@ class Recogniser:
         if self.confidence and (self._export or any(key in self._all for key in columns.values())):
             self.confidence = Confidence.BESIDE_OTHER_FIELDS
         zone = self._source.timezone or (self._header and self._header.timezone)
+        named_zone = zone_in(self._all[columns["time"]].name) if columns["time"] in self._all else None
+        role = next((key for key, each in self._free.items() if names.is_role(each.name)), "")
         return Layout(
             {key: self._all[key].label if key in self._all else key for key in texts},
             columns,
@@ -106,8 +119,9 @@ class Recogniser:
             is_survey,
             self._export,
             self._source.dates,
-            ZoneInfo(zone) if zone and is_timezone(zone) else Layout.zone,
-            tuple(each.name for key, each in self._all.items() if key not in used),
+            ZoneInfo(zone) if zone and is_timezone(zone) else named_zone or Layout.zone,
+            role if self._source.tier not in ("staff", "authority") else "",
+            tuple(each.name for key, each in self._all.items() if key not in used and key != role),
         )
 
     def _texts(self) -> tuple[list[str], bool]:
@@ -126,6 +140,7 @@ class Recogniser:
             if (found := rank("text", each.name)) is not None and self._may_be_text(each, found)
         }
         named = [key for key in ranks if ranks[key] == min(ranks.values())]
+        named = self._descriptions_of_tickets(named, ranks) or named
         answers = [key for key, each in theirs.items() if self._is_an_answer(each, is_survey)]
         if answers and not (named and ranks[named[0]] == 0):
             return [key for key in theirs if key in answers or (key in named and ranks[key] == 1)], True
@@ -154,13 +169,20 @@ class Recogniser:
             )
         return named, is_survey
 
+    def _descriptions_of_tickets(self, named: Sequence[str], texts: Iterable[str]) -> list[str]:
+        """Beside a title and a description, a comment is a later one, and often an agent's."""
+        is_titled = any(rank("subject", each.name) is not None for each in self._all.values())
+        if not is_titled or not all(worded(self._all[key].name) in ("comment", "comments") for key in named):
+            return []
+        return [key for key in texts if worded(self._all[key].name) == "description" and self._all[key].is_prose]
+
     def _may_be_text(self, column: Column, found: int) -> bool:
         if found == 0 or self._by_name:
             return is_sure("text", column.name)
         return column.is_prose or (is_sure("text", column.name) and not column.is_plain_values)
 
     def _is_an_answer(self, column: Column, is_survey: bool) -> bool:
-        if names.asks_who(column.label) or (column.is_plain_values and not self._by_name):
+        if names.asks_who(column.label) or (not self._by_name and (column.is_plain_values or column.is_ratings(10))):
             return False
         marked = self._header.open_ended if self._header else None
         if marked is not None and column.name in marked:
@@ -236,7 +258,9 @@ class Recogniser:
 
     def _check_single(self, used: set[str]) -> None:
         if twice := sorted(used & self._header.repeated if self._header else ()):
-            raise InputError(f"{self._name} has two columns named `{twice[0]}`. Rename one of them.")
+            raise InputError(
+                f"{self._name} has two columns named `{twice[0]}`. Rename one of them, or name another with --column."
+            )
 
     def _listed(self, keys: Sequence[str]) -> str:
         return ", ".join(readable(storable(self._all[key].name))[:60] for key in keys[:_MOST_NAMED]) or "none"
