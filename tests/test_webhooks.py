@@ -65,7 +65,9 @@ def receiver():
 def relay_to(store, clock):
     """Of a ledger that holds the alerts "first" and "second"."""
     quote = Quote(event="1", ref="e1", text=HOSTILE, time=None)
-    item = DigestException(kind="spike", title=HOSTILE, why="9 of 40", alert=True, events=("1",), quotes=(quote,))
+    item = DigestException(
+        ref="c1", kind="spike", title=HOSTILE, why="9 of 40", alert=True, events=("1",), quotes=(quote,)
+    )
     alerts = [
         AlertMessage(id=name, scope="default", time=clock(), commit="k1", alert=item) for name in ("first", "second")
     ]

@@ -70,7 +70,7 @@ def test_a_full_inbox_holds_back_its_own_topic_and_no_other(rig):
 def test_when_nearly_all_is_dead_lettered_it_says_why_and_replay_admits_them_once_the_policy_is_mended(rig, cli):
     rig.set_up()
     worker = rig.start_worker().ready()
-    rows = [{"author": f"person{n}@example.com", "comment": LOGIN[n % 5]} for n in range(30)]
+    rows = [{"author": f"person{n}@example.com", "wortlaut": LOGIN[n % 5]} for n in range(30)]
     rig.produce([*rows, b"\xff"])
     (reason,) = eventually(worker.problems).values()
     assert "dead letters" in reason and "no `text` field" in reason
@@ -78,7 +78,7 @@ def test_when_nearly_all_is_dead_lettered_it_says_why_and_replay_admits_them_onc
     assert worker.get("/healthz")[0] == 200
 
     assert "0 admitted, 31 still rejected" in cli("replay", *rig.options).out
-    rig.write_policy('sources.feedback.columns.text = "comment"')
+    rig.write_policy('sources.feedback.columns.text = "wortlaut"')
     done = cli("replay", *rig.options)
     assert done.code == 1 and "30 admitted, 1 still rejected" in done.out and "offset 30: it holds bytes" in done.out
     assert "0 admitted, 1 still rejected" in cli("replay", *rig.options).out
