@@ -15,14 +15,14 @@ FEWEST = 40
 
 _FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 4, 25
 # Leiden's resolution at this many spans, and how slowly it follows their number.
-_RESOLUTION, _AT_SPANS, _GROWTH = 8.5, 3_000, 0.08
+_RESOLUTION, _AT_SPANS, _GROWTH = 9.5, 3_000, 0.08
 # Leiden cuts a large topic into parts. Parts are joined again when their centres are close and they share neighbours.
 _JOIN, _WEIGHT_OF_MIXING, _USUAL_MIXING = 0.8, 0.45, 0.1
 # Past this many messages a join needs more, or neighbouring topics would chain into one that nobody can act on.
 _LARGE, _WEIGHT_OF_SIZE = 280, 0.3
 SAME_CENTRE = 0.82
 # These are shares of the cohesion, or of the fit, that is usual among the groups.
-_STRAY, _GRAB_BAG, _LEAST_FIT = 0.6, 0.65, 0.25
+_STRAY, _GRAB_BAG, _LEAST_FIT = 0.57, 0.65, 0.25
 _BLOCK = 1_000
 
 

@@ -20,7 +20,7 @@ from rifflebox.text.vectors import Vectors, unit
 _AT_HOME = 0.6
 COVERED_BY_A_SEED = 0.68
 # A span moves when its links to its concept weigh less than this share of those to another.
-_HOLD = 0.8
+_HOLD = 0.9
 # What is already in a concept is judged by this share of the bar for getting in.
 _LENIENCE_TO_A_SPAN, _LENIENCE_TO_A_CONCEPT = 0.8, 0.9
 
