@@ -158,6 +158,17 @@ def test_a_turn_is_one_writers_until_it_ends(ledger, any_store):
     assert order == ["first", "second"]
 
 
+def test_a_turn_that_ends_in_an_error_is_free_at_once(ledger, any_store):
+    with ledger.write("default") as tx:  # PostgreSQL drops these before it frees a closed connection's locks
+        for number in range(300):
+            tx.connection.exec_driver_sql(f"CREATE TEMPORARY TABLE slow{number} (filler TEXT)")
+    with closing(Ledger(any_store, create=False)) as other:
+        with pytest.raises(TimeoutError), ledger.turn("default"):
+            raise TimeoutError
+        with other.turn_if_free("default") as has_turn:
+            assert has_turn
+
+
 def test_two_writers_on_a_new_store_count_every_message_once(any_store):
     shared = messages(LOGIN, "shared", 60)
 

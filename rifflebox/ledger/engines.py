@@ -136,9 +136,12 @@ def advisory_lock(engine: sa.Engine, name: str, on_wait: Callable[[], None] | No
                 on_wait()
                 connection.execute(sa.select(sa.func.pg_advisory_lock(number)))
                 held = True
-            yield held
-            with suppress(sa.exc.DBAPIError):
-                is_free = not held or bool(connection.scalar(sa.select(sa.func.pg_advisory_unlock(number))))
+            try:
+                yield held
+            finally:
+                # After an error too: the server notices a closed connection only some time later.
+                with suppress(sa.exc.DBAPIError):
+                    is_free = not held or bool(connection.scalar(sa.select(sa.func.pg_advisory_unlock(number))))
         finally:
             if not is_free:
                 connection.invalidate()  # back in the pool it would go on holding the lock
