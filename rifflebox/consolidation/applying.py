@@ -20,7 +20,7 @@ def may_apply_itself(tx: Transaction, proposal: ProposalRow, policy: Maintenance
         return False
     concepts = evidence.live_concepts(tx, (key for key in (proposal.concept_id, proposal.target_id) if key))
     moved = len(proposal.moves)
-    if proposal.action in (Action.MERGE, Action.ARCHIVE) and proposal.concept_id in concepts:
+    if proposal.action in (Action.MERGE, Action.DISSOLVE) and proposal.concept_id in concepts:
         moved = concepts[proposal.concept_id].spans
     return moved <= policy.most_moves and not any(each.pinned for each in concepts.values())
 
@@ -84,6 +84,11 @@ def _carry_out(revision: Revision, proposal: ProposalRow, *, by_a_person: bool) 
             return None
         merge(revision, key, target)
         pins = (target,)
+    elif action == Action.ARCHIVE:
+        if evidence.live_concepts(tx, [key])[key].state != State.STALE:
+            return None
+        revision.edit(key, dormant=True)
+        pins = ()
     else:
         _set(revision, key, action)
         pins = (key,) if action in (Action.BOILERPLATE, Action.TOPICAL) else ()
@@ -93,7 +98,7 @@ def _carry_out(revision: Revision, proposal: ProposalRow, *, by_a_person: bool) 
 
 
 def _set(revision: Revision, key: int, action: Action) -> None:
-    if action == Action.ARCHIVE:
+    if action == Action.DISSOLVE:
         revision.edit(key, state=State.ARCHIVED)
     elif action in (Action.BOILERPLATE, Action.TOPICAL):
         revision.edit(key, boilerplate=action == Action.BOILERPLATE)

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from rifflebox.clock import Clock
+from rifflebox.consolidation.beliefs.reconciling import commit_with_beliefs
 from rifflebox.consolidation.drafting import draft
+from rifflebox.consolidation.expiring import expire
 from rifflebox.consolidation.index import ConceptIndex, catch_up
 from rifflebox.consolidation.maintain import Maintainer
 from rifflebox.consolidation.pool import Pool
-from rifflebox.ledger import commits, evidence, inbox
-from rifflebox.ledger.changes import commit_change
+from rifflebox.consolidation.responding import Responder
+from rifflebox.ledger import commits, evidence, inbox, proposals
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.rows import Change, Standing, Waiting
 from rifflebox.ledger.transaction import Transaction
@@ -59,7 +61,7 @@ class Consolidator:
             signature = commits.Signature("consolidate", cause, self._producer, self._clock())
             try:
                 with self._ledger.write(self._scope) as tx:
-                    head = commit_change(tx, base, change, signature)
+                    head = commit_with_beliefs(tx, base, change, signature, self._policy)
             except commits.HeadMovedError:  # a person changed a concept meanwhile, so the batch is drafted again
                 continue
             self._pool, self._pool_head = pool, head
@@ -68,8 +70,16 @@ class Consolidator:
     def maintain_if_due(self, *, flush: bool = False) -> tuple[int, int] | None:
         """How many changes were proposed, and how many applied."""
         if cause := self._maintainer.cause(flush=flush):
-            return len(self._maintainer.maintain(self._index, cause)), len(self._maintainer.apply())
+            proposed = len(self._maintainer.maintain(self._index, cause)) + len(self._maintainer.age())
+            return proposed, len(self._maintainer.apply())
         return None
+
+    def forget(self) -> int:
+        """Age the concepts and enforce retention. Returns how many messages and rejects were erased."""
+        if self._maintainer.age():
+            self._maintainer.apply()
+        acting = (self._ledger, self._scope, self._policy, self._producer, self._clock)
+        return expire(Responder(*acting, proposals.RETENTION, None))
 
     def work(self, *, flush: bool = False) -> list[int]:
         """Consolidate what is due, and maintain as it goes. Returns the batches' commits."""
@@ -78,6 +88,8 @@ class Consolidator:
             numbers += batch
             self.maintain_if_due()
         self.maintain_if_due(flush=flush)
+        if flush:
+            self.forget()
         return numbers
 
     def _pool_at(self, tx: Transaction, head: commits.Head) -> Pool:

@@ -8,17 +8,17 @@ import numpy as np
 
 from rifflebox.consolidation.acting import Acting
 from rifflebox.consolidation.applying import SPLITS, applied
+from rifflebox.consolidation.beliefs.reconciling import commit_with_beliefs
 from rifflebox.consolidation.maintain import space_of
 from rifflebox.consolidation.revising import Revision
 from rifflebox.consolidation.undoing import merges_to_undo_first, undone
 from rifflebox.ledger import commits, evidence, proposals, reads
-from rifflebox.ledger.changes import commit_change
 from rifflebox.ledger.rows import Change, Evidence, Move, Phrase, ProposalRow
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import concept_ref, event_ref, proposal_ref
 from rifflebox.schemas.errors import InputError, NotFoundError
 from rifflebox.schemas.records import Proposal
-from rifflebox.schemas.vocabulary import Action, Decision
+from rifflebox.schemas.vocabulary import ON_BELIEFS, Action, Decision
 from rifflebox.text.vectors import Vectors, unit
 
 _BY_A_PERSON = "A person decided it."
@@ -28,6 +28,8 @@ class Curator(Acting):
     def accept(self, number: int) -> Proposal:
         def draft(revision: Revision) -> Change:
             found = _in_state(revision.tx, number, Decision.OPEN)
+            if found.action in ON_BELIEFS:
+                return self._ruling(found, Decision.APPLIED)
             if found.action != Action.UNMERGE:
                 return applied(revision, found, self.person, self.note)
             merges = proposals.merges_among(revision.tx, {found.concept_id or 0})
@@ -41,8 +43,7 @@ class Curator(Acting):
 
     def reject(self, number: int) -> Proposal:
         def draft(revision: Revision) -> Change:
-            found = _in_state(revision.tx, number, Decision.OPEN)
-            return Change(proposals=[replace(found, state=Decision.REJECTED, decided_by=self.person, note=self.note)])
+            return self._ruling(_in_state(revision.tx, number, Decision.OPEN), Decision.REJECTED)
 
         return self._commit("reject", draft)
 
@@ -73,7 +74,10 @@ class Curator(Acting):
 
     def undo(self, number: int) -> Proposal:
         def draft(number: int, revision: Revision, *, pins: bool = True) -> Change:
-            return undone(revision, _in_state(revision.tx, number, Decision.APPLIED), self.person, self.note, pins=pins)
+            found = _in_state(revision.tx, number, Decision.APPLIED)
+            if found.action in ON_BELIEFS:
+                return self._ruling(found, Decision.UNDONE)
+            return undone(revision, found, self.person, self.note, pins=pins)
 
         with self.ledger.read(self.scope) as tx:
             found = _in_state(tx, number, Decision.APPLIED)
@@ -165,6 +169,9 @@ class Curator(Acting):
 
         return self._commit(action, draft)
 
+    def _ruling(self, proposal: ProposalRow, state: Decision) -> Change:
+        return Change(proposals=[replace(proposal, state=state, decided_by=self.person, note=self.note)])
+
     def _own(self, tx: Transaction, proposal: ProposalRow) -> ProposalRow:
         return replace(proposal, id=proposals.last_id(tx) + 1, author=self.person)
 
@@ -172,7 +179,7 @@ class Curator(Acting):
         with self.ledger.write(self.scope) as tx:
             base = commits.lock_head(tx)
             change = draft(Revision(tx, space_of(tx), self.policy.concepts))
-            head = commit_change(tx, base, change, self.signature(cause))
+            head = commit_with_beliefs(tx, base, change, self.signature(cause), self.policy)
             return proposals.records(tx, [replace(change.proposals[0], opened=head.number)])[0]
 
 

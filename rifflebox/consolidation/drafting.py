@@ -13,11 +13,12 @@ from rifflebox.ledger import evidence
 from rifflebox.ledger.rows import SUPERSEDED, Change, Placement, SpanKey, Standing, Waiting
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.policy import Policy
-from rifflebox.schemas.vocabulary import Reason, Status, Substance, Verdict
+from rifflebox.schemas.vocabulary import Reason, Status, Substance, Tier, Verdict
 
 _CANDIDATES = 5
 _DISCARDED_AS = {
     Substance.OTHER_LANGUAGE: Reason.OTHER_LANGUAGE,
+    Substance.OWNED_FACT: Reason.OWNED_FACT,
     Substance.REPEAT: Reason.REPEAT,
     Substance.OWN_OUTPUT: Reason.OWN_OUTPUT,
 }
@@ -52,16 +53,18 @@ def draft(
 
 
 def _sort_out(event: Waiting, change: Change) -> bool:
-    """Settle what needs no matching; True if the event is to be matched."""
+    """Settle what needs no matching; True if the event is to be matched. What an authority says is no feedback."""
     if event.outdated:
         change.standings[event.id] = Standing(Status.RETRACTED, detail=SUPERSEDED)
     elif event.verdict == Verdict.QUARANTINE or event.id in change.verdicts:
         change.standings[event.id] = Standing(Status.QUARANTINED)
     else:
         for position, substance in enumerate(event.substances):
-            if substance != Substance.TOPIC:
-                key = SpanKey(event.id, position)
+            key = SpanKey(event.id, position)
+            if event.tier == Tier.AUTHORITY and substance not in (Substance.OWNED_FACT, Substance.OWN_OUTPUT):
+                change.placements[key] = Placement(key, Reason.BELIEF, reason=Reason.BELIEF)
+            elif substance != Substance.TOPIC:
                 change.placements[key] = Placement(
                     key, substance, reason=_DISCARDED_AS.get(substance, Reason.NO_CONTENT)
                 )
-    return event.id not in change.standings
+    return event.id not in change.standings and event.tier != Tier.AUTHORITY

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rifflebox.consolidation import retracting
+from rifflebox.consolidation.beliefs.reading import belief_changes
 from rifflebox.consolidation.responding import Responder
 from rifflebox.detectors.provenance import Keyring
 from rifflebox.ledger import destroying, rejects, versions
 from rifflebox.ledger.rows import Version
 from rifflebox.ledger.transaction import Transaction
-from rifflebox.schemas.base import event_ref
+from rifflebox.schemas.base import event_ref, ref_number
 from rifflebox.schemas.records import Quote, Reject
 from rifflebox.schemas.responses import Impact
 from rifflebox.text.clean import readable
@@ -39,9 +40,10 @@ def erase(responder: Responder, target: Target) -> Impact:
         rows = _rejects_of(tx, target, keyring, words)
         revision = responder.revision(tx, retracting.erased(chosen))
         named = destroying.concepts_named_with(tx, words) if words and target.text else set()
+        worded = destroying.beliefs_worded_with(tx, words) if words and target.text else set()
         for key in named:  # so that its topic gets it again
             revision.edit(key)
-        impact = responder.withdraw(revision, "erase", _about(target), chosen, always=bool(rows or named))
+        impact = responder.withdraw(revision, "erase", _about(target), chosen, always=bool(rows or named or worded))
 
         fresh = [each for each in chosen if each.id in revision.change.standings]
         graves = {mark for each in fresh for mark in keyring.tombstones(each.text, each.author, each.sender_id)}
@@ -51,10 +53,12 @@ def erase(responder: Responder, target: Target) -> Impact:
         destroying.destroy_rejects(tx, (key for key, _, _ in rows), responder.clock())
         if words:
             destroying.strike_out(tx, words, from_names=bool(target.text))
+        reworded = belief_changes(tx, ref_number(impact.commit) - 1, also=worded) if impact.commit else impact.beliefs
     if not responder.dry_run:
         responder.ledger.purge()
+
     samples = tuple(_sample(each, words) for each in fresh[:_SAMPLES]) if responder.dry_run else ()
-    return impact.model_copy(update={"rejects": len(rows), "samples": samples})
+    return impact.model_copy(update={"rejects": len(rows), "samples": samples, "beliefs": reworded})
 
 
 def _sample(event: Version, words: re.Pattern[str] | None) -> Quote:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from rifflebox.clock import Clock
+from rifflebox.consolidation.ageing import turning
 from rifflebox.consolidation.applying import applied, may_apply_itself
 from rifflebox.consolidation.communities import FEWEST
 from rifflebox.consolidation.index import ConceptIndex, catch_up
@@ -17,7 +18,7 @@ from rifflebox.ledger.rows import Change, ProposalRow
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.records import Producer
-from rifflebox.schemas.vocabulary import Decision
+from rifflebox.schemas.vocabulary import ON_BELIEFS, Decision, State
 
 # A young scope changes fast, so it is looked at each time it grows by a quarter.
 _GROWTH = 0.25
@@ -64,10 +65,24 @@ class Maintainer:
                 continue
             return [each for each in found if each.state == Decision.OPEN]
 
+    def age(self) -> list[ProposalRow]:
+        """One commit, if any concept turns stale or ceases to be. Returns the archives that it proposes."""
+        with self.ledger.read(self.scope) as tx:
+            if not any(turning(tx, self.policy)):
+                return []
+        with self.ledger.write(self.scope) as tx:
+            base, (turned, found) = commits.lock_head(tx), turning(tx, self.policy)
+            revision = Revision(tx, space_of(tx), self.policy.concepts, Change(proposals=found))
+            for key, is_stale in turned.items():
+                revision.edit(key, state=State.STALE if is_stale else State.TENTATIVE)
+            signature = commits.Signature(proposals.AGE, "decay", self.producer, self.clock())
+            commit_change(tx, base, revision.finish(), signature)
+        return [each for each in found if each.state == Decision.OPEN]
+
     def apply(self) -> list[ProposalRow]:
         """Each proposal is a commit of its own, so that it can be undone alone. Returns those that were applied."""
         with self.ledger.read(self.scope) as tx:
-            waiting = proposals.in_states(tx, Decision.OPEN)[::-1]
+            waiting = proposals.in_states(tx, Decision.OPEN, but=ON_BELIEFS)[::-1]
             allowed = [each.id for each in waiting if may_apply_itself(tx, each, self.policy.maintenance)]
             space = space_of(tx) if allowed else None
         done, allowed = [], allowed[:_APPLIED_IN_A_STEP]

@@ -17,7 +17,7 @@ from rifflebox.ledger import evidence, proposals
 from rifflebox.ledger.rows import ConceptRow, Evidence, Move, ProposalRow, SpanKey
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.policy import ConceptPolicy
-from rifflebox.schemas.vocabulary import Action, Decision
+from rifflebox.schemas.vocabulary import ON_BELIEFS, Action, Decision
 from rifflebox.text.vectors import Vectors, unit
 
 # When this share of a concept's sample goes to one place, its other spans are divided too, up to these limits.
@@ -29,7 +29,7 @@ _SAME_WORDS, _NEAR_ENOUGH, _MARGIN = 0.9, 0.4, 0.03
 # What was refused is proposed again only with this many times the evidence.
 _NEW_EVIDENCE = 1.5
 _REMEMBERED = 5_000
-_ORDER = (Action.MERGE, Action.SPLIT, Action.PROMOTE, Action.MOVE, Action.ARCHIVE, Action.BOILERPLATE, Action.TOPICAL)
+_ORDER = (Action.MERGE, Action.SPLIT, Action.PROMOTE, Action.MOVE, Action.DISSOLVE, Action.BOILERPLATE, Action.TOPICAL)
 
 
 def propose(tx: Transaction, index: ConceptIndex, policy: ConceptPolicy) -> list[ProposalRow]:
@@ -37,7 +37,9 @@ def propose(tx: Transaction, index: ConceptIndex, policy: ConceptPolicy) -> list
     sample = sampling.take(tx, index)
     if not sample.space.sample:
         return []
-    earlier = proposals.in_states(tx, Decision.OPEN, Decision.REJECTED, Decision.UNDONE, limit=_REMEMBERED)
+    earlier = proposals.in_states(
+        tx, Decision.OPEN, Decision.REJECTED, Decision.UNDONE, limit=_REMEMBERED, but=(*ON_BELIEFS, Action.ARCHIVE)
+    )
     found = [*_Pass(tx, sample, policy).proposals(), *boilerplate.judged(tx, sample)]
     fresh = sorted(_not_seen_before(found, earlier), key=lambda each: _ORDER.index(each.action))
     fresh += drifting.drifted(tx, sample)
@@ -94,7 +96,7 @@ class _Pass:
                 f"Its spans are no longer about one thing: they are {self._space.cohesion(self._concepts[key]):.2f} "
                 f"alike, where {self._found.usual_cohesion:.2f} is usual."
             )
-            yield ProposalRow(Action.ARCHIVE, why, key, spans=self._concepts[key].spans)
+            yield ProposalRow(Action.DISSOLVE, why, key, spans=self._concepts[key].spans)
 
     def _merged(self) -> Iterator[ProposalRow]:
         reasons = dict.fromkeys(self._merges, "Their spans are among each other's nearest neighbours")

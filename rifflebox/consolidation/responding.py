@@ -3,17 +3,18 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from rifflebox.consolidation import retracting
 from rifflebox.consolidation.acting import Acting
+from rifflebox.consolidation.beliefs.reading import belief_changes
+from rifflebox.consolidation.beliefs.reconciling import commit_with_beliefs
 from rifflebox.consolidation.holding import without_its_hold
 from rifflebox.consolidation.maintain import space_of
 from rifflebox.consolidation.merges import review_merges
 from rifflebox.consolidation.revising import Revision
 from rifflebox.detectors.injection import weighed
 from rifflebox.ledger import commits, cursors, evidence, proposals, published, reads, versions
-from rifflebox.ledger.changes import commit_change
 from rifflebox.ledger.rows import SUPERSEDED, Change, Judgement, Version
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import commit_ref, event_ref, ref_number
@@ -109,8 +110,8 @@ class Responder(Acting):
 
     def _commit(self, tx: Transaction, change: Change, cause: str, about: str, acted_on: Sequence[Version]) -> Impact:
         base = commits.head(tx)
-        head = commit_change(tx, base, change, self.signature(cause, about))
-        raised = [replace(each, opened=head.number) for each in change.proposals if each.state == Decision.OPEN]
+        head = commit_with_beliefs(tx, base, change, self.signature(cause, about), self.policy)
+        raised = [each for each in proposals.in_states(tx, Decision.OPEN)[::-1] if each.opened == head.number]
         current = [each for each in acted_on if not each.replaced_by or each.id in change.reinstated.values()]
         return Impact(
             cause=cause,
@@ -123,6 +124,7 @@ class Responder(Acting):
             verdicts=Counter(each.verdict for each in change.verdicts.values()),
             restored=tuple(map(event_ref, change.reinstated.values())) if cause == ROLLBACK else (),
             concepts=concept_changes(tx, base.number, list(change.concepts)),
+            beliefs=belief_changes(tx, base.number),
             proposals=tuple(proposals.records(tx, raised)),
         )
 
@@ -149,7 +151,8 @@ def settled(tx: Transaction, impact: Impact) -> Impact:
     keys |= {each.concept_id for each in evidence.placements_of(tx, ids) if each.concept_id}
     events = [each for each in versions.among(tx, ids[: len(impact.events)]) if each.detail != SUPERSEDED]
     changes = concept_changes(tx, ref_number(impact.commit or "k1") - 1, list(keys))
-    return impact.model_copy(update={"after": _statuses(events), "concepts": changes})
+    believed = belief_changes(tx, ref_number(impact.commit or "k1") - 1)
+    return impact.model_copy(update={"after": _statuses(events), "concepts": changes, "beliefs": believed})
 
 
 def concept_changes(tx: Transaction, since: int, keys: Sequence[int]) -> tuple[ConceptChange, ...]:

@@ -103,7 +103,7 @@ class Revision:
         if self.released:
             named = {key: replace(edited[key], kind=each.kind, state=each.state) for key, each in counted.items()}
             counted = self._counted(named, was_in)
-        self.change.concepts |= {key: replace(each, state=self._state(each)) for key, each in counted.items()}
+        self.change.concepts |= {key: self._with_state(each, olds[key]) for key, each in counted.items()}
         self._settle_standings()
         return self.change
 
@@ -225,12 +225,12 @@ class Revision:
         first, last = min(times, default=None), max(times, default=None)
         return replace(concept, total=total * bool(spans), spans=spans, first_seen=first, last_seen=last)
 
-    def _state(self, concept: ConceptRow) -> State:
-        if not concept.is_live:
-            return concept.state
-        if _is_contested(concept):
-            return State.CONTESTED
-        return State.CONFIRMED if concept.support >= self._policy.voices_to_confirm else State.TENTATIVE
+    def _with_state(self, concept: ConceptRow, old: ConceptRow) -> ConceptRow:
+        """A stale one stays so until it gains a message later than its last."""
+        is_raised_again = bool(concept.last_seen and old.last_seen and concept.last_seen > old.last_seen)
+        if concept.state == State.STALE and not is_raised_again:
+            return concept
+        return replace(concept, state=state_by_support(concept, self._policy), dormant=False)
 
     def _settle_standings(self) -> None:
         """An event's status follows from where its spans went. An earlier event gets a new one only if it differs."""
@@ -245,6 +245,14 @@ class Revision:
         for event_id, was in before.items():
             if (now := _standing(after[event_id])) != _standing(was):
                 change.standings[event_id] = now
+
+
+def state_by_support(concept: ConceptRow, policy: ConceptPolicy) -> State:
+    if not concept.is_live:
+        return concept.state
+    if _is_contested(concept):
+        return State.CONTESTED
+    return State.CONFIRMED if concept.support >= policy.voices_to_confirm else State.TENTATIVE
 
 
 def is_divided(in_favour: int, against: int, voices: float) -> bool:

@@ -55,7 +55,7 @@ def undone(
     if (
         pins
         and proposal.author == proposals.MAINTAIN
-        and proposal.action in (Action.MERGE, Action.SPLIT, Action.ARCHIVE)
+        and proposal.action in (Action.MERGE, Action.SPLIT, Action.DISSOLVE)
     ):
         for key in filter(None, {*revived, parent}):
             revision.edit(key, pinned=True)
@@ -125,7 +125,7 @@ def _restore_settings(
 ) -> None:
     earlier = reads.phrases(revision.tx.as_of(proposal.opened - 1), "label", before)
     for key, was in before.items():
-        for setting in ("pinned", "boilerplate"):
+        for setting in ("pinned", "boilerplate", "dormant"):
             if getattr(was, setting) != getattr(after[key], setting):
                 revision.edit(key, **{setting: getattr(was, setting)})
         if (proposal.label or proposal.action == Action.UNPIN) and key == (proposal.target_id or proposal.concept_id):

@@ -17,6 +17,8 @@ _DESCRIPTIONS: dict[str, str] = {
     Reason.UNMATCHED: "match no topic yet",
     Reason.OTHER_LANGUAGE: "in other languages or garbled (not read)",
     Reason.OWN_OUTPUT: "that are Rifflebox's own output",
+    Reason.BELIEF: "from an authority",
+    Reason.OWNED_FACT: "facts that another system owns",
     Reason.EMPTY: "empty",
     Reason.FAILED: "could not be processed",
     Substance.PRAISE: "bare praise",

@@ -1,6 +1,7 @@
 """Writing a drafted change as one commit."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,13 @@ from rifflebox.schemas.vocabulary import Status
 from rifflebox.text.vectors import pack
 
 
-def commit_change(tx: Transaction, base: Head, change: Change, signature: Signature) -> Head:
-    """Raises HeadMovedError unless `base`, on which the change was drafted, is still the head."""
+def commit_change(
+    tx: Transaction, base: Head, change: Change, signature: Signature, sequel: Callable[[int], None] | None = None
+) -> Head:
+    """Raises HeadMovedError unless `base`, on which the change was drafted, is still the head.
+
+    `sequel` gets the commit's number once the change is written. What it writes is part of the same commit.
+    """
     taken = set(change.taken)
     with committing(tx, base, signature, _counts(change)) as number:
         opened = {"opened": number}
@@ -55,6 +61,8 @@ def commit_change(tx: Transaction, base: Head, change: Change, signature: Signat
         tx.insert(sketches, ({"band": b, "event_id": key} for key, bands in change.sketches.items() for b in bands))
         inbox.remove(tx, taken)
         inbox.requeue(tx, change.requeued, signature.time)
+        if sequel:
+            sequel(number)
     return head(tx)
 
 

@@ -11,6 +11,8 @@ import sqlalchemy as sa
 
 from rifflebox.ledger.tables import (
     acceptances,
+    bases,
+    beliefs,
     blocks,
     bookmarks,
     commits,
@@ -21,6 +23,8 @@ from rifflebox.ledger.tables import (
     policies,
     producers,
     proposals,
+    rejects,
+    relations,
     statuses,
     store,
     texts,
@@ -36,8 +40,28 @@ _CHAINED = (
     (policies, ("version",)),
     (statuses, ("event_id", "status", "reason")),
     (placements, ("event_id", "position", "concept_id", "reason", "rule")),
-    (concepts, ("id", "revision", "state", "support", "messages", "merged_into", "pinned", "boilerplate")),
-    (proposals, ("id", "action", "state", "concept_id", "target_id", "author", "decided_by")),
+    (concepts, ("id", "revision", "state", "support", "messages", "merged_into", "pinned", "boilerplate", "dormant")),
+    (
+        proposals,
+        ("id", "action", "state", "concept_id", "target_id", "belief_id", "successor_id", "author", "decided_by"),
+    ),
+    (
+        beliefs,
+        (
+            "id",
+            "authority",
+            "event_id",
+            "concept_id",
+            "promoted_by",
+            "valid_from",
+            "valid_until",
+            "superseded_by",
+            "outranked_by",
+            "lapse",
+        ),
+    ),
+    (bases, ("belief_id", "event_id", "position")),
+    (relations, ("id", "type", "basis", "source", "target", "event_id", "position", "author")),
     (texts, ("role", "owner_id", "position", "event_id")),
     (verdicts, ("event_id", "verdict", "review", "campaign")),
     (bookmarks, ("kind", "position")),
@@ -80,7 +104,10 @@ def set_counter(tx: Transaction, name: str, last: int) -> None:
 
 
 def head(tx: Transaction) -> Head:
-    found = tx.rows(sa.select(*heads.c["number", "hash", "time"]).where(tx.owns(heads)))
+    query = sa.select(*heads.c["number", "hash", "time"]).where(tx.owns(heads))
+    if tx.horizon is not None:
+        query = sa.select(*commits.c["number", "hash", "time"]).where(tx.owns(commits), commits.c.number == tx.horizon)
+    found = tx.rows(query)
     return Head(*found[0]) if found else Head()
 
 
@@ -126,7 +153,8 @@ def committing(tx: Transaction, base: Head, signature: Signature, counts: Mappin
         "previous_hash": base.hash,
     }
     digest = commit_hash(tx, row)
-    tx.insert(commits, [row | {"hash": digest, "about": signature.about, "note": signature.note}])
+    unread = tx.scalar(sa.select(sa.func.count()).where(tx.owns(rejects), rejects.c.replayed.is_(None)))
+    tx.insert(commits, [row | {"hash": digest, "about": signature.about, "note": signature.note, "rejects": unread}])
     tx.connection.execute(heads.update().where(tx.owns(heads)).values(hash=digest, time=time))
 
 
@@ -137,7 +165,7 @@ def commit_hash(tx: Transaction, commit: Mapping[Any, Any]) -> str:
     for table, columns in _CHAINED:
         for edge in ("opened", "closed"):
             query = sa.select(*table.c[(*columns, "opened")]).where(tx.owns(table), table.c[edge] == commit["number"])
-            if lines := sorted(json.dumps(tuple(row)) for row in tx.rows(query)):
+            if lines := sorted(json.dumps(tuple(row), default=datetime.isoformat) for row in tx.rows(query)):
                 digest.update("\n".join(["", table.name, edge, *lines]).encode())
     return digest.hexdigest()
 

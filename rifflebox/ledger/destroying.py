@@ -14,16 +14,19 @@ from rifflebox.ledger.tables import (
     proposals,
     rejects,
     sketches,
+    sources,
     spans,
     texts,
     tombstones,
     vectors,
 )
-from rifflebox.ledger.transaction import Transaction, chunks
+from rifflebox.ledger.transaction import Transaction, chunks, same
+from rifflebox.schemas.vocabulary import Tier
 
 ERASED = "[erased]"
 _NAMES = texts.c.role.not_in(("reject", "insight"))
-_GONE = ("author", "said", "language", "rating", "subject")
+_OF_A_BELIEF = texts.c.role.in_(("subject", "statement"))
+_GONE = ("author", "said", "announced_for", "language", "rating", "subject")
 
 
 def destroy_events(tx: Transaction, event_ids: Iterable[int]) -> None:
@@ -46,7 +49,36 @@ def destroy_rejects(tx: Transaction, reject_ids: Iterable[int], now: datetime) -
 
 
 def concepts_named_with(tx: Transaction, words: re.Pattern[str]) -> set[int]:
-    query = sa.select(*texts.c["owner_id", "text"]).where(tx.in_force(texts), _NAMES)
+    return _owners(tx, _NAMES & ~_OF_A_BELIEF, words)
+
+
+def beliefs_worded_with(tx: Transaction, words: re.Pattern[str]) -> set[int]:
+    return _owners(tx, _OF_A_BELIEF, words)
+
+
+def received_before(tx: Transaction, source: str, time: datetime, limit: int, *, spare_authority: bool) -> list[int]:
+    """The event versions that still have their text."""
+    query = sa.select(events.c.id).where(tx.owns(events), events.c.source == source, events.c.received < time)
+    query = query.where(
+        ~events.c.voice.startswith(NOBODY), events.c.tier != Tier.AUTHORITY if spare_authority else sa.true()
+    )
+    return [row.id for row in tx.rows(query.order_by(events.c.id).limit(limit))]
+
+
+def rejected_before(tx: Transaction, source: str, time: datetime) -> list[int]:
+    """The rejects that still have their text."""
+    query = sa.select(rejects.c.id).where(tx.owns(rejects), rejects.c.source == source, rejects.c.received < time)
+    query = query.join_from(rejects, texts, same(rejects, texts, "id=owner_id") & (texts.c.role == "reject"))
+    return [row.id for row in tx.rows(query)]
+
+
+def source_names(tx: Transaction) -> set[str]:
+    named = (sa.select(sources.c.name).where(tx.owns(sources)), sa.select(rejects.c.source).where(tx.owns(rejects)))
+    return {row[0] for row in tx.rows(sa.union(*named))}
+
+
+def _owners(tx: Transaction, roles: sa.ColumnElement[bool], words: re.Pattern[str]) -> set[int]:
+    query = sa.select(*texts.c["owner_id", "text"]).where(tx.in_force(texts), roles)
     return {row.owner_id for row in tx.rows(query) if words.search(row.text)}
 
 

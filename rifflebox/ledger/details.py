@@ -3,14 +3,14 @@
 import sqlalchemy as sa
 
 from rifflebox.ledger import reads, versions
-from rifflebox.ledger.tables import concepts, events, placements, producers, spans, statuses, texts, verdicts
+from rifflebox.ledger.tables import beliefs, concepts, events, placements, producers, spans, statuses, texts, verdicts
 from rifflebox.ledger.transaction import Transaction, same
-from rifflebox.schemas.base import concept_ref, event_ref, ref_number
+from rifflebox.schemas.base import belief_ref, concept_ref, event_ref, ref_number
 from rifflebox.schemas.records import ConceptDetail, Diff, Event, EventDetail, Operation, Producer, Span
 from rifflebox.schemas.vocabulary import Reason, Stance, State, Status
 
 _OTHER_SIDE = 5
-_ENDINGS = {State.RETRACTED: "retract", State.MERGED: "merge", State.ARCHIVED: "archive"}
+_ENDINGS = {State.RETRACTED: "retract", State.MERGED: "merge", State.ARCHIVED: "dissolve", State.STALE: "stale"}
 
 
 def concept_detail(tx: Transaction, concept_id: int, limit: int | None) -> ConceptDetail | None:
@@ -90,12 +90,13 @@ def diff(tx: Transaction, number: int) -> Diff | None:
         if concept_ref(row.owner_id) not in added
     ]
     operations += [
-        Operation(op="update", rule=_ENDINGS[row.state], concept=concept_ref(row.id))
-        for row in revised
+        Operation(op="update", rule="archive" if row.dormant else _ENDINGS[row.state], concept=concept_ref(row.id))
+        for row in sorted(revised, key=lambda row: row.id)
         if row.state in _ENDINGS
     ]
     judged = sa.select(*statuses.c["event_id", "status", "reason"])
     rows = tx.rows(judged.where(tx.owns(statuses), statuses.c.opened == number).order_by(statuses.c.event_id))
+    changed = sa.select(beliefs.c.id).where(tx.owns(beliefs), beliefs.c.opened == number)
     return Diff(
         commit=found[0],
         operations=tuple(operations),
@@ -104,6 +105,7 @@ def diff(tx: Transaction, number: int) -> Diff | None:
         erased=tuple(event_ref(row.event_id) for row in rows if row.status == Status.ERASED),
         failed=tuple(event_ref(row.event_id) for row in rows if row.reason == Reason.FAILED),
         replaced=tuple(event_ref(event_id) for event_id in _replaced_in(tx, number)),
+        beliefs=tuple(belief_ref(row.id) for row in tx.rows(changed.order_by(beliefs.c.id))),
     )
 
 
@@ -113,6 +115,8 @@ def _replaced_in(tx: Transaction, number: int) -> list[int]:
         return {row.event_id for row in tx.rows(query)}
 
     ended = versions.among(tx, touched("closed") - touched("opened"))
+    if tx.horizon is not None:
+        return sorted(versions.successors_then(tx, (each.id for each in ended)))
     return [each.id for each in ended if each.replaced_by]
 
 

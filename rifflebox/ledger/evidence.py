@@ -1,6 +1,8 @@
 """What consolidation reads: spans with their vectors, concepts with their centroids, and the links between."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
@@ -8,6 +10,7 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
+from rifflebox.ledger.counting import Counts, count_links
 from rifflebox.ledger.rows import BY_A_PERSON, ConceptRow, Evidence, Link, Placement, SpanKey
 from rifflebox.ledger.tables import centroids, concepts, events, placements, spans, store, vectors
 from rifflebox.ledger.transaction import Row, Transaction, same
@@ -56,10 +59,12 @@ def moved_after(tx: Transaction, commit: int) -> set[SpanKey]:
 
 def live_concepts(tx: Transaction, ids: Iterable[int] | None = None) -> dict[int, ConceptRow]:
     """A concept that is no longer live has no centroid, so a stale id from the index finds nothing here."""
+    if tx.is_past:
+        return _concepts_then(tx, ids)
     return _concepts(tx, concepts.join(centroids, same(concepts, centroids, "id=concept_id")), ids)
 
 
-def any_concepts(tx: Transaction, ids: Iterable[int]) -> dict[int, ConceptRow]:
+def any_concepts(tx: Transaction, ids: Iterable[int] | None) -> dict[int, ConceptRow]:
     return _concepts(tx, concepts.outerjoin(centroids, same(concepts, centroids, "id=concept_id")), ids)
 
 
@@ -75,6 +80,12 @@ def seeded_ids(tx: Transaction) -> list[int]:
     query = sa.select(concepts.c.id).where(tx.in_force(concepts), concepts.c.seed.is_not(None))
     query = query.join_from(concepts, centroids, same(concepts, centroids, "id=concept_id"))
     return [row[0] for row in tx.rows(query)]
+
+
+def quiet_ids(tx: Transaction, before: datetime) -> list[int]:
+    """Those last raised before then, and those that are stale."""
+    is_quiet = (concepts.c.last_seen <= before) | (concepts.c.state == State.STALE)
+    return [row[0] for row in tx.rows(sa.select(concepts.c.id).where(tx.in_force(concepts), is_quiet))]
 
 
 def survivors(tx: Transaction, ids: Iterable[int | None]) -> dict[int | None, int | None]:
@@ -112,6 +123,8 @@ def share_of_main_spans(tx: Transaction, first_event: int) -> float:
 
 def messages_of(tx: Transaction, concept_ids: Iterable[int]) -> int:
     query = sa.select(placements.c.event_id).distinct().where(tx.in_force(placements))
+    if tx.valid_at:
+        query = query.join_from(placements, events, same(placements, events, "event_id=id")).where(tx.was_said(events))
     return len({row[0] for row in tx.rows_among(query, placements.c.concept_id, concept_ids)})
 
 
@@ -174,7 +187,7 @@ def _concepts(tx: Transaction, joined: sa.Join, ids: Iterable[int] | None) -> di
     query = query.where(tx.in_force(concepts)).order_by(concepts.c.id)
     return {
         row.id: ConceptRow(
-            **{name: getattr(row, name) for name in (*_COPIED, "pinned", "boilerplate", "merged_into")},
+            **{name: getattr(row, name) for name in (*_COPIED, "pinned", "boilerplate", "dormant", "merged_into")},
             total=np.frombuffer(row.total or bytes(4 * width(tx)), dtype="<f4"),
             spans=row.spans or 0,
             state=State(row.state),
@@ -185,6 +198,32 @@ def _concepts(tx: Transaction, joined: sa.Join, ids: Iterable[int] | None) -> di
     }
 
 
+def _concepts_then(tx: Transaction, ids: Iterable[int] | None) -> dict[int, ConceptRow]:
+    """Centroids have no history, so they are summed again. At a valid time, the counts are taken again too."""
+    wanted = None if ids is None else set(ids)
+    live = {key: each for key, each in any_concepts(tx, wanted).items() if each.is_live}
+    query = _links(tx).add_columns(events.c.said, vectors.c.vector).order_by(*placements.c["event_id", "position"])
+    query = query.join(vectors, same(placements, vectors, "event_id", "position") & OF_THE_MODEL)
+    held = defaultdict(list)
+    for row in tx.rows(query) if wanted is None else tx.rows_among(query, placements.c.concept_id, wanted):
+        held[row.concept_id].append(row)
+    found = {}
+    for key, concept in live.items():
+        if rows := held[key]:
+            concept = replace(concept, total=unpack([row.vector for row in rows]).sum(axis=0), spans=len(rows))
+        else:
+            concept = replace(concept, total=np.zeros_like(concept.total), spans=0)
+        if tx.valid_at:
+            times = [row.said for row in rows if row.said]
+            counts = count_links(map(_link, rows)).get(key, Counts())._asdict()
+            concept = replace(
+                concept, **counts, first_seen=min(times, default=None), last_seen=max(times, default=None)
+            )
+        if rows or concept.seed is not None:
+            found[key] = concept
+    return found
+
+
 def _placement(row: Row) -> Placement:
     reason = row.reason and Reason(row.reason)
     return Placement(SpanKey(row.event_id, row.position), row.rule, row.concept_id, reason, row.score, row.nearest_id)
@@ -193,7 +232,7 @@ def _placement(row: Row) -> Placement:
 def _links(tx: Transaction) -> sa.Select[*tuple[Any, ...]]:
     query = sa.select(*placements.c["event_id", "position", "concept_id"], events.c.voice, spans.c.stance)
     query = query.select_from(_PLACED.join(events, same(placements, events, "event_id=id")))
-    return query.where(tx.in_force(placements), placements.c.reason.is_(None))
+    return query.where(tx.in_force(placements), placements.c.reason.is_(None), tx.was_said(events))
 
 
 def _link(row: Row) -> Link:

@@ -12,7 +12,7 @@ from rifflebox.ledger.reads import PLACED_SPANS, SENDER_ID
 from rifflebox.ledger.rows import SpanKey
 from rifflebox.ledger.tables import counters, events, placements, spans, statuses, vectors
 from rifflebox.ledger.transaction import Transaction, same
-from rifflebox.ledger.versions import VERDICT, with_status
+from rifflebox.ledger.versions import VERDICT, is_current, with_status
 from rifflebox.schemas.vocabulary import Reason, Status
 from rifflebox.text.clean import readable, readable_lines
 
@@ -29,6 +29,7 @@ def event_frame(tx: Transaction, until: datetime | None, after: int = 0) -> pl.D
         "rating": (events.c.rating, pl.Float64),
         "segments": (sa.cast(events.c.segments, sa.Text), pl.String),
         "source": (events.c.source, pl.String),
+        "tier": (events.c.tier, pl.String),
         "text": (events.c.text, pl.String),
         "verdict": (VERDICT, pl.String),
         "status": (sa.func.coalesce(statuses.c.status, Status.PENDING.value), pl.String),
@@ -36,8 +37,7 @@ def event_frame(tx: Transaction, until: datetime | None, after: int = 0) -> pl.D
         "detail": (statuses.c.detail, pl.String),
     }
     in_time = events.c.said.is_(None) | (events.c.said < until) if until else sa.true()
-    is_current = tx.owns(events) & events.c.replaced_by.is_(None)
-    return _frame(tx, columns, with_status(tx), is_current & (events.c.id > after) & in_time)
+    return _frame(tx, columns, with_status(tx), tx.owns(events) & is_current(tx) & (events.c.id > after) & in_time)
 
 
 def span_frame(tx: Transaction, after: int = 0, *, with_vectors: bool = False) -> pl.DataFrame:
@@ -76,7 +76,8 @@ def event_texts(tx: Transaction, event_ids: Iterable[int], longest: int) -> dict
 
 
 def latest_said(tx: Transaction) -> datetime | None:
-    found: datetime | None = tx.scalar(sa.select(sa.func.max(events.c.said)).where(tx.owns(events)))
+    query = sa.select(sa.func.max(events.c.said)).select_from(with_status(tx)).where(tx.owns(events), is_current(tx))
+    found: datetime | None = tx.scalar(query)
     return found
 
 

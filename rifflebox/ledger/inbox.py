@@ -13,7 +13,7 @@ from rifflebox.ledger.tables import counters, events, inbox, sources, spans, sta
 from rifflebox.ledger.transaction import Transaction, chunks, same
 from rifflebox.ledger.versions import VERDICT, with_verdict
 from rifflebox.schemas.records import Producer
-from rifflebox.schemas.vocabulary import Substance, Verdict
+from rifflebox.schemas.vocabulary import Substance, Tier, Verdict
 
 # A batch of very long messages is cut short, to bound its memory.
 _SPANS_IN_A_BATCH = 10_000
@@ -70,7 +70,8 @@ def add_events(tx: Transaction, source: str, new: Sequence[NewEvent], producer: 
     """Store the versions that were never seen. Blocks while another writer adds to the scope."""
     last_id = lock_counter(tx, "events")
     require_model(tx, producer.model)
-    query = sa.select(*events.c["id", "sender_id", "content_hash", "claimant", "ordinal", "replaced_by", "said"])
+    query = sa.select(*events.c["id", "sender_id", "content_hash", "claimant", "ordinal", "replaced_by"])
+    query = query.add_columns(sa.func.coalesce(events.c.said, events.c.announced_for).label("said"))
     query = query.where(tx.owns(events), events.c.source == source)
     earlier = tx.rows_among(query, events.c.sender_id, (event.sender_id for event in new))
     seen = {(row.sender_id, row.content_hash) for row in earlier}
@@ -90,10 +91,11 @@ def add_events(tx: Transaction, source: str, new: Sequence[NewEvent], producer: 
         claims = current[event.sender_id]
         held = claims.get(event.claimant, _Claim(None, len(claims) + 1, None))
         place = {"id": last_id, "ordinal": held.ordinal, "replaces": None, "replaced_by": None}
-        if held.said and event.said and event.said < held.said:  # an older version that came late
+        said = event.said or event.announced_for
+        if held.said and said and said < held.said:  # an older version that came late
             place["replaced_by"] = held.id
         else:
-            place["replaces"], claims[event.claimant] = held.id, _Claim(last_id, held.ordinal, event.said)
+            place["replaces"], claims[event.claimant] = held.id, _Claim(last_id, held.ordinal, said)
         fresh[last_id] = event
         rows.append(_columns(event) | shared | place)
 
@@ -143,7 +145,7 @@ def has_consolidated(tx: Transaction) -> bool:
 
 
 def next_batch(tx: Transaction, size: int) -> list[Waiting]:
-    query = sa.select(*events.c["id", "replaces", "replaced_by"], VERDICT, inbox.c.spans).where(tx.owns(inbox))
+    query = sa.select(*events.c["id", "replaces", "replaced_by", "tier"], VERDICT, inbox.c.spans).where(tx.owns(inbox))
     query = query.select_from(with_verdict(tx, inbox.join(events, same(inbox, events, "event_id=id"))))
     batch, room = [], _SPANS_IN_A_BATCH
     for row in tx.rows(query.order_by(inbox.c.event_id).limit(size)):
@@ -156,7 +158,14 @@ def next_batch(tx: Transaction, size: int) -> list[Waiting]:
     for event_id, substance in tx.rows_among(of_spans, spans.c.event_id, (row.id for row in batch)):
         substances[event_id].append(Substance(substance))
     return [
-        Waiting(row.id, Verdict(row.verdict), row.replaces, row.replaced_by is not None, tuple(substances[row.id]))
+        Waiting(
+            row.id,
+            Verdict(row.verdict),
+            row.replaces,
+            row.replaced_by is not None,
+            tuple(substances[row.id]),
+            Tier(row.tier),
+        )
         for row in batch
     ]
 

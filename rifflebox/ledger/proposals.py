@@ -4,16 +4,17 @@ from collections.abc import Iterable, Sequence, Set
 
 import sqlalchemy as sa
 
-from rifflebox.ledger import evidence, reads
+from rifflebox.ledger import beliefs, evidence, reads
 from rifflebox.ledger.rows import Move, ProposalRow, SpanKey
 from rifflebox.ledger.tables import commits, placements, proposals
 from rifflebox.ledger.transaction import Row, Transaction
-from rifflebox.schemas.base import commit_ref, concept_ref, proposal_ref
+from rifflebox.schemas.base import belief_ref, commit_ref, concept_ref, proposal_ref
 from rifflebox.schemas.records import Proposal, ProposalDetail
 from rifflebox.schemas.vocabulary import Action, Decision
 
-MAINTAIN, APPLY = "maintain", "apply"
-OWN_STEPS = (MAINTAIN, APPLY, "consolidate")
+MAINTAIN, APPLY, AGE, CONSOLIDATE = "maintain", "apply", "age", "consolidate"
+OWN_STEPS = (MAINTAIN, APPLY, AGE, CONSOLIDATE)
+RETENTION = "retention"
 _FIELDS = [name for name in ProposalRow.__dataclass_fields__ if name != "opened"]
 _LONGEST_LIST = 500
 _UNMERGED = (proposals.c.action == Action.MERGE) & (proposals.c.state == Decision.UNDONE)
@@ -46,13 +47,19 @@ def by_id(tx: Transaction, number: int) -> ProposalRow | None:
 
 
 def applied_by(tx: Transaction, commit: int) -> ProposalRow | None:
-    found = _rows(tx.as_of(commit), (proposals.c.opened == commit) & (proposals.c.state == Decision.APPLIED))
+    """Leaving out a supersession that only followed from what the commit did."""
+    followed = (proposals.c.action == Action.SUPERSEDE) & (proposals.c.decided_by == APPLY)
+    found = _rows(
+        tx.as_of(commit), (proposals.c.opened == commit) & (proposals.c.state == Decision.APPLIED) & ~followed
+    )
     return by_id(tx, found[0].id) if found else None
 
 
-def in_states(tx: Transaction, *states: Decision, limit: int | None = None) -> list[ProposalRow]:
+def in_states(
+    tx: Transaction, *states: Decision, limit: int | None = None, but: Sequence[Action] = ()
+) -> list[ProposalRow]:
     """The latest first."""
-    return _rows(tx, proposals.c.state.in_(states), limit)
+    return _rows(tx, proposals.c.state.in_(states) & proposals.c.action.not_in(but), limit)
 
 
 def applied_to(tx: Transaction, concept_id: int, after: int) -> list[ProposalRow]:
@@ -68,9 +75,9 @@ def merges_among(tx: Transaction, concept_ids: Set[int]) -> list[ProposalRow]:
     return [each for each in applied if {each.concept_id, each.target_id} & concept_ids]
 
 
-def of_action(tx: Transaction, action: Action) -> list[ProposalRow]:
+def of_action(tx: Transaction, *actions: Action) -> list[ProposalRow]:
     """In any state, the latest first."""
-    return _rows(tx, proposals.c.action == action)
+    return _rows(tx, proposals.c.action.in_(actions))
 
 
 def unmerged_from(tx: Transaction, survivor: int) -> list[ProposalRow]:
@@ -89,6 +96,7 @@ def kept_apart(tx: Transaction) -> set[frozenset[int | None]]:
 def records(tx: Transaction, rows: Iterable[ProposalRow]) -> list[Proposal]:
     rows = list(rows)
     labels = reads.labels(tx, {key for each in rows for key in (each.concept_id, each.target_id) if key})
+    statements = beliefs.statements(tx, {key for each in rows for key in (each.belief_id, each.successor_id) if key})
     return [
         Proposal(
             **{name: getattr(each, name) for name in ("action", "state", "label", "spans", "rationale")},
@@ -96,7 +104,10 @@ def records(tx: Transaction, rows: Iterable[ProposalRow]) -> list[Proposal]:
             id=proposal_ref(each.id),
             concept=concept_ref(each.concept_id) if each.concept_id else None,
             target=concept_ref(each.target_id) if each.target_id else None,
-            labels={concept_ref(key): labels[key] for key in (each.concept_id, each.target_id) if key in labels},
+            labels={concept_ref(key): labels[key] for key in (each.concept_id, each.target_id) if key in labels}
+            | {belief_ref(key): statements[key] for key in (each.belief_id, each.successor_id) if key in statements},
+            belief=belief_ref(each.belief_id) if each.belief_id else None,
+            successor=belief_ref(each.successor_id) if each.successor_id else None,
             commit=commit_ref(each.opened),
         )
         for each in rows
@@ -110,7 +121,10 @@ def detail(tx: Transaction, number: int, limit: int | None) -> ProposalDetail | 
     if row.state == Decision.APPLIED:
         keys = [each.key for each in evidence.placements_made_by(tx, row.opened)]
     where = placements.c.concept_id == (row.concept_id or 0)
-    if keys:
+    if row.belief_id:
+        bases = beliefs.bases_of(tx, filter(None, (row.belief_id, row.successor_id)))
+        where = placements.c.event_id.in_([key for some in bases.values() for key in some])
+    elif keys:
         where = sa.tuple_(*placements.c["event_id", "position"]).in_(sorted(keys)[-(limit or _LONGEST_LIST) :])
     spans = reads.placed_spans(tx, where, placements.c.event_id.desc(), limit=limit)
     return ProposalDetail(proposal=records(tx, [row])[0], evidence=tuple(spans))

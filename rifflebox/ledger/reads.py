@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from rifflebox.ledger.evidence import SPAN_TEXT
-from rifflebox.ledger.rows import EDIT_ROLLED_BACK, SUPERSEDED, Origin, Phrase
+from rifflebox.ledger.rows import Origin, Phrase
 from rifflebox.ledger.tables import (
     centroids,
     commits,
@@ -23,10 +23,18 @@ from rifflebox.ledger.tables import (
     verdicts,
 )
 from rifflebox.ledger.transaction import Row, Transaction, chunks, same
-from rifflebox.ledger.versions import JUDGEMENT, VERDICT, judgement_in, with_status, with_verdict
+from rifflebox.ledger.versions import (
+    JUDGEMENT,
+    VERDICT,
+    is_current,
+    judgement_in,
+    successors_then,
+    with_status,
+    with_verdict,
+)
 from rifflebox.schemas.base import campaign_ref, commit_ref, concept_ref, event_ref
 from rifflebox.schemas.records import Commit, Concept, Event, Producer, Span
-from rifflebox.schemas.vocabulary import Reason, Status, Verdict
+from rifflebox.schemas.vocabulary import Reason, State, Status, Verdict
 from rifflebox.text.clean import readable
 
 Where = sa.ColumnElement[bool]
@@ -40,27 +48,23 @@ PLACED_SPANS = placements.join(spans, same(placements, spans, "event_id", "posit
 
 
 def current_events(tx: Transaction) -> Iterator[Event]:
-    """As of an earlier commit, those that had been consolidated by then."""
-    if tx.known_at is None:
-        return _events(tx, events.c.replaced_by.is_(None))
-    was_current = sa.func.coalesce(statuses.c.detail, "").not_in((SUPERSEDED, EDIT_ROLLED_BACK))
-    return _events(tx, statuses.c.status.is_not(None) & was_current)
+    return _events(tx, is_current(tx))
 
 
 def quarantined_events(tx: Transaction, *, decided: bool) -> Iterator[Event]:
     """The latest first. Without `decided`, only those that nobody has reviewed."""
-    where = events.c.replaced_by.is_(None) & (statuses.c.status == Status.QUARANTINED)
+    where = is_current(tx) & (statuses.c.status == Status.QUARANTINED)
     return _events(tx, where if decided else where & verdicts.c.review.is_(None), events.c.id.desc())
 
 
 def campaign_events(tx: Transaction, campaign: int) -> Iterator[Event]:
     still_in = statuses.c.status.not_in((Status.RETRACTED, Status.ERASED))
-    return _events(tx, events.c.replaced_by.is_(None) & still_in & (verdicts.c.campaign == campaign))
+    return _events(tx, is_current(tx) & still_in & (verdicts.c.campaign == campaign))
 
 
 def residual_events(tx: Transaction, reason: Reason | None, limit: int | None) -> Iterator[Event]:
     """The latest first."""
-    where = events.c.replaced_by.is_(None) & (statuses.c.status == Status.RESIDUAL)
+    where = is_current(tx) & (statuses.c.status == Status.RESIDUAL)
     return _events(tx, where & (statuses.c.reason == reason) if reason else where, events.c.id.desc(), limit)
 
 
@@ -79,7 +83,8 @@ def event_ids_with(tx: Transaction, status: Status) -> Iterator[int]:
 
 
 def event_ids_for(tx: Transaction, own_id: str) -> list[int]:
-    query = sa.select(events.c.id).where(tx.owns(events), events.c.replaced_by.is_(None), SENDER_ID.in_([own_id]))
+    query = sa.select(events.c.id).select_from(with_status(tx))
+    query = query.where(tx.owns(events), is_current(tx), SENDER_ID.in_([own_id]))
     return [row.id for row in tx.rows(query.order_by(events.c.id))]
 
 
@@ -90,7 +95,8 @@ def all_concepts(tx: Transaction, ids: Sequence[int] | None = None) -> list[Conc
     named, phrased, aliases = (phrases(tx, role, ids) for role in ("label", "key-phrase", "alias"))
     return [
         Concept(
-            **_pick(row, "state", "support", "kind", "messages", "confidence", "revision", "first_seen", "last_seen"),
+            state=State.ARCHIVED if row.dormant else row.state,
+            **_pick(row, "support", "kind", "messages", "confidence", "revision", "first_seen", "last_seen"),
             **_pick(row, "in_favour", "against", "pinned", "seeded", "boilerplate"),
             id=concept_ref(row.id),
             aliases=tuple(phrase.text for phrase in aliases.get(row.id, ())),
@@ -130,7 +136,9 @@ def log(
     """The latest first."""
     query = sa.select(commits, producers.c.body).join_from(commits, producers, same(commits, producers, "producer=id"))
     query = query.where(tx.owns(commits), sa.true() if number is None else commits.c.number == number)
-    query = query.where(commits.c.actor.not_in(not_by))
+    query = query.where(
+        commits.c.actor.not_in(not_by), sa.true() if tx.horizon is None else commits.c.number <= tx.horizon
+    )
     return [
         Commit(
             **_pick(row, "time", "actor", "cause", "counts", "previous_hash", "hash", "about", "note"),
@@ -147,11 +155,13 @@ def commit_at(tx: Transaction, time: datetime) -> int:
 
 
 def placed_spans(tx: Transaction, where: Where, *order: Any, limit: int | None = None) -> list[Span]:
-    """Words are withheld by today's verdict, even in a view of the past."""
+    """Words are withheld by the latest verdict that the reader knows of, even in an older diff."""
     query = sa.select(placements, *spans.c["start", "stop", "stance"], events.c.said, VERDICT, SENDER_ID, SPAN_TEXT)
     joined = PLACED_SPANS.join(events, same(placements, events, "event_id=id"))
-    query = query.select_from(with_verdict(replace(tx, known_at=None), joined))
-    query = query.where(tx.in_force(placements), where).order_by(*order, placements.c.event_id, placements.c.position)
+    query = query.select_from(with_verdict(replace(tx, known_at=tx.horizon), joined))
+    query = query.where(tx.in_force(placements), tx.was_said(events), where).order_by(
+        *order, placements.c.event_id, placements.c.position
+    )
     return [
         Span(
             **_pick(row, "start", "verdict", "stance", "reason", "rule", "score"),
@@ -178,8 +188,17 @@ def describe(origin: Origin) -> str:
 
 def _events(tx: Transaction, where: Where, order: Any = events.c.id, limit: int | None = None) -> Iterator[Event]:
     query = sa.select(*_OWN_COLUMNS, *JUDGEMENT, SENDER_ID, *statuses.c["status", "reason", "detail", "opened"])
-    for page in tx.pages(query.select_from(with_status(tx)).where(tx.owns(events), where).order_by(order).limit(limit)):
+    query = query.select_from(with_status(tx)).where(tx.owns(events), tx.was_said(events), where)
+    if tx.horizon is not None:
+        had = statuses.alias("had")
+        query = query.where(
+            sa.exists().where(had.c.scope == events.c.scope, had.c.event_id == events.c.id, had.c.opened <= tx.horizon)
+        )
+    for page in tx.pages(query.order_by(order).limit(limit)):
         supported = _concepts_of(tx, (row.id for row in page))
+        successors = {row.id: row.replaced_by for row in page}
+        if tx.horizon is not None:
+            successors = successors_then(tx.as_of(tx.horizon), successors)
         for row in page:
             judged = judgement_in(row)
             yield Event(
@@ -196,7 +215,7 @@ def _events(tx: Transaction, where: Where, order: Any = events.c.id, limit: int 
                 commit=row.opened and commit_ref(row.opened),
                 notes=(*row.notes, row.detail) if row.reason == Reason.FAILED else row.notes,
                 replaces=row.replaces and event_ref(row.replaces),
-                replaced_by=row.replaced_by and event_ref(row.replaced_by),
+                replaced_by=event_ref(successor) if (successor := successors.get(row.id)) else None,
             )
 
 
@@ -206,7 +225,7 @@ def _concepts_of(tx: Transaction, event_ids: Iterable[int]) -> dict[int, dict[st
     query = query.select_from(PLACED_SPANS.join(concepts, same(placements, concepts, "concept_id=id")))
     rows = tx.rows_among(query.where(tx.in_force(placements), tx.in_force(concepts)), placements.c.event_id, event_ids)
     supported: dict[int, dict[str, None]] = defaultdict(dict)
-    for row in sorted(rows, key=lambda row: (row.boilerplate, not row.main, -row.score)):
+    for row in sorted(rows, key=lambda row: (row.boilerplate, not row.main, -row.score, row.concept_id)):
         supported[row.event_id][concept_ref(row.concept_id)] = None
     return supported
 

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from rifflebox.ledger.commits import lock_counter, set_counter
 from rifflebox.ledger.reads import describe
 from rifflebox.ledger.rows import NewReject, Origin
-from rifflebox.ledger.tables import rejects, texts
+from rifflebox.ledger.tables import commits, rejects, texts
 from rifflebox.ledger.transaction import Transaction, chunks, same
 from rifflebox.schemas.records import Reject
 
@@ -53,6 +53,8 @@ def mark_replayed(tx: Transaction, fingerprints: Iterable[str], now: datetime) -
 
 
 def count(tx: Transaction) -> int:
+    if tx.horizon is not None:
+        return int(tx.scalar(sa.select(commits.c.rejects).where(tx.owns(commits), commits.c.number == tx.horizon)) or 0)
     return int(tx.scalar(sa.select(sa.func.count()).where(tx.owns(rejects), _OUTSTANDING)))
 
 

@@ -79,6 +79,7 @@ class NewEvent:
     subject: str | None
     text: str
     spans: tuple[NewSpan, ...]
+    announced_for: datetime | None = None
 
 
 class NewReject(NamedTuple):
@@ -97,6 +98,7 @@ class Waiting(NamedTuple):
     replaces: int | None
     outdated: bool
     substances: tuple[Substance, ...]
+    tier: Tier
 
 
 class Judgement(NamedTuple):
@@ -199,6 +201,8 @@ class ConceptRow:
     last_seen: datetime | None = None
     pinned: bool = False
     boilerplate: bool = False
+    dormant: bool = False
+    """Readers see it as archived. It is still live, and can gain evidence."""
     merged_into: int | None = None
     seed: Vectors | None = None
 
@@ -249,6 +253,8 @@ class ProposalRow:
     decided_by: str | None = None
     note: str | None = None
     opened: int = 0
+    belief_id: int | None = None
+    successor_id: int | None = None
 
 
 @dataclass

@@ -104,6 +104,8 @@ commits = _scoped(
     # Outside the chain, since a person's words may have to be erased.
     sa.Column("about", sa.Text),
     sa.Column("note", sa.Text),
+    # How many were outstanding. Rejects have no history of their own, and a digest of the past counts them.
+    _required("rejects", Number),
 )
 
 bookmarks = _versioned(
@@ -138,6 +140,7 @@ events = _scoped(
     _required("voice", sa.Text),
     _required("tier", sa.Text),
     sa.Column("said", UtcTime),
+    sa.Column("announced_for", UtcTime),  # a future date from a trusted source, which is no time said
     _required("received", UtcTime),
     sa.Column("language", sa.Text),
     sa.Column("rating", sa.Double),
@@ -152,6 +155,7 @@ events = _scoped(
     _required("text", sa.Text),
     sa.Index("events_version", "scope", "source", "sender_id", "content_hash", unique=True),
     sa.Index("events_voice", "voice", "scope"),
+    sa.Index("events_said", "said", "scope"),
 )
 
 # A later judgement of an event, which takes the place of the one in its own row.
@@ -241,6 +245,7 @@ concepts = _versioned(
     _required("messages", Number),
     _required("pinned", sa.Boolean),
     _required("boilerplate", sa.Boolean),
+    _required("dormant", sa.Boolean),  # stale and archived: it keeps its evidence, so that it can return
     _required("confidence", sa.Double),
     sa.Column("first_seen", UtcTime),
     sa.Column("last_seen", UtcTime),
@@ -259,7 +264,7 @@ centroids = _scoped(
     _required("total", sa.LargeBinary),
 )
 
-# Changes to the concepts, whether maintenance proposed them or a person made them. Each decision is a new row.
+# Changes to concepts and beliefs, whether maintenance proposed them or a person made them. Each decision is a new row.
 proposals = _versioned(
     "proposals",
     _key("id"),
@@ -267,6 +272,8 @@ proposals = _versioned(
     _required("state", sa.Text),
     sa.Column("concept_id", Number),
     sa.Column("target_id", Number),
+    sa.Column("belief_id", Number),
+    sa.Column("successor_id", Number),
     _required("moves", sa.JSON),
     _required("spans", Number),
     _required("rationale", sa.Text),
@@ -277,8 +284,52 @@ proposals = _versioned(
     sa.Index("proposals_state", "scope", "state", "id"),
 )
 
+# Its subject and statement are in `texts`. `event_id` is the message that its words were taken from.
+beliefs = _versioned(
+    "beliefs",
+    _key("id"),
+    _required("authority", sa.Text),
+    sa.Column("event_id", Number),
+    sa.Column("concept_id", Number),
+    sa.Column("promoted_by", sa.Text),
+    _required("needs", sa.Integer),
+    _required("dated", sa.Boolean),
+    _required("valid_from", UtcTime),
+    sa.Column("valid_until", UtcTime),
+    sa.Column("superseded_by", Number),
+    sa.Column("outranked_by", Number),
+    sa.Column("lapse", sa.Text),
+)
+
+# The evidence that a belief was made on. With no span's position, it is the whole message.
+bases = _versioned(
+    "bases",
+    _key("belief_id"),
+    _key("event_id"),
+    sa.Column("position", sa.Integer),
+    sa.Index("bases_event", "event_id", "scope"),
+)
+
+# A row for each piece of evidence. An end is a ref; in a link that a message states, the source is its words from
+# `start` to `stop`, and the target is whatever concept its span is in.
+relations = _versioned(
+    "relations",
+    _key("id"),
+    _required("type", sa.Text),
+    _required("basis", sa.Text),
+    sa.Column("source", sa.Text),
+    sa.Column("target", sa.Text),
+    _key("event_id"),
+    sa.Column("position", sa.Integer),
+    sa.Column("start", sa.Integer),
+    sa.Column("stop", sa.Integer),
+    sa.Column("detail", sa.Text),
+    sa.Column("author", sa.Text),
+    sa.Index("relations_event", "event_id", "scope"),
+)
+
 # All text taken from customers' words, with the event that it was taken from.
-# What a person named or imported has no event. `owner_id` is a concept, a reject or an insight.
+# What a person named or imported has no event. `owner_id` is a concept, a belief, a reject or an insight.
 texts = _versioned(
     "texts",
     _key("role", sa.Text),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -17,6 +18,16 @@ class Transaction:
     connection: sa.Connection
     scope: str
     known_at: int | None = None
+    horizon: int | None = None
+    """The commit that a reader asked to see the scope at. Nothing later shows, whatever `as_of` is given."""
+    valid_at: datetime | None = None
+    """The time that a reader asked about. Nothing said later counts."""
+    today: datetime | None = None
+    """The reader's present, which in a view of the past is then."""
+
+    @property
+    def is_past(self) -> bool:
+        return self.horizon is not None or self.valid_at is not None
 
     def as_of(self, commit: int) -> "Transaction":
         """The same scope as it stood just after a commit."""
@@ -30,6 +41,10 @@ class Transaction:
             return self.owns(table) & table.c.closed.is_(None)
         not_yet_closed = table.c.closed.is_(None) | (table.c.closed > self.known_at)
         return self.owns(table) & (table.c.opened <= self.known_at) & not_yet_closed
+
+    def was_said(self, events: sa.Table) -> sa.ColumnElement[bool]:
+        """By the valid time. A message with no time counts from when it was received."""
+        return sa.func.coalesce(events.c.said, events.c.received) <= self.valid_at if self.valid_at else sa.true()
 
     def rows(self, query: sa.Executable) -> Sequence[Row]:
         return self.connection.execute(query).all()

@@ -1,17 +1,18 @@
 """Event versions with their status and verdict: choosing them, reading them and judging them again."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import sqlalchemy as sa
 
-from rifflebox.ledger.rows import Judgement, Standing, Version
+from rifflebox.ledger.rows import EDIT_ROLLED_BACK, SUPERSEDED, Judgement, Standing, Version
 from rifflebox.ledger.tables import events, inbox, statuses, verdicts
 from rifflebox.ledger.transaction import Row, Transaction, same
 from rifflebox.schemas.records import Finding
 from rifflebox.schemas.vocabulary import Reason, Review, Status, Tier, Verdict
 
+_OF_A_MESSAGE = ("scope", "source", "sender_id", "ordinal")
 VERDICT = sa.func.coalesce(verdicts.c.verdict, events.c.verdict).label("verdict")
 JUDGEMENT = (
     VERDICT,
@@ -39,6 +40,23 @@ def with_verdict(tx: Transaction, joined: sa.FromClause) -> sa.Join:
 
 def with_status(tx: Transaction) -> sa.Join:
     return with_verdict(tx, events.outerjoin(statuses, same(events, statuses, "id=event_id") & tx.in_force(statuses)))
+
+
+def is_current(tx: Transaction) -> sa.ColumnElement[bool]:
+    """For a query `with_status`. As of an earlier commit, the versions that had been consolidated by then."""
+    if tx.known_at is None:
+        return events.c.replaced_by.is_(None) & tx.was_said(events)
+    was_not_replaced = sa.func.coalesce(statuses.c.detail, "").not_in((SUPERSEDED, EDIT_ROLLED_BACK))
+    return statuses.c.status.is_not(None) & was_not_replaced & tx.was_said(events)
+
+
+def successors_then(tx: Transaction, event_ids: Iterable[int]) -> dict[int, int]:
+    """For those that had been replaced by the commit that is asked about, their message's version at the time."""
+    old = events.alias("old")
+    is_same_message = sa.and_(*(events.c[name] == old.c[name] for name in _OF_A_MESSAGE))
+    query = sa.select(old.c.id, events.c.id).select_from(with_status(tx).join(old, is_same_message))
+    query = query.where(tx.owns(events), is_current(replace(tx, valid_at=None)), old.c.id != events.c.id)
+    return {row[0]: row[1] for row in tx.rows_among(query.order_by(events.c.id), old.c.id, event_ids)}
 
 
 def judgement_in(row: Row) -> Judgement:
@@ -81,9 +99,7 @@ def reviewed(tx: Transaction) -> list[Version]:
 
 def with_other_versions(tx: Transaction, event_ids: Iterable[int]) -> set[int]:
     other = events.alias("other")
-    is_same_message = sa.and_(
-        *(events.c[name] == other.c[name] for name in ("scope", "source", "sender_id", "ordinal"))
-    )
+    is_same_message = sa.and_(*(events.c[name] == other.c[name] for name in _OF_A_MESSAGE))
     query = sa.select(other.c.id).join_from(events, other, is_same_message).where(tx.owns(events))
     return {row.id for row in tx.rows_among(query, events.c.id, event_ids)}
 
@@ -96,6 +112,7 @@ def first_received(tx: Transaction, event_ids: Iterable[int]) -> datetime | None
 def last_standings(tx: Transaction, event_ids: Iterable[int]) -> dict[int, tuple[Standing, int | None]]:
     """The latest status of each that has ever had one, and the commit that ended it, if any has."""
     query = sa.select(statuses).where(tx.owns(statuses)).order_by(statuses.c.opened)
+    query = query if tx.horizon is None else query.where(statuses.c.opened <= tx.horizon)
     return {
         row.event_id: (Standing(Status(row.status), row.reason and Reason(row.reason), row.detail), row.closed)
         for row in tx.rows_among(query, statuses.c.event_id, event_ids)

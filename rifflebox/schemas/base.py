@@ -24,6 +24,14 @@ def proposal_ref(number: int) -> str:
     return f"p{number}"
 
 
+def belief_ref(number: int) -> str:
+    return f"b{number}"
+
+
+def relation_ref(number: int) -> str:
+    return f"r{number}"
+
+
 def campaign_ref(number: int) -> str:
     return f"g{number}"
 

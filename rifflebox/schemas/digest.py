@@ -43,9 +43,9 @@ class Side(Record):
 
 
 class DigestException(Record):
-    kind: Literal["new", "spike", "drop", "segment", "dissent", "outlier"]
+    kind: Literal["new", "spike", "drop", "segment", "dissent", "outlier", "drift"]
     ref: str
-    """Its concept, or else a typical message. `acknowledge` takes it."""
+    """Its concept or belief, or else a typical message. `acknowledge` takes it."""
     title: str
     why: str
     alert: bool
@@ -108,6 +108,10 @@ class DigestConcept(Record):
     quotes: tuple[Quote, ...]
     trend: tuple[float, ...]
     """Its share of all messages in equal slices of the range."""
+    last_seen: datetime | None = None
+    age_days: float | None = None
+    """From its last message in the range to the range's last."""
+    stale: bool = False
 
 
 class ResidualGroup(Record):
@@ -154,6 +158,9 @@ class Digest(Record):
     since: datetime | None
     until: datetime | None
     """The range that was asked for."""
+    valid_at: datetime | None = None
+    known_at: str | None = None
+    """The time and the commit that it was asked for at."""
     first: datetime | None
     last: datetime | None
     """The times of the earliest and latest messages in it."""

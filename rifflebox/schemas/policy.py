@@ -4,26 +4,29 @@ import codecs
 import hashlib
 import re
 import tomllib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self, TypedDict, get_args
 from zoneinfo import ZoneInfo
 
 import re2
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+import tomli_w
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from rifflebox.schemas.base import Record
 from rifflebox.schemas.errors import PolicyError
 from rifflebox.schemas.limits import NAME_CHARACTERS
 from rifflebox.schemas.topics import TOPIC_NAME_RULE, is_topic_name
-from rifflebox.schemas.vocabulary import HOLDS, Rule, Tier
+from rifflebox.schemas.vocabulary import HOLDS, Basis, Kind, RelationType, Rule, Tier
 
 FieldName = Literal["id", "time", "author", "text", "rating", "subject"]
 DateOrder = Literal["day-first", "month-first", "year-first"]
 InputFormat = Literal["csv", "json", "jsonl", "lines", "paragraphs", "document"]
-Proposed = Literal["merge", "split", "promote", "move", "archive", "boilerplate", "topical"]
+Proposed = Literal["merge", "split", "promote", "move", "dissolve", "boilerplate", "topical", "supersede", "archive"]
 Fraction = Annotated[float, Field(gt=0, le=1)]
 Seconds = Annotated[float, Field(ge=0, le=31_536_000)]
+Days = Annotated[float, Field(gt=0, le=36_500)]
+OWNED_BY_DEFAULT = ("order", "balance", "plan")
 
 
 def _such_that(holds: Callable[[str], object], otherwise: str) -> AfterValidator:
@@ -105,8 +108,45 @@ class ConceptPolicy(_Section):
 class MaintenancePolicy(_Section):
     every_messages: int = Field(default=4_000, ge=1)
     every_seconds: Seconds = 600
-    apply: tuple[Proposed, ...] = get_args(Proposed)
+    apply: tuple[Proposed, ...] = tuple(each for each in get_args(Proposed) if each != "archive")
     most_moves: int = Field(default=50_000, ge=1)
+
+
+class BeliefPolicy(_Section):
+    promoters: dict[Name, Literal["staff", "authority"]] = {"operator": "staff"}
+
+
+class RelationPolicy(_Section):
+    """The bases that each type permits."""
+
+    contradicts: tuple[Basis, ...] = (Basis.DIRECT,)
+    refines: tuple[Basis, ...] = (Basis.DIRECT, Basis.STRUCTURAL)
+    causes: tuple[Basis, ...] = (Basis.CAUSAL, Basis.TEMPORAL, Basis.FUNCTIONAL)
+    part_of: tuple[Basis, ...] = (Basis.DIRECT, Basis.STRUCTURAL, Basis.FUNCTIONAL)
+
+    def bases(self, type: RelationType) -> tuple[Basis, ...]:
+        found: tuple[Basis, ...] = getattr(self, type.replace("-", "_"), (Basis.DIRECT, Basis.TEMPORAL))
+        return found
+
+
+class HalfLifePolicy(_Section):
+    problem: Days = 60
+    request: Days = 180
+    praise: Days = 90
+    question: Days = 60
+
+    def of(self, kind: Kind) -> float:
+        return float(getattr(self, kind, self.problem))
+
+
+class RetentionPolicy(_Section):
+    days: Days | None = None
+
+
+class OwnedFactPolicy(_Section):
+    pattern: Pattern | None = None
+    system: Name | None = None
+    enabled: bool = True
 
 
 class RulePolicy(_Section):
@@ -162,6 +202,7 @@ class SourcePolicy(_Section):
     sheet: Name | None = None
     signature_key_env: Variable | None = None
     signature_header: Name = "rifflebox-signature"
+    retention_days: Days | None = None
 
     def named(self, field: FieldName) -> tuple[str, ...]:
         given = self.columns.get(field, ())
@@ -223,6 +264,11 @@ class Policy(_Section):
     batch: BatchPolicy = BatchPolicy()
     concepts: ConceptPolicy = ConceptPolicy()
     maintenance: MaintenancePolicy = MaintenancePolicy()
+    beliefs: BeliefPolicy = BeliefPolicy()
+    relations: RelationPolicy = RelationPolicy()
+    half_life_days: HalfLifePolicy = HalfLifePolicy()
+    retention: RetentionPolicy = RetentionPolicy()
+    owned_facts: dict[Name, OwnedFactPolicy] = Field(default_factory=dict)
     screening: ScreeningPolicy = ScreeningPolicy()
     campaigns: CampaignPolicy = CampaignPolicy()
     redaction: RedactionPolicy = RedactionPolicy()
@@ -231,6 +277,17 @@ class Policy(_Section):
     sources: dict[str, SourcePolicy] = Field(default_factory=dict)
     topics: dict[TopicName, TopicPolicy] = Field(default_factory=dict)
     webhooks: dict[Name, WebhookPolicy] = Field(default_factory=dict)
+
+    @field_validator("owned_facts")
+    @classmethod
+    def _each_has_a_pattern(cls, facts: dict[str, OwnedFactPolicy]) -> dict[str, OwnedFactPolicy]:
+        for name, fact in facts.items():
+            if not fact.pattern and name not in OWNED_BY_DEFAULT:
+                raise ValueError(f"`{name}` needs a `pattern`; only {', '.join(OWNED_BY_DEFAULT)} are built in")
+        return facts
+
+    def to_toml(self, *, defaults: bool = True) -> str:
+        return tomli_w.dumps(self.model_dump(mode="json", exclude_none=True, exclude_defaults=not defaults))
 
     @classmethod
     def from_toml(cls, text: str, name: str = "the policy") -> Self:
@@ -247,6 +304,16 @@ class Policy(_Section):
 
     def source(self, name: str) -> SourcePolicy:
         return self.sources.get(name, SourcePolicy())
+
+
+def changed_keys(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    """Between two dumps of a policy."""
+    for key in sorted(old.keys() | new.keys()):
+        was, now = old.get(key), new.get(key)
+        if isinstance(was, dict) and isinstance(now, dict):
+            yield from changed_keys(was, now, f"{prefix}{key}.")
+        elif was != now:
+            yield prefix + key
 
 
 def _explain(problem: Mapping[str, Any]) -> str:

@@ -95,6 +95,10 @@ class Concept(Record):
     revision: int
     first_seen: datetime | None
     last_seen: datetime | None
+    age_days: float | None = None
+    """Since `last_seen`, on the scope's own clock."""
+    weight: float | None = None
+    """Its support, with each voice decayed by its age. Topics carry neither, since both change with no commit."""
 
 
 class Quote(Record):
@@ -160,6 +164,8 @@ class Diff(Record):
     erased: tuple[str, ...]
     failed: tuple[str, ...]
     replaced: tuple[str, ...]
+    beliefs: tuple[str, ...] = ()
+    """Those that it added or changed."""
 
 
 class EventDetail(Record):
@@ -183,7 +189,7 @@ class ConceptDetail(Record):
 
 
 class Proposal(Record):
-    """A change to the concepts, from maintenance or from a person."""
+    """A change to the concepts or beliefs, from maintenance or from a person."""
 
     id: str
     action: Action
@@ -192,6 +198,9 @@ class Proposal(Record):
     """The one that it changes."""
     target: str | None
     """The one that gains: a merge's survivor, or the concept that it made."""
+    belief: str | None = None
+    successor: str | None = None
+    """The belief that it makes, ends or retracts, and the one that takes its place."""
     labels: dict[str, str]
     label: str | None
     """The name that a person gave it."""

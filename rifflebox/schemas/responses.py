@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from rifflebox.schemas.base import Record
+from rifflebox.schemas.beliefs import BeliefChange
 from rifflebox.schemas.records import Finding, Proposal, Quote
 from rifflebox.schemas.vocabulary import State, Status, Tier, Verdict
 
@@ -60,8 +61,9 @@ class Impact(Record):
     concepts: tuple[ConceptChange, ...] = ()
     """The largest change first."""
     merges_reviewed: int = 0
+    beliefs: tuple[BeliefChange, ...] = ()
     proposals: tuple[Proposal, ...] = ()
-    """To take apart the merges that no longer stand."""
+    """To take apart the merges that no longer stand, and to review the beliefs that are withheld."""
 
 
 class Source(Record):

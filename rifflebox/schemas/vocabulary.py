@@ -9,6 +9,10 @@ class Tier(StrEnum):
     STAFF = "staff"
     AUTHORITY = "authority"
 
+    @property
+    def rank(self) -> int:
+        return list(Tier).index(self)
+
 
 class Verdict(StrEnum):
     PASS = "pass"
@@ -30,7 +34,9 @@ class Reason(StrEnum):
 
     FAILED = "failed"
     OWN_OUTPUT = "own-output"
+    BELIEF = "belief"
     UNMATCHED = "unmatched"
+    OWNED_FACT = "owned-fact"
     OTHER_LANGUAGE = "other-language"
     NO_CONTENT = "no-content"
     REPEAT = "repeat"
@@ -41,6 +47,7 @@ class Substance(StrEnum):
     """What a span is made of. Only a topic is embedded."""
 
     TOPIC = "topic"
+    OWNED_FACT = "owned-fact"
     OTHER_LANGUAGE = "other-language"
     ABUSE = "abuse"
     PRAISE = "praise"
@@ -79,12 +86,13 @@ ENDED = (State.MERGED, State.ARCHIVED, State.RETRACTED)
 
 
 class Action(StrEnum):
-    """What a proposal does. The last four come only from a person."""
+    """What a proposal does."""
 
     MERGE = "merge"
     SPLIT = "split"
     PROMOTE = "promote"
     MOVE = "move"
+    DISSOLVE = "dissolve"
     ARCHIVE = "archive"
     BOILERPLATE = "boilerplate"
     TOPICAL = "topical"
@@ -94,6 +102,55 @@ class Action(StrEnum):
     PIN = "pin"
     UNPIN = "unpin"
     IMPORT = "import"
+    BELIEVE = "believe"
+    SUPERSEDE = "supersede"
+    RETRACT = "retract"
+
+
+ON_BELIEFS = (Action.BELIEVE, Action.SUPERSEDE, Action.RETRACT)
+
+
+class BeliefState(StrEnum):
+    """At one valid time. Only a current belief is in force."""
+
+    CURRENT = "current"
+    UPCOMING = "upcoming"
+    SUPERSEDED = "superseded"
+    OUTRANKED = "outranked"
+    WITHHELD = "withheld"
+    RETRACTED = "retracted"
+
+
+class Lapse(StrEnum):
+    """Why a belief does not stand."""
+
+    QUARANTINED = "quarantined"
+    SUSPECT = "suspect"
+    ROLLED_BACK = "rolled-back"
+    TOO_FEW_VOICES = "too-few-voices"
+    ERASED = "erased"
+    RETRACTED = "retracted"
+
+
+FOR_GOOD = (Lapse.ERASED, Lapse.RETRACTED)
+
+
+class RelationType(StrEnum):
+    SUPERSEDES = "supersedes"
+    CONTRADICTS = "contradicts"
+    REFINES = "refines"
+    CAUSES = "causes"
+    PART_OF = "part-of"
+
+
+class Basis(StrEnum):
+    """What a relation rests on. Appearing together is none of them."""
+
+    DIRECT = "direct"
+    STRUCTURAL = "structural"
+    CAUSAL = "causal"
+    FUNCTIONAL = "functional"
+    TEMPORAL = "temporal"
 
 
 class Decision(StrEnum):

@@ -11,10 +11,11 @@ from rifflebox.consolidation.maintain import Maintainer
 from rifflebox.consolidation.opening import open_index
 from rifflebox.detectors.in_force import classifier_in_force, detectors_version
 from rifflebox.detectors.injection import Screen
+from rifflebox.insights.wording import listed
 from rifflebox.ledger import commits
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.transaction import Transaction
-from rifflebox.schemas.policy import Policy, SourcePolicy
+from rifflebox.schemas.policy import Policy, SourcePolicy, changed_keys
 from rifflebox.schemas.records import Admission, Producer, Reading
 from rifflebox.streams.admit import Admitter, summed
 from rifflebox.streams.inputs.names import folded
@@ -25,9 +26,16 @@ from rifflebox.streams.rows import Skipped
 from rifflebox.text.embed import Encoder
 from rifflebox.version import __version__
 
+_KEYS_IN_THE_LOG = 12
+
 
 def producer_for(tx: Transaction, model: str, policy: Policy) -> Producer:
     return Producer(rifflebox=__version__, model=model, detectors=detectors_version(tx), policy=policy.version)
+
+
+def _what_changed(old: Policy | None, new: Policy) -> str:
+    keys = list(changed_keys((old or Policy()).model_dump(), new.model_dump()))
+    return f"version {new.version}" + f": {listed(keys, _KEYS_IN_THE_LOG)}" * bool(keys)
 
 
 @dataclass(frozen=True)
@@ -49,6 +57,7 @@ class Pipeline:
         clock: Clock,
         qdrant: str | None = None,
         by: str = "operator",
+        note: str | None = None,
     ) -> "Pipeline":
         """Put the given policy in force, if it is not already; with none, go on with the stored one."""
         with ledger.read(scope) as tx:
@@ -62,9 +71,8 @@ class Pipeline:
             policy = given or stored or Policy()
             producer = producer_for(tx, model, policy)
             if policy != stored:
-                commits.commit_policy(
-                    tx, policy, commits.Signature(by, "policy", producer, clock(), f"version {policy.version}")
-                )
+                about = _what_changed(stored, policy)
+                commits.commit_policy(tx, policy, commits.Signature(by, "policy", producer, clock(), about, note))
         return cls(ledger, scope, policy, producer, encoder, clock, qdrant)
 
     def admitter(self, source: str, source_policy: SourcePolicy) -> Admitter:

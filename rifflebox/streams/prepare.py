@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import numpy as np
 
+from rifflebox.detectors import owned
 from rifflebox.detectors.injection import Screen
 from rifflebox.detectors.provenance import Keyring
 from rifflebox.ledger.rows import NewEvent, NewSpan
@@ -21,6 +22,8 @@ from rifflebox.text.reading import ReadSpan, read
 from rifflebox.text.redact import redact
 from rifflebox.text.vectors import pack
 
+_FURTHEST_AHEAD = timedelta(days=3_650)
+
 
 def prepare(
     rows: Sequence[Identified],
@@ -33,6 +36,7 @@ def prepare(
 ) -> list[NewEvent]:
     events = [_event(row, tier, policy, keyring, screen, now) for row in rows]
     readings = [read(event.text, encoder.english_words, event.rating) for event in events]
+    readings = [_setting_owned_facts_aside(reading, policy) for reading in readings]
     for at in (at for at, row in enumerate(rows) if row.is_own_output):
         readings[at] = [
             (span._replace(substance=Substance.OWN_OUTPUT, leads=False), text) for span, text in readings[at]
@@ -63,6 +67,24 @@ def embedded(
     return found
 
 
+def _setting_owned_facts_aside(reading: list[tuple[ReadSpan, str]], policy: Policy) -> list[tuple[ReadSpan, str]]:
+    """The first topic that is left leads, if the lead was among them."""
+    is_fact = [
+        span.substance == Substance.TOPIC and owned.is_bare_fact(text, span.kind, policy.owned_facts)
+        for span, text in reading
+    ]
+    if not any(is_fact):
+        return reading
+    spans = [
+        span._replace(substance=Substance.OWNED_FACT, leads=False) if fact else span
+        for (span, _), fact in zip(reading, is_fact, strict=True)
+    ]
+    topics = [at for at, span in enumerate(spans) if span.substance == Substance.TOPIC]
+    if topics and not any(span.leads for span in spans):
+        spans[topics[0]] = spans[topics[0]]._replace(leads=True)
+    return [(span, text) for span, (_, text) in zip(spans, reading, strict=True)]
+
+
 def _language(text: str, spans: Sequence[NewSpan]) -> str | None:
     """Gibberish looks most like English. What the model cannot read is not."""
     unread = sum(span.stop - span.start for span, _ in spans if span.substance == Substance.OTHER_LANGUAGE)
@@ -90,8 +112,16 @@ def other_fields(text: str, sender_id: str, subject: str | None, segments: Mappi
 def _event(row: Identified, tier: Tier, policy: Policy, keyring: Keyring, screen: Screen, now: datetime) -> NewEvent:
     message, notes = row.message, []
     text, subject, segments = stored_parts(message, tier, policy)
-    said = message.said
-    if message.time and not (said and is_plausible(said, now)):
+    said, announced_for = message.said, None
+    if (
+        said
+        and tier in (Tier.STAFF, Tier.AUTHORITY)
+        and now < said <= now + _FURTHEST_AHEAD
+        and not is_plausible(said, now)
+    ):
+        said, announced_for = None, said
+        notes.append("time is in the future, so it is taken as when the statement starts to hold")
+    elif message.time and not (said and is_plausible(said, now)):
         problem = "time is in the future or before 1990" if said else "time cannot be read"
         problem = "date may have the day or the month first (see `dates`)" if orders_of(message.time) else problem
         notes.append(f"{problem}, so it is unknown: {redact(message.time)}")
@@ -106,6 +136,7 @@ def _event(row: Identified, tier: Tier, policy: Policy, keyring: Keyring, screen
         voice=keyring.voice(row.pseudonym, text, row.sender_id + row.content_hash),
         tier=tier,
         said=said,
+        announced_for=announced_for,
         language=None,
         rating=message.stars,
         segments=segments,

@@ -15,7 +15,7 @@ from rifflebox.schemas.errors import StoreError
 from rifflebox.streams.pipeline import Pipeline
 from rifflebox.streams.worker.duties import Duty, Job
 
-_SECONDS_BETWEEN_LOOKS = 2
+_SECONDS_BETWEEN_LOOKS, _SECONDS_BETWEEN_FORGETTING = 2, 600
 
 
 class Consolidating:
@@ -26,6 +26,7 @@ class Consolidating:
         self._index = ExitStack()
         self._consolidators: dict[str, Consolidator] = {}
         self._next_look = 0.0
+        self._next_forgetting: dict[str, float] = {}
 
     @property
     def duty(self) -> Duty:
@@ -43,7 +44,19 @@ class Consolidating:
             self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
             due = (scope for scope, pipeline in self._pipelines.items() if pipeline.maintainer.cause())
             jobs |= {f"{scope} maintenance": partial(self._one_pass, scope) for scope in due}
-        return jobs
+        overdue = (scope for scope in self._pipelines if time.monotonic() >= self._next_forgetting.get(scope, 0))
+        return jobs | {f"{scope} retention": partial(self._forget, scope) for scope in overdue}
+
+    def _forget(self, scope: str) -> bool:
+        self._next_forgetting[scope] = time.monotonic() + _SECONDS_BETWEEN_LOOKS
+        with self._turn(scope) as consolidator:
+            if not consolidator:
+                return False
+            erased = consolidator.forget()
+        self._next_forgetting[scope] = time.monotonic() + _SECONDS_BETWEEN_FORGETTING
+        if erased:
+            log("Text past its retention limit was erased.", scope=scope, erased=erased)
+        return bool(erased)
 
     def _one_pass(self, scope: str) -> bool:
         with self._turn(scope) as consolidator:

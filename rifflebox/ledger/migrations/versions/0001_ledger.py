@@ -25,6 +25,52 @@ def upgrade() -> None:
     )
     op.create_index("acceptances_opened", "acceptances", ["opened", "scope"])
     op.create_table(
+        "bases",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("belief_id", sa.BigInteger(), nullable=False),
+        sa.Column("event_id", sa.BigInteger(), nullable=False),
+        sa.Column("position", sa.Integer()),
+        sa.Column("opened", sa.BigInteger(), nullable=False),
+        sa.Column("closed", sa.BigInteger()),
+        sa.PrimaryKeyConstraint("scope", "belief_id", "event_id", "opened"),
+    )
+    op.create_index(
+        "bases_closed",
+        "bases",
+        ["closed", "scope"],
+        sqlite_where=sa.text("closed IS NOT NULL"),
+        postgresql_where=sa.text("closed IS NOT NULL"),
+    )
+    op.create_index("bases_event", "bases", ["event_id", "scope"])
+    op.create_index("bases_opened", "bases", ["opened", "scope"])
+    op.create_table(
+        "beliefs",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("id", sa.BigInteger(), nullable=False),
+        sa.Column("authority", sa.Text(), nullable=False),
+        sa.Column("event_id", sa.BigInteger()),
+        sa.Column("concept_id", sa.BigInteger()),
+        sa.Column("promoted_by", sa.Text()),
+        sa.Column("needs", sa.Integer(), nullable=False),
+        sa.Column("dated", sa.Boolean(), nullable=False),
+        sa.Column("valid_from", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("valid_until", sa.DateTime(timezone=True)),
+        sa.Column("superseded_by", sa.BigInteger()),
+        sa.Column("outranked_by", sa.BigInteger()),
+        sa.Column("lapse", sa.Text()),
+        sa.Column("opened", sa.BigInteger(), nullable=False),
+        sa.Column("closed", sa.BigInteger()),
+        sa.PrimaryKeyConstraint("scope", "id", "opened"),
+    )
+    op.create_index(
+        "beliefs_closed",
+        "beliefs",
+        ["closed", "scope"],
+        sqlite_where=sa.text("closed IS NOT NULL"),
+        postgresql_where=sa.text("closed IS NOT NULL"),
+    )
+    op.create_index("beliefs_opened", "beliefs", ["opened", "scope"])
+    op.create_table(
         "blocks",
         sa.Column("scope", sa.Text(), nullable=False),
         sa.Column("source", sa.Text(), nullable=False),
@@ -89,6 +135,7 @@ def upgrade() -> None:
         sa.Column("hash", sa.Text(), nullable=False),
         sa.Column("about", sa.Text()),
         sa.Column("note", sa.Text()),
+        sa.Column("rejects", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("scope", "number"),
     )
     op.create_table(
@@ -105,6 +152,7 @@ def upgrade() -> None:
         sa.Column("messages", sa.BigInteger(), nullable=False),
         sa.Column("pinned", sa.Boolean(), nullable=False),
         sa.Column("boilerplate", sa.Boolean(), nullable=False),
+        sa.Column("dormant", sa.Boolean(), nullable=False),
         sa.Column("confidence", sa.Double(), nullable=False),
         sa.Column("first_seen", sa.DateTime(timezone=True)),
         sa.Column("last_seen", sa.DateTime(timezone=True)),
@@ -162,6 +210,7 @@ def upgrade() -> None:
         sa.Column("voice", sa.Text(), nullable=False),
         sa.Column("tier", sa.Text(), nullable=False),
         sa.Column("said", sa.DateTime(timezone=True)),
+        sa.Column("announced_for", sa.DateTime(timezone=True)),
         sa.Column("received", sa.DateTime(timezone=True), nullable=False),
         sa.Column("language", sa.Text()),
         sa.Column("rating", sa.Double()),
@@ -176,6 +225,7 @@ def upgrade() -> None:
         sa.Column("text", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("scope", "id"),
     )
+    op.create_index("events_said", "events", ["said", "scope"])
     op.create_index("events_version", "events", ["scope", "source", "sender_id", "content_hash"], unique=True)
     op.create_index("events_voice", "events", ["voice", "scope"])
     op.create_table(
@@ -260,6 +310,8 @@ def upgrade() -> None:
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("concept_id", sa.BigInteger()),
         sa.Column("target_id", sa.BigInteger()),
+        sa.Column("belief_id", sa.BigInteger()),
+        sa.Column("successor_id", sa.BigInteger()),
         sa.Column("moves", sa.JSON(), nullable=False),
         sa.Column("spans", sa.BigInteger(), nullable=False),
         sa.Column("rationale", sa.Text(), nullable=False),
@@ -294,6 +346,33 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("scope", "id"),
     )
     op.create_index("rejects_fingerprint", "rejects", ["scope", "fingerprint"], unique=True)
+    op.create_table(
+        "relations",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("id", sa.BigInteger(), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("basis", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text()),
+        sa.Column("target", sa.Text()),
+        sa.Column("event_id", sa.BigInteger(), nullable=False),
+        sa.Column("position", sa.Integer()),
+        sa.Column("start", sa.Integer()),
+        sa.Column("stop", sa.Integer()),
+        sa.Column("detail", sa.Text()),
+        sa.Column("author", sa.Text()),
+        sa.Column("opened", sa.BigInteger(), nullable=False),
+        sa.Column("closed", sa.BigInteger()),
+        sa.PrimaryKeyConstraint("scope", "id", "event_id", "opened"),
+    )
+    op.create_index(
+        "relations_closed",
+        "relations",
+        ["closed", "scope"],
+        sqlite_where=sa.text("closed IS NOT NULL"),
+        postgresql_where=sa.text("closed IS NOT NULL"),
+    )
+    op.create_index("relations_event", "relations", ["event_id", "scope"])
+    op.create_index("relations_opened", "relations", ["opened", "scope"])
     op.create_table(
         "sketches",
         sa.Column("scope", sa.Text(), nullable=False),
