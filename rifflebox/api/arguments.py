@@ -4,22 +4,26 @@ import os
 import re
 from collections.abc import Iterable
 from datetime import date, datetime
+from enum import StrEnum
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import ValidationError
 
-from rifflebox.ledger.proposals import OWN_STEPS
+from rifflebox.ledger.proposals import OWN_STEPS, RETENTION
 from rifflebox.schemas.errors import InputError, PolicyError
 from rifflebox.schemas.limits import LABEL_CHARACTERS, NAME_CHARACTERS, NOTE_CHARACTERS
 from rifflebox.schemas.policy import Policy, ReadOptions, SourcePolicy, is_name
 from rifflebox.streams.times import parse_time
-from rifflebox.text.clean import storable
+from rifflebox.text.clean import readable, storable
 from rifflebox.text.redact import redact
 
+E = TypeVar("E", bound=StrEnum)
 PERSON = "operator"
 PathLike = str | os.PathLike[str]
-REF = re.compile(r"([cekp])([1-9][0-9]{0,17})")
-_REFERS_TO = {"c": "concept", "k": "commit", "p": "proposal"}
+Time = date | str | None
+REF = re.compile(r"([bcekpr])([1-9][0-9]{0,17})")
+_REFERS_TO = {"b": "belief", "c": "concept", "k": "commit", "p": "proposal", "r": "relation"}
 
 
 def checked_ref(letter: str, ref: str) -> int:
@@ -36,6 +40,18 @@ def checked_label(label: str | None) -> str | None:
     return label
 
 
+def checked_words(what: str, text: str, most: int) -> str:
+    if len(text) > most or not (text := readable(storable(text))):
+        raise InputError(f"Give a {what} of 1 to {most:,} characters.")
+    return text
+
+
+def checked_choice(what: str, choices: type[E], value: str) -> E:
+    if value not in tuple(choices):
+        raise InputError(f"Unknown {what} {str(value)[:40]!r}. Use one of: {', '.join(choices)}.")
+    return choices(value)
+
+
 def checked_note(note: str | None) -> str | None:
     if note and len(note) > NOTE_CHARACTERS:
         raise InputError(f"Keep the note to {NOTE_CHARACTERS:,} characters.")
@@ -49,7 +65,7 @@ def checked_name(what: str, name: str) -> str:
 
 
 def checked_person(name: str) -> str:
-    if checked_name("person", name) in OWN_STEPS:
+    if checked_name("person", name) in (*OWN_STEPS, RETENTION):
         raise InputError(f"`{name}` is the name of one of Rifflebox's own steps. Give a person's.")
     return name
 

@@ -3,11 +3,22 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from rifflebox.api.arguments import PERSON, PathLike, checked_label, checked_note, checked_person, checked_ref
+from rifflebox.api.arguments import (
+    PERSON,
+    PathLike,
+    Time,
+    checked_choice,
+    checked_label,
+    checked_note,
+    checked_person,
+    checked_ref,
+)
 from rifflebox.api.scope import Scope
 from rifflebox.consolidation.curating import Curator
+from rifflebox.consolidation.expiring import expire
 from rifflebox.consolidation.maintain import Maintainer
 from rifflebox.consolidation.opening import open_index
+from rifflebox.consolidation.responding import Responder
 from rifflebox.ledger import proposals
 from rifflebox.ledger.rows import ProposalRow
 from rifflebox.schemas.errors import InputError
@@ -23,23 +34,27 @@ class Curating(Scope):
     """
 
     def maintain(self) -> list[Proposal]:
-        """Propose changes now, and apply none. Waits for any other writer."""
+        """Age the concepts, and propose changes now; apply none. Waits for any other writer."""
         ledger, maintainer = self._open(), self._maintainer()
         with ledger.turn(self._scope), open_index(ledger, self._qdrant) as index:
-            return self._records(maintainer.maintain(index, "asked"))
+            return self._records(maintainer.maintain(index, "asked") + maintainer.age())
 
     def apply(self) -> list[Proposal]:
         """Apply up to 1,000 of the open proposals that the policy allows."""
         return self._records(self._maintainer().apply())
 
-    def proposals(self, state: Decision | str | None = Decision.OPEN, *, limit: int | None = None) -> list[Proposal]:
+    def expire(self) -> int:
+        """Erase the text that is past its retention limit, as every run does. Returns how many messages and rejects."""
+        acting = (self._open(), self._scope, self._policy_in_force(), self._producer(), self._clock)
+        return expire(Responder(*acting, proposals.RETENTION, None))
+
+    def proposals(
+        self, state: Decision | str | None = Decision.OPEN, *, limit: int | None = None, known_at: Time = None
+    ) -> list[Proposal]:
         """The latest first. With no state, all of them."""
-        if state is not None and state not in tuple(Decision):
-            raise InputError(f"Unknown state {state!r}. Use one of: {', '.join(Decision)}.")
-        with self._read() as tx:
-            return proposals.records(
-                tx, proposals.in_states(tx, *([Decision(state)] if state else Decision), limit=limit)
-            )
+        states = Decision if state is None else [checked_choice("state", Decision, state)]
+        with self._read(known_at) as tx:
+            return proposals.records(tx, proposals.in_states(tx, *states, limit=limit))
 
     def accept(self, proposal: str, *, by: str = PERSON, note: str | None = None) -> Proposal:
         return self._curator(by, note).accept(checked_ref("p", proposal))

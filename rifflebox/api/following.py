@@ -2,10 +2,19 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from rifflebox.api.arguments import PERSON, REF, checked_label, checked_note, checked_person, checked_ref, checked_time
+from rifflebox.api.arguments import (
+    PERSON,
+    REF,
+    Time,
+    checked_label,
+    checked_note,
+    checked_person,
+    checked_ref,
+    checked_time,
+)
 from rifflebox.api.scope import Scope
 from rifflebox.insights.comparing import compare
 from rifflebox.insights.digest import build_digest, marks_in
@@ -18,13 +27,20 @@ from rifflebox.schemas.errors import InputError, NotFoundError
 from rifflebox.schemas.limits import WATCHES
 from rifflebox.streams.times import parse_time
 
-Time = date | str | None
 _LENGTH = re.compile(r"([1-9][0-9]{0,3}) ?([hdw])")
 _HOURS = {"h": 1, "d": 24, "w": 168}
 
 
 class Following(Scope):
-    def digest(self, since: Time = None, until: Time = None, *, last: str | None = None) -> Digest:
+    def digest(
+        self,
+        since: Time = None,
+        until: Time = None,
+        *,
+        last: str | None = None,
+        valid_at: Time = None,
+        known_at: Time = None,
+    ) -> Digest:
         """The range is on the time that things were said. It includes its start and excludes its end.
 
         `last`, such as "7d", "36h" or "2w", counts back from `until`, or else from the latest message.
@@ -32,10 +48,10 @@ class Following(Scope):
         start, end = checked_time("since", since), checked_time("until", until)
         if start and end and start >= end:
             raise InputError("The range is empty: `since` must come before `until`, which is not included.")
-        with self._read() as tx:
+        with self._read(known_at, valid_at) as tx:
             if last is not None:
                 start = _counted_back(last, start, end, frames.latest_said(tx))
-            return build_digest(tx, self._policy_in_force(), start, end)
+            return build_digest(tx, self._policy_for(tx), start, end)
 
     def acknowledge(
         self, item: str, digest: Digest | None = None, *, mute: bool = False, by: str = PERSON, note: str | None = None
@@ -73,18 +89,26 @@ class Following(Scope):
             raise NotFoundError(f"The scope `{self._scope}` has no mark {name[:120]!r}. See `rifflebox mark`.")
         self._put(Bookmark.MARK, {name: None}, "unmark", name, by, note)
 
-    def marks(self) -> list[Mark]:
-        with self._read() as tx:
+    def marks(self, *, known_at: Time = None) -> list[Mark]:
+        with self._read(known_at) as tx:
             return marks_in(tx)
 
-    def compare(self, mark: str | None = None, concepts: Iterable[str] = (), *, days: float = 14) -> Comparison:
+    def compare(
+        self,
+        mark: str | None = None,
+        concepts: Iterable[str] = (),
+        *,
+        days: float = 14,
+        valid_at: Time = None,
+        known_at: Time = None,
+    ) -> Comparison:
         """Shares in the `days` before and after a mark, a time, or by default the latest mark.
 
         Each of `concepts` is an id or a phrase.
         """
         if not 0 < days <= 3_650:
             raise InputError("Give more than 0 and at most 3,650 days.")
-        known = self.marks()
+        known = self.marks(known_at=known_at)
         found = next((each for each in reversed(known) if mark in (None, each.name)), None)
         if not found and mark and len(mark) >= len("2024-01-31") and (time := parse_time(mark)):
             found = Mark(name=mark, time=time)
@@ -94,14 +118,14 @@ class Following(Scope):
             )
             raise NotFoundError(f"The scope `{self._scope}` has no such mark. {names}")
         given = [concepts] if isinstance(concepts, str) else list(concepts)
-        numbers = {ref: checked_ref("c", ref) for ref in given if REF.fullmatch(ref)}
-        with self._read() as tx:
+        numbers = {ref: checked_ref("c", ref) for ref in given if REF.fullmatch(ref) and ref[0] == "c"}
+        with self._read(known_at, valid_at) as tx:
             live = evidence.survivors(tx, numbers.values())
             if absent := [ref for ref, number in numbers.items() if not live[number]]:
                 raise NotFoundError(f"The scope `{self._scope}` has no live {absent[0]}. See `rifflebox concepts`.")
             named = {(live[numbers[each]] if each in numbers else checked_label(each)) or 0: None for each in given}
             watches = list(bookmarks.of_kind(tx, Bookmark.WATCH))
-            return compare(tx, self._policy_in_force().digest, found, list(named), watches, days)
+            return compare(tx, self._policy_for(tx).digest, found, list(named), watches, days)
 
     def watch(self, phrase: str, *, by: str = PERSON, note: str | None = None) -> None:
         """Keep a phrase's count and trend in every digest."""

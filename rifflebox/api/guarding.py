@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from datetime import date
 
-from rifflebox.api.arguments import PERSON, checked_name, checked_note, checked_person, checked_ref, checked_time
+from rifflebox.api.arguments import PERSON, Time, checked_name, checked_note, checked_person, checked_ref, checked_time
 from rifflebox.api.scope import Scope
 from rifflebox.consolidation.consolidate import Consolidator
 from rifflebox.consolidation.erasing import Target, erase
@@ -31,9 +30,17 @@ _NAMED_IN_THE_LOG = 20
 class Guarding(Scope):
     """Each change is one commit, logged with `by` and `note`. With `dry_run` it is worked out and not kept."""
 
-    def quarantined(self, *, decided: bool = False, source: str | None = None, rule: str | None = None) -> list[Event]:
+    def quarantined(
+        self,
+        *,
+        decided: bool = False,
+        source: str | None = None,
+        rule: str | None = None,
+        valid_at: Time = None,
+        known_at: Time = None,
+    ) -> list[Event]:
         """The review queue, latest first. With `decided`, also those that a person has confirmed."""
-        with self._read() as tx:
+        with self._read(known_at, valid_at) as tx:
             return [
                 event
                 for event in reads.quarantined_events(tx, decided=decided)
@@ -78,8 +85,8 @@ class Guarding(Scope):
         source: str | None = None,
         author: str | None = None,
         commits: str | None = None,
-        since: date | str | None = None,
-        said_since: date | str | None = None,
+        since: Time = None,
+        said_since: Time = None,
         dry_run: bool = False,
         by: str = PERSON,
         note: str | None = None,

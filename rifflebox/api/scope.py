@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from datetime import date
+from dataclasses import replace
 from typing import Self
 
 from rifflebox.api.arguments import (
     PERSON,
     REF,
     PathLike,
+    Time,
     checked_name,
     checked_ref,
     checked_time,
@@ -72,16 +73,23 @@ class Scope:
             return None
 
     @contextmanager
-    def _read(self, known_at: date | str | None = None) -> Iterator[Transaction]:
-        """`known_at` is a commit (k12) or a time."""
+    def _read(self, known_at: Time = None, valid_at: Time = None) -> Iterator[Transaction]:
+        """`known_at` is a commit (k12) or a time. Under it, the present is that moment."""
+        said_by = checked_time("valid_at", valid_at)
         with self._open().read(self._scope) as tx:
+            tx = replace(tx, valid_at=said_by, today=self._clock())
             if isinstance(known_at, str) and known_at.startswith("k"):
-                if (number := checked_ref("k", known_at)) > commits.head(tx).number:
+                if not (found := reads.log(tx, number=(number := checked_ref("k", known_at)))):
                     raise NotFoundError(f"The scope `{self._scope}` has no {known_at}. See `rifflebox log`.")
-                yield tx.as_of(number)
-            else:
-                time = checked_time("known_at", known_at)
-                yield tx.as_of(reads.commit_at(tx, time)) if time else tx
+                tx = replace(tx, known_at=number, horizon=number, today=found[0].time)
+            elif time := checked_time("known_at", known_at):
+                number = reads.commit_at(tx, time)
+                tx = replace(tx, known_at=number, horizon=number, today=time)
+            yield tx
+
+    def _policy_for(self, tx: Transaction) -> Policy:
+        """A view of the past is judged by the policy of then."""
+        return (self._policy if tx.horizon is None else None) or commits.stored_policy(tx) or Policy()
 
     def _pipeline(self, by: str = PERSON) -> Pipeline:
         return Pipeline.start(self._open(create=True), self._scope, self._policy, self._clock, self._qdrant, by)

@@ -1,15 +1,18 @@
 """Support fades by a half-life for each kind, on the scope's own clock. This reads the ledger and does not write it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from rifflebox.ledger import ages, evidence, proposals
+from rifflebox.consolidation.revising import state_by_support
+from rifflebox.ledger import ages, evidence, proposals, reads
 from rifflebox.ledger.rows import ConceptRow, ProposalRow
 from rifflebox.ledger.transaction import Transaction
+from rifflebox.schemas.base import ref_number
 from rifflebox.schemas.policy import Policy
-from rifflebox.schemas.vocabulary import Action, Decision, State
+from rifflebox.schemas.records import Concept
+from rifflebox.schemas.vocabulary import Action, Decision, Kind, State
 
 # In half-lives of silence. Between the first two, a concept is stale if too little of its support is left to start one.
 _MAY_BE_STALE, _STALE, _TO_ARCHIVE = 1, 2, 3
@@ -27,18 +30,40 @@ def days_between(earlier: datetime | None, later: datetime | None) -> float | No
     return round(max(0.0, (later - earlier) / timedelta(days=1)), 1) if earlier and later else None
 
 
+def age_of(heard: Sequence[datetime | None], support: int, kind: Kind, policy: Policy, now: datetime | None) -> Age:
+    """`heard` is when each voice last spoke."""
+    half_life = policy.half_life_days.of(kind)
+    left = sorted(0.5 ** ((days_between(said, now) or 0) / half_life) for said in heard or [None])
+    days, weight = days_between(max(filter(None, heard), default=None), now), support * sum(left) / len(left)
+    silent = (days or 0) / half_life
+    is_stale = silent >= _STALE or (silent >= _MAY_BE_STALE and weight < policy.concepts.voices_to_add)
+    return Age(days, round(weight, 1), silent, is_stale)
+
+
 def ages_of(tx: Transaction, concepts: Iterable[ConceptRow], policy: Policy, now: datetime | None) -> dict[int, Age]:
     by_id = {each.id: each for each in concepts}
     heard = ages.last_heard(tx, (key for key, each in by_id.items() if each.last_seen))
-    found = {}
-    for key, concept in by_id.items():
-        half_life = policy.half_life_days.of(concept.kind)
-        left = sorted(0.5 ** ((days_between(said, now) or 0) / half_life) for said in heard.get(key) or [None])
-        days, weight = days_between(concept.last_seen, now), concept.support * sum(left) / len(left)
-        silent = (days or 0) / half_life
-        is_stale = silent >= _STALE or (silent >= _MAY_BE_STALE and weight < policy.concepts.voices_to_add)
-        found[key] = Age(days, round(weight, 1), silent, is_stale)
-    return found
+    return {key: age_of(heard.get(key, ()), each.support, each.kind, policy, now) for key, each in by_id.items()}
+
+
+def aged_concepts(tx: Transaction, policy: Policy, ids: Sequence[int] | None = None) -> list[Concept]:
+    """The best supported first. At a valid time, only those raised by then, with the counts and state of then."""
+    rows = evidence.live_concepts(tx, ids) if tx.valid_at else evidence.any_concepts(tx, ids)
+    aged, found = ages_of(tx, (each for each in rows.values() if each.is_live), policy, ages.scope_time(tx)), []
+    for record in reads.all_concepts(tx, ids):
+        if age := aged.get(key := ref_number(record.id)):
+            then = _as_it_was(rows[key], age, policy) if tx.valid_at else {}
+            found.append(record.model_copy(update={"age_days": age.days, "weight": age.weight} | then))
+        elif not tx.valid_at:
+            found.append(record)
+    return sorted(found, key=lambda each: (-each.support, ref_number(each.id)))
+
+
+def _as_it_was(concept: ConceptRow, age: Age, policy: Policy) -> dict[str, Any]:
+    state = State.STALE if age.is_stale else state_by_support(concept, policy.concepts)
+    counts = ("support", "messages", "in_favour", "against", "first_seen", "last_seen")
+    is_archived = concept.dormant and age.half_lives >= _TO_ARCHIVE
+    return {name: getattr(concept, name) for name in counts} | {"state": State.ARCHIVED if is_archived else state}
 
 
 def turning(tx: Transaction, policy: Policy) -> tuple[dict[int, bool], list[ProposalRow]]:

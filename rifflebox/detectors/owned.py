@@ -31,7 +31,8 @@ _STATED = {
 }
 _ASKED = {
     "order": rf"{_ORDER}|\b(?:where is|where['’]s|status of) my (?:order|parcel|package)\b",
-    "balance": rf"{_ACCOUNT}.*{_BALANCE}|{_BALANCE}.*{_ACCOUNT}|\bwhat(?: is|['’]s) (?:my|his|her|[\w ]{{1,30}}['’]s) (?:\w+ )?balance\b",
+    "balance": rf"{_ACCOUNT}.*{_BALANCE}|{_BALANCE}.*{_ACCOUNT}"
+    r"|\bwhat(?: is|['’]s) (?:my|his|her|[\w ]{1,30}['’]s) (?:\w+ )?balance\b",
     "plan": rf"{_ACCOUNT}.*{_PLAN}|{_PLAN}.*{_ACCOUNT}|\b(?:which|what) plan (?:is|am|are) [\w ]{{1,30}} on\b",
 }
 # A rule about all customers is no fact about one.

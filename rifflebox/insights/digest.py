@@ -8,6 +8,7 @@ import polars as pl
 
 from rifflebox.insights import sides
 from rifflebox.insights.dissent import disputes
+from rifflebox.insights.drift import drift_items
 from rifflebox.insights.outliers import outliers
 from rifflebox.insights.periods import summary
 from rifflebox.insights.quieting import Seen, quieted
@@ -15,7 +16,7 @@ from rifflebox.insights.residuals import near_misses, residual_groups
 from rifflebox.insights.segments import segment_items
 from rifflebox.insights.shifts import Shifts
 from rifflebox.insights.topics import concepts_of, mean_rating, themes_of
-from rifflebox.insights.view import COUNTS, QUOTABLE, View
+from rifflebox.insights.view import COUNTS, IS_FEEDBACK, QUOTABLE, View
 from rifflebox.insights.watches import watched
 from rifflebox.insights.wording import counted, percent
 from rifflebox.ledger import bookmarks, commits, frames, rejects
@@ -43,18 +44,20 @@ def build_digest(
     rises, falls = shifts.exceptions()
     risen = {event for rise in rises for event in rise.events}
     near = near_misses(view, risen)
+    drifting = drift_items(view, until)
     found = (
         *rises,
+        *drifting,
         *segment_items(view, {ref_number(rise.concepts[0]) for rise in rises if rise.segment and rise.concepts}),
         *disputes(view),
         *sides.correction_items(view, corrected),
-        *outliers(view, risen),
+        *outliers(view, risen.union(*(each.events for each in drifting))),
         *falls,
     )
     items = quieted(view, found, [Seen(**body) for body in bookmarks.of_kind(tx, Bookmark.SEEN).values()])
-    concepts = concepts_of(view, view.links, corrected)
+    concepts = concepts_of(view, view.links, corrected, policy)
     counts = dict(shown["status"].value_counts().iter_rows())
-    first, last = shown.select(first=pl.col("said").min(), last=pl.col("said").max()).row(0)
+    first, last = shown.filter(IS_FEEDBACK).select(first=pl.col("said").min(), last=pl.col("said").max()).row(0)
     lowest, head = view.events.select(pl.col("rating").min()).item(), commits.head(tx).number
     recent, baseline = (
         summary(view.events.filter(name).with_columns(pl.when(COUNTS).then("rating")), lowest)
@@ -65,6 +68,8 @@ def build_digest(
         commit=commit_ref(head) if head else None,
         since=since,
         until=until,
+        valid_at=tx.valid_at,
+        known_at=None if tx.horizon is None else commit_ref(tx.horizon),
         first=first,
         last=last,
         messages=len(shown),
@@ -84,14 +89,14 @@ def build_digest(
         near_misses=tuple(near),
         themes=themes_of(view, view.links, concepts),
         concepts=concepts,
-        boilerplate=concepts_of(view, view.spans.filter("shown", "boilerplate"), corrected),
+        boilerplate=concepts_of(view, view.spans.filter("shown", "boilerplate"), corrected, policy),
         unread=_unread(shown),
         residuals=tuple(residual_groups(view)),
         suspect=len(view.counted.filter("shown", ~QUOTABLE)),
         rejects=rejects.count(tx),
         notes=(
             *([f"Only the latest {latest:,} messages were read."] if after else []),
-            *_notes(view, shown, has_baseline=shifts.has_baseline, has_range=bool(since or until)),
+            *_notes(view, shown.filter(IS_FEEDBACK), has_baseline=shifts.has_baseline, has_range=bool(since or until)),
             *(_on_the_baseline(recent, baseline) if recent and baseline and shifts.has_baseline else ()),
             *([_NO_BASELINE] if since and not baseline and shifts.has_baseline else []),
         ),
@@ -115,7 +120,7 @@ def _unread(shown: pl.DataFrame) -> dict[str, int]:
 
 
 def _notes(view: View, shown: pl.DataFrame, *, has_baseline: bool, has_range: bool) -> Iterator[str]:
-    known = view.events.filter(pl.col("status") != Status.ERASED.value)
+    known = view.events.filter(IS_FEEDBACK, pl.col("status") != Status.ERASED.value)
     untimed = known["said"].null_count()
     if untimed and untimed == len(known) and not has_range:
         yield "No message has a time, so nothing can be shown as rising or fading."

@@ -4,25 +4,30 @@ from collections import Counter
 
 import polars as pl
 
+from rifflebox.consolidation.ageing import age_of
 from rifflebox.insights import sides
 from rifflebox.insights.harm import harm_of
 from rifflebox.insights.themes import headings
 from rifflebox.insights.view import View
+from rifflebox.ledger.ages import scope_time
 from rifflebox.schemas.base import concept_ref
 from rifflebox.schemas.digest import DigestConcept, Side, Theme, ThemePart
+from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.vocabulary import Kind
 
 _ENOUGH_LEADS = 20
 _WEIGHT_OF_LEADING = 6
 
 
-def concepts_of(view: View, links: pl.DataFrame, corrected: pl.DataFrame) -> tuple[DigestConcept, ...]:
+def concepts_of(view: View, links: pl.DataFrame, corrected: pl.DataFrame, policy: Policy) -> tuple[DigestConcept, ...]:
     """Ranked mostly by the voices that open with them: what many only mention is seldom what they came to say."""
     found, total = [], int(view.events["shown"].sum())
     earlier = view.spans.filter(~pl.col("opposite"), pl.col("concept").is_not_null()).select(
         "concept", "event", "recent", "baseline"
     )
     history = earlier.unique().partition_by("concept", as_dict=True)
+    latest = view.counted.filter("shown").select(pl.col("said").max()).item()
+    now = min(latest, scope_time(view.tx) or latest) if latest else None
     for both_sides in links.partition_by("concept"):
         if (spans := both_sides.filter(~pl.col("opposite"))).is_empty():
             continue
@@ -30,6 +35,8 @@ def concepts_of(view: View, links: pl.DataFrame, corrected: pl.DataFrame) -> tup
         kind = view.kind_of(leads if len(leads) >= _ENOUGH_LEADS else spans)
         recent, was = view.shares(history[key,])
         raised = both_sides.filter("leads").unique("event")
+        heard = dict(messages.sort("said").select("voice", "said").iter_rows())
+        age = age_of(list(heard.values()), len(heard), view.concepts[key].kind, policy, now)
         found.append(
             DigestConcept(
                 id=concept_ref(key),
@@ -47,6 +54,9 @@ def concepts_of(view: View, links: pl.DataFrame, corrected: pl.DataFrame) -> tup
                 corrections=sides.corrections(raised, corrected) if kind != Kind.PRAISE else None,
                 quotes=view.quotes(spans, key, 3),
                 trend=view.trend(messages),
+                last_seen=max(filter(None, heard.values()), default=None),
+                age_days=age.days,
+                stale=age.is_stale,
             )
         )
     return tuple(sorted(found, key=lambda each: (-each.voices - _WEIGHT_OF_LEADING * each.leading, each.label)))

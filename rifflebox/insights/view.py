@@ -21,15 +21,17 @@ from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import event_ref
 from rifflebox.schemas.policy import DigestPolicy
 from rifflebox.schemas.records import Quote
-from rifflebox.schemas.vocabulary import Kind, Reason, Status, Verdict
+from rifflebox.schemas.vocabulary import Kind, Reason, Status, Tier, Verdict
 from rifflebox.text import tone
 from rifflebox.text.vectors import Vectors, unit, unpack
 from rifflebox.text.words import terms
 
 QUOTABLE = pl.col("verdict") == Verdict.PASS.value
-COUNTS = pl.col("status").is_in([Status.ATTACHED.value, Status.RESIDUAL.value]) & pl.col("reason").ne_missing(
+IS_FEEDBACK = pl.col("tier") != Tier.AUTHORITY.value
+STANDS = pl.col("status").is_in([Status.ATTACHED.value, Status.RESIDUAL.value]) & pl.col("reason").ne_missing(
     Reason.OWN_OUTPUT.value
 )
+COUNTS = STANDS & IS_FEEDBACK
 _TREND_SLICES, _DAY = 12, 86_400
 _SLICED_BY_DAY = range(5, 17)
 # Screening misses things, so only a short, plain value may go into a sentence of ours.
@@ -152,7 +154,7 @@ class View:
 
     @cached_property
     def counted(self) -> pl.DataFrame:
-        """The events that are traffic: not held, taken back, or our own output."""
+        """The events that are traffic: not held, taken back, from an authority or our own output."""
         return self.events.filter(COUNTS)
 
     @cached_property
@@ -225,12 +227,14 @@ def _with_windows(events: pl.DataFrame, since: datetime | None, policy: DigestPo
     if not (starts := windows(events.filter(COUNTS)["said"], since, policy.baseline_days)):
         return events.with_columns(recent=False, baseline=False)
     recent, baseline = pl.col("said") >= starts.recent, pl.col("said").is_between(*starts, closed="left")
-    return events.with_columns(recent=recent.fill_null(False), baseline=baseline.fill_null(False))
+    return events.with_columns(
+        recent=recent.fill_null(False) & IS_FEEDBACK, baseline=baseline.fill_null(False) & IS_FEEDBACK
+    )
 
 
 def _with_slices(events: pl.DataFrame) -> tuple[pl.DataFrame, list[datetime]]:
     """A week or two is cut into its days, and any other range into equal parts."""
-    seconds = pl.when("shown").then(pl.col("said").dt.epoch("s"))
+    seconds = pl.when("shown", IS_FEEDBACK).then(pl.col("said").dt.epoch("s"))
     first, last, count = events.select(first=seconds.min(), last=seconds.max(), count=seconds.count()).row(0)
     slices = min(_TREND_SLICES, count // _FEWEST_IN_A_SLICE)
     if slices < 2 or first == last:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from rifflebox.ledger import reads
 from rifflebox.ledger.evidence import OF_THE_MODEL
 from rifflebox.ledger.tables import bases, beliefs, events, texts, vectors
-from rifflebox.ledger.transaction import Transaction, same
+from rifflebox.ledger.transaction import Row, Transaction, same
 from rifflebox.schemas.vocabulary import Lapse, Tier
 from rifflebox.text.vectors import Vectors, unit, unpack
 
@@ -82,10 +82,7 @@ def held(tx: Transaction, ids: Sequence[int] | None = None) -> dict[int, Held]:
     subjects, words = (reads.phrases(tx, role, ids) for role in ("subject", "statement")) if rows else ({}, {})
     return {
         row.id: Held(
-            BeliefRow(
-                **{each.name: getattr(row, each.name) for each in fields(BeliefRow)}
-                | {"authority": Tier(row.authority), "lapse": row.lapse and Lapse(row.lapse)}
-            ),
+            _row(row),
             subjects[row.id][0].text if row.id in subjects else None,
             words[row.id][0].text,
             (row.source, row.sender_id, row.ordinal) if row.event_id and not row.concept_id else None,
@@ -172,3 +169,8 @@ def vectors_of(tx: Transaction, wanted: Mapping[int, Held]) -> dict[int, Vectors
         key: unit(unpack(some).mean(axis=0, keepdims=True)) if wanted[key].row.concept_id else unpack(some)
         for key, some in sorted(packed.items())
     }
+
+
+def _row(row: Row) -> BeliefRow:
+    plain = BeliefRow(**{each.name: getattr(row, each.name) for each in fields(BeliefRow)})
+    return replace(plain, authority=Tier(row.authority), lapse=row.lapse and Lapse(row.lapse))

@@ -6,30 +6,28 @@ from rifflebox.ledger import reads, versions
 from rifflebox.ledger.tables import beliefs, concepts, events, placements, producers, spans, statuses, texts, verdicts
 from rifflebox.ledger.transaction import Transaction, same
 from rifflebox.schemas.base import belief_ref, concept_ref, event_ref, ref_number
-from rifflebox.schemas.records import ConceptDetail, Diff, Event, EventDetail, Operation, Producer, Span
+from rifflebox.schemas.records import Concept, ConceptDetail, Diff, Event, EventDetail, Operation, Producer, Span
 from rifflebox.schemas.vocabulary import Reason, Stance, State, Status
 
 _OTHER_SIDE = 5
 _ENDINGS = {State.RETRACTED: "retract", State.MERGED: "merge", State.ARCHIVED: "dissolve", State.STALE: "stale"}
 
 
-def concept_detail(tx: Transaction, concept_id: int, limit: int | None) -> ConceptDetail | None:
+def concept_detail(tx: Transaction, concept: Concept, limit: int | None) -> ConceptDetail:
     """The evidence comes latest first."""
-    found = reads.all_concepts(tx, [concept_id])
-    if not found:
-        return None
+    concept_id = ref_number(concept.id)
     revisions = sa.select(sa.func.min(concepts.c.opened), sa.func.max(concepts.c.opened))
     revisions = revisions.where(concepts.c.opened <= tx.known_at) if tx.known_at else revisions
     first, last = tx.rows(revisions.where(tx.owns(concepts), concepts.c.id == concept_id))[0]
     label = reads.phrases(tx, "label", [concept_id]).get(concept_id)
     evidence = reads.placed_spans(tx, placements.c.concept_id == concept_id, placements.c.event_id.desc(), limit=limit)
-    smaller = Stance.FOR if found[0].in_favour < found[0].against else Stance.AGAINST
+    smaller = Stance.FOR if concept.in_favour < concept.against else Stance.AGAINST
     sided = (placements.c.concept_id == concept_id) & (spans.c.stance == smaller)
     description = reads.phrases(tx, "description", [concept_id]).get(concept_id)
     return ConceptDetail(
         other_side=tuple(reads.placed_spans(tx, sided, placements.c.event_id.desc(), limit=_OTHER_SIDE)),
         description=description[0].text if description else None,
-        concept=found[0],
+        concept=concept,
         evidence=tuple(evidence),
         named_from=event_ref(label[0].event_id) if label and label[0].event_id else None,
         added_by=reads.log(tx, number=first)[0],

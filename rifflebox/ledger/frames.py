@@ -13,7 +13,7 @@ from rifflebox.ledger.rows import SpanKey
 from rifflebox.ledger.tables import counters, events, placements, spans, statuses, vectors
 from rifflebox.ledger.transaction import Transaction, same
 from rifflebox.ledger.versions import VERDICT, is_current, with_status
-from rifflebox.schemas.vocabulary import Reason, Status
+from rifflebox.schemas.vocabulary import Reason, Status, Tier
 from rifflebox.text.clean import readable, readable_lines
 
 
@@ -47,6 +47,7 @@ def span_frame(tx: Transaction, after: int = 0, *, with_vectors: bool = False) -
         "position": (placements.c.position, pl.Int64),
         "concept": (placements.c.concept_id, pl.Int64),
         "score": (placements.c.score, pl.Float64),
+        "start": (spans.c.start, pl.Int64),
         "length": (spans.c.stop - spans.c.start, pl.Int64),
         "leads": (spans.c.leads | spans.c.main, pl.Boolean),
         "main": (spans.c.main, pl.Boolean),
@@ -59,6 +60,16 @@ def span_frame(tx: Transaction, after: int = 0, *, with_vectors: bool = False) -
         columns["vector"] = (vectors.c.vector, pl.Binary)
         source = source.join(vectors, same(placements, vectors, "event_id", "position") & OF_THE_MODEL)
     return _frame(tx, columns, source, tx.in_force(placements) & (placements.c.event_id > after) & has_topic)
+
+
+def set_aside_frame(tx: Transaction, *reasons: Reason) -> pl.DataFrame:
+    columns: dict[str, tuple[Any, Any]] = {
+        "event": (placements.c.event_id, pl.Int64),
+        "position": (placements.c.position, pl.Int64),
+        "words": (SPAN_TEXT, pl.String),
+    }
+    source = PLACED_SPANS.join(events, same(placements, events, "event_id=id"))
+    return _frame(tx, columns, source, tx.in_force(placements) & placements.c.reason.in_(reasons))
 
 
 def span_texts(tx: Transaction, keys: Iterable[SpanKey]) -> dict[SpanKey, str]:
@@ -77,7 +88,7 @@ def event_texts(tx: Transaction, event_ids: Iterable[int], longest: int) -> dict
 
 def latest_said(tx: Transaction) -> datetime | None:
     query = sa.select(sa.func.max(events.c.said)).select_from(with_status(tx)).where(tx.owns(events), is_current(tx))
-    found: datetime | None = tx.scalar(query)
+    found: datetime | None = tx.scalar(query.where(events.c.tier != Tier.AUTHORITY))
     return found
 
 

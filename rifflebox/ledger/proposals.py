@@ -14,6 +14,7 @@ from rifflebox.schemas.vocabulary import Action, Decision
 
 MAINTAIN, APPLY, AGE, CONSOLIDATE = "maintain", "apply", "age", "consolidate"
 OWN_STEPS = (MAINTAIN, APPLY, AGE, CONSOLIDATE)
+# Not among them, since what it destroys belongs in the audit log.
 RETENTION = "retention"
 _FIELDS = [name for name in ProposalRow.__dataclass_fields__ if name != "opened"]
 _LONGEST_LIST = 500

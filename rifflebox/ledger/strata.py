@@ -1,5 +1,6 @@
 """What each producer version wrote."""
 
+from datetime import datetime
 from collections import Counter, defaultdict
 
 import sqlalchemy as sa
@@ -28,7 +29,8 @@ def strata(tx: Transaction) -> list[Stratum]:
     is_known = tx.owns(commits) & (sa.true() if tx.horizon is None else commits.c.number <= tx.horizon)
     written: dict[str, Counter[str]] = defaultdict(Counter)
     in_force: dict[str, Counter[str]] = defaultdict(Counter)
-    times, numbers = defaultdict(list), {}
+    times: dict[str, list[datetime]] = defaultdict(list)
+    numbers = {}
 
     had = statuses.alias("had")
     was_taken = sa.exists().where(had.c.scope == events.c.scope, had.c.event_id == events.c.id)

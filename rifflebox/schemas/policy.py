@@ -113,7 +113,7 @@ class MaintenancePolicy(_Section):
 
 
 class BeliefPolicy(_Section):
-    promoters: dict[Name, Literal["staff", "authority"]] = {"operator": "staff"}
+    promoters: dict[Name, Literal["staff", "authority"]] = Field(default={"operator": "staff"})
 
 
 class RelationPolicy(_Section):

@@ -75,7 +75,9 @@ def _exception(item: DigestException) -> Iterator[str]:
 def _table(digest: Digest, concepts: Sequence[DigestConcept]) -> Iterator[str]:
     yield from ("| Topic | Messages | Share | Trend | Harm | Other side |", "| --- | --: | --- | --- | --- | --- |")
     for each in concepts:
-        share = ", ".join(filter(None, (percent(each.share), outline.change(digest, each.recent, each.was))))
+        share = ", ".join(
+            filter(None, (percent(each.share), outline.change(digest, each.recent, each.was), outline.quietness(each)))
+        )
         sides = "; ".join(
             lead + "".join(f": “{as_text(quote.text)}”" for quote in side.quotes[:1])
             for lead, side in outline.other_sides(each)

@@ -34,6 +34,7 @@ def exception_sections(digest: Digest, *, everything: bool = False) -> list[Sect
     rises, least = [each for each in of_kind("new", "spike") if not each.alert], _least(digest, everything) // 4
     sections = (
         Section("alert", "Act now", [each for each in digest.exceptions if each.alert], 5),
+        Section("drift", "Said against what is accepted", of_kind("drift"), 3),
         Section("growing", "Growing", [each for each in rises if not each.ended], 3),
         Section("ended", "Flared up earlier", [each for each in rises if each.ended], 2),
         Section("segment", "Where it happens", of_kind("segment"), 3),
@@ -126,6 +127,10 @@ def harm(found: Harm | None) -> str:
     return " · ".join(parts)
 
 
+def quietness(concept: DigestConcept) -> str:
+    return f"not raised since {day(concept.last_seen)}" if concept.stale and concept.last_seen else ""
+
+
 def other_sides(item: DigestConcept | Theme) -> Iterator[tuple[str, Side]]:
     if item.minority:
         yield f"{item.minority.voices:,} {'sees' if item.minority.voices == 1 else 'see'} it otherwise", item.minority
@@ -167,6 +172,10 @@ def accounts_line(digest: Digest) -> str:
 
 
 def footnotes(digest: Digest, *, everything: bool = False) -> Iterator[str]:
+    if digest.valid_at:
+        yield f"What was said after {day(digest.valid_at, hour=True)} is left out."
+    if digest.known_at:
+        yield f"This is what was known at {digest.known_at}."
     for group in digest.residuals:
         if group.growing:
             shares = f"{percent(group.recent or 0)} of messages, against {percent(group.was or 0)} before"

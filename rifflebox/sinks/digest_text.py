@@ -16,7 +16,7 @@ from rifflebox.sinks.terminal import one_line, sparkline, visible
 
 _WIDEST, _INDENT = 110, 7
 _STYLES = {"alert": "bold red", "growing": "bold yellow"}
-_QUOTES = {"alert": 2, "dissent": 2, "drop": 0, "ended": 0}
+_QUOTES = {"alert": 2, "dissent": 2, "drift": 2, "drop": 0, "ended": 0}
 _OUTCOMES = {Outcome.FELL: "FELL", Outcome.ROSE: "ROSE", Outcome.UNCLEAR: "NO CLEAR CHANGE"}
 
 
@@ -182,7 +182,12 @@ class _DigestPage(_Page):
             few = [f"from only {counted(each.voices, 'independent voice')}"] * (each.voices * 2 < each.messages)
             sides = list(outline.other_sides(each))
             is_leading = at < section.room // 3 or self.everything
-            remarks = [*few, outline.harm(each.harm), *([] if is_leading else [lead for lead, _ in sides])]
+            remarks = [
+                *few,
+                outline.quietness(each),
+                outline.harm(each.harm),
+                *([] if is_leading else [lead for lead, _ in sides]),
+            ]
             self.wrapped(" · ".join(filter(None, remarks)), indent=_INDENT, style="dim")
             if is_leading:
                 for quote in _saying_more(each.quotes, each.label)[:1]:

@@ -14,7 +14,8 @@ _CHANGE = (
 )
 _CHANGING = r"(?:updat|upgrad|install|reinstall|switch|migrat)(?:ing|ed)"
 _EVENT = (
-    rf"(?:(?:the|this|that|your|an?|today['’]s|yesterday['’]s) )?(?:(?:{_VERSION}|[a-z]+) ){{0,2}}?{_CHANGE}\b(?: (?:to )?{_VERSION})?"
+    rf"(?:(?:the|this|that|your|an?|today['’]s|yesterday['’]s) )?(?:(?:{_VERSION}|[a-z]+) ){{0,2}}?"
+    rf"{_CHANGE}\b(?: (?:to )?{_VERSION})?"
     rf"|(?:(?:i|we|you|it|they) )?{_CHANGING}\b(?: to (?:[a-z]+ )?{_VERSION})?"
     rf"|version {_VERSION}"
 )

@@ -24,7 +24,8 @@ _STAFF, _CITING, _CUSTOMER, _ANOTHER_BELIEF = 0.55, 0.65, 0.9, 0.7
 _A_PARAPHRASE = 0.75
 _MOST_CONFLICTS, _NEAREST, _BLOCK = 3, 20, 2_000
 _CITES_A_RULE = re.compile(
-    r"\b(?:told|said|says?|promis\w+|advertis\w+|according to|polic(?:y|ies)|supposed to|guarantee\w*|quoted|states?)\b",
+    r"\b(?:told|said|says?|promis\w+|advertis\w+|according to|polic(?:y|ies)"
+    r"|supposed to|guarantee\w*|quoted|states?)\b",
     re.IGNORECASE,
 )
 

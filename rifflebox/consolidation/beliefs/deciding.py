@@ -54,10 +54,10 @@ class Believer(Acting):
             base, (event,) = commits.lock_head(tx), versions.among(tx, [event_id])
             if event.tier != Tier.STAFF:
                 raise InputError(
-                    f"{ref} comes from an authority source, whose messages are beliefs already. See `rifflebox beliefs --all`."
+                    f"{ref} comes from an authority source, whose messages are beliefs already."
                     if event.tier == Tier.AUTHORITY
-                    else f"{ref} comes from `{event.source}`, whose tier is {event.tier}, and only a staff message can be "
-                    "promoted. Promote its concept instead."
+                    else f"{ref} comes from `{event.source}`, whose tier is {event.tier}, and only a staff message "
+                    "can be promoted. Promote its concept instead."
                 )
             if event.replaced_by:
                 raise InputError(f"{ref} is an old version. Name {event_ref(event.replaced_by)}.")
@@ -116,9 +116,8 @@ class Believer(Acting):
 
     def _authority(self) -> Tier:
         if self.person not in (promoters := self.policy.beliefs.promoters):
-            raise InputError(
-                f"`{self.person}` may not promote. The policy's `beliefs.promoters` names: {', '.join(promoters) or 'nobody'}."
-            )
+            names = ", ".join(promoters) or "nobody"
+            raise InputError(f"`{self.person}` may not promote. The policy's `beliefs.promoters` names: {names}.")
         return Tier(promoters[self.person])
 
     def _believe(self, tx: Transaction, base: commits.Head, new: NewBelief) -> int:
@@ -161,7 +160,9 @@ def _existing(tx: Transaction, belief_id: int) -> BeliefRow:
 def _end(tx: Transaction, ref: str) -> str:
     number = ref_number(ref)
     if ref.startswith("b"):
-        return belief_ref(_existing(tx, number).id)
+        if lapse := _existing(tx, number).lapse:
+            raise InputError(f"{ref} does not stand ({lapse}).")
+        return ref
     if not (key := evidence.survivors(tx, [number])[number]):
         raise NotFoundError(f"The scope `{tx.scope}` has no live {ref}. See `rifflebox concepts`.")
     return concept_ref(key)

@@ -7,14 +7,14 @@ from datetime import UTC, datetime
 from typing import cast
 
 from rifflebox.consolidation.ageing import days_between
-from rifflebox.ledger import beliefs, commits, proposals, relations
+from rifflebox.ledger import beliefs, commits, proposals, reads, relations
 from rifflebox.ledger.beliefs import UNQUOTABLE, BeliefRow, Held
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import belief_ref, commit_ref, concept_ref, event_ref, ref_number
-from rifflebox.schemas.beliefs import Belief, BeliefChange, Drift
+from rifflebox.schemas.beliefs import Belief, BeliefChange, BeliefDetail, Drift
 from rifflebox.schemas.records import Quote
-from rifflebox.schemas.vocabulary import FOR_GOOD, Action, BeliefState, Decision
-from rifflebox.text.claims import Difference
+from rifflebox.schemas.vocabulary import FOR_GOOD, ON_BELIEFS, Action, BeliefState, Decision, Status, Verdict
+from rifflebox.text.claims import Difference, subject_key
 from rifflebox.text.clean import readable
 
 
@@ -62,13 +62,50 @@ def contradictions(tx: Transaction, among: Mapping[str, Belief]) -> tuple[list[D
             if belief.valid_from <= each.time and not (belief.valid_until and belief.valid_until <= each.time):
                 ref, how = event_ref(each.row.event_id), cast(Difference, each.row.detail)
                 quote = Quote(event=each.own_id, ref=ref, text=readable(each.words), time=each.said)
-                drift.append(
-                    (
-                        each.time,
-                        Drift(belief=belief.id, source=each.source, tier=each.tier, difference=how, quote=quote),
-                    )
-                )
+                found = Drift(belief=belief.id, source=each.source, tier=each.tier, difference=how, quote=quote)
+                drift.append((each.time, found))
     return [each for _, each in sorted(drift, key=lambda pair: pair[0], reverse=True)], differing
+
+
+def belief_detail(tx: Transaction, belief_id: int, limit: int | None) -> BeliefDetail | None:
+    known = {each.id: each for each in all_beliefs(tx)}
+    if not (belief := known.get(belief_ref(belief_id))):
+        return None
+    decided = [p for p in proposals.of_action(tx, *ON_BELIEFS) if belief_id in (p.belief_id, p.successor_id)]
+    return BeliefDetail(
+        belief=belief,
+        evidence=citations(tx, belief, limit),
+        history=tuple(history_of(belief, known)),
+        drift=tuple(each for each in contradictions(tx, known)[0] if each.belief == belief.id)[:limit],
+        proposals=tuple(proposals.records(tx, decided)),
+        added_by=reads.log(tx, number=beliefs.added_in(tx, belief_id))[0],
+        producer=reads.log(tx, number=ref_number(belief.commit))[0].producer,
+    )
+
+
+def citations(tx: Transaction, belief: Belief, limit: int | None) -> tuple[Quote, ...]:
+    """The messages of its basis that may be quoted, the latest first."""
+    found = reads.events_among(replace(tx, valid_at=None), map(ref_number, belief.basis))
+    counting = [each for each in found if each.verdict == Verdict.PASS and each.status != Status.ERASED]
+    return tuple(
+        Quote(event=each.id, ref=each.ref, text=readable(each.text), time=each.time)
+        for each in reversed(counting)
+        if belief.made == "stated" or each.status != Status.RETRACTED
+    )[:limit]
+
+
+def history_of(belief: Belief, known: Mapping[str, Belief]) -> list[Belief]:
+    """The others on its subject, and those that it replaced or gave way to, at any remove. The latest first."""
+    subject = subject_key(belief.subject)
+    found = {key: each for key, each in known.items() if subject and subject_key(each.subject) == subject}
+    pending = [belief, *found.values()]
+    while pending:
+        at = pending.pop()
+        linked = (*at.supersedes, at.superseded_by, at.outranked_by)
+        pending += (new := [known[key] for key in linked if key and key not in found])
+        found |= {each.id: each for each in new}
+    others = (each for each in found.values() if each.id != belief.id)
+    return sorted(others, key=lambda each: (each.valid_from, ref_number(each.id)), reverse=True)
 
 
 def belief_changes(tx: Transaction, since: int, also: Collection[int] = ()) -> tuple[BeliefChange, ...]:

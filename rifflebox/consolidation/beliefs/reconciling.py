@@ -119,7 +119,7 @@ class _Reconciliation:
         return drift
 
     def _reviews(self, touched: set[int], earlier: Sequence[ProposalRow]) -> Iterator[ProposalRow]:
-        """Look at these beliefs' bases again. One that is newly withheld is raised, and one that is no longer is not."""
+        """Look at these beliefs' bases again. One that is withheld is raised for review, for as long as it is."""
         ended = ((Action.RETRACT, Decision.APPLIED), (Action.BELIEVE, Decision.UNDONE))
         retracted = {each.belief_id for each in earlier if (each.action, each.state) in ended}
         asked = {p.belief_id: p for p in earlier if (p.action, p.state) == (Action.RETRACT, Decision.OPEN)}

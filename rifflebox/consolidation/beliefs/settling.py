@@ -67,7 +67,7 @@ class _Ranks:
 
     def __init__(self, held: Mapping[int, Held], decided: Mapping[Pair, Decision]) -> None:
         self._held = held
-        self._keys: dict[int, set[Hashable]] = {
+        self._keys = {
             key: {None if each.row.lapse == Lapse.ERASED else subject_key(each.subject), each.message} - {None}
             for key, each in held.items()
         }

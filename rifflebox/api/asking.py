@@ -1,0 +1,7 @@
+"""x"""
+
+from rifflebox.api.scope import Scope
+
+
+class Asking(Scope):
+    pass
