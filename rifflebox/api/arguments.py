@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from rifflebox.ledger.proposals import OWN_STEPS, RETENTION
 from rifflebox.schemas.errors import InputError, PolicyError
-from rifflebox.schemas.limits import LABEL_CHARACTERS, NAME_CHARACTERS, NOTE_CHARACTERS
+from rifflebox.schemas.limits import BUDGET_TOKENS, LABEL_CHARACTERS, NAME_CHARACTERS, NOTE_CHARACTERS
 from rifflebox.schemas.policy import Policy, ReadOptions, SourcePolicy, is_name
 from rifflebox.streams.times import parse_time
 from rifflebox.text.clean import readable, storable
@@ -44,6 +44,12 @@ def checked_words(what: str, text: str, most: int) -> str:
     if len(text) > most or not (text := readable(storable(text))):
         raise InputError(f"Give a {what} of 1 to {most:,} characters.")
     return text
+
+
+def checked_budget(tokens: int) -> int:
+    if tokens not in BUDGET_TOKENS:
+        raise InputError(f"Give a budget of {BUDGET_TOKENS[0]} to {BUDGET_TOKENS[-1]:,} tokens.")
+    return tokens
 
 
 def checked_choice(what: str, choices: type[E], value: str) -> E:

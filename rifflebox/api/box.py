@@ -17,9 +17,9 @@ from rifflebox.api.arguments import (
     checked_person,
     load_policy,
 )
-from rifflebox.api.asking import Asking
 from rifflebox.api.believing import Believing
 from rifflebox.api.curating import Curating
+from rifflebox.api.evaluating import Evaluating
 from rifflebox.api.following import Following
 from rifflebox.api.guarding import Guarding
 from rifflebox.api.screening import Screening
@@ -61,7 +61,7 @@ from rifflebox.streams.reembed import reembed
 Detail = BeliefDetail | ConceptDetail | EventDetail | Diff | ProposalDetail
 
 
-class Rifflebox(Asking, Believing, Curating, Following, Guarding, Screening):
+class Rifflebox(Believing, Curating, Evaluating, Following, Guarding, Screening):
     """One scope of a store: a folder, or a PostgreSQL URL. The store is made by the first write.
 
     A `policy` is put in force by the first write; without one, the scope's stored policy applies.

@@ -9,7 +9,19 @@ from typing import Annotated
 
 import typer
 
-from rifflebox.cli import curating, following, operating, reading, responding, reviewing, running, streaming
+from rifflebox.cli import (
+    asking,
+    believing,
+    curating,
+    following,
+    governing,
+    operating,
+    reading,
+    responding,
+    reviewing,
+    running,
+    streaming,
+)
 from rifflebox.schemas.errors import RiffleboxError
 from rifflebox.sinks.terminal import visible
 from rifflebox.version import __version__
@@ -20,6 +32,7 @@ for command in (
     running.preview,
     running.demo,
     following.digest,
+    asking.ask,
     following.ack,
     following.unmute,
     following.mark,
@@ -31,6 +44,7 @@ for command in (
     reading.log,
     reading.export,
     reading.verify,
+    governing.strata,
     curating.maintain,
     curating.apply,
     curating.undo,
@@ -50,19 +64,25 @@ for command in (
 app.command("mute", help="As `ack`, and leave them out of the digest's last lines too.")(following.ack)
 
 
-def _group(name: str, about: str, *commands: Callable[..., None]) -> typer.Typer:
-    """A command takes its function's name up to the first underscore."""
-    group = typer.Typer(name=name, help=about, no_args_is_help=name != "concepts", rich_markup_mode=None)
+def _group(name: str, about: str, *commands: Callable[..., None], alone: Callable[..., None] | None = None) -> None:
+    """A command takes its function's name up to the first underscore. `alone` runs when none is named."""
+    group = typer.Typer(name=name, help=about, no_args_is_help=not alone, rich_markup_mode=None)
     app.add_typer(group)
     for member in commands:
         group.command(member.__name__.partition("_")[0])(member)
-    return group
+    if alone:
+        group.callback(invoke_without_command=True)(alone)
 
 
 _edits = (curating.rename, curating.pin, curating.unpin, curating.move, curating.merge, curating.split)
-_group(
-    "concepts", "List the concepts, best supported first, or change them.", *_edits, curating.import_concepts
-).callback(invoke_without_command=True)(reading.concepts)
+_about_concepts = "List the concepts, best supported first, or change them."
+_group("concepts", _about_concepts, *_edits, curating.import_concepts, alone=reading.concepts)
+_rulings = (believing.promote, believing.retract, believing.supersede)
+_group("beliefs", "List what the organisation accepts, or change it.", *_rulings, alone=believing.beliefs)
+_links = (believing.add_relation, believing.remove_relation)
+_group("relations", "List what supersedes, contradicts or causes what.", *_links, alone=believing.relations)
+_group("eval", "Measure the store's answers against search over the raw events.", asking.drift, alone=asking.evaluate)
+_group("policy", "Show the policy, or put one in force.", governing.show_policy, governing.set_policy)
 _decisions = (curating.accept, curating.reject, curating.edit)
 _group("proposals", "Review what maintenance has proposed.", curating.list_proposals, *_decisions)
 _reviews = (reviewing.show, reviewing.release, reviewing.confirm)

@@ -14,6 +14,7 @@ from rifflebox.cli.options import (
     STORE,
     By,
     Format,
+    KnownAt,
     Limit,
     Note,
     Output,
@@ -43,15 +44,17 @@ def maintain(
     scope: Scope = SCOPE,
     policy: PolicyFile = None,
 ) -> None:
-    """Propose merges, splits, archives and promotions now, and apply none."""
+    """Propose merges, splits, archives and promotions now, and apply none. Text past its retention limit is erased."""
     with open_box(store, scope, policy, qdrant) as box:
-        _write(box.maintain(), output, "Nothing new to propose.")
+        if expired := box.expire():
+            print(f"Erased {counted(expired, 'message')} past the retention limit.", file=sys.stderr)
+        write_proposals(box.maintain(), output, "Nothing new to propose.")
 
 
 def apply(output: Output = Format.TEXT, store: Store = STORE, scope: Scope = SCOPE, policy: PolicyFile = None) -> None:
     """Apply the open proposals that the policy allows."""
     with open_box(store, scope, policy) as box:
-        _write(box.apply(), output, "Nothing was applied.")
+        write_proposals(box.apply(), output, "Nothing was applied.")
         if waiting := len(box.proposals()):
             print(f"{counted(waiting, 'proposal')} still open: see `rifflebox proposals list`.", file=sys.stderr)
 
@@ -59,6 +62,7 @@ def apply(output: Output = Format.TEXT, store: Store = STORE, scope: Scope = SCO
 def list_proposals(
     state: Annotated[Decision, typer.Option(help="Only those in this state.")] = Decision.OPEN,
     everything: Annotated[bool, typer.Option("--all", help="Those in any state.")] = False,
+    known_at: KnownAt = None,
     limit: Limit = None,
     output: Output = Format.TEXT,
     store: Store = STORE,
@@ -68,7 +72,12 @@ def list_proposals(
     """List the open proposals, latest first."""
     with open_box(store, scope, policy) as box:
         wanted = None if everything else state
-        write_list(lambda count: box.proposals(wanted, limit=count), limit, output, proposal_text.print_proposals)
+        write_list(
+            lambda count: box.proposals(wanted, limit=count, known_at=known_at),
+            limit,
+            output,
+            proposal_text.print_proposals,
+        )
 
 
 def edit(
@@ -85,7 +94,7 @@ def edit(
 ) -> None:
     """Change an open proposal before you accept it."""
     with open_box(store, scope, policy) as box:
-        _write([box.edit(proposal, label=label, into=into, without=without or (), by=by, note=note)], output)
+        write_proposals([box.edit(proposal, label=label, into=into, without=without or (), by=by, note=note)], output)
 
 
 def accept(
@@ -126,7 +135,7 @@ def undo(
     scope: Scope = SCOPE,
     policy: PolicyFile = None,
 ) -> None:
-    """Take back a rollback, or a change to the concepts, whoever made it."""
+    """Take back a rollback, or a change to the concepts or beliefs, whoever made it."""
     with open_box(store, scope, policy, qdrant) as box:
         cause = next((each.cause for each in box.log(people=True) if each.id == change), None)
         if cause == "erase":
@@ -134,7 +143,7 @@ def undo(
         if cause == "rollback":
             write_impact(box.undo_rollback(change, by=by, note=note), output)
         else:
-            _write([box.undo(change, by=by, note=note)], output)
+            write_proposals([box.undo(change, by=by, note=note)], output)
 
 
 def rename(
@@ -149,7 +158,7 @@ def rename(
 ) -> None:
     """Name a concept, and pin it."""
     with open_box(store, scope, policy) as box:
-        _write([box.rename(concept, label, by=by, note=note)], output)
+        write_proposals([box.rename(concept, label, by=by, note=note)], output)
 
 
 def pin(
@@ -163,7 +172,7 @@ def pin(
 ) -> None:
     """Keep a concept's label and evidence; proposals about it wait for a person."""
     with open_box(store, scope, policy) as box:
-        _write([box.pin(concept, by=by, note=note)], output)
+        write_proposals([box.pin(concept, by=by, note=note)], output)
 
 
 def unpin(
@@ -177,7 +186,7 @@ def unpin(
 ) -> None:
     """Let maintenance change a concept again."""
     with open_box(store, scope, policy) as box:
-        _write([box.unpin(concept, by=by, note=note)], output)
+        write_proposals([box.unpin(concept, by=by, note=note)], output)
 
 
 def move(
@@ -195,7 +204,7 @@ def move(
 ) -> None:
     """Move a message to another concept."""
     with open_box(store, scope, policy) as box:
-        _write([box.move(event, None if to == "none" else to, out_of=out_of, by=by, note=note)], output)
+        write_proposals([box.move(event, None if to == "none" else to, out_of=out_of, by=by, note=note)], output)
 
 
 def merge(
@@ -211,7 +220,7 @@ def merge(
 ) -> None:
     """Merge one concept into another. Its id then forwards there."""
     with open_box(store, scope, policy) as box:
-        _write([box.merge(concept, into, label=label, by=by, note=note)], output)
+        write_proposals([box.merge(concept, into, label=label, by=by, note=note)], output)
 
 
 def split(
@@ -229,7 +238,7 @@ def split(
 ) -> None:
     """Make some of a concept's messages a new concept."""
     with open_box(store, scope, policy) as box:
-        _write([box.split(concept, events or (), label=label, by=by, note=note)], output)
+        write_proposals([box.split(concept, events or (), label=label, by=by, note=note)], output)
 
 
 def import_concepts(
@@ -244,7 +253,9 @@ def import_concepts(
 ) -> None:
     """Seed concepts from your own taxonomy."""
     with open_box(store, scope, policy, qdrant) as box:
-        _write(box.import_concepts(file, by=by, note=note), output, "All of them are already there, unchanged.")
+        write_proposals(
+            box.import_concepts(file, by=by, note=note), output, "All of them are already there, unchanged."
+        )
 
 
 def _decide_each(ids: Sequence[str], decide: Callable[[str], Proposal], output: Format) -> None:
@@ -252,14 +263,14 @@ def _decide_each(ids: Sequence[str], decide: Callable[[str], Proposal], output: 
     refusals = []
     for each in ids:
         try:
-            _write([decide(each)], output)
+            write_proposals([decide(each)], output)
         except (InputError, NotFoundError) as error:
             refusals.append(str(error))
     if refusals:
         raise InputError(" ".join(refusals))
 
 
-def _write(found: Sequence[Proposal], output: Format, if_none: str = "") -> None:
+def write_proposals(found: Sequence[Proposal], output: Format, if_none: str = "") -> None:
     if output == Format.JSON:
         write_lines(found, sys.stdout)
     elif found:

@@ -6,7 +6,21 @@ from typing import Annotated
 
 import typer
 
-from rifflebox.cli.options import PERSON, SCOPE, STORE, By, Format, Note, Output, PolicyFile, Scope, Store, open_box
+from rifflebox.cli.options import (
+    PERSON,
+    SCOPE,
+    STORE,
+    By,
+    Format,
+    KnownAt,
+    Note,
+    Output,
+    PolicyFile,
+    Scope,
+    Store,
+    ValidAt,
+    open_box,
+)
 from rifflebox.schemas import Digest, InputError
 from rifflebox.sinks.digest_markdown import to_markdown
 from rifflebox.sinks.digest_text import print_comparison, print_digest
@@ -37,6 +51,8 @@ def digest(
     until: Until = None,
     last: Last = None,
     everything: Everything = False,
+    valid_at: ValidAt = None,
+    known_at: KnownAt = None,
     output: Form = DigestFormat.TEXT,
     store: Store = STORE,
     scope: Scope = SCOPE,
@@ -44,7 +60,9 @@ def digest(
 ) -> None:
     """Print the exceptions, the themes and what was set aside."""
     with open_box(store, scope, policy) as box:
-        write_digest(box.digest(since, until, last=last), output, everything=everything)
+        write_digest(
+            box.digest(since, until, last=last, valid_at=valid_at, known_at=known_at), output, everything=everything
+        )
 
 
 def ack(
@@ -114,6 +132,8 @@ def compare(
     ] = None,
     days: Annotated[float, typer.Option(metavar="N", help="How far to look on each side.")] = 14,
     everything: Everything = False,
+    valid_at: ValidAt = None,
+    known_at: KnownAt = None,
     output: Output = Format.TEXT,
     store: Store = STORE,
     scope: Scope = SCOPE,
@@ -121,7 +141,7 @@ def compare(
 ) -> None:
     """Did the fix work? Shares before and after a mark, and who is still affected."""
     with open_box(store, scope, policy) as box:
-        found = box.compare(mark, concepts or (), days=days)
+        found = box.compare(mark, concepts or (), days=days, valid_at=valid_at, known_at=known_at)
     if output == Format.JSON:
         print(to_json(found, indent=2))
     else:

@@ -61,6 +61,7 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change,
 KnownAt = Annotated[
     str | None, typer.Option(metavar="COMMIT|TIME", help="As it stood after this commit (k12), or at this time.")
 ]
+ValidAt = Annotated[str | None, typer.Option(metavar="TIME", help="What held then: nothing said later counts.")]
 Qdrant = Annotated[
     str | None,
     typer.Option(envvar="RIFFLEBOX_QDRANT", metavar="URL", help="A Qdrant server. Without it, Qdrant Edge in process."),
@@ -103,6 +104,14 @@ def read_options(
         format=form,
         sheet=sheet,
     )
+
+
+def has_subcommand(context: typer.Context) -> bool:
+    """For a group that is also a command. Its own options would be ignored, so they are refused."""
+    given = (getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE" for name in context.params)
+    if context.invoked_subcommand and any(given):
+        raise InputError(f"Put the options after `{context.invoked_subcommand}`.")
+    return bool(context.invoked_subcommand)
 
 
 def open_box(store: str, scope: str, policy: Path | None, qdrant: str | None = None) -> "Rifflebox":

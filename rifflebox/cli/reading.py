@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 from enum import StrEnum
+from functools import partial
 from typing import Annotated, TypeVar
 
 import typer
@@ -20,10 +21,14 @@ from rifflebox.cli.options import (
     Qdrant,
     Scope,
     Store,
+    ValidAt,
+    has_subcommand,
     open_box,
 )
 from rifflebox.insights.wording import counted
 from rifflebox.schemas import (
+    Belief,
+    BeliefDetail,
     Concept,
     ConceptDetail,
     Diff,
@@ -35,7 +40,7 @@ from rifflebox.schemas import (
     Reject,
 )
 from rifflebox.schemas.vocabulary import ENDED
-from rifflebox.sinks import proposal_text, record_text
+from rifflebox.sinks import belief_text, proposal_text, record_text
 from rifflebox.sinks.csv_output import write_csv
 from rifflebox.sinks.json_output import to_json, write_lines
 from rifflebox.sinks.terminal import make_console
@@ -47,6 +52,7 @@ _ROWS_ON_A_SCREEN = 40
 class Exportable(StrEnum):
     EVENTS = "events"
     CONCEPTS = "concepts"
+    BELIEFS = "beliefs"
     REJECTS = "rejects"
 
 
@@ -56,7 +62,7 @@ class ExportFormat(StrEnum):
     PARQUET = "parquet"
 
 
-_EXPORTED: dict[Exportable, type[BaseModel]] = dict(zip(Exportable, (Event, Concept, Reject), strict=True))
+_EXPORTED: dict[Exportable, type[BaseModel]] = dict(zip(Exportable, (Event, Concept, Belief, Reject), strict=True))
 
 
 def concepts(
@@ -64,6 +70,7 @@ def concepts(
     everything: Annotated[
         bool, typer.Option("--all", help="Also boilerplate, and those that were merged, archived or retracted.")
     ] = False,
+    valid_at: ValidAt = None,
     known_at: KnownAt = None,
     limit: Limit = None,
     output: Output = Format.TEXT,
@@ -71,14 +78,12 @@ def concepts(
     scope: Scope = SCOPE,
     policy: PolicyFile = None,
 ) -> None:
-    if context.invoked_subcommand:
-        if any(getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE" for name in context.params):
-            raise InputError(f"Put the options after `{context.invoked_subcommand}`.")
+    if has_subcommand(context):
         return
     with open_box(store, scope, policy) as box:
         found = [
             each
-            for each in box.concepts(known_at=known_at)
+            for each in box.concepts(valid_at=valid_at, known_at=known_at)
             if everything or not (each.boilerplate or each.state in ENDED)
         ]
     write_list(lambda count: found[:count], limit, output, record_text.print_concepts)
@@ -86,6 +91,8 @@ def concepts(
 
 def themes(
     everything: Annotated[bool, typer.Option("--all", help="Every concept, not only each theme's largest.")] = False,
+    valid_at: ValidAt = None,
+    known_at: KnownAt = None,
     output: Output = Format.TEXT,
     store: Store = STORE,
     scope: Scope = SCOPE,
@@ -93,16 +100,19 @@ def themes(
 ) -> None:
     """List the concepts under broad headings."""
     with open_box(store, scope, policy) as box:
-        if output == Format.JSON:
-            write_lines(box.themes(), sys.stdout)
-        else:
-            proposal_text.print_themes(make_console(), box.themes(), everything=everything)
+        found = box.themes(valid_at=valid_at, known_at=known_at)
+    if output == Format.JSON:
+        write_lines(found, sys.stdout)
+    else:
+        proposal_text.print_themes(make_console(), found, everything=everything)
 
 
 def show(
     id: Annotated[
-        str, typer.Argument(help="A concept (c12), an event (e345, or its own id), a commit (k6) or a proposal (p7).")
+        str,
+        typer.Argument(help="A belief (b3), concept (c12), event (e345, or its own id), commit (k6) or proposal (p7)."),
     ],
+    valid_at: ValidAt = None,
     known_at: KnownAt = None,
     limit: Limit = 20,
     output: Output = Format.TEXT,
@@ -110,9 +120,9 @@ def show(
     scope: Scope = SCOPE,
     policy: PolicyFile = None,
 ) -> None:
-    """Show a concept, event, commit or proposal, with its evidence."""
+    """Show a belief, concept, event, commit or proposal, with its evidence."""
     with open_box(store, scope, policy) as box:
-        found = box.show(id, limit=limit or None, known_at=known_at)
+        found = box.show(id, limit=limit or None, valid_at=valid_at, known_at=known_at)
     if isinstance(found, ConceptDetail) and found.concept.id != id:
         print(f"{id} was merged into {found.concept.id}.", file=sys.stderr)
     write_detail(found, output, limit=limit or None)
@@ -120,6 +130,8 @@ def show(
 
 def residuals(
     reason: Annotated[Reason | None, typer.Option(help="Only those set aside for this reason.")] = None,
+    valid_at: ValidAt = None,
+    known_at: KnownAt = None,
     limit: Limit = None,
     output: Output = Format.TEXT,
     store: Store = STORE,
@@ -128,11 +140,13 @@ def residuals(
 ) -> None:
     """List the messages that support no concept, latest first."""
     with open_box(store, scope, policy) as box:
-        write_list(lambda count: list(box.residuals(reason, limit=count)), limit, output, record_text.print_residuals)
+        fetch = partial(box.residuals, reason, valid_at=valid_at, known_at=known_at)
+        write_list(lambda count: list(fetch(limit=count)), limit, output, record_text.print_residuals)
 
 
 def log(
     people: Annotated[bool, typer.Option("--people", help="The audit log: who did what, and why.")] = False,
+    known_at: KnownAt = None,
     limit: Limit = None,
     output: Output = Format.TEXT,
     store: Store = STORE,
@@ -142,7 +156,7 @@ def log(
     """List the commits, latest first."""
     with open_box(store, scope, policy) as box:
         print_table = record_text.print_audit_log if people else record_text.print_log
-        write_list(lambda count: box.log(limit=count, people=people), limit, output, print_table)
+        write_list(lambda count: box.log(limit=count, people=people, known_at=known_at), limit, output, print_table)
 
 
 def export(
@@ -150,6 +164,7 @@ def export(
     author: Annotated[
         str | None, typer.Option(metavar="NAME", help="All that is held about one person, edited versions too.")
     ] = None,
+    valid_at: ValidAt = None,
     known_at: KnownAt = None,
     output: Annotated[
         ExportFormat, typer.Option("--format", help="In csv, no cell can run as a formula.")
@@ -158,14 +173,17 @@ def export(
     scope: Scope = SCOPE,
     policy: PolicyFile = None,
 ) -> None:
-    """Write all events, concepts or rejects."""
-    if (author is not None and what == Exportable.CONCEPTS) or (known_at and what == Exportable.REJECTS):
-        raise InputError("--author is for events and rejects, and --known-at for events and concepts.")
+    """Write all events, concepts or rejects, or the beliefs in force."""
+    if author is not None and what not in (Exportable.EVENTS, Exportable.REJECTS):
+        raise InputError("--author is for events and rejects.")
+    if (valid_at, known_at) != (None, None) and what == Exportable.REJECTS:
+        raise InputError("A reject has no time said and is in no commit, so --valid-at and --known-at do not apply.")
     if output == ExportFormat.PARQUET and sys.stdout.isatty():
         raise InputError(
             f"Parquet is not text. Send it to a file: rifflebox export {what} --format parquet > {what}.parquet"
         )
-    given = {name: value for name, value in {"author": author, "known_at": known_at}.items() if value is not None}
+    options = {"author": author, "valid_at": valid_at, "known_at": known_at}
+    given = {name: value for name, value in options.items() if value is not None}
     with open_box(store, scope, policy) as box:
         records = getattr(box, what.value)(**given)
         if output == ExportFormat.CSV:
@@ -191,7 +209,7 @@ def verify(qdrant: Qdrant = None, store: Store = STORE, scope: Scope = SCOPE, po
 
 
 def write_detail(
-    found: ConceptDetail | EventDetail | Diff | ProposalDetail,
+    found: BeliefDetail | ConceptDetail | EventDetail | Diff | ProposalDetail,
     output: Format,
     *,
     limit: int | None,
@@ -199,6 +217,8 @@ def write_detail(
 ) -> None:
     if output == Format.JSON:
         print(to_json(found, indent=indent))
+    elif isinstance(found, BeliefDetail):
+        belief_text.print_belief(make_console(), found)
     elif isinstance(found, ConceptDetail):
         record_text.print_concept(make_console(), found)
     elif isinstance(found, EventDetail):

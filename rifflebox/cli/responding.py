@@ -146,7 +146,7 @@ def _with_consent(act: Callable[..., Impact], question: str, output: Format, *, 
     if dry_run or not yes:
         preview = act(dry_run=True)
         write_impact(preview, output)
-        if dry_run or not (preview.events or preview.rejects or preview.concepts):
+        if dry_run or preview.is_empty:
             return preview
         if not sys.stdin.isatty():
             raise InputError("Nothing was changed. To go ahead, pass --yes.")

@@ -20,6 +20,7 @@ from rifflebox.cli.options import (
     Files,
     Format,
     InputFormat,
+    KnownAt,
     Limit,
     Note,
     Output,
@@ -30,6 +31,7 @@ from rifflebox.cli.options import (
     Sheet,
     Store,
     Timezone,
+    ValidAt,
     open_box,
     read_options,
 )
@@ -108,6 +110,8 @@ def list_quarantine(
     everything: Annotated[bool, typer.Option("--all", help="Also those that have been confirmed.")] = False,
     source: OfSource = None,
     rule: OfRule = None,
+    valid_at: ValidAt = None,
+    known_at: KnownAt = None,
     limit: Limit = None,
     output: Output = Format.TEXT,
     store: Store = STORE,
@@ -116,7 +120,7 @@ def list_quarantine(
 ) -> None:
     """List what waits for review, latest first. A campaign is one row."""
     with open_box(store, scope, policy) as box:
-        events = box.quarantined(decided=everything, source=source, rule=rule)
+        events = box.quarantined(decided=everything, source=source, rule=rule, valid_at=valid_at, known_at=known_at)
     if output == Format.JSON:
         write_lines(events[: limit or None], sys.stdout)
         return

@@ -30,3 +30,9 @@ def days(first: datetime, last: datetime) -> str:
         day(first) if first.year != last.year else f"{first.day} {first:%b}" if first.month != last.month else first.day
     )
     return f"{start} to {day(last)}"
+
+
+def old(age_days: float | None) -> str:
+    if age_days is None:
+        return "of unknown age"
+    return f"{counted(round(age_days), 'day')} old" if age_days >= 1 else "under a day old"

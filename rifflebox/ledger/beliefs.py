@@ -9,8 +9,8 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from rifflebox.ledger import reads
-from rifflebox.ledger.evidence import OF_THE_MODEL
-from rifflebox.ledger.tables import bases, beliefs, events, texts, vectors
+from rifflebox.ledger.evidence import OF_THE_MODEL, SPAN_TEXT
+from rifflebox.ledger.tables import bases, beliefs, events, spans, texts, vectors
 from rifflebox.ledger.transaction import Row, Transaction, same
 from rifflebox.schemas.vocabulary import Lapse, Tier
 from rifflebox.text.vectors import Vectors, unit, unpack
@@ -157,17 +157,24 @@ def statements_among(tx: Transaction, event_ids: Iterable[int], *tiers: Tier) ->
     ]
 
 
+def spans_of(tx: Transaction, ids: Iterable[int]) -> dict[int, list[tuple[str, bytes]]]:
+    """The raw text and the vector of each span of each one's basis."""
+    is_its_span = bases.c.position.is_(None) | (bases.c.position == vectors.c.position)
+    joined = bases.join(vectors, same(bases, vectors, "event_id") & is_its_span & OF_THE_MODEL)
+    joined = joined.join(spans, same(vectors, spans, "event_id", "position"))
+    joined = joined.join(events, same(spans, events, "event_id=id"))
+    query = sa.select(bases.c.belief_id, SPAN_TEXT, vectors.c.vector).select_from(joined).where(tx.in_force(bases))
+    found = defaultdict(list)
+    for key, text, vector in tx.rows_among(query.order_by(*spans.c["event_id", "position"]), bases.c.belief_id, ids):
+        found[key].append((text, vector))
+    return found
+
+
 def vectors_of(tx: Transaction, wanted: Mapping[int, Held]) -> dict[int, Vectors]:
     """A stated belief has its message's spans' vectors, and an inferred one the mean of its basis's."""
-    is_its_span = bases.c.position.is_(None) | (bases.c.position == vectors.c.position)
-    query = sa.select(bases.c.belief_id, vectors.c.vector).where(tx.in_force(bases))
-    query = query.join_from(bases, vectors, same(bases, vectors, "event_id") & is_its_span & OF_THE_MODEL)
-    packed = defaultdict(list)
-    for key, vector in tx.rows_among(query.order_by(*vectors.c["event_id", "position"]), bases.c.belief_id, wanted):
-        packed[key].append(vector)
+    own = {key: unpack([vector for _, vector in some]) for key, some in sorted(spans_of(tx, wanted).items())}
     return {
-        key: unit(unpack(some).mean(axis=0, keepdims=True)) if wanted[key].row.concept_id else unpack(some)
-        for key, some in sorted(packed.items())
+        key: unit(some.mean(axis=0, keepdims=True)) if wanted[key].row.concept_id else some for key, some in own.items()
     }
 
 

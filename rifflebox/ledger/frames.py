@@ -66,10 +66,10 @@ def set_aside_frame(tx: Transaction, *reasons: Reason) -> pl.DataFrame:
     columns: dict[str, tuple[Any, Any]] = {
         "event": (placements.c.event_id, pl.Int64),
         "position": (placements.c.position, pl.Int64),
-        "words": (SPAN_TEXT, pl.String),
+        "start": (spans.c.start, pl.Int64),
+        "length": (spans.c.stop - spans.c.start, pl.Int64),
     }
-    source = PLACED_SPANS.join(events, same(placements, events, "event_id=id"))
-    return _frame(tx, columns, source, tx.in_force(placements) & placements.c.reason.in_(reasons))
+    return _frame(tx, columns, PLACED_SPANS, tx.in_force(placements) & placements.c.reason.in_(reasons))
 
 
 def span_texts(tx: Transaction, keys: Iterable[SpanKey]) -> dict[SpanKey, str]:

@@ -1,7 +1,7 @@
 """What each producer version wrote."""
 
-from datetime import datetime
 from collections import Counter, defaultdict
+from datetime import datetime
 
 import sqlalchemy as sa
 

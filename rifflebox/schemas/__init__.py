@@ -1,5 +1,7 @@
 """Records, the policy and errors. No I/O."""
 
+from rifflebox.schemas.answers import Answer, FoundBelief, FoundConcept, FoundMessage, Owner
+from rifflebox.schemas.beliefs import Belief, BeliefChange, BeliefDetail, Drift, Relation, Stratum
 from rifflebox.schemas.comparison import Affected, Compared, Comparison, Outcome
 from rifflebox.schemas.digest import (
     Digest,
@@ -17,6 +19,7 @@ from rifflebox.schemas.digest import (
     Watch,
 )
 from rifflebox.schemas.errors import InputError, ModelError, NotFoundError, PolicyError, RiffleboxError, StoreError
+from rifflebox.schemas.evaluation import Attempt, Difference, DriftReport, Evaluation, Rehearsed, Score
 from rifflebox.schemas.policy import Policy, ReadOptions
 from rifflebox.schemas.records import (
     Admission,
@@ -42,9 +45,13 @@ from rifflebox.schemas.records import (
 from rifflebox.schemas.responses import ConceptChange, ConceptOutline, Impact, Scan, Source, Tally, Training, Trial
 from rifflebox.schemas.vocabulary import (
     Action,
+    Basis,
+    BeliefState,
     Decision,
     Kind,
+    Lapse,
     Reason,
+    RelationType,
     Review,
     Rule,
     Stance,
@@ -58,6 +65,13 @@ __all__ = [
     "Action",
     "Admission",
     "Affected",
+    "Answer",
+    "Attempt",
+    "Basis",
+    "Belief",
+    "BeliefChange",
+    "BeliefDetail",
+    "BeliefState",
     "Commit",
     "Compared",
     "Comparison",
@@ -67,22 +81,31 @@ __all__ = [
     "ConceptOutline",
     "Decision",
     "Diff",
+    "Difference",
     "Digest",
     "DigestConcept",
     "DigestException",
+    "Drift",
+    "DriftReport",
+    "Evaluation",
     "Event",
     "EventDetail",
     "Finding",
+    "FoundBelief",
+    "FoundConcept",
+    "FoundMessage",
     "Harm",
     "Impact",
     "InputError",
     "Kind",
+    "Lapse",
     "Mark",
     "ModelError",
     "NearMiss",
     "NotFoundError",
     "Operation",
     "Outcome",
+    "Owner",
     "Period",
     "Policy",
     "PolicyError",
@@ -95,12 +118,16 @@ __all__ = [
     "ReadOptions",
     "Reading",
     "Reason",
+    "Rehearsed",
     "Reject",
+    "Relation",
+    "RelationType",
     "ResidualGroup",
     "Review",
     "RiffleboxError",
     "Rule",
     "Scan",
+    "Score",
     "Side",
     "Slice",
     "Source",
@@ -109,6 +136,7 @@ __all__ = [
     "State",
     "Status",
     "StoreError",
+    "Stratum",
     "Tally",
     "Theme",
     "ThemePart",

@@ -65,6 +65,10 @@ class Impact(Record):
     proposals: tuple[Proposal, ...] = ()
     """To take apart the merges that no longer stand, and to review the beliefs that are withheld."""
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.events or self.rejects or self.concepts or self.beliefs)
+
 
 class Source(Record):
     name: str

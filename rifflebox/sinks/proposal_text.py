@@ -1,6 +1,6 @@
 """Proposals and themes for the terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from rich.console import Console
 
@@ -9,9 +9,9 @@ from rifflebox.schemas.digest import Theme
 from rifflebox.schemas.records import Proposal, ProposalDetail
 from rifflebox.schemas.vocabulary import Action
 from rifflebox.sinks.record_text import print_evidence, print_facts
-from rifflebox.sinks.terminal import table, visible
+from rifflebox.sinks.terminal import one_line, table, visible
 
-_CONCEPTS_UNDER_A_THEME = 5
+_CONCEPTS_UNDER_A_THEME, _STATEMENT = 5, 160
 
 
 def print_proposals(console: Console, proposals: Sequence[Proposal]) -> None:
@@ -51,6 +51,7 @@ def print_themes(console: Console, themes: Sequence[Theme], *, everything: bool)
 
 def _sentence(proposal: Proposal) -> str:
     concept, target = (ref and f"{ref} “{proposal.labels.get(ref, '')}”" for ref in (proposal.concept, proposal.target))
+    belief, successor = (ref and _named(ref, proposal.labels) for ref in (proposal.belief, proposal.successor))
     spans = counted(proposal.spans, "span")
     new = target or "a new concept" + (f" “{proposal.label}”" if proposal.label else "")
     return {
@@ -62,5 +63,12 @@ def _sentence(proposal: Proposal) -> str:
         Action.MOVE: f"move {spans}" + f" from {concept}" * bool(concept) + f" to {target}" * bool(target),
         Action.BOILERPLATE: f"treat {concept} as boilerplate",
         Action.TOPICAL: f"treat {concept} as a topic again",
+        Action.BELIEVE: f"believe {belief}",
+        Action.RETRACT: f"retract {belief}",
+        Action.SUPERSEDE: f"supersede {belief} by {successor}",
         Action.RENAME: f"rename {proposal.concept} to “{proposal.label}”",
     }.get(proposal.action, f"{proposal.action} {concept or target}")
+
+
+def _named(belief: str, labels: Mapping[str, str]) -> str:
+    return f"{belief} “{one_line(labels[belief], _STATEMENT)}”" if labels.get(belief) else belief

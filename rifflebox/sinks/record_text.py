@@ -6,7 +6,7 @@ from itertools import groupby
 from rich.console import Console
 from rich.text import Text
 
-from rifflebox.insights.wording import counted
+from rifflebox.insights.wording import counted, old
 from rifflebox.schemas.records import (
     Commit,
     Concept,
@@ -38,7 +38,7 @@ _RULES = {
     "second-look": "matched on a second look",
     "no-agreement": "too few say the same",
     "retracted": "its concept was retracted",
-    "archived": "its concept was archived",
+    "dissolved": "its concept was dissolved",
     "promoted": "made a concept with other residuals",
     "split": "split off from another concept",
     "merged": "its concept was merged into this one",
@@ -49,11 +49,11 @@ _RULES = {
 
 
 def print_concepts(console: Console, concepts: Sequence[Concept]) -> None:
-    grid = table("id", ">voices", "kind", "state", "last seen", "label*")
+    grid = table("id", ">voices", "kind", "state", "last seen", ">age", "label*")
     for each in concepts:
-        seen = moment(each.last_seen)[:10]
+        seen, age = moment(each.last_seen)[:10], "" if each.age_days is None else f"{each.age_days:,.0f} d"
         label = visible(each.label) + "".join(f" ({mark})" for mark in _marks(each))
-        grid.add_row(each.id, f"{each.support:,}", each.kind, each.state, seen, label)
+        grid.add_row(each.id, f"{each.support:,}", each.kind, each.state, seen, age, label)
     console.print(grid if concepts else "No concepts yet: one is added when several voices agree.")
 
 
@@ -101,6 +101,9 @@ def print_concept(console: Console, detail: ConceptDetail) -> None:
         state=f"{concept.state} {concept.kind}, revision {concept.revision}, confidence {concept.confidence:.2f}",
         support=f"{counted(concept.support, 'independent voice')} in {counted(concept.messages, 'message')}",
         seen=f"{moment(concept.first_seen)} to {moment(concept.last_seen)}" if concept.first_seen else None,
+        age=None
+        if concept.age_days is None
+        else f"its latest message is {old(concept.age_days)}; decayed by age, its support is {concept.weight:,g}",
         sides=f"{concept.in_favour:,} for, {concept.against:,} against"
         if concept.in_favour or concept.against
         else None,
@@ -110,7 +113,7 @@ def print_concept(console: Console, detail: ConceptDetail) -> None:
         also_known_as="\n".join(concept.aliases),
         named_from=detail.named_from,
         added=f"in {detail.added_by.id}, " + _ADDED.get(detail.added_by.cause, "because several voices agreed"),
-        producer=_producer(detail.producer),
+        producer=named_producer(detail.producer),
     )
     print_evidence(console, detail.evidence, "evidence, latest first")
     print_evidence(console, detail.other_side, "the smaller side")
@@ -146,7 +149,7 @@ def print_event(console: Console, detail: EventDetail) -> None:
         findings="\n".join(_finding(each, event) for each in event.findings),
         campaign=event.campaign,
         decisions="\n".join(map(_decision, detail.decisions)),
-        producer=_producer(detail.producer),
+        producer=named_producer(detail.producer),
     )
     if event.status == Status.ERASED:
         return
@@ -175,12 +178,13 @@ def print_diff(console: Console, diff: Diff, limit: int | None) -> None:
         about=commit.about,
         note=commit.note,
         hash=f"{commit.hash[:16]}, after {commit.previous_hash[:16]}",
-        producer=_producer(commit.producer),
+        producer=named_producer(commit.producer),
         quarantined=" ".join(diff.quarantined),
         retracted=" ".join(diff.retracted),
         erased=" ".join(diff.erased),
         failed=" ".join(diff.failed),
         replaced=" ".join(diff.replaced),
+        beliefs=" ".join(diff.beliefs),
     )
     for (op, target), group in groupby(sorted(diff.operations, key=_heading), _heading):
         operations = list(group)
@@ -257,5 +261,5 @@ def _score(span: Span) -> str:
     return "" if span.score is None else f"{span.score:.2f}"
 
 
-def _producer(producer: Producer) -> str:
+def named_producer(producer: Producer) -> str:
     return f"rifflebox {producer.rifflebox}, {producer.model}, {producer.detectors}, policy {producer.policy}"

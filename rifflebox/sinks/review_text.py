@@ -9,6 +9,7 @@ from rifflebox.insights.wording import counted
 from rifflebox.schemas.records import Event, Finding
 from rifflebox.schemas.responses import ConceptChange, Impact, Scan, Source, Tally, Training
 from rifflebox.schemas.vocabulary import ENDED, HOLDS, Status, Verdict
+from rifflebox.sinks.belief_text import print_belief_changes
 from rifflebox.sinks.proposal_text import print_sentences
 from rifflebox.sinks.record_text import HELD_FOR, print_facts
 from rifflebox.sinks.terminal import moment, one_line, table, visible
@@ -88,7 +89,7 @@ def scan_summary(verdicts: Mapping[Verdict | None, int]) -> str:
 
 
 def print_impact(console: Console, impact: Impact) -> None:
-    if not (impact.events or impact.rejects or impact.concepts):
+    if impact.is_empty:
         console.print(visible(f"Nothing to change ({impact.about})."))
         return
     messages = sum(impact.before.values())
@@ -127,6 +128,7 @@ def print_impact(console: Console, impact: Impact) -> None:
         console.print(grid)
         if len(impact.concepts) > _CONCEPTS_SHOWN:
             console.print(f"And {len(impact.concepts) - _CONCEPTS_SHOWN:,} more: pass --format json.", style="dim")
+    print_belief_changes(console, impact.beliefs)
     if impact.commit:
         print_sentences(console, impact.proposals)
 

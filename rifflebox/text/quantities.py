@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from rifflebox.text.words import plain, term
 
+
 def _listed(text: str) -> list[str]:
     return text.split()
 

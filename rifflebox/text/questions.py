@@ -9,7 +9,8 @@ _ASKING = r"""
     \b(?:how\ (?:many|much|often|common|widespread|big|frequent(?:ly)?|popular)
     |(?:roughly|officially|currently|exactly|tell\ me|show\ me)
     |(?:any|some)(?:one|body)
-    |(?:our\ |the\ |many\ |any\ |a\ )?(?:customers?|users?|reviewers?|people|folks|posters?|clients?)(?!'s|\ support|\ service)
+    |(?:our\ |the\ |many\ |any\ |a\ )?(?:customers?|users?|reviewers?|people|folks|posters?|clients?)
+        (?!'s|\ support|\ service)
     |(?:say|says|said|saying|think|thinks|feel|feels|talk|talking)(?:\ (?:about|of|that))?
     |(?:complain(?:s|ed|ing|ts?)?|report(?:s|ed|ing)|feedback|comments|mention(?:s|ed|ing)?|opinions?)
         (?:\ (?:about|of|on|that|with))?

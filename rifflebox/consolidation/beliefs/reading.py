@@ -49,16 +49,16 @@ def all_beliefs(tx: Transaction) -> list[Belief]:
     return sorted(found, key=lambda each: (each.subject is None, (each.subject or "").casefold()))
 
 
-def contradictions(tx: Transaction, among: Mapping[str, Belief]) -> tuple[list[Drift], set[int]]:
-    """What was said against these beliefs while each held, the latest first; and every event that differs from one.
+def contradictions(tx: Transaction, among: Mapping[str, Belief]) -> tuple[list[Drift], dict[int, set[str]]]:
+    """What was said against these beliefs while each held, the latest first; and those that each event differs from.
 
     A message that is itself the basis of one of them is no drift.
     """
     own = {ref for each in among.values() if each.made == "stated" for ref in each.basis}
-    drift, differing = [], set()
+    drift, differing = [], defaultdict(set)
     for each in relations.attested(tx, drift=True):
         if (belief := among.get(each.row.target or "")) and each.row.source not in own:
-            differing.add(each.row.event_id)
+            differing[each.row.event_id].add(belief.id)
             if belief.valid_from <= each.time and not (belief.valid_until and belief.valid_until <= each.time):
                 ref, how = event_ref(each.row.event_id), cast(Difference, each.row.detail)
                 quote = Quote(event=each.own_id, ref=ref, text=readable(each.words), time=each.said)

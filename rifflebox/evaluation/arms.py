@@ -1,0 +1,84 @@
+"""Put the same tasks, with the same budget, to raw search, to the consolidated store, and to `ask`."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Literal, get_args
+
+from rifflebox.consolidation.beliefs.reading import all_beliefs
+from rifflebox.evaluation.judging import fault_in, holds_the_answer
+from rifflebox.evaluation.raw import RawSearch
+from rifflebox.insights.answering import Answerer
+from rifflebox.insights.view import STANDS
+from rifflebox.schemas.answers import Answer
+from rifflebox.schemas.base import concept_ref, ref_number
+from rifflebox.schemas.evaluation import Arm, Attempt, Consequence, Evaluation, QuestionClass, Score, Task
+from rifflebox.sinks.context import findings_for, fitted, to_context, tokens
+
+
+def attempts(answerer: Answerer, tasks: Sequence[Task], budget: int) -> Iterator[Attempt]:
+    """The tasks must share the answerer's valid time."""
+    view = answerer.corpus.view
+    members = defaultdict(set)
+    for concept, own_id in view.links.select("concept", "own_id").iter_rows():
+        members[concept_ref(concept)].add(own_id)
+    stored, own_ids = set(view.events.filter(STANDS)["own_id"]), dict(view.events.select("event", "own_id").iter_rows())
+    believed = (own_ids.get(ref_number(ref)) for each in all_beliefs(view.tx) if not each.lapse for ref in each.basis)
+    arms: dict[Arm, tuple[Callable[[str, int], Answer], set[str]]] = {
+        "raw": (RawSearch(answerer).answer, stored),
+        "store": (partial(answerer.answer, with_messages=False), set(filter(None, believed)).union(*members.values())),
+        "ask": (answerer.answer, stored),
+    }
+    for task in tasks:
+        for arm, (ask, held) in arms.items():
+            started = time.perf_counter()
+            whole = ask(task.question, findings_for(budget))
+            answer = fitted(whole, budget)
+            seconds, fault = time.perf_counter() - started, fault_in(answer, task)
+            is_in_a_concept = any(members[each.concept.id].intersection(task.evidence) for each in whole.concepts)
+            yield Attempt(
+                task=task.id,
+                kind=task.kind,
+                arm=arm,
+                held=not held.isdisjoint(task.evidence) if task.evidence else None,
+                found=is_in_a_concept or holds_the_answer(whole, task) if task.evidence else None,
+                passed=not fault,
+                wrong=task.consequence if fault and fault.is_a_claim else None,
+                why=fault and fault.why,
+                tokens=tokens(to_context(answer)),
+                seconds=round(seconds, 3),
+            )
+
+
+def summed(made: Sequence[Attempt], budget: int, unknown: Sequence[str]) -> Evaluation:
+    kinds: list[QuestionClass] = [kind for kind in get_args(QuestionClass) if any(each.kind == kind for each in made)]
+    rows: list[QuestionClass | Literal["all"]] = [*kinds, "all"]
+    scores = {
+        (kind, arm): _score(kind, arm, [each for each in made if each.arm == arm and kind in (each.kind, "all")])
+        for kind in rows
+        for arm in get_args(Arm)
+    }
+    return Evaluation(
+        budget=budget,
+        scores=tuple(scores.values()),
+        store_loses=tuple(kind for kind in kinds if scores[kind, "store"].passed < scores[kind, "raw"].passed),
+        attempts=tuple(made),
+        unknown=tuple(unknown),
+    )
+
+
+def _score(kind: QuestionClass | Literal["all"], arm: Arm, made: Sequence[Attempt]) -> Score:
+    wrong = Counter(each.wrong for each in made)
+    return Score(
+        kind=kind,
+        arm=arm,
+        tasks=len(made),
+        with_evidence=sum(each.held is not None for each in made),
+        held=sum(bool(each.held) for each in made),
+        found=sum(bool(each.found) for each in made),
+        passed=sum(each.passed for each in made),
+        wrong={each: wrong[each] for each in get_args(Consequence)},
+        tokens=round(sum(each.tokens for each in made) / len(made)),
+        seconds=round(sum(each.seconds for each in made) / len(made), 3),
+    )

@@ -1,0 +1,52 @@
+"""Reading a file of tasks."""
+
+import json
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from rifflebox.schemas.errors import InputError
+from rifflebox.schemas.evaluation import Task
+from rifflebox.schemas.limits import DOCUMENT_BYTES, TASKS
+from rifflebox.streams.times import parse_time
+
+
+def read_tasks(path: Path) -> list[Task]:
+    """JSON Lines. One bad line refuses the file, since a score over some of the tasks would mislead."""
+    try:
+        with path.open("rb") as file:
+            raw = file.read(DOCUMENT_BYTES + 1)
+        lines = [
+            (at, line) for at, line in enumerate(raw.decode(json.detect_encoding(raw)).split("\n"), 1) if line.strip()
+        ]
+    except OSError as error:
+        raise InputError(f"Cannot read the tasks {path} ({error.strerror}). Check the path.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"The tasks {path} are not UTF-8. Save them as UTF-8 JSON Lines.") from error
+    if not 0 < len(lines) <= TASKS or len(raw) > DOCUMENT_BYTES:
+        raise InputError(f"Give 1 to {TASKS:,} tasks, one JSON object a line, in at most {DOCUMENT_BYTES >> 20} MiB.")
+    tasks: dict[str, Task] = {}
+    for number, line in lines:
+        try:
+            task = _task(line, number)
+            if tasks.setdefault(task.id, task) is not task:
+                raise ValueError(f"the id {task.id[:40]!r} is used twice")
+        except ValidationError as error:
+            problem = error.errors()[0]
+            cause = "".join(f"`{key}`: " for key in problem["loc"][:1]) + problem["msg"].removeprefix("Value error, ")
+            raise InputError(f"Cannot use {path} line {number}: {cause}.") from error
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"Cannot use {path} line {number}: {error}.") from error
+    return list(tasks.values())
+
+
+def _task(line: str, number: int) -> Task:
+    try:
+        fields = json.loads(line)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"it is not JSON ({error.msg}); write one object a line") from error
+    if not isinstance(fields, dict):
+        raise ValueError("it is not an object")
+    if (given := fields.get("valid_at")) and not (fields := fields | {"valid_at": parse_time(str(given))})["valid_at"]:
+        raise ValueError("cannot read `valid_at`; write it like 2024-01-31")
+    return Task.model_validate({"id": f"line {number}"} | fields)

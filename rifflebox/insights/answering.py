@@ -1,0 +1,124 @@
+"""Answer a question from beliefs, then concepts, then the messages that no concept covers."""
+
+from functools import cached_property
+from itertools import islice
+
+import polars as pl
+
+from rifflebox.consolidation.ageing import aged_concepts
+from rifflebox.detectors import owned
+from rifflebox.insights import sides
+from rifflebox.insights.believed import Believed
+from rifflebox.insights.quoting import Quoting
+from rifflebox.insights.search import Corpus, least_score
+from rifflebox.insights.view import View
+from rifflebox.ledger.ages import scope_time
+from rifflebox.ledger.transaction import Transaction
+from rifflebox.schemas.answers import Answer, FoundConcept, Owner
+from rifflebox.schemas.base import commit_ref, ref_number
+from rifflebox.schemas.digest import Side
+from rifflebox.schemas.policy import Policy
+from rifflebox.schemas.records import Concept, Quote
+from rifflebox.schemas.vocabulary import Kind
+from rifflebox.text.embed import Encoder
+
+# A concept is about the question when its spans are, on average.
+_LEAST_MEAN, _BELOW_THE_BEST_CONCEPT, _BELOW_THE_BEST_SPAN = 0.36, 0.1, 0.3
+# A message outside those concepts is counted with them only when it is this near the best.
+_SURELY = 0.15
+_CITATIONS, _FROM_ONE_CONCEPT = 3, 2
+
+
+class Answerer:
+    """It reads the scope once, and answers any number of questions while its transaction is open."""
+
+    def __init__(self, tx: Transaction, policy: Policy, encoder: Encoder) -> None:
+        self._tx, self._policy = tx, policy
+        self._view = View.load(tx, policy.digest, None, None, 0)
+        self.corpus, self._believed = Corpus(self._view, encoder), Believed(tx, encoder)
+        self.quoting = Quoting(self.corpus, scope_time(tx))
+
+    def answer(self, question: str, limit: int, *, with_messages: bool = True) -> Answer:
+        """`limit` is for each of beliefs, concepts and messages."""
+        known_at = None if self._tx.horizon is None else commit_ref(self._tx.horizon)
+        empty = Answer(question=question, valid_at=self._tx.valid_at, known_at=known_at, clock=self.quoting.now)
+        if fact := owned.asked_for(question, self._policy.owned_facts):
+            given = self._policy.owned_facts.get(fact)
+            return empty.model_copy(update={"owner": Owner(fact=fact, system=given.system if given else None)})
+        query, spans = self.corpus.search(question)
+        best = spans.unique("event", keep="first", maintain_order=True)
+        spoken_for = pl.col("event").is_in(list(self._believed.spoken_for))
+        differing = dict(best.filter(spoken_for).select("event", "score").iter_rows())
+        believed = self._believed.scores(query, differing)
+        top = max([*best["score"].head(1), *believed.values()], default=0)
+        least = least_score(top)
+        about = self._concepts_about(spans, top, least)
+        covered = spans.filter(pl.col("concept").is_in(list(about)))
+        loose = best.filter(pl.col("score") >= least, ~spoken_for, ~pl.col("event").is_in(covered["event"].implode()))
+        loose = (loose if with_messages else loose.clear()).with_columns(qualifies=self._qualifies())
+        is_among_the_first = pl.col("concept").is_null() | (pl.int_range(pl.len()).over("concept") < _FROM_ONE_CONCEPT)
+        messages = list(islice(self.quoting.messages(loose.filter(~pl.col("qualifies"), is_among_the_first)), limit))
+        listed = about | dict(
+            loose.head(_CITATIONS).filter("qualifies").select("concept", "score").reverse().iter_rows()
+        )
+        concepts = [self._concept(key, listed[key], spans.filter(~spoken_for)) for key in islice(listed, limit)]
+        counted = covered.filter(~pl.col("opposite"))["event"].n_unique()
+        found = {
+            "beliefs": tuple(islice(self._believed.found(query, believed, differing, least), limit)),
+            "concepts": tuple(concepts),
+            "messages": tuple(messages),
+            "matching": counted + max(len(loose.filter(pl.col("score") >= top - _SURELY)), bool(messages)),
+        }
+        return empty.model_copy(update=found)
+
+    def _concepts_about(self, spans: pl.DataFrame, top: float, least: float) -> dict[int, float]:
+        """With each one's score, the best first."""
+        own = spans.filter(pl.col("concept").is_not_null(), ~pl.col("boilerplate"))
+        own = own.group_by("concept").agg(mean=pl.col("score").mean().round(4), score=pl.col("score").max())
+        enough = (pl.col("mean").max() - _BELOW_THE_BEST_CONCEPT).clip(max(_LEAST_MEAN, top - _BELOW_THE_BEST_SPAN))
+        own = own.filter(pl.col("score") >= least, pl.col("concept").is_in(list(self._concepts)))
+        own = own.filter(pl.col("mean") >= enough).sort("mean", "concept", descending=[True, False])
+        return dict(own.select("concept", "score").iter_rows())
+
+    def _qualifies(self) -> pl.Expr:
+        """A message that corrects its concept, or takes the other side, is returned only with that concept."""
+        differs = pl.col("opposite") | pl.col("event").is_in(self._corrected["event"].implode())
+        return (differs & pl.col("concept").is_in(list(self._concepts)) & ~pl.col("boilerplate")).fill_null(False)
+
+    def _concept(self, key: int, score: float, spans: pl.DataFrame) -> FoundConcept:
+        concept, own = self._concepts[key], spans.filter(pl.col("concept") == key)
+        corrects = pl.col("event").is_in(self._corrected["event"].implode()) & (concept.kind != Kind.PRAISE)
+        agreeing = own.filter(~pl.col("opposite"), ~corrects)
+        linked = self._view.links.filter(pl.col("concept") == key, pl.col("event").is_in(own["event"].implode()))
+        minority = sides.minority(self._view, linked, key, concept.kind)
+        corrections = sides.corrections(linked.filter(corrects).unique("event"), self._corrected)
+        if (best := own.head(1)).filter("opposite").height:
+            minority = _led_by(minority, self._quotes(best), own.filter("opposite")["event"].n_unique())
+        elif best.filter(corrects).height:
+            corrections = _led_by(corrections, self._quotes(best), 1)
+        return FoundConcept(
+            score=round(score, 3),
+            concept=concept,
+            citations=self._quotes(agreeing),
+            minority=minority,
+            corrections=corrections,
+        )
+
+    def _quotes(self, hits: pl.DataFrame) -> tuple[Quote, ...]:
+        found = self.quoting.messages(hits.unique("event", keep="first", maintain_order=True))
+        return tuple(each.quote for each in islice(found, _CITATIONS))
+
+    @cached_property
+    def _concepts(self) -> dict[int, Concept]:
+        return {ref_number(each.id): each for each in aged_concepts(self._tx, self._policy, list(self._view.concepts))}
+
+    @cached_property
+    def _corrected(self) -> pl.DataFrame:
+        return sides.corrections_in(self._view)
+
+
+def _led_by(side: Side | None, quotes: tuple[Quote, ...], voices: int) -> Side | None:
+    if not quotes:
+        return side
+    others = [each for each in side.quotes if each.ref != quotes[0].ref] if side else []
+    return Side(voices=side.voices if side else voices, quotes=(*quotes, *others)[:_CITATIONS])
