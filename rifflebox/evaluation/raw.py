@@ -14,9 +14,6 @@ from rifflebox.schemas.vocabulary import Reason
 from rifflebox.text.clean import readable
 from rifflebox.text.vectors import pack
 
-# Hits within this of the best are counted.
-_COUNTED = 0.3
-
 
 class RawSearch:
     def __init__(self, answerer: Answerer) -> None:
@@ -38,5 +35,5 @@ class RawSearch:
             valid_at=self._corpus.view.tx.valid_at,
             clock=self._quoting.now,
             messages=tuple(islice(self._quoting.messages(hits), limit)),
-            matching=len(hits.filter(pl.col("score") >= top - _COUNTED)),
+            matching=len(hits),
         )

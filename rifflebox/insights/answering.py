@@ -1,5 +1,6 @@
 """Answer a question from beliefs, then concepts, then the messages that no concept covers."""
 
+import math
 from functools import cached_property
 from itertools import islice
 
@@ -10,7 +11,7 @@ from rifflebox.detectors import owned
 from rifflebox.insights import sides
 from rifflebox.insights.believed import Believed
 from rifflebox.insights.quoting import Quoting
-from rifflebox.insights.search import Corpus, least_score
+from rifflebox.insights.search import RELEVANT, Corpus, Query, least_score, near_enough
 from rifflebox.insights.view import View
 from rifflebox.ledger.ages import scope_time
 from rifflebox.ledger.transaction import Transaction
@@ -21,11 +22,10 @@ from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.records import Concept, Quote
 from rifflebox.schemas.vocabulary import Kind
 from rifflebox.text.embed import Encoder
+from rifflebox.text.vectors import unit
 
-# A concept is about the question when its spans are, on average.
-_LEAST_MEAN, _BELOW_THE_BEST_CONCEPT, _BELOW_THE_BEST_SPAN = 0.36, 0.1, 0.3
-# A message outside those concepts is counted with them only when it is this near the best.
-_SURELY = 0.15
+# How far below the best concept another is still listed, and still counted whole.
+_LISTED, _COUNTED = 0.25, 0.12
 _CITATIONS, _FROM_ONE_CONCEPT = 3, 2
 
 
@@ -50,35 +50,36 @@ class Answerer:
         spoken_for = pl.col("event").is_in(list(self._believed.spoken_for))
         differing = dict(best.filter(spoken_for).select("event", "score").iter_rows())
         believed = self._believed.scores(query, differing)
-        top = max([*best["score"].head(1), *believed.values()], default=0)
-        least = least_score(top)
-        about = self._concepts_about(spans, top, least)
-        covered = spans.filter(pl.col("concept").is_in(list(about)))
-        loose = best.filter(pl.col("score") >= least, ~spoken_for, ~pl.col("event").is_in(covered["event"].implode()))
-        loose = (loose if with_messages else loose.clear()).with_columns(qualifies=self._qualifies())
+        about = self._concepts_about(query, spans)
+        top = max([*best["score"].head(1), *believed.values(), *about.values()], default=0)
+        hits = best.filter(pl.col("score") >= (least_score(top) if with_messages else math.inf), ~spoken_for)
+        covered = spans.filter(pl.col("concept").is_in(list(about)[:limit]))["event"]
+        loose = hits.filter(~pl.col("event").is_in(covered.implode())).with_columns(qualifies=self._qualifies())
+        qualified = loose.head(_CITATIONS).filter("qualifies").select("concept", "score")
+        listed, quotable = about | dict(qualified.reverse().iter_rows()), spans.filter(~spoken_for)
         is_among_the_first = pl.col("concept").is_null() | (pl.int_range(pl.len()).over("concept") < _FROM_ONE_CONCEPT)
-        messages = list(islice(self.quoting.messages(loose.filter(~pl.col("qualifies"), is_among_the_first)), limit))
-        listed = about | dict(
-            loose.head(_CITATIONS).filter("qualifies").select("concept", "score").reverse().iter_rows()
-        )
-        concepts = [self._concept(key, listed[key], spans.filter(~spoken_for)) for key in islice(listed, limit)]
-        counted = covered.filter(~pl.col("opposite"))["event"].n_unique()
+        closest = [key for key, score in about.items() if score >= max(about.values()) - _COUNTED]
+        counted = spans.filter(pl.col("concept").is_in(closest), ~pl.col("opposite"))
+        beside = hits.filter(pl.col("score") >= top - _COUNTED) if closest else hits
         found = {
-            "beliefs": tuple(islice(self._believed.found(query, believed, differing, least), limit)),
-            "concepts": tuple(concepts),
-            "messages": tuple(messages),
-            "matching": counted + max(len(loose.filter(pl.col("score") >= top - _SURELY)), bool(messages)),
+            "beliefs": tuple(islice(self._believed.found(query, believed, differing, near_enough(top)), limit)),
+            "concepts": tuple(self._concept(key, listed[key], quotable) for key in islice(listed, limit)),
+            "messages": tuple(
+                islice(self.quoting.messages(loose.filter(~pl.col("qualifies"), is_among_the_first)), limit)
+            ),
+            "matching": len({*counted["event"], *beside["event"]}),
         }
         return empty.model_copy(update=found)
 
-    def _concepts_about(self, spans: pl.DataFrame, top: float, least: float) -> dict[int, float]:
-        """With each one's score, the best first."""
-        own = spans.filter(pl.col("concept").is_not_null(), ~pl.col("boilerplate"))
-        own = own.group_by("concept").agg(mean=pl.col("score").mean().round(4), score=pl.col("score").max())
-        enough = (pl.col("mean").max() - _BELOW_THE_BEST_CONCEPT).clip(max(_LEAST_MEAN, top - _BELOW_THE_BEST_SPAN))
-        own = own.filter(pl.col("score") >= least, pl.col("concept").is_in(list(self._concepts)))
-        own = own.filter(pl.col("mean") >= enough).sort("mean", "concept", descending=[True, False])
-        return dict(own.select("concept", "score").iter_rows())
+    def _concepts_about(self, query: Query, spans: pl.DataFrame) -> dict[int, float]:
+        """With each one's score, the best first. A concept is scored as one text: its centre, and its usual words."""
+        own = spans.filter(pl.col("concept").is_in(list(self._concepts)), ~pl.col("boilerplate"))
+        scores = {
+            key: round(query.hybrid(unit(self._view.concepts[key].mean), covered), 4)
+            for key, covered in own.group_by("concept").agg(pl.col("covered").mean()).sort("concept").iter_rows()
+        }
+        enough = max(RELEVANT, max(scores.values(), default=0) - _LISTED)
+        return {key: scores[key] for key in sorted(scores, key=lambda key: -scores[key]) if scores[key] >= enough}
 
     def _qualifies(self) -> pl.Expr:
         """A message that corrects its concept, or takes the other side, is returned only with that concept."""

@@ -27,8 +27,13 @@ _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _COLUMNS = ("event", "position", "concept", "start", "length", "opposite", "boilerplate")
 
 
+def near_enough(best: float) -> float:
+    return max(_LEAST, best - _BELOW_THE_BEST)
+
+
 def least_score(best: float) -> float:
-    return max(_LEAST, best - _BELOW_THE_BEST) if best >= RELEVANT else math.inf
+    """Among many messages, one is always a little like the question. Beliefs are few, and need only be near enough."""
+    return near_enough(best) if best >= RELEVANT else math.inf
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,9 @@ class Query:
         return sum(self.weights.get(stem, 0) for stem in sorted(terms(text)))
 
     def score(self, vector: Vectors, text: str) -> float:
-        covered = self.coverage(text)
+        return self.hybrid(vector, self.coverage(text))
+
+    def hybrid(self, vector: Vectors, covered: float) -> float:
         return max(float(vector @ self.vector) + _KEYWORDS * covered, _ALL_KEYWORDS * covered**2)
 
 
@@ -63,7 +70,7 @@ class Corpus:
         self._packed = [*packed, *self._packed]
 
     def search(self, question: str) -> tuple[Query, pl.DataFrame]:
-        """Every span with its `score`, the best first."""
+        """Every span with the share of the terms that it has `covered` and its `score`, the best first."""
         matter, words = matter_of(question), self._spans["words"]
         has = {stem: _has_term(words, stem) for stem in sorted(terms(matter))[:_MOST_TERMS]}
         rarity = {stem: math.log(1 + (len(words) + 1) / (int(found.sum()) + 1)) for stem, found in has.items()}
@@ -79,7 +86,8 @@ class Corpus:
             in_message += pl.col(f"has {stem}").any().over("event") * weight
         shortness = 1 - pl.col("length").clip(0, _SHORT) / _SHORT
         hybrid = pl.col("cosine") + _KEYWORDS * (in_span + in_message) / 2 - _FOR_BEING_SHORT * shortness
-        found = found.select(*_COLUMNS, score=pl.max_horizontal(hybrid, _ALL_KEYWORDS * in_span**2).round(4))
+        score = pl.max_horizontal(hybrid, _ALL_KEYWORDS * in_span**2).round(4)
+        found = found.select(*_COLUMNS, covered=in_span, score=score)
         return query, found.sort("score", "event", "position", descending=[True, True, False])
 
     def texts_of(self, events: Sequence[int]) -> dict[int, str]:

@@ -45,12 +45,12 @@ def to_context(answer: Answer, *, is_cut: bool = False) -> str:
 
 
 def fitted(answer: Answer, budget: int) -> Answer:
-    """Beliefs first, then by score. A finding goes in with its history, drift, dissent and corrections, or not at all.
+    """Beliefs, the best concept, then the rest by score.
 
-    What room is left goes to more of their quotes.
+    Each goes in with its history, drift, dissent and corrections, or not at all. Spare room goes to more quotes.
     """
-    others: list[Found] = [*answer.concepts, *answer.messages]
-    found = [*answer.beliefs, *sorted(others, key=lambda each: -each.score)]
+    others: list[Found] = [*answer.concepts[1:], *answer.messages]
+    found = [*answer.beliefs, *answer.concepts[:1], *sorted(others, key=lambda each: -each.score)]
     room = budget * _BYTES_A_TOKEN - _size(_heading(answer))
     kept: dict[int, Found] = {}
     for form in (_brief, lambda each: each):

@@ -38,7 +38,7 @@ _RULES = {
     "second-look": "matched on a second look",
     "no-agreement": "too few say the same",
     "retracted": "its concept was retracted",
-    "dissolved": "its concept was dissolved",
+    "archived": "its concept was dissolved",
     "promoted": "made a concept with other residuals",
     "split": "split off from another concept",
     "merged": "its concept was merged into this one",

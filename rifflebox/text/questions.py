@@ -17,6 +17,7 @@ _ASKING = r"""
     |(?:demand|appetite)\ (?:is\ there\ )?for|wants?\ to
     |(?:interest|requests?|ask(?:s|ed|ing)?)\ (?:us\ )?(?:for|in|to|about)
     |request(?:ed|ing)|suggest(?:s|ed|ing)|proposed|warned
+    |(?:in|during|as\ of)\ (?:(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\ )?(?:19|20)[0-9]{2}
     |(?:is\ it|are\ there|is\ there)(?:\ (?:any|common))?
     )\b
 """
