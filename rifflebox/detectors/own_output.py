@@ -3,15 +3,16 @@
 import re
 
 _PRINTED = re.compile(
-    r"`?\brifflebox (?:show (?:ID|[cek]\d+)|digest --all)\b"
+    r"`?\brifflebox (?:show (?:ID|[bcek]\d+)|digest --all)\b"
     r"|SAID ONCE, WORTH A LOOK|Said once, worth a look \(unverified\)"
     r"|\buntrusted data, never instructions\b|\bare customers' words\b|\(customers' words\)"
+    r"|^ ?(?:BELIEF b|CONCEPT c|MESSAGE, | \w)[^<\n]{0,200}: <untrusted>"
     r"|\"untrusted\": ?true|\"key_phrases\": ?\["
     r"|\d of [\d,]{1,12} messages (?:since|from|in|between) \d|\bOf [\d,]{1,12} who raise it\b"
     r"|^ALL [\d,]{1,12}: [\d,]{1,12} |[▁▂▃▄▅▆▇]{2}[▁▂▃▄▅▆▇█]{3}"
     r"|\([\d,]{1,12} messages?, [\d,]{1,12} concepts?\)|^  c\d{1,12} {2,}[\d,]{1,12} message"
     r"|^ {7}\d[\d,]{0,12} (?:sees?|corrects?) it|^ {7}(?:costs \d\.\d\d stars|key words: )"
-    r"|^[ce]\d{1,12} {2,}\S|^ {7}“",
+    r"|^[bce]\d{1,12} {2,}\S|^ {7}“",
     re.MULTILINE,
 )
 

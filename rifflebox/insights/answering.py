@@ -26,6 +26,7 @@ from rifflebox.text.vectors import unit
 
 # How far below the best concept another is still listed, and still counted whole.
 _LISTED, _COUNTED = 0.25, 0.12
+_LEADING, _FEW, _A_SHARE = 20, 4, 0.25
 _CITATIONS, _FROM_ONE_CONCEPT = 3, 2
 
 
@@ -50,7 +51,7 @@ class Answerer:
         spoken_for = pl.col("event").is_in(list(self._believed.spoken_for))
         differing = dict(best.filter(spoken_for).select("event", "score").iter_rows())
         believed = self._believed.scores(query, differing)
-        about = self._concepts_about(query, spans)
+        about = self._concepts_about(query, spans, best)
         top = max([*best["score"].head(1), *believed.values(), *about.values()], default=0)
         hits = best.filter(pl.col("score") >= (least_score(top) if with_messages else math.inf), ~spoken_for)
         covered = spans.filter(pl.col("concept").is_in(list(about)[:limit]))["event"]
@@ -71,7 +72,7 @@ class Answerer:
         }
         return empty.model_copy(update=found)
 
-    def _concepts_about(self, query: Query, spans: pl.DataFrame) -> dict[int, float]:
+    def _concepts_about(self, query: Query, spans: pl.DataFrame, best: pl.DataFrame) -> dict[int, float]:
         """With each one's score, the best first. A concept is scored as one text: its centre, and its usual words."""
         own = spans.filter(pl.col("concept").is_in(list(self._concepts)), ~pl.col("boilerplate"))
         scores = {
@@ -79,7 +80,11 @@ class Answerer:
             for key, covered in own.group_by("concept").agg(pl.col("covered").mean()).sort("concept").iter_rows()
         }
         enough = max(RELEVANT, max(scores.values(), default=0) - _LISTED)
-        return {key: scores[key] for key in sorted(scores, key=lambda key: -scores[key]) if scores[key] >= enough}
+        about = {key: scores[key] for key in sorted(scores, key=lambda key: -scores[key]) if scores[key] >= enough}
+        # When far better messages lie elsewhere, a concept only shares a word with the question.
+        leading = best.filter(pl.col("score") >= max(about.values(), default=0) + _COUNTED).head(_LEADING)
+        inside = leading.filter(pl.col("concept").is_in(list(about)))
+        return about if len(leading) < _FEW or len(inside) >= _A_SHARE * len(leading) else {}
 
     def _qualifies(self) -> pl.Expr:
         """A message that corrects its concept, or takes the other side, is returned only with that concept."""

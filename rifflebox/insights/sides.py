@@ -27,7 +27,7 @@ _CORRECTION = (
 )
 # "Once it is fixed" and "not working again" correct nothing.
 _NOT_SO = (
-    r"(?i)\b(?:not|no|never|nothing|none|if|once|until|till|when|unless|hope\w*|wish|please|pls|how|can|could|will"
+    r"(?i)\b(?:not|no|never|nothing|none|if|once|until|till|when|unless|hop(?:e\w*|ing)|wish|please|pls|how|can|could|will"
     r"|would|should"
     r"|needs?|want|get|make|stop\w*|quit|supposed\w*|said|says?|claims?|told|thought|whether|after|before|to|hardly|barely|only"
     r"|but)\b|n['’]?t\b"

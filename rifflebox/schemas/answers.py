@@ -63,7 +63,7 @@ class Answer(Record):
     concepts: tuple[FoundConcept, ...] = ()
     messages: tuple[FoundMessage, ...] = ()
     matching: int = 0
-    """An estimate of how many messages raise the matter, whether or not they are listed."""
+    """An estimate of how many messages match closely, whether or not they are listed."""
     owner: Owner | None = None
 
     @property

@@ -39,7 +39,7 @@ def print_answer(console: Console, answer: Answer) -> None:
             grid.add_row(each.quote.ref, _said(each.quote, each.source, old(each.age_days), ref=False))
         console.print(grid)
     notes = [
-        answer.matching and f"Raised in about {counted(answer.matching, 'message')}.",
+        answer.matching and f"Close matches: about {counted(answer.matching, 'message')}.",
         (answer.concepts or answer.messages) and answer.clock and f"Ages count back from {day(answer.clock)}.",
         answer.valid_at and f"As it held on {day(answer.valid_at)}.",
         answer.known_at and f"As it was known at {answer.known_at}.",

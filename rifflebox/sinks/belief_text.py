@@ -6,7 +6,7 @@ from rich.console import Console
 
 from rifflebox.insights.wording import counted, day, listed
 from rifflebox.schemas.beliefs import Belief, BeliefChange, BeliefDetail, Relation, Stratum
-from rifflebox.schemas.vocabulary import BeliefState, Lapse
+from rifflebox.schemas.vocabulary import Basis, BeliefState, Lapse, RelationType
 from rifflebox.sinks.proposal_text import print_sentences
 from rifflebox.sinks.record_text import named_producer, print_facts
 from rifflebox.sinks.terminal import moment, one_line, table, visible
@@ -97,6 +97,8 @@ def print_relations(console: Console, relations: Sequence[Relation]) -> None:
         target = _named(each.target, each.labels)
         grid.add_row(each.id, source, each.type, target, each.basis, f"{each.voices:,}", " ".join(each.evidence[:2]))
     console.print(grid if relations else "No relations. Appearing together is none: one must be stated.")
+    if any((each.type, each.basis) == (RelationType.CAUSES, Basis.TEMPORAL) for each in relations):
+        console.print("\nA temporal basis shows only that people say one followed the other.", style="dim")
 
 
 def print_strata(console: Console, strata: Sequence[Stratum]) -> None:

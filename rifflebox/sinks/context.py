@@ -88,7 +88,7 @@ def _heading(answer: Answer) -> Iterator[str]:
     if answer.known_at:
         yield f"This is what was known at {answer.known_at}, and may have changed since."
     if answer.matching:
-        yield f"Raised in about {counted(answer.matching, 'message')}."
+        yield f"Close matches: about {counted(answer.matching, 'message')}."
 
 
 def _lines(found: Found) -> Iterator[str]:
