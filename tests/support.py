@@ -162,3 +162,8 @@ def grouping(box):
     for event in box.events():
         groups.setdefault(event.concepts[:1], set()).add(event.id)
     return {frozenset(group) for concept, group in groups.items() if concept}
+
+
+def as_published(concept):
+    """Age changes with no commit, so a topic does not carry it."""
+    return concept.model_dump(mode="json") | {"age_days": None, "weight": None}

@@ -173,7 +173,7 @@ def test_a_fact_that_another_system_owns_is_no_belief_and_the_complaint_still_co
     feed(box, messages([*facts, "Order 77120 has shipped. Every order ships within 2 days."]), "policies")
     assert in_force(box) == ["Every order ships within 2 days."]
     feed(box, messages([f"My order {n} still has not arrived" for n in range(51000, 51005)]))
-    assert concept_about(box, "order").support == 5
+    assert concept_about(box, "arrived").support == 5
     feed(box, [{"id": "t", "text": facts[0]}], "team")
     with pytest.raises(InputError, match="another system owns"):
         box.promote("t")

@@ -1,6 +1,8 @@
 """The docs cover what exists, and their examples work."""
 
 import re
+import shlex
+import subprocess
 from functools import reduce
 
 import pytest
@@ -44,6 +46,8 @@ COMMANDS = dict(commands(typer.main.get_command(app)))
 POLICY = Policy(
     screening={"rules": {"NAME": {"pattern": "x"}}},
     sources={"NAME": {}},
+    beliefs={"promoters": {"NAME": "staff"}},
+    owned_facts={"NAME": {"pattern": "x"}},
     topics={"NAME": {}},
     webhooks={"NAME": {"url_env": "URL"}},
 ).model_dump()
@@ -83,6 +87,17 @@ def test_the_example_policies_are_valid():
 def test_the_python_example_runs(capsys):
     exec(blocks("docs/python.md", "python")[0], {})
     assert "Login fails" in capsys.readouterr().out
+
+
+def test_the_refund_story_goes_as_it_is_told(any_store, cli, monkeypatch):
+    """On the page, "…" stands for any text."""
+    monkeypatch.setenv("RIFFLEBOX_STORE", any_store)
+    subprocess.run(["sh", "-e", "-c", blocks("docs/refund-story.md", "sh")[0]], check=True)
+    for step in "".join(blocks("docs/refund-story.md", "console")).split("$ rifflebox ")[1:]:
+        command, _, told = step.partition("\n")
+        done = cli(*shlex.split(command))
+        pattern = ".*".join(re.escape(" ".join(part.split())) for part in (told or "…").split("…"))
+        assert done.code == 0 and re.fullmatch(pattern, " ".join(done.out.split())), (command, done)
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)

@@ -22,9 +22,9 @@ SECRETS = ["xylophone", "quokka", "quetzal", "zeppelin", "wombat", "marmoset", "
 
 def everything_in(store):
     if "://" not in store:
-        return (
-            b"".join(path.read_bytes() for path in Path(store).rglob("*") if path.is_file()).decode("latin-1").lower()
-        )
+        # The index's files are large and nearly all zeros, which no word holds.
+        held = (path.read_bytes().replace(bytes(4_096), b"\0") for path in Path(store).rglob("*") if path.is_file())
+        return b"".join(held).decode("latin-1").lower()
     return str([sql(store, f"SELECT * FROM {name}") for name in tables.metadata.tables]).lower()
 
 
@@ -49,7 +49,8 @@ def test_after_an_erasure_the_words_are_nowhere_and_nobody_elses_data_has_change
     filled(box)
     box.admit([{"id": "z5", "author": "Zed Quincy", "text": "A pending marmoset"}])
     others = [event for event in box.events() if not event.id.startswith("z")]
-    assert all(word in everything_in(any_store) for word in SECRETS[:-1])
+    held = everything_in(any_store)
+    assert all(word in held for word in SECRETS[:-1])
     assert len(box.erase(author="Zed Quincy", dry_run=True).events) == 5 and "marmoset" in everything_in(any_store)
 
     impact = box.erase(author="Zed Quincy", note="Zed Quincy asked")
@@ -86,7 +87,8 @@ def test_the_old_file_does_not_bring_it_back(box, store, again):
     box.erase(author="Zed Quincy")
     admission = feed(box, *again(OWN))
     assert admission.admitted == 0 and list(admission.notes) == ["message has been erased, and is not taken in again"]
-    assert [word for word in SECRETS[:7] if word in everything_in(store)] == []
+    left = everything_in(store)
+    assert [word for word in SECRETS[:7] if word in left] == []
 
 
 def test_they_may_write_again_and_others_may_say_the_same(box):
@@ -126,7 +128,8 @@ def test_a_broken_row_keeps_a_pseudonym_for_its_author_and_is_erased_with_them(c
     assert "quincy" not in everything_in(store) and len(list(box.rejects(author="Zed Quincy"))) == 2
     assert "2 rejected rows" in cli("erase", "--author", "Zed Quincy", "--yes").out
     cli("run", "in.csv", "in.jsonl", "--source", "other")
-    assert not [word for word in SECRETS if word in everything_in(store)]
+    left = everything_in(store)
+    assert not [word for word in SECRETS if word in left]
 
 
 def test_surplus_commas_do_not_make_a_reject_lose_its_text(cli, box, tmp_path):

@@ -55,7 +55,7 @@ def test_killed_at_each_step_of_a_run_and_run_again_it_counts_every_message_once
     for step in [
         ("rifflebox.ledger.migrate", "upgrade", 1),
         ("rifflebox.ledger.inbox", "add_events", 1),
-        ("rifflebox.consolidation.consolidate", "commit_change", 1),
+        ("rifflebox.consolidation.consolidate", "commit_with_beliefs", 1),
         ("rifflebox.consolidation.edge_index:EdgeIndex", "_create", 1),
         ("rifflebox.consolidation.edge_index:EdgeIndex", "update", 2),
         ("rifflebox.streams.admit:Admitter", "admit", 1),

@@ -98,6 +98,6 @@ def check(box, clock, seed):
     assert box.verify().problems == ()
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(("any_store", "seed"), [("sqlite", 0), ("postgresql", 1)], indirect=["any_store"])
 def test_later_writes_leave_the_past_alone(any_box, clock, seed):
     check(any_box, clock, seed)

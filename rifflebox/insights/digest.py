@@ -42,16 +42,16 @@ def build_digest(
     shown, corrected = view.events.filter("shown"), sides.corrections_in(view)
     shifts = Shifts(view, has_start=since is not None)
     rises, falls = shifts.exceptions()
-    risen = {event for rise in rises for event in rise.events}
-    near = near_misses(view, risen)
     drifting = drift_items(view, until)
+    told = {event for each in (*rises, *drifting) for event in each.events}
+    near = near_misses(view, told)
     found = (
         *rises,
         *drifting,
         *segment_items(view, {ref_number(rise.concepts[0]) for rise in rises if rise.segment and rise.concepts}),
         *disputes(view),
         *sides.correction_items(view, corrected),
-        *outliers(view, risen.union(*(each.events for each in drifting))),
+        *outliers(view, told),
         *falls,
     )
     items = quieted(view, found, [Seen(**body) for body in bookmarks.of_kind(tx, Bookmark.SEEN).values()])

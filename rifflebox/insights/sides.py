@@ -32,6 +32,8 @@ _NOT_SO = (
     r"|needs?|want|get|make|stop\w*|quit|supposed\w*|said|says?|claims?|told|thought|whether|after|before|to|hardly|barely|only"
     r"|but)\b|n['’]?t\b"
 )
+# In "the crash when scanning is fixed", "when" sets no condition.
+_NAMES_THE_FAULT = r"(?i)\b(crash\w*|bugs?|errors?|issues?|problems?|glitch\w*|freez\w*) (?:when|after|before)\b"
 _TAKEN_BACK = r"(?i)\b(?:but|until|till|then|and then|for a (?:while|bit|day|few))\b|\?"
 # Stance is misread about this often, so a smaller share is no side.
 _MISREAD = 0.025
@@ -43,7 +45,8 @@ def corrections_in(view: View) -> pl.DataFrame:
     found = (
         view.texts.filter("shown").select("event", parts=pl.col("text").str.extract_groups(_CORRECTION)).unnest("parts")
     )
-    stands = ~pl.col("before").str.replace(r"(?i)^.*(?:\bbut\b|[:;,-])", "").str.contains(_NOT_SO)
+    clause = pl.col("before").str.replace(r"(?i)^.*(?:\bbut\b|[:;,-])", "")
+    stands = ~clause.str.replace_all(_NAMES_THE_FAULT, "${1}").str.contains(_NOT_SO)
     found = found.filter(pl.col("cue").is_not_null(), stands, ~pl.col("after").str.contains(_TAKEN_BACK))
     return found.select(
         "event", fixed=pl.col("fixed").is_not_null(), said=pl.concat_str("before", "cue", "after")

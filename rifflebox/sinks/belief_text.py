@@ -26,7 +26,9 @@ def held_for(belief: Belief) -> str:
 
 
 def standing(belief: Belief) -> str:
-    age = f" ({counted(int(belief.age_days or 0), 'day')})" * (belief.state == BeliefState.CURRENT)
+    age = f" ({counted(int(belief.age_days or 0), 'day')})" * (
+        belief.state == BeliefState.CURRENT and not belief.valid_until
+    )
     return f"{_state(belief)}, {held_for(belief)}{age}; {_origin(belief)}"
 
 

@@ -113,7 +113,9 @@ def _belief(found: FoundBelief) -> Iterator[str]:
         until = f" to {_date(other.valid_until)}" if other.valid_until else ""
         yield f"  {other.state}, not in force, {other.id} from {_date(other.valid_from)}{until}: {_beside(other)}"
     for each in found.drift:
-        yield f"  drift (1 of {found.drifting:,}), not accepted, {each.tier}, {_quote(each.quote)}"
+        yield f"  drift, not accepted, {each.tier}, {_quote(each.quote)}"
+    if more := found.drifting - len(found.drift):
+        yield f"  drift: {more:,} more"
 
 
 def _concept(found: FoundConcept) -> Iterator[str]:

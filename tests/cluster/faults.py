@@ -17,7 +17,7 @@ from tests.cluster.rig import Rig
 from tests.services import eventually
 from tests.services.kafka import Kafka
 from tests.services.postgres import Postgres
-from tests.support import in_a_process, sql
+from tests.support import as_published, in_a_process, sql
 
 FULL = ("kill", "kill", "add", "broker", "kill", "database", "kill", "both", "kill")
 SMALL = ("kill", "add", "both", "kill")
@@ -114,7 +114,7 @@ class Trial:
         self._say(verified.out.strip())
 
         gone = ("retracted", "archived")
-        live = {f"default/{each.id}": each.model_dump(mode="json") for each in concepts if each.state not in gone}
+        live = {f"default/{each.id}": as_published(each) for each in concepts if each.state not in gone}
         assert len(live) < len(concepts)
         assert {key: message["concept"] for key, message in self.rig.state("concepts").items()} == live
         for topic, status in (("residuals", "residual"), ("quarantine", "quarantined")):

@@ -13,7 +13,7 @@ import pytest
 
 from rifflebox.schemas.topics import Topic
 from tests.services import eventually
-from tests.support import BILLING, CRASH, DARK_MODE, INJECTION, LOGIN, SUSPECT, in_a_process, messages
+from tests.support import BILLING, CRASH, DARK_MODE, INJECTION, LOGIN, SUSPECT, as_published, in_a_process, messages
 
 POLICY = """
 batch.max_wait_seconds = 0.3
@@ -134,7 +134,7 @@ def test_replaying_concepts_gives_the_ledgers_and_a_retracted_one_is_tombstoned(
     for scope in ("shop", "default"):
         with rig.box(scope) as box:
             live = [each for each in box.concepts() if each.state not in ("retracted", "archived")]
-            expected |= {f"{scope}/{each.id}": each.model_dump(mode="json") for each in live}
+            expected |= {f"{scope}/{each.id}": as_published(each) for each in live}
     assert {key: each["concept"] for key, each in rig.state("concepts").items()} == expected
     (gone,) = rig.before_edits["concepts"].keys() - expected.keys()
     assert "camera" in rig.before_edits["concepts"][gone]["concept"]["label"].lower()
