@@ -26,7 +26,7 @@ from rifflebox.text.vectors import unit
 
 # How far below the best concept another is still listed, and still counted whole.
 _LISTED, _COUNTED = 0.25, 0.12
-_LEADING, _FEW, _A_SHARE = 20, 4, 0.25
+_LEADING, _FEW, _A_SHARE, _MOST_OF_ITS_WORDS = 20, 4, 0.25, 0.4
 _CITATIONS, _FROM_ONE_CONCEPT = 3, 2
 
 
@@ -59,16 +59,13 @@ class Answerer:
         qualified = loose.head(_CITATIONS).filter("qualifies").select("concept", "score")
         listed, quotable = about | dict(qualified.reverse().iter_rows()), spans.filter(~spoken_for)
         is_among_the_first = pl.col("concept").is_null() | (pl.int_range(pl.len()).over("concept") < _FROM_ONE_CONCEPT)
-        closest = [key for key, score in about.items() if score >= max(about.values()) - _COUNTED]
-        counted = spans.filter(pl.col("concept").is_in(closest), ~pl.col("opposite"))
-        beside = hits.filter(pl.col("score") >= top - _COUNTED) if closest else hits
         found = {
             "beliefs": tuple(islice(self._believed.found(query, believed, differing, near_enough(top)), limit)),
             "concepts": tuple(self._concept(key, listed[key], quotable) for key in islice(listed, limit)),
             "messages": tuple(
                 islice(self.quoting.messages(loose.filter(~pl.col("qualifies"), is_among_the_first)), limit)
             ),
-            "matching": len({*counted["event"], *beside["event"]}),
+            "matching": _matching(spans, hits, about, top),
         }
         return empty.model_copy(update=found)
 
@@ -121,6 +118,16 @@ class Answerer:
     @cached_property
     def _corrected(self) -> pl.DataFrame:
         return sides.corrections_in(self._view)
+
+
+def _matching(spans: pl.DataFrame, hits: pl.DataFrame, about: dict[int, float], top: float) -> int:
+    """The closest concepts count whole, unless the best hits share words that most of their messages lack."""
+    closest = [key for key, score in about.items() if score >= max(about.values()) - _COUNTED]
+    whole = spans.filter(pl.col("concept").is_in(closest), ~pl.col("opposite"))
+    usual, leading = (some.select(pl.col("covered").mean()).item() or 0 for some in (whole, hits.head(_LEADING // 2)))
+    if not closest or leading >= max(_MOST_OF_ITS_WORDS, usual / _A_SHARE):
+        return len(hits)
+    return len({*whole["event"], *hits.filter(pl.col("score") >= top - _COUNTED)["event"]})
 
 
 def _led_by(side: Side | None, quotes: tuple[Quote, ...], voices: int) -> Side | None:
