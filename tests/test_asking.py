@@ -38,7 +38,11 @@ def store(tmp_path_factory):
     folder = str(tmp_path_factory.mktemp("asking"))
     policy = Policy(sources=TIERS.sources, owned_facts={"order": {"system": "the shop's admin"}})
     with Rifflebox(folder, policy=policy) as box:
-        feed(box, [OLD_REFUNDS, NEW_REFUNDS, {"id": "book", "subject": "Handbook", "text": HANDBOOK}], "policies")
+        feed(
+            box,
+            [OLD_REFUNDS, NEW_REFUNDS, {"id": "book", "time": "2025-01-01", "subject": "Handbook", "text": HANDBOOK}],
+            "policies",
+        )
         feed(box, messages(["Enterprise accounts get a refund within 30 days anyway."], time="2025-06-01"), "team")
         singles = [
             "The camera crash when scanning a receipt is fixed now.",
