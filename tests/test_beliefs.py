@@ -5,8 +5,9 @@ from itertools import permutations
 import pytest
 
 from rifflebox import Rifflebox
+from rifflebox.detectors import owned
 from rifflebox.schemas import InputError, Policy
-from rifflebox.text.claims import claim, claims, difference
+from rifflebox.text.claims import claim, claims, difference, subject_key
 from tests.support import INJECTION, LOGIN, NEW_REFUNDS, OLD_REFUNDS, TIERS, concept_about, feed, messages, of_kind
 
 
@@ -86,11 +87,74 @@ def test_without_a_subject_a_conflict_waits_for_a_person(box):
         ("The sale ends on 3 March.", "The sale ends on 10 March.", "date"),
         ("We do not ship to Canada.", "We ship to Canada.", "polarity"),
         ("Are refunds given within 30 days?", "Refunds are given within 14 days.", None),
+        ("Payroll runs on the 28th of each month.", "Payroll runs on the 25th of each month.", "date"),
+        ("Shipping is free on orders under $50.", "Shipping is free on orders over $50.", "polarity"),
+        ("Shipping is not free on orders under $50.", "Shipping is free on orders over $50.", None),
+        ("For the flyer, Plus is $3 a month.", "Larder Plus costs $4 a month.", "quantity"),
+        ("The Team plan costs $99 per month.", "The Pro plan costs $29 per month.", None),
+        ("The Pro plan costs $348 per year.", "The Pro plan costs $29 per month.", None),
+        ("Don't forget, the Pro plan costs $29 per month.", "The Pro plan costs $29 per month.", None),
+        ("Priority 3 tickets get a reply within 2 days.", "Priority 1 tickets get a reply within 4 hours.", None),
+        ("Version 4.2 ships on 9 July.", "Version 4.1 ships on 2 May.", None),
+        ("The upload limit is 2048 MB.", "The upload limit is 2 GB.", None),
+        ("Uptime last month was 99.97%.", "We guarantee 99.9% uptime.", None),
+        ("Please ship to Canada.", "We do not ship to Canada.", None),
+        ("The feed shows accounts I don't follow.", "The feed shows accounts to follow.", None),
+        ("To close the wallet you close the card.", "You cannot close the wallet without closing the card.", None),
         ("Refunds cost $5.", "Refunds are given within 14 days.", None),
     ],
 )
 def test_statements_differ_in_quantity_date_or_polarity(said, held, how):
     assert difference(claim(said), claims(held)) == how
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "are_one"),
+    [
+        ("Tax", "RE: taxes", True),
+        ("Return policy", "Return policies.", True),
+        ("Orders < $50", "Orders > $50", False),
+        ("Price ($)", "Price (€)", False),
+        ("HTTP", "HTTPS", False),
+        ("C++", "C#", False),
+    ],
+)
+def test_what_makes_another_subject(one, other, are_one):
+    assert (subject_key(one) == subject_key(other)) == are_one
+
+
+def test_thanks_replaces_no_policy_and_a_missing_subject_is_none(box):
+    replies = messages(["Thanks!", "Noted, ok", "👍"], subject="Re: Refunds", time="2025-03-01")
+    others = ["The office closes at 6pm.", "Laptops are replaced every 3 years."]
+    feed(box, [NEW_REFUNDS, *replies], "policies")
+    feed(box, messages(others, "other", subject="(no subject)"), "policies")
+    assert set(in_force(box)) == {NEW_REFUNDS["text"], *others}
+
+
+def test_customers_who_resent_a_rule_do_not_contradict_it(box):
+    rule = "You cannot close your wallet without closing your card."
+    feed(box, [{"time": "2025-01-01", "text": rule}], "policies")
+    said = [
+        "Let us close the wallet without closing the card",
+        "Hate that I cant close my wallet without closing my card",
+    ]
+    feed(box, messages(said, time="2025-06-01"))
+    assert box.relations(type="contradicts") == []
+
+
+@pytest.mark.parametrize(
+    ("sentence", "fact"),
+    [
+        ("Your order has been dispatched and arrives on Friday.", "order"),
+        ("Parcel 1Z999AA10123456784 is in transit.", "order"),
+        ("Jo's account was upgraded to Premium.", "plan"),
+        ("Your order is shipped within 2 business days.", None),
+        ("Once your order has shipped, it cannot be cancelled.", None),
+        ("Executive Order 14028 requires a bill of materials.", None),
+    ],
+)
+def test_a_general_rule_is_no_owned_fact(sentence, fact):
+    assert owned.stated(sentence, {}) == fact
 
 
 def test_lower_authority_is_drift_and_agreement_is_not(box):

@@ -79,7 +79,7 @@ def answers(box, **times):
     return (
         found
         | {"proposals": box.proposals(None, **known)}
-        | {name: getattr(box, name)(**known) for name in ("log", "policy", "strata", "marks")}
+        | {name: getattr(box, name)(**known) for name in ("log", "policy", "strata", "marks", "watches", "sources")}
     )
 
 

@@ -58,5 +58,6 @@ def test_a_persons_link_needs_evidence_and_can_be_removed(cli, box):
     assert "r1" in cli("relations", "add", "c1", "part-of", "c2", "--basis", "structural", "--evidence", "m0").out
     (link,) = cli("relations", "--about", "c2", "--format", "json").lines
     assert (link["source"], link["evidence"], link["author"]) == ("c1", ["e1"], "operator")
+    assert cli("relations", "--about", "b9").is_one_line_error("no b9")
     assert cli("relations", "remove", "r1").code == 0
     assert (box.relations(), box.verify().problems) == ([], ())

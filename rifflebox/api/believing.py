@@ -1,6 +1,6 @@
 """What the organisation accepts, and how things relate."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from rifflebox.api.arguments import (
     PERSON,
@@ -18,14 +18,21 @@ from rifflebox.api.scope import Scope
 from rifflebox.consolidation.beliefs.deciding import Believer
 from rifflebox.consolidation.beliefs.reading import all_beliefs
 from rifflebox.insights.relations import all_relations
-from rifflebox.ledger import evidence
+from rifflebox.ledger import beliefs, evidence, reads
+from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import belief_ref, concept_ref, relation_ref
 from rifflebox.schemas.beliefs import Belief, Relation
-from rifflebox.schemas.errors import InputError
+from rifflebox.schemas.errors import InputError, NotFoundError
 from rifflebox.schemas.limits import STATEMENT_CHARACTERS
 from rifflebox.schemas.records import Proposal
 from rifflebox.schemas.vocabulary import Basis, BeliefState, RelationType
 from rifflebox.text.redact import redact
+
+_EXISTS: dict[str, Callable[[Transaction, int], object]] = {
+    "b": lambda tx, key: beliefs.held(tx, [key]),
+    "c": lambda tx, key: evidence.any_concepts(tx, [key]),
+    "e": reads.event,
+}
 
 
 class Believing(Scope):
@@ -75,6 +82,8 @@ class Believing(Scope):
         if about is not None and not (REF.fullmatch(about) and about[0] in "bce"):
             raise InputError(f"{about[:40]!r} is not the id of a belief (b2), a concept (c12) or an event (e34).")
         with self._read(known_at, valid_at) as tx:
+            if about and not _EXISTS[about[0]](tx, int(about[1:])):
+                raise NotFoundError(f"The scope `{self._scope}` has no {about}.")
             if about and about[0] == "c":
                 number = checked_ref("c", about)
                 about = concept_ref(evidence.survivors(tx, [number])[number] or number)

@@ -140,8 +140,8 @@ class Following(Scope):
             raise NotFoundError(f"{phrase[:120]!r} is not watched. See `rifflebox watch`.")
         self._put(Bookmark.WATCH, {phrase: None}, "unwatch", phrase, by, note)
 
-    def watches(self) -> list[str]:
-        with self._read() as tx:
+    def watches(self, *, known_at: Time = None) -> list[str]:
+        with self._read(known_at) as tx:
             return list(bookmarks.of_kind(tx, Bookmark.WATCH))
 
     def _put(

@@ -143,9 +143,9 @@ class Guarding(Scope):
         target = Target(author and storable(author).strip(), numbers, text and storable(text))
         return erase(self._responder(by, note, dry_run), target)
 
-    def sources(self) -> list[Source]:
-        with self._read() as tx:
-            return sources.all_sources(tx, self._policy_in_force())
+    def sources(self, *, valid_at: Time = None, known_at: Time = None) -> list[Source]:
+        with self._read(known_at, valid_at) as tx:
+            return sources.all_sources(tx, self._policy_for(tx))
 
     def block(self, source: str, *, by: str = PERSON, note: str | None = None) -> None:
         """From now on its messages are stored and held in quarantine, and so are those that are pending."""

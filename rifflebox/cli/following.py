@@ -104,6 +104,7 @@ def mark(
     name: Annotated[str | None, typer.Argument(help='Such as "5.2.1". Without one, the marks are listed.')] = None,
     at: Annotated[str | None, typer.Option(metavar="TIME", help="When it went out. By default, now.")] = None,
     remove: Remove = False,
+    known_at: KnownAt = None,
     by: By = PERSON,
     note: Note = None,
     output: Output = Format.TEXT,
@@ -114,10 +115,12 @@ def mark(
     """Record a release or other change, for `compare`."""
     if name is None and (at or remove):
         raise InputError("Name the mark.")
+    if name is not None and known_at:
+        raise InputError("--known-at is for listing the marks.")
     with open_box(store, scope, policy) as box:
         if name is not None and remove:
             box.unmark(name, by=by, note=note)
-        marks = box.marks() if name is None or remove else [box.mark(name, at, by=by, note=note)]
+        marks = box.marks(known_at=known_at) if name is None or remove else [box.mark(name, at, by=by, note=note)]
     if output == Format.JSON:
         write_lines(marks, sys.stdout)
     else:
@@ -151,6 +154,7 @@ def compare(
 def watch(
     phrase: Annotated[str | None, typer.Argument(help='Such as "battery". Without one, they are listed.')] = None,
     remove: Remove = False,
+    known_at: KnownAt = None,
     by: By = PERSON,
     note: Note = None,
     store: Store = STORE,
@@ -160,11 +164,17 @@ def watch(
     """Keep a phrase's count and trend in every digest."""
     if phrase is None and remove:
         raise InputError("Name the phrase.")
+    if phrase is not None and known_at:
+        raise InputError("--known-at is for listing the phrases.")
     with open_box(store, scope, policy) as box:
         if phrase is not None:
             (box.unwatch if remove else box.watch)(phrase, by=by, note=note)
         print(
-            visible(f"Every digest watches: {', '.join(held)}." if (held := box.watches()) else "Nothing is watched.")
+            visible(
+                f"Every digest watches: {', '.join(held)}."
+                if (held := box.watches(known_at=known_at))
+                else "Nothing is watched."
+            )
         )
 
 

@@ -14,12 +14,14 @@ from rifflebox.cli.options import (
     By,
     DryRun,
     Format,
+    KnownAt,
     Note,
     Output,
     PolicyFile,
     Qdrant,
     Scope,
     Store,
+    ValidAt,
     open_box,
 )
 from rifflebox.schemas import Impact, InputError
@@ -94,14 +96,20 @@ def erase(
 
 
 def list_sources(
-    output: Output = Format.TEXT, store: Store = STORE, scope: Scope = SCOPE, policy: PolicyFile = None
+    valid_at: ValidAt = None,
+    known_at: KnownAt = None,
+    output: Output = Format.TEXT,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+    policy: PolicyFile = None,
 ) -> None:
     """List the sources, with what each has sent."""
     with open_box(store, scope, policy) as box:
-        if output == Format.JSON:
-            write_lines(box.sources(), sys.stdout)
-        else:
-            review_text.print_sources(make_console(), box.sources())
+        found = box.sources(valid_at=valid_at, known_at=known_at)
+    if output == Format.JSON:
+        write_lines(found, sys.stdout)
+    else:
+        review_text.print_sources(make_console(), found)
 
 
 def block(

@@ -14,7 +14,8 @@ Facts = Mapping[str, OwnedFactPolicy]
 # A number that says how many or how much is no id.
 _ID = (
     r"(?: (?:number|no\.?|id|ref))?(?: is|:)? ?(?:#\s?[\w-]*\d[\w-]*|\[(?:number|account|phone|card)\]"
-    r"|[a-z]{1,4}-?\d{3,}[\w-]*|\d{4,}[\w-]*\b(?! ?(?:or more|\+|%|days|items|units)))"
+    r"|[a-z]{1,4}-?\d{3,}[\w-]*|(?!(?:19|20)\d\d\b)(?:\d{4,}[\w-]*|\d[a-z]\w*\d{6,})\b"
+    r"(?! ?(?:or more|\+|%|days|items|units)))"
 )
 _MONEY = r"(?:[$€£] ?-?\d|\d[\d.,]* ?(?:usd|eur|gbp|dollars|euros|pounds|points|credits)\b)"
 _WHOSE = rf"(?:\b(?:my|your|his|her|their|current|outstanding)|\w['’]s|\b(?:account|customer){_ID})"
@@ -24,23 +25,31 @@ _ORDER = rf"\b(?:order|shipment|parcel|package|invoice|booking|ticket){_ID}"
 _ON_A_PLAN = (
     r"\b(?:is|am|i['’]m|(?:we|you|they)(?: are|['’]re)) (?:now |currently |still )?on (?:the|an?) [\w -]{1,30}?"
 )
+_THEIR = r"(?:\b(?:your|his|her|their)|\w['’]s)"
+_HAS_MOVED = (
+    r"(?:(?:has(?: been)?|was) (?:shipped|dispatched|delivered|cancell?ed|refunded)"
+    r"|is (?:now )?(?:in transit|out for delivery|on its way))"
+)
 _STATED = {
-    "order": _ORDER,
+    "order": rf"{_ORDER}|{_THEIR} (?:order|parcel|package|shipment) {_HAS_MOVED}",
     "balance": rf"{_WHOSE}(?: \w+){{0,4}} {_BALANCE}.{{0,25}}{_MONEY}|{_BALANCE}.{{0,20}}{_ACCOUNT}",
-    "plan": rf"{_ON_A_PLAN}{_PLAN}|{_ACCOUNT}.{{0,50}}{_PLAN}",
+    "plan": rf"{_ON_A_PLAN}{_PLAN}|{_ACCOUNT}.{{0,50}}{_PLAN}"
+    rf"|{_THEIR} (?:account|plan|subscription) (?:was|has been) (?:up|down)graded",
 }
 _ASKED = {
-    "order": rf"{_ORDER}|\b(?:where is|where['’]s|status of) my (?:order|parcel|package)\b",
+    "order": rf"{_ORDER}|\b(?:where is|where['’]s|status of|when (?:does|will)) my (?:order|parcel|package)\b",
     "balance": rf"{_ACCOUNT}.*{_BALANCE}|{_BALANCE}.*{_ACCOUNT}"
     r"|\bwhat(?: is|['’]s) (?:my|his|her|[\w ]{1,30}['’]s) (?:\w+ )?balance\b",
     "plan": rf"{_ACCOUNT}.*{_PLAN}|{_PLAN}.*{_ACCOUNT}|\b(?:which|what) plan (?:is|am|are) [\w ]{{1,30}} on\b",
 }
 # A rule about all customers is no fact about one.
-_GENERAL = re.compile(r"\b(?:every\w*|each|all|any\w*|if|when\w*|once|unless|must|may|who|an? new)\b", re.IGNORECASE)
+_GENERAL = re.compile(
+    r"\b(?:every\w*|each|all|any\w*|if|when\w*|once|unless|after|requires?|must|may|who|an? new)\b", re.IGNORECASE
+)
 _GRIEVANCE = re.compile(
     r"\b(?:still|yet|again|never|not|no|wrong|only|but|why|pending|waiting)\b|n['’]t\b|!", re.IGNORECASE
 )
-_MAY_STATE_ONE = re.compile(r"[0-9\[]|plan|tier|subscription", re.IGNORECASE)
+_MAY_STATE_ONE = re.compile(r"[0-9\[]|plan|tier|subscription|graded|order|parcel|package|shipment", re.IGNORECASE)
 _own = lru_cache(maxsize=1_000)(compiled)
 
 

@@ -93,12 +93,12 @@ class Answerer:
         corrects = pl.col("event").is_in(self._corrected["event"].implode()) & (concept.kind != Kind.PRAISE)
         agreeing = own.filter(~pl.col("opposite"), ~corrects)
         linked = self._view.links.filter(pl.col("concept") == key, pl.col("event").is_in(own["event"].implode()))
-        minority = sides.minority(self._view, linked, key, concept.kind)
+        minority = sides.minority(self._view, linked.filter(~corrects), key, concept.kind)
         corrections = sides.corrections(linked.filter(corrects).unique("event"), self._corrected)
-        if (best := own.head(1)).filter("opposite").height:
-            minority = _led_by(minority, self._quotes(best), own.filter("opposite")["event"].n_unique())
-        elif best.filter(corrects).height:
+        if (best := own.head(1)).filter(corrects).height:
             corrections = _led_by(corrections, self._quotes(best), 1)
+        elif best.filter("opposite").height:
+            minority = _led_by(minority, self._quotes(best), own.filter("opposite")["event"].n_unique())
         return FoundConcept(
             score=round(score, 3),
             concept=concept,

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 
-from rifflebox.consolidation.beliefs.reading import all_beliefs
+from rifflebox.consolidation.beliefs.reading import all_beliefs, held_at
 from rifflebox.ledger import evidence, reads, relations
 from rifflebox.ledger.relations import Attested
 from rifflebox.ledger.transaction import Transaction
@@ -29,7 +29,7 @@ def all_relations(tx: Transaction) -> list[Relation]:
             groups[source, end, each.id].append(each)
     for each in relations.attested(tx, drift=True):
         belief = standing.get(each.row.target or "")
-        if belief and belief.valid_from <= each.time and not (belief.valid_until and belief.valid_until <= each.time):
+        if belief and held_at(belief, each.time) and each.row.source not in belief.basis:
             groups[each.row.source, belief.id, None].append(each)
     found = [_record(source, target, rows, labels) for (source, target, _), rows in groups.items()]
     return sorted([*_supersessions(standing, labels), *found], key=lambda each: (not each.id, -each.voices))

@@ -14,7 +14,8 @@ from rifflebox.text.clean import readable
 _FIXED = (
     r"(?:(?:it'?s|it is|is|are|was|has been|have been|seems|now|problem|issue|bug) (?:now |finally |all )?"
     r"(?:fixed|resolved|solved)"
-    r"|(?:fixed|resolved|solved) (?:now|itself|it for me)|thanks? (?:you )?for fixing|(?:update|version) (?:has )?fixed"
+    r"|(?:fixed|resolved|solved) (?:now|itself|it for me)|correction: \w+|false alarm"
+    r"|thanks? (?:you )?for fixing|(?:update|version) (?:has )?fixed"
     r"|(?:works?|working) (?:(?:fine|great|well|perfectly) (?:now|again)|again|now)"
     r"|no longer (?:crash|freez|happen|an issue)\w*)"
 )

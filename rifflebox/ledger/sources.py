@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from rifflebox.ledger.commits import Signature, committing, lock_head
 from rifflebox.ledger.tables import blocks, events, sources, statuses
 from rifflebox.ledger.transaction import Transaction
-from rifflebox.ledger.versions import with_status
+from rifflebox.ledger.versions import is_current, with_status
 from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.responses import Source
 from rifflebox.schemas.vocabulary import Status
@@ -28,11 +28,14 @@ def set_blocked(tx: Transaction, source: str, signature: Signature, *, to: bool)
 
 def all_sources(tx: Transaction, policy: Policy) -> list[Source]:
     heard = {row.name: row.heard for row in tx.rows(sa.select(sources).where(tx.owns(sources)))}
-    query = sa.select(events.c.source, statuses.c.status, sa.func.count()).select_from(with_status(tx))
-    query = query.where(tx.owns(events), events.c.replaced_by.is_(None)).group_by(events.c.source, statuses.c.status)
+    query = sa.select(events.c.source, statuses.c.status, sa.func.count(), sa.func.max(events.c.received))
+    query = query.select_from(with_status(tx)).where(tx.owns(events), is_current(tx))
+    rows = tx.rows(query.group_by(events.c.source, statuses.c.status))
     counts: dict[str, Counter[Status]] = defaultdict(Counter)
-    for name, status, count in tx.rows(query):
+    for name, status, count, _ in rows:
         counts[name][Status(status or Status.PENDING)] = count
+    if tx.is_past:
+        heard = {name: received for name, _, _, received in sorted(rows, key=lambda row: row[3])}
     stopped = blocked(tx)
     return [
         Source(

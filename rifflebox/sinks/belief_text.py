@@ -14,7 +14,8 @@ from rifflebox.sinks.terminal import moment, one_line, table, visible
 _STATEMENT, _CHANGES = 300, 15
 _NONE = (
     'No beliefs. They come from a source whose tier is "authority" when its messages are admitted, '
-    "or from `rifflebox beliefs promote`. For those not in force, pass --all."
+    "or from `rifflebox beliefs promote`. If a file was run before its tier was set, roll it back and run it under "
+    "a new authority source. For those not in force, pass --all."
 )
 
 

@@ -53,11 +53,12 @@ def fitted(answer: Answer, budget: int) -> Answer:
     found = [*answer.beliefs, *answer.concepts[:1], *sorted(others, key=lambda each: -each.score)]
     room = budget * _BYTES_A_TOKEN - _size(_heading(answer))
     kept: dict[int, Found] = {}
-    for form in (_brief, lambda each: each):
-        for at, each in enumerate(found):
-            more = _size(_lines(form(each))) - (_size(_lines(kept[at])) if at in kept else 0)
-            if more <= room and (form is _brief or at in kept):
-                kept[at], room = form(each), room - more
+    for at, each in enumerate(found):
+        if form := next((form for form in (_brief(each), _briefest(each)) if _size(_lines(form)) <= room), None):
+            kept[at], room = form, room - _size(_lines(form))
+    for at in kept:
+        if (more := _size(_lines(found[at])) - _size(_lines(kept[at]))) <= room:
+            kept[at], room = found[at], room - more
     kinds = {"beliefs": FoundBelief, "concepts": FoundConcept, "messages": FoundMessage}
     return answer.model_copy(
         update={name: tuple(each for each in kept.values() if isinstance(each, kind)) for name, kind in kinds.items()}
@@ -73,8 +74,18 @@ def _brief(found: Found) -> Found:
     return found
 
 
-def _first(side: Side | None) -> Side | None:
-    return side and side.model_copy(update={"quotes": side.quotes[:1]})
+def _briefest(found: Found) -> Found:
+    """What qualifies it is counted, and not quoted."""
+    if isinstance(found, FoundBelief):
+        return found.model_copy(update={"history": found.history[:1], "drift": ()})
+    if isinstance(found, FoundConcept):
+        sides = {"minority": _first(found.minority, 0), "corrections": _first(found.corrections, 0)}
+        return found.model_copy(update={"citations": found.citations[:1]} | sides)
+    return found
+
+
+def _first(side: Side | None, count: int = 1) -> Side | None:
+    return side and side.model_copy(update={"quotes": side.quotes[:count]})
 
 
 def _size(lines: Iterator[str]) -> int:
@@ -115,7 +126,7 @@ def _belief(found: FoundBelief) -> Iterator[str]:
     for each in found.drift:
         yield f"  drift, not accepted, {each.tier}, {_quote(each.quote)}"
     if more := found.drifting - len(found.drift):
-        yield f"  drift: {more:,} more"
+        yield f"  drift, not accepted, not shown: {counted(more, 'message')}"
 
 
 def _concept(found: FoundConcept) -> Iterator[str]:
@@ -128,7 +139,7 @@ def _concept(found: FoundConcept) -> Iterator[str]:
     for name, side in (("dissent", found.minority), ("correction", found.corrections)):
         if side:
             start = f"  {name} ({counted(side.voices, 'voice')})"
-            yield from [f"{start}, {_quote(each)}" for each in side.quotes] or [start]
+            yield from [f"{start}, {_quote(each)}" for each in side.quotes] or [f"{start}, not shown"]
 
 
 def _beside(belief: Belief) -> str:

@@ -45,6 +45,7 @@ _QUANTITY = re.compile(
     r"(?P<iso>[0-9]{4}-[0-9]{2}-[0-9]{2})"
     r"|(?P<hour>[0-2]?[0-9])(?:(?::(?P<minute>[0-5][0-9]))? ?(?P<half>[ap])\.?m\b|:(?P<of24>[0-5][0-9])\b)"
     rf"|(?:(?P<day>{_DAY}) (?:of )?)?(?P<month>{_MONTH})(?: (?P<day2>{_DAY}))?(?:,? (?P<year>(?:19|20)[0-9]{{2}})\b)?"
+    r"|the (?P<nth>[0-3]?[0-9])(?:st|nd|rd|th)\b(?= of (?:each|every|the) month|[.,]|$)"
     rf"|(?P<weekday>{_WEEKDAY})(?: ?(?:to|through|until|-|–) ?(?P<last>{_WEEKDAY}))?"
     rf"|(?P<sign>[$€£¥₹]|(?:usd|eur|gbp) ) ?(?P<price>{_DIGITS})"
     rf"|(?P<cost>{_NUMBER}) ?(?P<currency>[$€£]|(?:usd|eur|gbp)\b|(?:dollar|euro|pound)(?=s?\b))"
@@ -66,6 +67,13 @@ _ELAPSED_AFTER = re.compile(r" (?:ago|now|later|already|straight|in a row|old)\b
 _OPENS = re.compile(r"\b(?:from|opens?(?: at)?|between) $", re.IGNORECASE)
 _CLOSES = re.compile(r"(?:\b(?:to|until|till|and|clos\w+(?: at)?) |[-–] ?)$", re.IGNORECASE)
 _RUNS_ON = re.compile(r" ?(?:to\b|until\b|[-–])", re.IGNORECASE)
+_PER = re.compile(
+    rf"s? ?(?:/ ?|per |an? |each |every )(?P<unit>{_UNIT})\b| (?P<adverb>month|year|week)ly\b", re.IGNORECASE
+)
+_AT_MOST = re.compile(r"\b(?:under|below|(?:less|fewer|no more|not more) than|up to|at most|within) $", re.IGNORECASE)
+_AT_LEAST = re.compile(r"\b(?:over|above|(?:more|no less|not less) than|at least|after|beyond) $", re.IGNORECASE)
+# A month is 30 days and twelve of them are a year, and a gigabyte may be 1,024 megabytes.
+_LEEWAY = {"duration": 0.015, "bytes": 0.025}
 _LONGEST_BARE = 999
 
 DATES = frozenset({"day", "month", "year", "weekday", "weekdays", "clock", "opening", "closing"})
@@ -78,19 +86,32 @@ class Quantity(NamedTuple):
     value: float | str
     number: float | None = None
     """As it was written, whatever its unit."""
+    per: str | None = None
+    bound: int = 0
+    """1 after "over", and -1 after "up to"."""
+
+    def rivals(self, other: "Quantity") -> bool:
+        """A price for a month says nothing of one for a year."""
+        return self.measure == other.measure and (self.per == other.per or None in (self.per, other.per))
 
     def is_like(self, other: "Quantity") -> bool:
         if BARE in (self.measure, other.measure):
             return self.number == other.number
-        if self.measure == other.measure == "duration":  # a month is 30 days, and twelve of them are a year
-            return abs(float(self.value) - float(other.value)) <= 0.015 * float(self.value)
+        if self.measure == other.measure and self.measure in _LEEWAY:
+            return abs(float(self.value) - float(other.value)) <= _LEEWAY[self.measure] * float(self.value)
         return (self.measure, self.value) == (other.measure, other.value)
 
 
 def quantities(text: str) -> tuple[tuple[Quantity, ...], str]:
     """With the text that is left without them."""
-    found = tuple(each for match in _QUANTITY.finditer(text) for each in _read(match))
+    found = tuple(_qualified(each, match) for match in _QUANTITY.finditer(text) for each in _read(match))
     return found, _QUANTITY.sub(lambda match: f" {match['name'] or ''} ", text)
+
+
+def _qualified(quantity: Quantity, match: re.Match[str]) -> Quantity:
+    before, per = match.string[max(0, match.start() - 40) : match.start()], _PER.match(match.string, match.end())
+    bound = -1 if _AT_MOST.search(before) or match[0].lower().startswith("within") else bool(_AT_LEAST.search(before))
+    return quantity._replace(per=(per["unit"] or per["adverb"]).lower() if per else None, bound=int(bound))
 
 
 def _read(match: re.Match[str]) -> Iterator[Quantity]:
@@ -108,6 +129,8 @@ def _read(match: re.Match[str]) -> Iterator[Quantity]:
             yield Quantity("day", float(re.sub(r"\D", "", day)))
         if match["year"]:
             yield Quantity("year", float(match["year"]))
+    elif match["nth"]:
+        yield Quantity("day", float(match["nth"]))
     elif match["only_year"]:
         yield Quantity("year", float(match["only_year"]))
     elif match["weekday"]:

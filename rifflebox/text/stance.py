@@ -68,7 +68,7 @@ def _cues(found: Sequence[str]) -> Iterator[tuple[int, int]]:
         reach = range(max(spent + 1, at - 4), at)
         negation = next((before for before in reach if found[before] in _UNDOES), None)
         if value := _value(found, at, word, is_negated=negation is not None):
-            if negation is not None and not _CONTRAST.union(("only", "and")).intersection(found[negation:at]):
+            if negation is not None and not _CONTRAST.union(("only", "just", "and")).intersection(found[negation:at]):
                 value = -value
                 denials -= set(reach)
             if found[at + 1 : at + 2] not in (("or",), ("nor",)):

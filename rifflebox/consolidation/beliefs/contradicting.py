@@ -1,6 +1,5 @@
 """What says otherwise than a belief: other beliefs, and messages of lower authority. Pure."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
@@ -23,11 +22,6 @@ _LEAST_COSINE = 0.2
 _STAFF, _CITING, _CUSTOMER, _ANOTHER_BELIEF = 0.55, 0.65, 0.9, 0.7
 _A_PARAPHRASE = 0.75
 _MOST_CONFLICTS, _NEAREST, _BLOCK = 3, 20, 2_000
-_CITES_A_RULE = re.compile(
-    r"\b(?:told|said|says?|promis\w+|advertis\w+|according to|polic(?:y|ies)"
-    r"|supposed to|guarantee\w*|quoted|states?)\b",
-    re.IGNORECASE,
-)
 
 
 class Contradiction(NamedTuple):
@@ -93,7 +87,7 @@ class Matters:
         sentences = [(said, claim(readable(said.text)), near) for said, near in own]
         for key in keys:
             held = claims(self._held[key].statement)
-            differing = ((said, difference(each, held, bare=True)) for said, each, _ in sentences)
+            differing = ((said, difference(each, held)) for said, each, _ in sentences)
             said, how = next((pair for pair in differing if pair[1]), (sentences[0][0], None))
             agrees = any(
                 repeats(each, held) or each.asks or near.get(key, 0) >= _A_PARAPHRASE for _, each, near in sentences
@@ -105,14 +99,13 @@ class Matters:
 
     def _on_any_matter(self, said: Said, near: Mapping[int, float]) -> dict[int, Contradiction]:
         """Only the matter that it is most like."""
-        text = readable(said.text)
-        own = claim(text)
-        enough = _STAFF if said.tier == Tier.STAFF else _CITING if _CITES_A_RULE.search(text) else _CUSTOMER
+        own = claim(readable(said.text))
+        enough = _STAFF if said.tier == Tier.STAFF else _CITING if own.cites_a_rule else _CUSTOMER
         likeness, best = max((self._likeness(own, key, cosine), key) for key, cosine in near.items())
-        if likeness < enough:
+        if likeness < enough or (own.wishes and not own.cites_a_rule and said.tier != Tier.STAFF):
             return {}
         differences = (
-            (key, difference(own, claims(self._held[key].statement), bare=said.tier == Tier.STAFF))
+            (key, difference(own, claims(self._held[key].statement), from_staff=said.tier == Tier.STAFF))
             for key in self._members[self._matter[best]]
         )
         return {key: Contradiction(said, key, how) for key, how in differences if how}

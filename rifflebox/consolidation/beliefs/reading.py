@@ -32,6 +32,10 @@ def state_at(row: BeliefRow, time: datetime) -> BeliefState:
     return BeliefState.CURRENT if row.valid_from <= time else BeliefState.UPCOMING
 
 
+def held_at(belief: Belief, time: datetime) -> bool:
+    return belief.valid_from <= time and not (belief.valid_until and belief.valid_until <= time)
+
+
 def all_beliefs(tx: Transaction) -> list[Belief]:
     """In any state, by subject and then the latest first."""
     if not (held := beliefs.held(tx)):
@@ -52,14 +56,19 @@ def all_beliefs(tx: Transaction) -> list[Belief]:
 def contradictions(tx: Transaction, among: Mapping[str, Belief]) -> tuple[list[Drift], dict[int, set[str]]]:
     """What was said against these beliefs while each held, the latest first; and those that each event differs from.
 
-    A message that is itself the basis of one of them is no drift.
+    A message that states one of them is no drift, and none is drift from what rests on it.
     """
     own = {ref for each in among.values() if each.made == "stated" for ref in each.basis}
+    bases = {(each.id, ref) for each in among.values() for ref in each.basis}
     drift, differing = [], defaultdict(set)
     for each in relations.attested(tx, drift=True):
-        if (belief := among.get(each.row.target or "")) and each.row.source not in own:
+        if (
+            (belief := among.get(each.row.target or ""))
+            and each.row.source not in own
+            and (belief.id, each.row.source) not in bases
+        ):
             differing[each.row.event_id].add(belief.id)
-            if belief.valid_from <= each.time and not (belief.valid_until and belief.valid_until <= each.time):
+            if held_at(belief, each.time):
                 ref, how = event_ref(each.row.event_id), cast(Difference, each.row.detail)
                 quote = Quote(event=each.own_id, ref=ref, text=readable(each.words), time=each.said)
                 found = Drift(belief=belief.id, source=each.source, tier=each.tier, difference=how, quote=quote)

@@ -27,6 +27,7 @@ from rifflebox.schemas.vocabulary import (
     RelationType,
     Tier,
 )
+from rifflebox.text.claims import states_something, subject_key
 from rifflebox.text.clean import readable
 from rifflebox.text.links import stated_links
 
@@ -75,10 +76,11 @@ def _stated(tx: Transaction, change: Change, policy: Policy) -> Iterator[NewBeli
         is_shut_out = each.message[0] in blocked and standing.reason is None
         if each.id in made or is_unread or is_shut_out or grounds.lapse(each.id) not in (None, Lapse.SUSPECT):
             continue
-        if statement := owned.without_them(each.text, each.subject, policy.owned_facts):
-            number += 1
+        statement = owned.without_them(each.text, each.subject, policy.owned_facts)
+        if states_something(statement, each.subject):
+            number, subject = number + 1, readable(each.subject or "") if subject_key(each.subject) else None
             row = BeliefRow(number, each.tier, each.time, each.dated, each.id)
-            yield NewBelief(Held(row, readable(each.subject or "") or None, statement, each.message), {each.id: None})
+            yield NewBelief(Held(row, subject, statement, each.message), {each.id: None})
 
 
 def _links(spans: Sequence[Said]) -> Iterator[RelationRow]:
