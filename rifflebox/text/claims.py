@@ -109,10 +109,12 @@ def subject_key(subject: str | None) -> str | None:
 
 
 def states_something(text: str, subject: str | None) -> bool:
-    """A bare "Yes" may answer its subject, but not as a reply; and thanks or applause never does."""
-    found = substance(text, None)
-    is_a_reply = bool(_REPLY.match(subject or "")) or not subject
-    return found == Substance.TOPIC or bool(claim(text).quantities) or (found == Substance.FILLER and not is_a_reply)
+    """A bare "Yes" may answer its subject. Thanks never does, and nor does a reply such as "Noted"."""
+    if claim(text).quantities:
+        return True
+    if _REPLY.match(subject or ""):
+        return len(terms(text)) > 1 or not terms(text).isdisjoint(terms(subject or ""))
+    return substance(text, None) in ((Substance.TOPIC, Substance.FILLER) if subject else (Substance.TOPIC,))
 
 
 def difference(said: Claim, held: Sequence[Claim], *, from_staff: bool = True) -> Difference | None:
