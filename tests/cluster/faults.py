@@ -61,6 +61,12 @@ class Trial:
         for worker in self.alive:
             worker.ready()  # none has ended unless it was killed
         assert [worker.stop() for worker in self.alive] == [0] * len(self.alive)
+        # Maintenance may commit while the workers stop, and the next worker sends that.
+        while self.rig.unsettled():
+            worker = self.rig.start_worker()
+            worker.ready()
+            self.rig.settle()
+            assert worker.stop() == 0
         self._check(rows, len(faults))
 
     def _send(self, rows, number):
