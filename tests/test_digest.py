@@ -196,6 +196,20 @@ def test_a_kind_of_residual_that_grows_is_pointed_out(box):
     assert (groups["other-language"].was, groups["other-language"].recent) == (0, round(30 / 110, 5))
 
 
+@pytest.mark.parametrize(
+    ("text", "corrects"),
+    [
+        ("Correction: the camera does scan a receipt with no crash", True),
+        ("The camera crash when scanning a receipt is fixed now", True),
+        ("Still hoping that the camera crash on receipt scans is fixed", False),
+    ],
+)
+def test_a_correction_is_told_from_a_hope(box, text, corrects):
+    feed(box, messages([*CRASH, text]))
+    (crash,) = box.digest().concepts
+    assert (crash.corrections is not None) == corrects
+
+
 def test_a_concept_carries_its_harm_and_its_corrections(box):
     harmed = [
         "The camera crashes on a receipt scan and I lost all my photos",

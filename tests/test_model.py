@@ -46,6 +46,14 @@ def test_a_different_model_is_refused_for_reading_and_writing(box, store, model_
     assert (box.digest().messages, len(box.log())) == (5, 2)
 
 
+def test_eval_drift_runs_a_candidate_model_and_leaves_the_store_with_its_own(box, model_folder, csv_file):
+    feed(box, messages(LOGIN))
+    make_different(model_folder)
+    found = box.evaluate_drift(csv_file(messages(LOGIN + BILLING)), model=str(model_folder))
+    assert (found.before.model, found.after.model, found.messages) == (DEFAULT_MODEL, str(model_folder.resolve()), 10)
+    assert {each.producer.model for each in box.strata()} == {DEFAULT_MODEL}
+
+
 def test_the_same_model_from_a_folder_is_accepted_and_remembered(box, store, model_folder, monkeypatch):
     feed(box, messages(LOGIN))
     with Rifflebox(store, policy=Policy(model="model")) as offline:

@@ -108,6 +108,7 @@ def test_a_title_leads_and_its_repeat_and_a_signature_are_not_topics():
         ("The export no longer crashes", "praise", "for"),
         ("The export never fails", "praise", "for"),
         ("The export won't open", "problem", "against"),
+        ("The export won't load, just an error", "problem", "against"),
         ("The export is not slow or confusing", "praise", "for"),
         ("The export used to be great", "remark", "neutral"),
         ("I love the calendar", "praise", "for"),
