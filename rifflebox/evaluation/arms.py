@@ -26,7 +26,7 @@ def attempts(answerer: Answerer, tasks: Sequence[Task], budget: int) -> Iterator
     stored, own_ids = set(view.events.filter(STANDS)["own_id"]), dict(view.events.select("event", "own_id").iter_rows())
     believed = (own_ids.get(ref_number(ref)) for each in all_beliefs(view.tx) if not each.lapse for ref in each.basis)
     arms: dict[Arm, tuple[Callable[[str, int], Answer], set[str]]] = {
-        "raw": (RawSearch(answerer).answer, stored),
+        "raw": (RawSearch(view, answerer.corpus.encoder).answer, stored),
         "store": (partial(answerer.answer, with_messages=False), set(filter(None, believed)).union(*members.values())),
         "ask": (answerer.answer, stored),
     }

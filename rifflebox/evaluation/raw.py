@@ -4,22 +4,21 @@ from itertools import islice
 
 import polars as pl
 
-from rifflebox.insights.answering import Answerer
 from rifflebox.insights.quoting import Quoting
 from rifflebox.insights.search import Corpus, least_score
-from rifflebox.insights.view import STANDS
+from rifflebox.insights.view import STANDS, View
 from rifflebox.ledger import frames
 from rifflebox.schemas.answers import Answer
 from rifflebox.schemas.vocabulary import Reason
 from rifflebox.text.clean import readable
+from rifflebox.text.embed import Encoder
 from rifflebox.text.vectors import pack
 
 
 class RawSearch:
-    def __init__(self, answerer: Answerer) -> None:
-        view, encoder = answerer.corpus.view, answerer.corpus.encoder
+    def __init__(self, view: View, encoder: Encoder) -> None:
         self._corpus = Corpus(view, encoder)
-        self._quoting = Quoting(self._corpus, answerer.quoting.now)
+        self._quoting = Quoting(self._corpus)
         texts = frames.event_frame(view.tx, None).filter(STANDS).select("event", "text")
         spans = frames.set_aside_frame(view.tx, Reason.BELIEF, Reason.OWNED_FACT).join(texts, on="event")
         spans = spans.sort("event", "position")
@@ -33,7 +32,7 @@ class RawSearch:
         return Answer(
             question=question,
             valid_at=self._corpus.view.tx.valid_at,
-            clock=self._quoting.now,
+            clock=self._corpus.view.now,
             messages=tuple(islice(self._quoting.messages(hits), limit)),
             matching=len(hits),
         )

@@ -13,7 +13,6 @@ from rifflebox.insights.believed import Believed
 from rifflebox.insights.quoting import Quoting
 from rifflebox.insights.search import RELEVANT, Corpus, Query, least_score, near_enough
 from rifflebox.insights.view import View
-from rifflebox.ledger.ages import scope_time
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.answers import Answer, FoundConcept, Owner
 from rifflebox.schemas.base import commit_ref, ref_number
@@ -37,12 +36,12 @@ class Answerer:
         self._tx, self._policy = tx, policy
         self._view = View.load(tx, policy.digest, None, None, 0)
         self.corpus, self._believed = Corpus(self._view, encoder), Believed(tx, encoder)
-        self.quoting = Quoting(self.corpus, scope_time(tx))
+        self._quoting = Quoting(self.corpus)
 
     def answer(self, question: str, limit: int, *, with_messages: bool = True) -> Answer:
         """`limit` is for each of beliefs, concepts and messages."""
         known_at = None if self._tx.horizon is None else commit_ref(self._tx.horizon)
-        empty = Answer(question=question, valid_at=self._tx.valid_at, known_at=known_at, clock=self.quoting.now)
+        empty = Answer(question=question, valid_at=self._tx.valid_at, known_at=known_at, clock=self._view.now)
         if fact := owned.asked_for(question, self._policy.owned_facts):
             given = self._policy.owned_facts.get(fact)
             return empty.model_copy(update={"owner": Owner(fact=fact, system=given.system if given else None)})
@@ -63,7 +62,7 @@ class Answerer:
             "beliefs": tuple(islice(self._believed.found(query, believed, differing, near_enough(top)), limit)),
             "concepts": tuple(self._concept(key, listed[key], quotable) for key in islice(listed, limit)),
             "messages": tuple(
-                islice(self.quoting.messages(loose.filter(~pl.col("qualifies"), is_among_the_first)), limit)
+                islice(self._quoting.messages(loose.filter(~pl.col("qualifies"), is_among_the_first)), limit)
             ),
             "matching": _matching(spans, hits, about, top),
         }
@@ -108,7 +107,7 @@ class Answerer:
         )
 
     def _quotes(self, hits: pl.DataFrame) -> tuple[Quote, ...]:
-        found = self.quoting.messages(hits.unique("event", keep="first", maintain_order=True))
+        found = self._quoting.messages(hits.unique("event", keep="first", maintain_order=True))
         return tuple(each.quote for each in islice(found, _CITATIONS))
 
     @cached_property

@@ -3,13 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
+import numpy as np
+
 from rifflebox.consolidation.beliefs.reading import all_beliefs, citations, contradictions, history_of
 from rifflebox.insights.search import Query
+from rifflebox.insights.wording import titled
 from rifflebox.ledger import beliefs
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.answers import FoundBelief
 from rifflebox.schemas.base import belief_ref, ref_number
-from rifflebox.schemas.beliefs import Belief, Drift
+from rifflebox.schemas.beliefs import Drift
 from rifflebox.schemas.vocabulary import BeliefState
 from rifflebox.text.clean import readable
 from rifflebox.text.embed import Encoder
@@ -42,10 +45,10 @@ class Believed:
         """Of beliefs in force. A match on an earlier belief, or on a message that differs, leads to the current one."""
         rough = {key: self._passages(query, key)[0] for key in self._standing}
         shortlist = sorted(rough, key=lambda key: -rough[key][0])[:_SHORTLIST]
-        titled = [_titled(self._standing[key], rough[key][1]) for key in shortlist]
-        vectors = self._encoder.encode(titled) if titled else unpack([])
+        texts = [titled(self._standing[key].subject, rough[key][1]) for key in shortlist]
+        vectors = self._encoder.encode(texts) if texts else unpack([])
         found: dict[str, float] = defaultdict(float)
-        for key, text, vector in zip(shortlist, titled, vectors, strict=True):
+        for key, text, vector in zip(shortlist, texts, vectors, strict=True):
             own = self._standing[key]
             for each in [own] if key in self._current else history_of(own, self._standing):
                 if each.id in self._current:
@@ -78,16 +81,12 @@ class Believed:
         statement = belief.statement or ""
         spans = [each for each in spans if each[0] in statement] or [(statement[:_WHOLE], it) for _, it in spans]
         if not spans:
-            return [(query.score(query.vector * 0, _titled(belief, statement)), statement[:_WHOLE])]
+            return [(query.score(np.zeros_like(query.vector), titled(belief.subject, statement)), statement[:_WHOLE])]
         pairs = zip(spans, unpack([vector for _, vector in spans]), strict=True)
-        return sorted(((query.score(it, _titled(belief, text)), text) for (text, _), it in pairs), reverse=True)
+        return sorted(((query.score(it, titled(belief.subject, text)), text) for (text, _), it in pairs), reverse=True)
 
     def _passage(self, query: Query, key: str) -> str:
         if len(statement := self._standing[key].statement or "") <= _WHOLE:
             return statement
         best = dict.fromkeys(text for _, text in self._passages(query, key)[:_PASSAGES])
         return " … ".join(sorted(best, key=statement.find))
-
-
-def _titled(belief: Belief, text: str) -> str:
-    return f"{belief.subject}: {text}" if belief.subject else text

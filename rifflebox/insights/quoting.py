@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
 
 import polars as pl
 
@@ -19,7 +18,6 @@ _WHOLE, _AT_ONCE = 280, 50
 @dataclass(frozen=True)
 class Quoting:
     corpus: Corpus
-    now: datetime | None
 
     def messages(self, hits: pl.DataFrame) -> Iterator[FoundMessage]:
         """Those that passed screening, in the order given, without repeats."""
@@ -36,7 +34,7 @@ class Quoting:
                         quote=quote(row, text),
                         source=row["source"],
                         tier=row["tier"],
-                        age_days=days_between(row["said"], self.now),
+                        age_days=days_between(row["said"], self.corpus.view.now),
                     )
 
 

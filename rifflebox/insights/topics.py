@@ -9,7 +9,6 @@ from rifflebox.insights import sides
 from rifflebox.insights.harm import harm_of
 from rifflebox.insights.themes import headings
 from rifflebox.insights.view import View
-from rifflebox.ledger.ages import scope_time
 from rifflebox.schemas.base import concept_ref
 from rifflebox.schemas.digest import DigestConcept, Side, Theme, ThemePart
 from rifflebox.schemas.policy import Policy
@@ -27,7 +26,7 @@ def concepts_of(view: View, links: pl.DataFrame, corrected: pl.DataFrame, policy
     )
     history = earlier.unique().partition_by("concept", as_dict=True)
     latest = view.counted.filter("shown").select(pl.col("said").max()).item()
-    now = min(latest, scope_time(view.tx) or latest) if latest else None
+    now = min(latest, view.now or latest) if latest else None
     for both_sides in links.partition_by("concept"):
         if (spans := both_sides.filter(~pl.col("opposite"))).is_empty():
             continue

@@ -16,6 +16,7 @@ from rifflebox.consolidation.space import Space
 from rifflebox.insights.harm import LEAVING, LOST_DATA
 from rifflebox.insights.periods import windows
 from rifflebox.ledger import evidence, frames, reads
+from rifflebox.ledger.ages import scope_time
 from rifflebox.ledger.rows import ConceptRow, Phrase, SpanKey, opposite_of
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import event_ref
@@ -156,6 +157,10 @@ class View:
     def counted(self) -> pl.DataFrame:
         """The events that are traffic: not held, taken back, from an authority or our own output."""
         return self.events.filter(COUNTS)
+
+    @cached_property
+    def now(self) -> datetime | None:
+        return scope_time(self.tx)
 
     @cached_property
     def links(self) -> pl.DataFrame:

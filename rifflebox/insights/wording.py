@@ -36,3 +36,7 @@ def old(age_days: float | None) -> str:
     if age_days is None:
         return "of unknown age"
     return f"{counted(round(age_days), 'day')} old" if age_days >= 1 else "under a day old"
+
+
+def titled(subject: str | None, statement: str | None) -> str:
+    return ": ".join(filter(None, (subject, statement)))

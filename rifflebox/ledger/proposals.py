@@ -12,8 +12,8 @@ from rifflebox.schemas.base import belief_ref, commit_ref, concept_ref, proposal
 from rifflebox.schemas.records import Proposal, ProposalDetail
 from rifflebox.schemas.vocabulary import Action, Decision
 
-MAINTAIN, APPLY, AGE, CONSOLIDATE = "maintain", "apply", "age", "consolidate"
-OWN_STEPS = (MAINTAIN, APPLY, AGE, CONSOLIDATE)
+MAINTAIN, APPLY, AGE = "maintain", "apply", "age"
+OWN_STEPS = (MAINTAIN, APPLY, AGE, "consolidate")
 # Not among them, since what it destroys belongs in the audit log.
 RETENTION = "retention"
 _FIELDS = [name for name in ProposalRow.__dataclass_fields__ if name != "opened"]

@@ -29,6 +29,7 @@ from rifflebox.ledger.versions import (
     is_current,
     judgement_in,
     successors_then,
+    was_known,
     with_status,
     with_verdict,
 )
@@ -188,12 +189,7 @@ def describe(origin: Origin) -> str:
 
 def _events(tx: Transaction, where: Where, order: Any = events.c.id, limit: int | None = None) -> Iterator[Event]:
     query = sa.select(*_OWN_COLUMNS, *JUDGEMENT, SENDER_ID, *statuses.c["status", "reason", "detail", "opened"])
-    query = query.select_from(with_status(tx)).where(tx.owns(events), tx.was_said(events), where)
-    if tx.horizon is not None:
-        had = statuses.alias("had")
-        query = query.where(
-            sa.exists().where(had.c.scope == events.c.scope, had.c.event_id == events.c.id, had.c.opened <= tx.horizon)
-        )
+    query = query.select_from(with_status(tx)).where(tx.owns(events), tx.was_said(events), was_known(tx), where)
     for page in tx.pages(query.order_by(order).limit(limit)):
         supported = _concepts_of(tx, (row.id for row in page))
         successors = {row.id: row.replaced_by for row in page}

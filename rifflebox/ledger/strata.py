@@ -6,9 +6,9 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from rifflebox.ledger import tables
-from rifflebox.ledger.tables import commits, events, producers, statuses, texts
+from rifflebox.ledger.tables import commits, events, producers, texts
 from rifflebox.ledger.transaction import Transaction, same
-from rifflebox.ledger.versions import is_current, with_status
+from rifflebox.ledger.versions import is_current, was_known, with_status
 from rifflebox.schemas.base import commit_ref
 from rifflebox.schemas.beliefs import Stratum
 from rifflebox.schemas.records import Producer
@@ -32,12 +32,8 @@ def strata(tx: Transaction) -> list[Stratum]:
     times: dict[str, list[datetime]] = defaultdict(list)
     numbers = {}
 
-    had = statuses.alias("had")
-    was_taken = sa.exists().where(had.c.scope == events.c.scope, had.c.event_id == events.c.id)
     admitted = sa.select(events.c.producer, sa.func.count(), _count_of(is_current(tx)), *_ends(events.c.received))
-    admitted = admitted.select_from(with_status(tx)).where(tx.owns(events)).group_by(events.c.producer)
-    if tx.horizon is not None:
-        admitted = admitted.where(was_taken.where(had.c.opened <= tx.horizon))
+    admitted = admitted.select_from(with_status(tx)).where(tx.owns(events), was_known(tx)).group_by(events.c.producer)
     for key, count, current, first, last in tx.rows(admitted):
         written[key]["events"], in_force[key]["events"] = count, current
         times[key] += [first, last]

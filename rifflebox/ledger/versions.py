@@ -50,6 +50,14 @@ def is_current(tx: Transaction) -> sa.ColumnElement[bool]:
     return statuses.c.status.is_not(None) & was_not_replaced & tx.was_said(events)
 
 
+def was_known(tx: Transaction) -> sa.ColumnElement[bool]:
+    """Events that had been consolidated by the commit that a reader asked about, whatever became of them."""
+    if tx.horizon is None:
+        return sa.true()
+    had = statuses.alias("had")
+    return sa.exists().where(had.c.scope == events.c.scope, had.c.event_id == events.c.id, had.c.opened <= tx.horizon)
+
+
 def successors_then(tx: Transaction, event_ids: Iterable[int]) -> dict[int, int]:
     """For those that had been replaced by the commit that is asked about, their message's version at the time."""
     old = events.alias("old")

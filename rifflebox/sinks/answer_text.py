@@ -4,7 +4,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from rifflebox.insights.wording import counted, day, old
+from rifflebox.insights.wording import counted, day, old, titled
 from rifflebox.schemas.answers import Answer, FoundBelief, FoundConcept, Owner
 from rifflebox.schemas.records import Quote
 from rifflebox.sinks.belief_text import held_for, standing
@@ -55,7 +55,7 @@ def _section(console: Console, heading: str, *, after: bool = False) -> Table:
 
 def _add_belief(grid: Table, found: FoundBelief) -> None:
     belief, cited = found.belief, " ".join(each.ref for each in found.citations)
-    grid.add_row(belief.id, Text(visible(": ".join(filter(None, (belief.subject, found.passage)))), "bold"))
+    grid.add_row(belief.id, Text(visible(titled(belief.subject, found.passage)), "bold"))
     grid.add_row("", Text(visible(f"{standing(belief)}" + f": {cited}" * bool(cited)), "dim"))
     for other in found.conflicts:
         grid.add_row("", f"in conflict, undecided: “{one_line(other.statement or '', _QUOTE)}” ({other.id})")

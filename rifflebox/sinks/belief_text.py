@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from rich.console import Console
 
-from rifflebox.insights.wording import counted, day, listed
+from rifflebox.insights.wording import counted, day, listed, titled
 from rifflebox.schemas.beliefs import Belief, BeliefChange, BeliefDetail, Relation, Stratum
 from rifflebox.schemas.vocabulary import Basis, BeliefState, Lapse, RelationType
 from rifflebox.sinks.proposal_text import print_sentences
@@ -128,8 +128,7 @@ def _named(ref: str, labels: Mapping[str, str]) -> str:
 
 
 def _words(belief: Belief | BeliefChange) -> str:
-    words = ": ".join(filter(None, (belief.subject, belief.statement)))
-    return one_line(words, _STATEMENT) or "[its words are withheld, or erased]"
+    return one_line(titled(belief.subject, belief.statement), _STATEMENT) or "[its words are withheld, or erased]"
 
 
 def _state(belief: Belief) -> str:

@@ -4,7 +4,7 @@ import html
 from collections.abc import Iterator
 from datetime import datetime
 
-from rifflebox.insights.wording import counted
+from rifflebox.insights.wording import counted, titled
 from rifflebox.schemas.answers import Answer, FoundBelief, FoundConcept, FoundMessage
 from rifflebox.schemas.beliefs import Belief
 from rifflebox.schemas.digest import Side
@@ -54,7 +54,7 @@ def fitted(answer: Answer, budget: int) -> Answer:
     room = budget * _BYTES_A_TOKEN - _size(_heading(answer))
     kept: dict[int, Found] = {}
     for at, each in enumerate(found):
-        if form := next((form for form in (_brief(each), _briefest(each)) if _size(_lines(form)) <= room), None):
+        if form := next((form for form in (_brief(each, 1), _brief(each, 0)) if _size(_lines(form)) <= room), None):
             kept[at], room = form, room - _size(_lines(form))
     for at in kept:
         if (more := _size(_lines(found[at])) - _size(_lines(kept[at]))) <= room:
@@ -65,26 +65,17 @@ def fitted(answer: Answer, budget: int) -> Answer:
     )
 
 
-def _brief(found: Found) -> Found:
+def _brief(found: Found, quotes: int) -> Found:
+    """With this many quotes of its drift, dissent and corrections. The rest are only counted."""
     if isinstance(found, FoundBelief):
-        return found.model_copy(update={"history": found.history[:1], "drift": found.drift[:1]})
+        return found.model_copy(update={"history": found.history[:1], "drift": found.drift[:quotes]})
     if isinstance(found, FoundConcept):
-        sides = {"minority": _first(found.minority), "corrections": _first(found.corrections)}
+        sides = {"minority": _first(found.minority, quotes), "corrections": _first(found.corrections, quotes)}
         return found.model_copy(update={"citations": found.citations[:1]} | sides)
     return found
 
 
-def _briefest(found: Found) -> Found:
-    """What qualifies it is counted, and not quoted."""
-    if isinstance(found, FoundBelief):
-        return found.model_copy(update={"history": found.history[:1], "drift": ()})
-    if isinstance(found, FoundConcept):
-        sides = {"minority": _first(found.minority, 0), "corrections": _first(found.corrections, 0)}
-        return found.model_copy(update={"citations": found.citations[:1]} | sides)
-    return found
-
-
-def _first(side: Side | None, count: int = 1) -> Side | None:
+def _first(side: Side | None, count: int) -> Side | None:
     return side and side.model_copy(update={"quotes": side.quotes[:count]})
 
 
@@ -113,10 +104,9 @@ def _lines(found: Found) -> Iterator[str]:
 
 def _belief(found: FoundBelief) -> Iterator[str]:
     belief, cited = found.belief, " ".join(each.ref for each in found.citations)
-    words = f"{belief.subject}: {found.passage}" if belief.subject else found.passage
     yield (
         f"BELIEF {belief.id}, current since {_date(belief.valid_from)}, {belief.made}, {belief.authority}"
-        f"{f', from {cited}' * bool(cited)}: {_fenced(words)}"
+        f"{f', from {cited}' * bool(cited)}: {_fenced(titled(belief.subject, found.passage))}"
     )
     for other in found.conflicts:
         yield f"  also in force, conflict undecided, {other.id}: {_beside(other)}"

@@ -57,7 +57,7 @@ _CITES_A_RULE = re.compile(
 )
 _BEFORE_A_VERB = frozenset({"is", "are", "be", "was", "were", "can", "may", "will", "must", "we", "you", "i", "not"})
 _CONDITIONS = frozenset({"without", "unless"})
-_ANYONE = terms("customers users buyers clients employees staff members shoppers subscribers")
+_NAME_NOTHING = _PERMITTING | terms("customers users buyers clients employees staff members shoppers subscribers")
 # To differ in polarity, two sentences must otherwise have this share of their terms in common.
 _OTHERWISE_THE_SAME, _FOR_A_CUSTOMER = 0.6, 0.8
 
@@ -160,18 +160,19 @@ def _is_the_reverse(said: Claim, held: Claim) -> bool:
 
 def _names_another(one: Claim, other: Claim) -> bool:
     """Each has a word of its own in the same place, as "the Pro plan" and "the Team plan" do."""
-    ours, theirs = (
-        {place for place, stem in _places(this) if stem not in map(_stem, that.wording)}
-        for this, that in ((one, other), (other, one))
-    )
-    return not ours.isdisjoint(theirs)
+    return not _own_places(one, other).isdisjoint(_own_places(other, one))
+
+
+def _own_places(said: Claim, other: Claim) -> set[tuple[str, str]]:
+    shared = set(map(_stem, other.wording))
+    return {place for place, stem in _places(said) if stem not in shared}
 
 
 def _places(said: Claim) -> Iterator[tuple[tuple[str, str], str]]:
     """Each word that may name a thing, by the word beside it."""
     for before, word, after in zip(("", *said.wording), said.wording, said.wording[1:], strict=False):
         stem = _stem(word)
-        if word and word not in FUNCTION_WORDS and stem not in _ANYONE | _PERMITTING and before not in _BEFORE_A_VERB:
+        if word and word not in FUNCTION_WORDS and stem not in _NAME_NOTHING and before not in _BEFORE_A_VERB:
             if any(map(str.isdigit, word)) or (not after and before in ("on", "to", "in", "for")):
                 yield ("after", before), stem
             if after and (after not in FUNCTION_WORDS or (not before and after in _BEFORE_A_VERB)):
