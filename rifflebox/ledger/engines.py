@@ -5,7 +5,7 @@ import os
 import sqlite3
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,10 @@ LEDGER_FILE = "ledger.sqlite3"
 _PATIENCE_SECONDS, _WAIT_FOR_READERS_SECONDS = 600, 30
 _KEEPALIVES = {"keepalives_idle": "20", "keepalives_interval": "5", "keepalives_count": "4"}
 _CONNECTING = {"connect_timeout": "10", "application_name": "rifflebox", **_KEEPALIVES}
+_OUTGROWN = sa.text(
+    "SELECT relname FROM pg_class WHERE relname = ANY(:tables) AND pg_table_is_visible(oid) "
+    "AND pg_relation_size(oid) / current_setting('block_size')::int > 2 * relpages::bigint"
+)
 
 
 def sqlite_engine(folder: Path) -> sa.Engine:
@@ -102,6 +106,13 @@ def postgres_engine(location: str) -> sa.Engine:
         connection.commit()
 
     return engine
+
+
+def refresh_statistics(connection: sa.Connection, tables: Iterable[str]) -> None:
+    """Analyse the tables that have doubled. Autovacuum comes a minute late, and plans made meanwhile can take hours."""
+    with suppress(sa.exc.DBAPIError), connection.begin():  # the write before this is durable, and is not to fail
+        if outgrown := connection.scalars(_OUTGROWN, {"tables": list(tables)}).all():
+            connection.exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {', '.join(outgrown)}")
 
 
 def lock_number(name: str) -> int:

@@ -55,10 +55,13 @@ class Ledger:
     @contextmanager
     def write(self, scope: str, *, keep: bool = True) -> Iterator[Transaction]:
         """All or nothing, and durable once the block ends. Without `keep` it is always nothing."""
-        with self._translating(), self._engine.execution_options(writes=True).begin() as connection:
-            yield Transaction(connection, scope)
-            if not keep:
-                connection.rollback()
+        with self._translating(), self._engine.execution_options(writes=True).connect() as connection:
+            with connection.begin():
+                yield Transaction(connection, scope)
+                if not keep:
+                    connection.rollback()
+            if not self.folder:
+                engines.refresh_statistics(connection, tables.metadata.tables)
 
     @contextmanager
     def turn(self, scope: str, on_wait: Callable[[], None] = lambda: None, task: str = CONSOLIDATING) -> Iterator[None]:

@@ -34,7 +34,11 @@ class Transaction:
         return replace(self, known_at=commit)
 
     def owns(self, table: sa.Table) -> sa.ColumnElement[bool]:
-        return table.c.scope == self.scope
+        if self.connection.dialect.name == "sqlite":
+            return table.c.scope == self.scope
+        # PostgreSQL takes a scope that its statistics lack for one row, and joins every row with every other.
+        # It cannot see into a subquery, so it plans for a scope of the usual size.
+        return table.c.scope == sa.select(sa.literal(self.scope, sa.Text)).scalar_subquery()
 
     def in_force(self, table: sa.Table) -> sa.ColumnElement[bool]:
         if self.known_at is None:

@@ -1,0 +1,44 @@
+"""PostgreSQL's statistics lag behind a young scope. Work is counted in rows read, which no clock disturbs."""
+
+import time
+
+import pytest
+import sqlalchemy as sa
+
+from rifflebox import Rifflebox
+from rifflebox.ledger.ledger import Ledger
+from rifflebox.ledger.tables import metadata
+from tests.support import BILLING, DARK_MODE, LOGIN, messages
+
+ROWS = messages([*LOGIN, *BILLING, *DARK_MODE, "ok"], count=400)
+OTHERS = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'rifflebox'"
+READ = "SELECT sum(seq_tup_read) + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes) FROM pg_stat_user_tables"
+
+
+def use(url, scope):
+    with Rifflebox(url, scope=scope) as box:
+        for batch in (ROWS[:200], ROWS[200:]):
+            box.admit(batch)
+            box.consolidate(flush=True)
+        assert sum(box.digest().counts.values()) == len(ROWS)
+
+
+def rows_read(connection):
+    while connection.exec_driver_sql(OTHERS).scalar():  # a backend reports its counts as it ends
+        time.sleep(0.02)
+    return connection.exec_driver_sql(READ).scalar()
+
+
+@pytest.mark.parametrize("analysed_with", [[], ["another"]], ids=["while empty", "before the scope began"])
+def test_a_batch_reads_few_rows_though_the_tables_were_analysed(postgres_url, analysed_with):
+    Ledger(postgres_url, create=True).close()
+    url = sa.make_url(postgres_url).set(drivername="postgresql+psycopg")
+    with sa.create_engine(url, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool).connect() as connection:
+        for table in metadata.tables:
+            connection.exec_driver_sql(f"ALTER TABLE {table} SET (autovacuum_enabled = false)")
+        for scope in analysed_with:
+            use(postgres_url, scope)
+        connection.exec_driver_sql("ANALYZE")
+        before = rows_read(connection)
+        use(postgres_url, "young")
+        assert rows_read(connection) - before < 1_000 * len(ROWS)
