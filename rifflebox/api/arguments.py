@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from enum import StrEnum
 from pathlib import Path
 from typing import TypeVar
@@ -14,6 +14,7 @@ from rifflebox.ledger.proposals import OWN_STEPS, RETENTION
 from rifflebox.schemas.errors import InputError, PolicyError
 from rifflebox.schemas.limits import BUDGET_TOKENS, LABEL_CHARACTERS, NAME_CHARACTERS, NOTE_CHARACTERS
 from rifflebox.schemas.policy import Policy, ReadOptions, SourcePolicy, is_name
+from rifflebox.streams.inputs.unpacking import Given, Received
 from rifflebox.streams.times import parse_time
 from rifflebox.text.clean import readable, storable
 from rifflebox.text.redact import redact
@@ -21,8 +22,11 @@ from rifflebox.text.redact import redact
 E = TypeVar("E", bound=StrEnum)
 PERSON = "operator"
 PathLike = str | os.PathLike[str]
+File = PathLike | Received
 Time = date | str | None
 REF = re.compile(r"([bcekpr])([1-9][0-9]{0,17})")
+_LENGTH = re.compile(r"([1-9][0-9]{0,3}) ?([hdw])")
+_HOURS = {"h": 1, "d": 24, "w": 168}
 _REFERS_TO = {"b": "belief", "c": "concept", "k": "commit", "p": "proposal", "r": "relation"}
 
 
@@ -85,6 +89,12 @@ def checked_time(what: str, value: date | str | None) -> datetime | None:
     return parsed
 
 
+def length_of(text: str) -> timedelta | None:
+    """Written like 36h, 7d or 2w."""
+    parts = _LENGTH.fullmatch(text.strip().lower())
+    return timedelta(hours=int(parts[1]) * _HOURS[parts[2]]) if parts else None
+
+
 def load_policy(given: Policy | PathLike) -> Policy:
     """A model's folder is made absolute, since the policy is stored and may next be used from elsewhere."""
     policy = given if isinstance(given, Policy) else _read_policy(Path(given))
@@ -118,5 +128,9 @@ def with_overrides(source: SourcePolicy, options: ReadOptions) -> SourcePolicy:
     return source.model_copy(update={name: getattr(own, name) for name in given} | added)
 
 
-def as_paths(files: PathLike | Iterable[PathLike]) -> list[Path]:
-    return [Path(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
+def as_path(file: File) -> Given:
+    return file if isinstance(file, Received) else Path(file)
+
+
+def as_paths(files: File | Iterable[File]) -> list[Given]:
+    return list(map(as_path, [files] if isinstance(files, str | os.PathLike | Received) else files))

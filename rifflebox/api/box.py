@@ -8,6 +8,7 @@ from typing import Unpack
 from rifflebox.api.arguments import (
     PERSON,
     REF,
+    File,
     PathLike,
     Time,
     as_paths,
@@ -71,7 +72,7 @@ class Rifflebox(Believing, Curating, Evaluating, Following, Guarding, Screening)
 
     def run(
         self,
-        files: PathLike | Iterable[PathLike],
+        files: File | Iterable[File],
         *,
         source: str = "feedback",
         allow_edits: bool = False,
@@ -85,7 +86,7 @@ class Rifflebox(Believing, Curating, Evaluating, Following, Guarding, Screening)
 
     def preview(
         self,
-        files: PathLike | Iterable[PathLike],
+        files: File | Iterable[File],
         *,
         source: str = "feedback",
         limit: int = 5,

@@ -1,12 +1,12 @@
 """Looking after a scope's concepts."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 from rifflebox.api.arguments import (
     PERSON,
-    PathLike,
+    File,
     Time,
+    as_path,
     checked_choice,
     checked_label,
     checked_note,
@@ -130,12 +130,12 @@ class Curating(Scope):
         numbers = self._event_numbers(events)
         return self._curator(by, note).split(checked_ref("c", concept), numbers, checked_label(label))
 
-    def import_concepts(self, file: PathLike, *, by: str = PERSON, note: str | None = None) -> list[Proposal]:
+    def import_concepts(self, file: File, *, by: str = PERSON, note: str | None = None) -> list[Proposal]:
         """Seed concepts from a taxonomy, and sort what the scope holds into them.
 
         Returns the new and changed ones, and then the merges into them.
         """
-        seeds, encoder = read_taxonomy(Path(file)), self._pipeline().encoder
+        seeds, encoder = read_taxonomy(as_path(file)), self._pipeline().encoder
         curator = self._curator(by, note)
         changed = [each for seed in seeds if (each := curator.seed(seed.name, seed.texts, seed.vector(encoder)))]
         if not changed:

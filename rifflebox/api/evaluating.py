@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rifflebox.api.arguments import PathLike, as_paths, checked_budget, checked_name, load_policy
+from rifflebox.api.arguments import File, PathLike, as_paths, checked_budget, checked_name, load_policy
 from rifflebox.api.asking import Asking
 from rifflebox.api.demo import example_sources, example_tasks, with_example_tiers
 from rifflebox.evaluation.arms import attempts, summed
@@ -23,7 +23,7 @@ from rifflebox.text.embed import DEFAULT_MODEL, load_encoder
 if TYPE_CHECKING:
     from rifflebox.api.box import Rifflebox
 
-Files = PathLike | Iterable[PathLike]
+Files = File | Iterable[File]
 
 
 class Evaluating(Asking):

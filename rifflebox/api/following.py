@@ -1,6 +1,5 @@
 """The digest, and following what it shows."""
 
-import re
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import Any, Literal
@@ -14,6 +13,7 @@ from rifflebox.api.arguments import (
     checked_person,
     checked_ref,
     checked_time,
+    length_of,
 )
 from rifflebox.api.scope import Scope
 from rifflebox.insights.comparing import compare
@@ -27,9 +27,6 @@ from rifflebox.schemas.errors import InputError, NotFoundError
 from rifflebox.schemas.limits import WATCHES
 from rifflebox.streams.times import parse_time
 
-_LENGTH = re.compile(r"([1-9][0-9]{0,3}) ?([hdw])")
-_HOURS = {"h": 1, "d": 24, "w": 168}
-
 
 class Following(Scope):
     def digest(
@@ -38,12 +35,14 @@ class Following(Scope):
         until: Time = None,
         *,
         last: str | None = None,
+        segments: Mapping[str, str] | None = None,
         valid_at: Time = None,
         known_at: Time = None,
     ) -> Digest:
         """The range is on the time that things were said. It includes its start and excludes its end.
 
         `last`, such as "7d", "36h" or "2w", counts back from `until`, or else from the latest message.
+        With `segments`, such as {"version": "5.2"} or {"source": "tickets"}, only those messages are read.
         """
         start, end = checked_time("since", since), checked_time("until", until)
         if start and end and start >= end:
@@ -51,7 +50,7 @@ class Following(Scope):
         with self._read(known_at, valid_at) as tx:
             if last is not None:
                 start = _counted_back(last, start, end, frames.latest_said(tx))
-            return build_digest(tx, self._policy_for(tx), start, end)
+            return build_digest(tx, self._policy_for(tx), start, end, segments=segments)
 
     def acknowledge(
         self, item: str, digest: Digest | None = None, *, mute: bool = False, by: str = PERSON, note: str | None = None
@@ -166,11 +165,11 @@ def _counted_back(
     """Days are whole days, of which the latest message's is the last."""
     if since:
         raise InputError("Give either `since` or `last`.")
-    if not (parts := _LENGTH.fullmatch(length.strip().lower())):
+    if not (back := length_of(length)):
         raise InputError(f"Cannot read {length[:40]!r}. Write it like 36h, 7d or 2w.")
     if not (until or latest):
         raise InputError("No message has a time, so there is nothing to count back from. Leave `last` out.")
     if not until and latest:
         hour = latest.replace(minute=0, second=0, microsecond=0)
-        until = hour + timedelta(hours=1 if parts[2] == "h" else 24 - hour.hour)
-    return until and until - timedelta(hours=int(parts[1]) * _HOURS[parts[2]])
+        until = hour + timedelta(hours=1 if "h" in length.lower() else 24 - hour.hour)
+    return until and until - back

@@ -34,6 +34,8 @@ from rifflebox.text.clean import storable
 
 
 class Scope:
+    _withholding = False
+
     def __init__(
         self,
         store: PathLike = ".rifflebox",
@@ -77,7 +79,7 @@ class Scope:
         """`known_at` is a commit (k12) or a time. Under it, the present is that moment."""
         said_by = checked_time("valid_at", valid_at)
         with self._open().read(self._scope) as tx:
-            tx = replace(tx, valid_at=said_by, today=self._clock())
+            tx = replace(tx, valid_at=said_by, today=self._clock(), withholding=self._withholding)
             if isinstance(known_at, str) and known_at.startswith("k"):
                 if not (found := reads.log(tx, number=(number := checked_ref("k", known_at)))):
                     raise NotFoundError(f"The scope `{self._scope}` has no {known_at}. See `rifflebox log`.")

@@ -1,10 +1,9 @@
 """Screening a file, and teaching the classifier."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Unpack
 
-from rifflebox.api.arguments import PERSON, PathLike, checked_note, checked_person
+from rifflebox.api.arguments import PERSON, File, as_path, checked_note, checked_person
 from rifflebox.api.scope import Scope
 from rifflebox.detectors.classifier import shipped
 from rifflebox.detectors.fitting import Example
@@ -23,13 +22,13 @@ _LATEST_PASSED, _LATEST_DECISIONS = 4_000, 5_000
 
 
 class Screening(Scope):
-    def scan(self, file: PathLike, *, source: str = "feedback", **options: Unpack[ReadOptions]) -> Iterator[Scan]:
+    def scan(self, file: File, *, source: str = "feedback", **options: Unpack[ReadOptions]) -> Iterator[Scan]:
         """Screen a file and store nothing. If the store exists, its policy and classifier are used."""
-        return scan(Path(file), self._source_policy(source, options), self._policy_in_force(), self._screen())
+        return scan(as_path(file), self._source_policy(source, options), self._policy_in_force(), self._screen())
 
-    def train_classifier(self, *, golden: PathLike | None = None) -> Training:
+    def train_classifier(self, *, golden: File | None = None) -> Training:
         """New weights from the review decisions. They are stored, and do nothing until they are accepted."""
-        own_golden = read_golden(Path(golden)) if golden else []
+        own_golden = read_golden(as_path(golden)) if golden else []
         with self._read() as tx:
             # A campaign is held for its numbers, so a decision on it says nothing about its words.
             decisions = {

@@ -20,6 +20,7 @@ from rifflebox.cli import (
     responding,
     reviewing,
     running,
+    serving,
     streaming,
 )
 from rifflebox.schemas.errors import RiffleboxError
@@ -53,6 +54,7 @@ for command in (
     responding.rollback,
     responding.erase,
     operating.reembed,
+    serving.serve,
     streaming.worker,
     streaming.send,
     streaming.tail,
@@ -91,6 +93,8 @@ _group("sources", "List, block or unblock sources.", responding.list_sources, re
 _group(
     "classifier", "Retrain screening on your reviews.", reviewing.train, reviewing.list_classifiers, reviewing.accept
 )
+_tokens = (serving.create, serving.list_tokens, serving.revoke, serving.link)
+_group("tokens", "Make, list or revoke the server's tokens.", *_tokens)
 _group("topics", "Make or rebuild the Kafka topics.", streaming.create, streaming.resend)
 _group("store", "Copy, back up or restore a store.", operating.copy)
 

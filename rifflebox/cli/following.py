@@ -22,6 +22,7 @@ from rifflebox.cli.options import (
     open_box,
 )
 from rifflebox.schemas import Digest, InputError
+from rifflebox.schemas.digest import named_values
 from rifflebox.sinks.digest_markdown import to_markdown
 from rifflebox.sinks.digest_text import print_comparison, print_digest
 from rifflebox.sinks.json_output import to_json, write_lines
@@ -41,6 +42,9 @@ Until = Annotated[str | None, typer.Option(metavar="TIME", help="End of the rang
 Last = Annotated[
     str | None, typer.Option(metavar="LENGTH", help="In place of --since: 36h, 7d or 2w, up to the latest message.")
 ]
+Narrowing = Annotated[
+    list[str] | None, typer.Option(metavar="NAME=VALUE", help="Only these messages, such as version=5.2 or source=app.")
+]
 Everything = Annotated[bool, typer.Option("--all", help="Print every item, not only the first of each kind.")]
 Items = Annotated[list[str], typer.Argument(metavar="ID...", help="As the digest prints it, such as c12 or e345.")]
 Remove = Annotated[bool, typer.Option("--remove", help="Forget it.")]
@@ -50,6 +54,7 @@ def digest(
     since: Since = None,
     until: Until = None,
     last: Last = None,
+    segment: Narrowing = None,
     everything: Everything = False,
     valid_at: ValidAt = None,
     known_at: KnownAt = None,
@@ -60,9 +65,9 @@ def digest(
 ) -> None:
     """Print the exceptions, the themes and what was set aside."""
     with open_box(store, scope, policy) as box:
-        write_digest(
-            box.digest(since, until, last=last, valid_at=valid_at, known_at=known_at), output, everything=everything
-        )
+        segments = named_values(segment or ())
+        found = box.digest(since, until, last=last, segments=segments, valid_at=valid_at, known_at=known_at)
+    write_digest(found, output, everything=everything)
 
 
 def ack(
@@ -71,6 +76,7 @@ def ack(
     since: Since = None,
     until: Until = None,
     last: Last = None,
+    segment: Narrowing = None,
     by: By = PERSON,
     note: Note = None,
     store: Store = STORE,
@@ -79,7 +85,8 @@ def ack(
 ) -> None:
     """Quiet a digest's exceptions until they grow again. Give the range of the digest that showed them."""
     with open_box(store, scope, policy) as box:
-        found, mute = box.digest(since, until, last=last), context.info_name == "mute"
+        found = box.digest(since, until, last=last, segments=named_values(segment or ()))
+        mute = context.info_name == "mute"
         for item in items:
             for each in box.acknowledge(item, found, mute=mute, by=by, note=note):
                 print(f"{'Muted' if mute else 'Acknowledged'} {each.ref} ({each.kind}): {one_line(each.title, 100)}")

@@ -1,6 +1,5 @@
 """Options that several commands take."""
 
-import shlex
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rifflebox.schemas.errors import InputError
-from rifflebox.schemas.policy import ReadOptions
 
 if TYPE_CHECKING:
     from rifflebox.api.box import Rifflebox
@@ -79,31 +77,6 @@ Group = Annotated[
     str | None,
     typer.Option(envvar="RIFFLEBOX_GROUP", metavar="NAME", help="The consumer group. By default named for the store."),
 ]
-
-
-def read_options(
-    mappings: list[str] | None,
-    segments: list[str] | None,
-    dates: str | None,
-    timezone: str | None,
-    encoding: str | None,
-    form: str | None,
-    sheet: str | None,
-) -> ReadOptions:
-    columns: dict[str, list[str]] = {}
-    for field, equals, name in (mapping.partition("=") for mapping in mappings or ()):
-        if not equals:
-            raise InputError(f"Write --column as FIELD=NAME, such as --column text={shlex.quote(field or 'Comment')}.")
-        columns.setdefault(field.strip().lower(), []).append(name)
-    return ReadOptions(
-        columns=columns,
-        segments=segments or (),
-        dates=dates,
-        timezone=timezone,
-        encoding=encoding,
-        format=form,
-        sheet=sheet,
-    )
 
 
 def has_subcommand(context: typer.Context) -> bool:

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from enum import StrEnum
 from functools import partial
 from typing import Annotated, TypeVar
 
@@ -10,6 +9,8 @@ import typer
 from pydantic import BaseModel
 from rich.console import Console
 
+from rifflebox.api import exporting
+from rifflebox.api.exporting import Exportable, ExportFormat
 from rifflebox.cli.options import (
     SCOPE,
     STORE,
@@ -27,42 +28,21 @@ from rifflebox.cli.options import (
 )
 from rifflebox.insights.wording import counted
 from rifflebox.schemas import (
-    Belief,
     BeliefDetail,
-    Concept,
     ConceptDetail,
     Diff,
-    Event,
     EventDetail,
     InputError,
     ProposalDetail,
     Reason,
-    Reject,
 )
 from rifflebox.schemas.vocabulary import ENDED
 from rifflebox.sinks import belief_text, proposal_text, record_text
-from rifflebox.sinks.csv_output import write_csv
 from rifflebox.sinks.json_output import to_json, write_lines
 from rifflebox.sinks.terminal import make_console
 
 R = TypeVar("R", bound=BaseModel)
 _ROWS_ON_A_SCREEN = 40
-
-
-class Exportable(StrEnum):
-    EVENTS = "events"
-    CONCEPTS = "concepts"
-    BELIEFS = "beliefs"
-    REJECTS = "rejects"
-
-
-class ExportFormat(StrEnum):
-    JSONL = "jsonl"
-    CSV = "csv"
-    PARQUET = "parquet"
-
-
-_EXPORTED: dict[Exportable, type[BaseModel]] = dict(zip(Exportable, (Event, Concept, Belief, Reject), strict=True))
 
 
 def concepts(
@@ -174,26 +154,12 @@ def export(
     policy: PolicyFile = None,
 ) -> None:
     """Write all events, concepts or rejects, or the beliefs in force."""
-    if author is not None and what not in (Exportable.EVENTS, Exportable.REJECTS):
-        raise InputError("--author is for events and rejects.")
-    if (valid_at, known_at) != (None, None) and what == Exportable.REJECTS:
-        raise InputError("A reject has no time said and is in no commit, so --valid-at and --known-at do not apply.")
     if output == ExportFormat.PARQUET and sys.stdout.isatty():
         raise InputError(
             f"Parquet is not text. Send it to a file: rifflebox export {what} --format parquet > {what}.parquet"
         )
-    options = {"author": author, "valid_at": valid_at, "known_at": known_at}
-    given = {name: value for name, value in options.items() if value is not None}
     with open_box(store, scope, policy) as box:
-        records = getattr(box, what.value)(**given)
-        if output == ExportFormat.CSV:
-            write_csv(_EXPORTED[what], records, sys.stdout)
-        elif output == ExportFormat.PARQUET:
-            from rifflebox.sinks.parquet_output import write_parquet  # here, so that --help loads no table library
-
-            write_parquet(_EXPORTED[what], records, sys.stdout.buffer)
-        else:
-            write_lines(records, sys.stdout)
+        exporting.export(box, what, output, sys.stdout, author, valid_at, known_at)
         if author and what == Exportable.EVENTS and not next(box.events(author=author), None):
             print("No message has that author. A name must match exactly.", file=sys.stderr)
         if author and what == Exportable.EVENTS and (count := len(list(box.rejects(author=author)))):

@@ -4,10 +4,12 @@ import sys
 from collections import Counter
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from rifflebox.api.choosing import held_ids
+from rifflebox.api.read_options import read_options
 from rifflebox.cli.options import (
     PERSON,
     SCOPE,
@@ -33,7 +35,6 @@ from rifflebox.cli.options import (
     Timezone,
     ValidAt,
     open_box,
-    read_options,
 )
 from rifflebox.cli.progress import reporting
 from rifflebox.cli.reading import write_detail, write_list
@@ -42,9 +43,6 @@ from rifflebox.schemas import EventDetail, InputError, Verdict
 from rifflebox.sinks import review_text
 from rifflebox.sinks.json_output import to_json, write_lines
 from rifflebox.sinks.terminal import make_console
-
-if TYPE_CHECKING:
-    from rifflebox.api.box import Rifflebox
 
 Ids = Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Messages (e12) or campaigns (g34).")]
 OfSource = Annotated[str | None, typer.Option(metavar="NAME", help="All that wait from this source.")]
@@ -169,7 +167,7 @@ def release(
 ) -> None:
     """Let held or suspect messages count, and consolidate them."""
     with open_box(store, scope, policy, qdrant) as box:
-        write_impact(box.release(_chosen(box, ids, source, rule), suspect=suspect, by=by, note=note), output)
+        write_impact(box.release(held_ids(box, ids or (), source, rule), suspect=suspect, by=by, note=note), output)
 
 
 def confirm(
@@ -186,7 +184,7 @@ def confirm(
 ) -> None:
     """Keep messages in quarantine, or put in one that got through and take its influence back."""
     with open_box(store, scope, policy, qdrant) as box:
-        write_impact(box.confirm(_chosen(box, ids, source, rule), by=by, note=note), output)
+        write_impact(box.confirm(held_ids(box, ids or (), source, rule), by=by, note=note), output)
 
 
 def train(
@@ -238,11 +236,3 @@ def accept(
     with open_box(store, scope, policy) as box:
         box.accept_classifier(id, by=by, note=note)
     print(f"New messages are now screened with {id}. For those already stored, run `rifflebox rescan`.")
-
-
-def _chosen(box: "Rifflebox", ids: list[str] | None, source: str | None, rule: str | None) -> list[str]:
-    if bool(ids) == bool(source or rule):
-        raise InputError("Name messages or campaigns, or else choose them with --source or --rule.")
-    if found := ids or [each.ref for each in box.quarantined(source=source, rule=rule)]:
-        return found
-    raise InputError("Nothing that waits for review matches. See `rifflebox quarantine list`.")

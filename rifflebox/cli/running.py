@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from rifflebox.api.demo import example_file
+from rifflebox.api.read_options import read_options
 from rifflebox.cli.following import DigestFormat, Form, write_digest
 from rifflebox.cli.options import (
     SCOPE,
@@ -28,7 +29,6 @@ from rifflebox.cli.options import (
     Store,
     Timezone,
     open_box,
-    read_options,
 )
 from rifflebox.cli.progress import reporting
 from rifflebox.cli.reading import write_detail

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from rifflebox.api.read_options import read_options
 from rifflebox.cli.options import (
     SCOPE,
     STORE,
@@ -30,7 +31,6 @@ from rifflebox.cli.options import (
     Sheet,
     Store,
     Timezone,
-    read_options,
 )
 from rifflebox.insights.wording import counted
 from rifflebox.schemas.topics import DEFAULT_PREFIX, Topic

@@ -1,7 +1,7 @@
 """Put a digest together."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 
 import polars as pl
@@ -34,11 +34,17 @@ _WEAK_BASELINE, _UNUSUALLY_BUSY = 200, 3
 
 
 def build_digest(
-    tx: Transaction, policy: Policy, since: datetime | None, until: datetime | None, *, latest: int | None = None
+    tx: Transaction,
+    policy: Policy,
+    since: datetime | None,
+    until: datetime | None,
+    *,
+    latest: int | None = None,
+    segments: Mapping[str, str] | None = None,
 ) -> Digest:
     """With no range, the digest covers all the scope's messages, or the `latest` to arrive."""
     after = frames.id_before_latest(tx, latest) if latest else 0
-    view = View.load(tx, policy.digest, since, until, after)
+    view = View.load(tx, policy.digest, since, until, after, segments)
     shown, corrected = view.events.filter("shown"), sides.corrections_in(view)
     shifts = Shifts(view, has_start=since is not None)
     rises, falls = shifts.exceptions()
@@ -68,6 +74,7 @@ def build_digest(
         commit=commit_ref(head) if head else None,
         since=since,
         until=until,
+        segments=dict(segments or {}),
         valid_at=tx.valid_at,
         known_at=None if tx.horizon is None else commit_ref(tx.horizon),
         first=first,

@@ -36,7 +36,7 @@ COUNTS = STANDS & IS_FEEDBACK
 _TREND_SLICES, _DAY = 12, 86_400
 _SLICED_BY_DAY = range(5, 17)
 # Screening misses things, so only a short, plain value may go into a sentence of ours.
-_PLAIN_VALUE = re.compile(r"[\w.+-]{1,30}(?: [\w.+-]{1,15}){0,3}")
+PLAIN_VALUE = re.compile(r"[\w.+-]{1,30}(?: [\w.+-]{1,15}){0,3}")
 # A slice with fewer messages than this says more about chance than about the theme.
 _FEWEST_IN_A_SLICE = 20
 
@@ -60,11 +60,18 @@ class View:
 
     @classmethod
     def load(
-        cls, tx: Transaction, policy: DigestPolicy, since: datetime | None, until: datetime | None, after: int
+        cls,
+        tx: Transaction,
+        policy: DigestPolicy,
+        since: datetime | None,
+        until: datetime | None,
+        after: int,
+        segments: Mapping[str, str] | None = None,
     ) -> "View":
-        """Events up to the id `after` are left out."""
+        """Events up to the id `after` are left out, and so are those that lack any of the `segments`."""
         shown = pl.col("said") >= since if since else pl.col("said").is_not_null() if until else pl.lit(True)
         events = frames.event_frame(tx, until, after).with_columns(shown=shown.fill_null(False))
+        events = _within(events, segments) if segments else events
         events, slices = _with_slices(_with_windows(events, since, policy))
         texts = events.filter(COUNTS, pl.col("shown") | pl.col("baseline")).select("event", "shown", "text")
         harms = texts.filter("shown").select(
@@ -178,8 +185,8 @@ class View:
         values = [
             (spelt, source, name, value)
             for spelt, source in shown.select("segments", "source").unique().iter_rows()
-            for name, value in (json.loads(spelt) | {"source": source}).items()
-            if _PLAIN_VALUE.fullmatch(value)
+            for name, value in segments_of(spelt, source).items()
+            if PLAIN_VALUE.fullmatch(value)
         ]
         known = pl.DataFrame(values, dict.fromkeys(("segments", "source", "name", "value"), pl.String), orient="row")
         return shown.join(known, on=["segments", "source"]).select("event", "voice", "day", "name", "value")
@@ -222,6 +229,17 @@ def quote(row: dict[str, Any], text: str) -> Quote:
 
 def own_ids(spans: pl.DataFrame) -> tuple[str, ...]:
     return tuple(spans.unique("event", maintain_order=True)["own_id"])
+
+
+def segments_of(spelt: str, source: str) -> dict[str, str]:
+    return {**json.loads(spelt), "source": source}
+
+
+def _within(events: pl.DataFrame, segments: Mapping[str, str]) -> pl.DataFrame:
+    kinds = events.select("segments", "source").unique()
+    matches = [segments.items() <= segments_of(*kind).items() for kind in kinds.iter_rows()]
+    wanted = kinds.filter(pl.Series(matches, dtype=pl.Boolean))
+    return events.join(wanted, on=["segments", "source"], how="semi", maintain_order="left")
 
 
 def _is_a_fragment(text: str) -> bool:

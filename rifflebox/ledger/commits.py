@@ -140,6 +140,8 @@ def committing(tx: Transaction, base: Head, signature: Signature, counts: Mappin
     if not tx.connection.execute(swap.values(number=number)).rowcount:
         raise HeadMovedError(f"Another writer changed the scope {tx.scope} meanwhile. Run the command again.")
     require_model(tx, signature.producer.model)
+    if tx.precondition:
+        tx.precondition(tx)
     yield number
     # Commit times rise even when the clock is set back, so that a time names one state.
     time = max(signature.time, base.time + timedelta(microseconds=1)) if base.time else signature.time

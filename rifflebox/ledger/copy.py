@@ -14,8 +14,9 @@ from rifflebox.schemas.errors import StoreError
 def copy_store(
     source: Ledger, target: Ledger, *, only: str | None = None, check: Callable[[Transaction], None] = lambda _: None
 ) -> list[str]:
-    """Copy one snapshot of every scope, or `only` one, all or nothing. `check` sees each copy before it is kept.
+    """Copy one snapshot of the tokens and every scope, or of `only` one scope, all or nothing.
 
+    `check` sees each copy before it is kept.
     The target takes the source's key and model, so that identities and vectors keep their meaning. It keeps its own
     id, so that the two share no index and no consumer group.
     """
@@ -23,8 +24,10 @@ def copy_store(
         identity = snapshot.rows(sa.select(*tables.store.c["key", "model", "probe"]))[0]
         # First, since holding this row makes a second copy into the same target wait, and then find it taken.
         writes.connection.execute(tables.store.update().values(identity._asdict()))
-        if overview.all_scopes(writes):
+        if overview.all_scopes(writes) or writes.rows(sa.select(tables.tokens)):
             raise StoreError(f"The store {target.name} is not empty. Copy into a new folder or an empty database.")
+        for token in () if only else snapshot.rows(sa.select(tables.tokens)):
+            writes.connection.execute(tables.tokens.insert(), token._asdict())
         scopes = [only] if only else overview.all_scopes(snapshot)
         for scope in scopes:
             reading, writing = replace(snapshot, scope=scope), replace(writes, scope=scope)

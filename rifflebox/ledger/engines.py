@@ -31,7 +31,7 @@ def sqlite_engine(folder: Path) -> sa.Engine:
     # Even a reader writes beside the file, unless told that nothing can change it.
     if _is_on_a_read_only_disk(path) and not Path(f"{path}-wal").exists():
         url = url.set(database=path.as_uri(), query={"uri": "true", "immutable": "1"})
-    engine = sa.create_engine(url, connect_args={"timeout": _PATIENCE_SECONDS}, hide_parameters=True)
+    engine = sa.create_engine(url, connect_args={"timeout": _PATIENCE_SECONDS}, max_overflow=-1, hide_parameters=True)
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: Any) -> None:

@@ -1,5 +1,6 @@
 """Opening a store, and its transactions."""
 
+import copy
 import errno
 import os
 import secrets
@@ -41,6 +42,13 @@ class Ledger:
             raise
         self.id: str = row.id
         self.key: bytes = row.key
+        self._precondition: Callable[[Transaction], None] | None = None
+
+    def requiring(self, precondition: Callable[[Transaction], None]) -> "Ledger":
+        """The same store and connections, where each commit must first pass this."""
+        guarded = copy.copy(self)
+        guarded._precondition = precondition
+        return guarded
 
     def close(self) -> None:
         self._engine.dispose()
@@ -57,7 +65,7 @@ class Ledger:
         """All or nothing, and durable once the block ends. Without `keep` it is always nothing."""
         with self._translating(), self._engine.execution_options(writes=True).connect() as connection:
             with connection.begin():
-                yield Transaction(connection, scope)
+                yield Transaction(connection, scope, precondition=self._precondition)
                 if not keep:
                     connection.rollback()
             if not self.folder:

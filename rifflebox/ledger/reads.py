@@ -63,9 +63,11 @@ def campaign_events(tx: Transaction, campaign: int) -> Iterator[Event]:
     return _events(tx, is_current(tx) & still_in & (verdicts.c.campaign == campaign))
 
 
-def residual_events(tx: Transaction, reason: Reason | None, limit: int | None) -> Iterator[Event]:
+def residual_events(
+    tx: Transaction, reason: Reason | None, limit: int | None, before: int | None = None
+) -> Iterator[Event]:
     """The latest first."""
-    where = is_current(tx) & (statuses.c.status == Status.RESIDUAL)
+    where = is_current(tx) & (statuses.c.status == Status.RESIDUAL) & (events.c.id < before if before else sa.true())
     return _events(tx, where & (statuses.c.reason == reason) if reason else where, events.c.id.desc(), limit)
 
 
@@ -132,11 +134,17 @@ def owners_of_labels(tx: Transaction, wanted: Iterable[str]) -> dict[str, int]:
 
 
 def log(
-    tx: Transaction, limit: int | None = None, number: int | None = None, *, not_by: Sequence[str] = ()
+    tx: Transaction,
+    limit: int | None = None,
+    number: int | None = None,
+    *,
+    not_by: Sequence[str] = (),
+    before: int | None = None,
 ) -> list[Commit]:
     """The latest first."""
     query = sa.select(commits, producers.c.body).join_from(commits, producers, same(commits, producers, "producer=id"))
     query = query.where(tx.owns(commits), sa.true() if number is None else commits.c.number == number)
+    query = query.where(commits.c.number < before) if before else query
     query = query.where(
         commits.c.actor.not_in(not_by), sa.true() if tx.horizon is None else commits.c.number <= tx.horizon
     )

@@ -1,4 +1,4 @@
-"""The tables. Every key starts with the scope.
+"""The tables. Every key to feedback starts with the scope.
 
 A row with `opened` and `closed` holds from one commit until another: it is closed, never overwritten.
 Customers' words are only in `events` and `texts`, and their vectors only in `vectors` and `centroids`.
@@ -60,6 +60,35 @@ store = sa.Table(
     _required("key", sa.LargeBinary),
     sa.Column("model", sa.Text),
     sa.Column("probe", sa.LargeBinary),
+)
+
+# Who may use the server. A token names its scopes, so it is in none. Of a secret, only the hash is kept.
+tokens = sa.Table(
+    "tokens",
+    metadata,
+    _key("id"),
+    _required("hash", sa.Text),
+    _required("name", sa.Text),
+    _required("role", sa.Text),
+    _required("scopes", sa.JSON),
+    sa.Column("source", sa.Text),
+    _required("created", UtcTime),
+    _required("created_by", sa.Text),
+    sa.Column("expires", UtcTime),
+    sa.Column("revoked", UtcTime),
+    sa.Column("revoked_by", sa.Text),
+    sa.Column("signed_in", UtcTime),
+    sa.Index("tokens_hash", "hash", unique=True),
+)
+
+# Sign-in links and browsers' sessions. Each stands for a token.
+passes = sa.Table(
+    "passes",
+    metadata,
+    _key("hash", sa.Text),
+    _required("kind", sa.Text),
+    _required("token_id", Number),
+    _required("expires", UtcTime),
 )
 
 heads = _scoped("heads", _required("number", Number), _required("hash", sa.Text), sa.Column("time", UtcTime))

@@ -1,6 +1,6 @@
 """A connection bound to one scope. Every query in this package goes through one."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice
@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
+
+from rifflebox.ledger.withholding import without_held_words
 
 T = TypeVar("T")
 Row = sa.Row[*tuple[Any, ...]]
@@ -24,6 +26,10 @@ class Transaction:
     """The time that a reader asked about. Nothing said later counts."""
     today: datetime | None = None
     """The reader's present, which in a view of the past is then."""
+    withholding: bool = False
+    """The reader may not see what is quarantined now, even in a view of the past."""
+    precondition: Callable[["Transaction"], None] | None = None
+    """Called under the head's lock before a commit is written. It raises to refuse the commit."""
 
     @property
     def is_past(self) -> bool:
@@ -51,13 +57,13 @@ class Transaction:
         return sa.func.coalesce(events.c.said, events.c.received) <= self.valid_at if self.valid_at else sa.true()
 
     def rows(self, query: sa.Executable) -> Sequence[Row]:
-        return self.connection.execute(query).all()
+        return self.connection.execute(self._permitted(query)).all()
 
     def scalar(self, query: sa.Executable) -> Any:
-        return self.connection.scalar(query)
+        return self.connection.scalar(self._permitted(query))
 
     def pages(self, query: sa.Executable, size: int = 500) -> Iterator[Sequence[Row]]:
-        with self.connection.execute(query, execution_options={"yield_per": size}) as result:
+        with self.connection.execute(self._permitted(query), execution_options={"yield_per": size}) as result:
             yield from result.partitions()
 
     def rows_among(
@@ -80,6 +86,9 @@ class Transaction:
         if bound:
             matches = [table.c[name.removeprefix("key_")] == sa.bindparam(name) for name in bound[0]]
             self.connection.execute(table.update().where(self.in_force(table), *matches).values(closed=commit), bound)
+
+    def _permitted(self, query: sa.Executable) -> sa.Executable:
+        return without_held_words(query) if self.withholding and isinstance(query, sa.Select) else query
 
 
 def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:

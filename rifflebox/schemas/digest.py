@@ -1,9 +1,13 @@
 """The digest: exceptions first, then themes, then what was set aside."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Literal
 
+from pydantic import Field
+
 from rifflebox.schemas.base import Record
+from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.records import Quote
 from rifflebox.schemas.vocabulary import Kind, Status
 
@@ -158,6 +162,8 @@ class Digest(Record):
     since: datetime | None
     until: datetime | None
     """The range that was asked for."""
+    segments: dict[str, str] = Field(default_factory=dict)
+    """Only messages with all of these were read."""
     valid_at: datetime | None = None
     known_at: str | None = None
     """The time and the commit that it was asked for at."""
@@ -194,3 +200,12 @@ class Digest(Record):
     rejects: int
     """In the whole scope: a reject has no time."""
     notes: tuple[str, ...]
+
+
+def named_values(pairs: Iterable[str]) -> dict[str, str]:
+    """Segments, from how they are written in a command or a URL."""
+    found: dict[str, str] = {}
+    for name, equals, value in (pair.partition("=") for pair in pairs):
+        if not (name and equals) or found.setdefault(name, value) != value:
+            raise InputError("Write a segment as NAME=VALUE, such as version=5.2, and give each name once.")
+    return found

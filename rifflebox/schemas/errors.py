@@ -25,5 +25,13 @@ class NotFoundError(RiffleboxError):
     """The scope holds nothing under that id."""
 
 
+class StaleError(RiffleboxError):
+    """What a decision is about has changed since its maker looked. Nothing was written."""
+
+
+class ForbiddenError(RiffleboxError):
+    """The token's role, scopes or source do not allow it."""
+
+
 class DeliveryError(RiffleboxError):
     """Kafka or a webhook cannot be reached, or refused what was asked of it."""

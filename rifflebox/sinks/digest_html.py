@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from rifflebox.sinks import digest_outline
 from rifflebox.sinks.terminal import visible
 
 # Whoever the page is forwarded to has no terminal.
-_COMMAND = re.compile(r"(?: ?To [a-z ]+:|: see) `rifflebox [^`]*`\.")
+_COMMAND = re.compile(r"(?: ?To [a-z ]+:|: see| ?See) `rifflebox [^`]*`\.")
 
 
 class Bar(NamedTuple):
@@ -26,25 +27,32 @@ class Bar(NamedTuple):
 
 
 def to_html(digest: Digest) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("rifflebox.sinks"),
+    template = environment("rifflebox.sinks").get_template("digest.html")
+    return template.render(context_of(digest), ref=lambda ref, words=None: words or ref, decisions=lambda _: "")
+
+
+def environment(*packages: str) -> jinja2.Environment:
+    """For these packages' templates. Every value is escaped, and its hidden characters are spelt out."""
+    made = jinja2.Environment(
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(each) for each in packages]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         finalize=lambda value: visible(value) if type(value) is str else value,
     )
-    environment.filters |= {"percent": wording.percent, "number": "{:,}".format, "day": wording.day}
-    environment.filters["without_commands"] = lambda note: _COMMAND.sub("", note).replace("`", "")
-
-    def bars(values: Sequence[float], onset: datetime | None = None, ended: datetime | None = None) -> list[Bar]:
-        return _bars(digest, values, onset, ended)
-
-    template = environment.get_template("digest.html")
-    return template.render(digest=digest, outline=digest_outline, bars=bars, days=wording.days)
+    made.filters |= {"percent": wording.percent, "number": "{:,}".format, "day": wording.day}
+    made.filters["without_commands"] = lambda note: _COMMAND.sub("", note).replace("`", "")
+    return made
 
 
-def _bars(digest: Digest, values: Sequence[float], onset: datetime | None, ended: datetime | None) -> list[Bar]:
+def context_of(digest: Digest) -> dict[str, object]:
+    return {"digest": digest, "outline": digest_outline, "bars": partial(_bars, digest), "days": wording.days}
+
+
+def _bars(
+    digest: Digest, values: Sequence[float], onset: datetime | None = None, ended: datetime | None = None
+) -> list[Bar]:
     """Those within the stretch are marked; with no stretch, all are."""
     starts, top = [each.start for each in digest.slices], max(values, default=0) or 1
     if not values:

@@ -63,11 +63,17 @@ def themes(digest: Digest) -> Sequence[Theme]:
 
 
 def emptiness(digest: Digest) -> str:
-    return f"The scope `{digest.scope}` has no messages{' in that range' if digest.since or digest.until else ''}."
+    where = f" with {narrowing(digest)}" * bool(digest.segments) + " in that range" * bool(digest.since or digest.until)
+    return f"The scope `{digest.scope}` has no messages{where}."
+
+
+def narrowing(digest: Digest) -> str:
+    return " and ".join(f"{name} {value}" for name, value in digest.segments.items())
 
 
 def title(digest: Digest) -> str:
-    return span(digest) + (f", against {earlier(digest)}" if digest.since and digest.baseline else "")
+    against = f", against {earlier(digest)}" if digest.since and digest.baseline else ""
+    return span(digest) + f", {narrowing(digest)}" * bool(digest.segments) + against
 
 
 def span(digest: Digest) -> str:

@@ -17,18 +17,18 @@ _CONCEPTS_UNDER_A_THEME, _STATEMENT = 5, 160
 def print_proposals(console: Console, proposals: Sequence[Proposal]) -> None:
     grid = table("id", "state", "change, and why*")
     for each in proposals:
-        grid.add_row(each.id, each.state, visible(f"{_sentence(each)}\n{each.rationale}"))
+        grid.add_row(each.id, each.state, visible(f"{sentence(each)}\n{each.rationale}"))
     console.print(grid if proposals else "No such proposals. For those in any state, pass --all.")
 
 
 def print_sentences(console: Console, proposals: Sequence[Proposal]) -> None:
     for each in proposals:
-        console.print(visible(f"{each.id} {each.state}: {_sentence(each)}"))
+        console.print(visible(f"{each.id} {each.state}: {sentence(each)}"))
 
 
 def print_proposal(console: Console, detail: ProposalDetail) -> None:
     proposal = detail.proposal
-    console.print(visible(f"{proposal.id}  {_sentence(proposal)}"), style="bold")
+    console.print(visible(f"{proposal.id}  {sentence(proposal)}"), style="bold")
     print_facts(
         console,
         state=f"{proposal.state} in {proposal.commit}" + (f", by {proposal.decided_by}" if proposal.decided_by else ""),
@@ -49,7 +49,7 @@ def print_themes(console: Console, themes: Sequence[Theme], *, everything: bool)
         console.print("No concepts yet: one is added when several voices agree.")
 
 
-def _sentence(proposal: Proposal) -> str:
+def sentence(proposal: Proposal) -> str:
     concept, target = (ref and f"{ref} “{proposal.labels.get(ref, '')}”" for ref in (proposal.concept, proposal.target))
     belief, successor = (ref and _named(ref, proposal.labels) for ref in (proposal.belief, proposal.successor))
     spans = counted(proposal.spans, "span")

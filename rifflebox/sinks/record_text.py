@@ -31,7 +31,7 @@ HELD_FOR: dict[str, str] = {
     Rule.BLOCKED_SOURCE: "its source was blocked",
     Rule.REVIEWER: "a person quarantined it",
 }
-_RULES = {
+PLACED_BY = {
     "nearest-concept": "like the concept's other spans",
     "voices-agree": "several voices agreed and made the concept",
     "same-centre": "agreed with others that match the concept",
@@ -246,7 +246,7 @@ def _heading(operation: Operation) -> tuple[str, str]:
 
 
 def _fate(span: Span, labels: dict[str, str]) -> str:
-    why = _RULES.get(span.rule or "", span.rule)
+    why = PLACED_BY.get(span.rule or "", span.rule)
     if span.concept:
         return visible(f"{span.concept} {labels.get(span.concept, '')}: {why}")
     nearest = f"; nearest was {span.nearest} {labels.get(span.nearest, '')}" if span.nearest else ""

@@ -88,17 +88,20 @@ def scan_summary(verdicts: Mapping[Verdict | None, int]) -> str:
     return f"{counted(sum(verdicts.values()), 'row')}: {', '.join(parts + unread)}."
 
 
-def print_impact(console: Console, impact: Impact) -> None:
+def headline(impact: Impact) -> str:
     if impact.is_empty:
-        console.print(visible(f"Nothing to change ({impact.about})."))
-        return
+        return f"Nothing to change ({impact.about})."
     messages = sum(impact.before.values())
     others = [(len(impact.events) - messages, "earlier version"), (impact.rejects, "rejected row")]
     what = " and ".join(counted(*each) for each in [(messages, "message"), *others] if each[0]) or "a name"
     verb = _VERBS[impact.cause][not impact.dry_run]
-    console.print(
-        visible(f"{verb} {what} ({impact.about})" + f", in {impact.commit}" * bool(impact.commit) + "."), style="bold"
-    )
+    return f"{verb} {what} ({impact.about})" + f", in {impact.commit}" * bool(impact.commit) + "."
+
+
+def print_impact(console: Console, impact: Impact) -> None:
+    console.print(visible(headline(impact)), style=None if impact.is_empty else "bold")
+    if impact.is_empty:
+        return
     ended = sum(_ends(each) for each in impact.concepts)
     renamed = sum(_is_renamed(each) for each in impact.concepts)
     print_facts(

@@ -30,7 +30,7 @@ def visible(text: str) -> str:
     """Spell out controls and hidden characters, which a terminal would obey or not show."""
     text = text.replace("\r\n", "\n")
     return "".join(
-        f"<U+{ord(sign):04X}>" if _is_hidden(sign, text[at - 1 : at]) else sign for at, sign in enumerate(text)
+        f"<U+{ord(sign):04X}>" if is_hidden(sign, text[at - 1 : at]) else sign for at, sign in enumerate(text)
     )
 
 
@@ -60,7 +60,7 @@ def moment(time: datetime | None) -> str:
     return f"{time:%Y-%m-%dT%H:%M:%SZ}" if time else "unknown"
 
 
-def _is_hidden(sign: str, before: str) -> bool:
+def is_hidden(sign: str, before: str) -> bool:
     if sign in _JOINERS:
         return before.isascii() or before in _JOINERS
     if _SELECTOR.match(sign):  # one picks how an emoji or ideograph is drawn; a run of them can spell text

@@ -1,13 +1,12 @@
 """Reading a team's own golden set."""
 
-from pathlib import Path
-
 from rifflebox.detectors.fitting import Example
 from rifflebox.ledger.reads import describe
 from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.limits import MESSAGE_CHARACTERS
 from rifflebox.streams.inputs.layout import values_of
 from rifflebox.streams.inputs.opening import plain_rows
+from rifflebox.streams.inputs.unpacking import Given
 from rifflebox.streams.rows import Row
 from rifflebox.text.clean import storable
 from rifflebox.text.redact import redact
@@ -15,7 +14,7 @@ from rifflebox.text.redact import redact
 _ANSWERS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
 
-def read_golden(path: Path) -> list[Example]:
+def read_golden(path: Given) -> list[Example]:
     examples = []
     for row in plain_rows(path):
         values = values_of(row.fields) if isinstance(row, Row) else {}

@@ -1,7 +1,6 @@
 """Screening by itself: of a file that is not stored, and of events that already are."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from rifflebox.consolidation.holding import without_its_hold
 from rifflebox.detectors.injection import Screen
@@ -13,6 +12,7 @@ from rifflebox.schemas.policy import Policy, SourcePolicy
 from rifflebox.schemas.responses import Scan
 from rifflebox.schemas.vocabulary import HOLDS, Review, Status
 from rifflebox.streams.inputs.opening import opened
+from rifflebox.streams.inputs.unpacking import Given
 from rifflebox.streams.prepare import other_fields, stored_parts
 from rifflebox.streams.progress import Progress
 from rifflebox.streams.rows import Read, Skipped, Unreadable
@@ -21,7 +21,7 @@ _EVENTS_AT_ONCE = 1_000
 _LONGEST_EXCERPT = 300
 
 
-def scan(path: Path, source: SourcePolicy, policy: Policy, screen: Screen) -> Iterator[Scan]:
+def scan(path: Given, source: SourcePolicy, policy: Policy, screen: Screen) -> Iterator[Scan]:
     """Each message gets the verdict that admitting it would give."""
     with opened([path], source) as inputs:
         items = (item for each in inputs for item in each.items())

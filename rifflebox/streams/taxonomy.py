@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from rifflebox.ledger.reads import describe
@@ -10,6 +9,7 @@ from rifflebox.ledger.rows import Phrase
 from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.limits import LABEL_CHARACTERS
 from rifflebox.streams.inputs.opening import plain_rows
+from rifflebox.streams.inputs.unpacking import Given
 from rifflebox.streams.rows import Unreadable
 from rifflebox.text.clean import readable, storable
 from rifflebox.text.embed import Encoder
@@ -36,7 +36,7 @@ class Seed(NamedTuple):
         return unit(_WEIGHT_OF_THE_NAME * vectors[0] + vectors[1:].sum(axis=0))
 
 
-def read_taxonomy(path: Path) -> list[Seed]:
+def read_taxonomy(path: Given) -> list[Seed]:
     """Rows with one name add up. Any fault refuses the whole file."""
     seeds: dict[str, Seed] = {}
     for row in plain_rows(path):

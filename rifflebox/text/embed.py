@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 import warnings
 from collections.abc import Sequence
 from functools import cache
@@ -21,6 +22,7 @@ DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _ONNX_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _MULTILINGUAL_VOCABULARY = 100_000
+_LOADING = threading.Lock()
 
 
 class Encoder(Protocol):
@@ -46,9 +48,14 @@ class FastEmbedEncoder:
         return unit(np.array(list(self._model.embed(list(texts), batch_size=16)), dtype=np.float32))
 
 
-@cache
 def load_encoder(name: str) -> Encoder:
     """Load a fastembed model by name or from a folder. Blocks while it downloads, the first time."""
+    with _LOADING:
+        return _load(name)
+
+
+@cache
+def _load(name: str) -> Encoder:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     warnings.filterwarnings("ignore", "Cannot enable progress bars")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from statistics import median
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from rifflebox.streams.inputs.layout import Layout
 from rifflebox.streams.inputs.names import folded
 from rifflebox.streams.inputs.recognising import Confidence, NoTextError, Recogniser, described
 from rifflebox.streams.inputs.tables import Table, tables_of
-from rifflebox.streams.inputs.unpacking import STANDARD_INPUT, Blob, LeftOut, blobs_of
+from rifflebox.streams.inputs.unpacking import STANDARD_INPUT, Blob, Given, LeftOut, blobs_of
 from rifflebox.streams.rows import Item, Row, Skipped, Unreadable, flattened
 from rifflebox.streams.times import is_time, orders_of
 from rifflebox.text.clean import readable, storable
@@ -63,7 +63,7 @@ class Input(NamedTuple):
 
 
 @contextmanager
-def opened(paths: Sequence[Path], source: SourcePolicy) -> Iterator[list[Input]]:
+def opened(paths: Sequence[Given], source: SourcePolicy) -> Iterator[list[Input]]:
     """Raises InputError if any path as a whole cannot be used."""
     with ExitStack() as held:
         found = [(path, *_parts_of(path, source, held)) for path in paths]
@@ -71,14 +71,14 @@ def opened(paths: Sequence[Path], source: SourcePolicy) -> Iterator[list[Input]]
         yield [each for path, parts, left in found for each in _grouped(path, list(islice(dated, len(parts))), left)]
 
 
-def plain_rows(path: Path) -> Iterator[Row | Unreadable]:
+def plain_rows(path: Given) -> Iterator[Row | Unreadable]:
     """Of a file that is not feedback, with its columns as they are."""
     with ExitStack() as held:
         for table in _tables(path, SourcePolicy(), held):
             yield from table.rows() if isinstance(table, Table) else ()
 
 
-def _tables(path: Path, source: SourcePolicy, held: ExitStack) -> Iterator[Table | LeftOut]:
+def _tables(path: Given, source: SourcePolicy, held: ExitStack) -> Iterator[Table | LeftOut]:
     blobs = list(blobs_of(path, held))
     sizes = [each.size for each in blobs if isinstance(each, Blob) and each.suffix == ".txt"]
     is_one_each = len(sizes) >= _MANY_DOCUMENTS and median(sizes) <= _SHORT_DOCUMENT and not source.format
@@ -92,7 +92,7 @@ def _tables(path: Path, source: SourcePolicy, held: ExitStack) -> Iterator[Table
             yield _with_its_name_as_id(table, path) if is_document else table  # type: ignore[arg-type]
 
 
-def _with_its_name_as_id(table: Table, path: Path) -> Table:
+def _with_its_name_as_id(table: Table, path: Given) -> Table:
     """Two files that say the same are two messages."""
     id = PurePath(table.name).relative_to(storable(str(path))).as_posix() if str(path) != STANDARD_INPUT else table.name
     return table._replace(
@@ -102,7 +102,7 @@ def _with_its_name_as_id(table: Table, path: Path) -> Table:
     )
 
 
-def _parts_of(path: Path, source: SourcePolicy, held: ExitStack) -> tuple[list[Part], list[LeftOut]]:
+def _parts_of(path: Given, source: SourcePolicy, held: ExitStack) -> tuple[list[Part], list[LeftOut]]:
     parts, left, errors = [], [], []
     for table in _tables(path, source, held):
         try:
@@ -200,7 +200,7 @@ def _with_day_order(parts: Sequence[Part]) -> list[Part]:
     return found
 
 
-def _grouped(path: Path, parts: Sequence[Part], left: Sequence[LeftOut]) -> Iterator[Input]:
+def _grouped(path: Given, parts: Sequence[Part], left: Sequence[LeftOut]) -> Iterator[Input]:
     groups: dict[str, list[Part]] = defaultdict(list)
     for part in parts:
         groups[

@@ -10,6 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePath
 from typing import IO, NamedTuple, cast
@@ -40,6 +41,20 @@ class Blob(NamedTuple):
             return file.read(size)
 
 
+@dataclass(frozen=True)
+class Received:
+    """A file that came over the network. It goes by its sender's name for it, and is never opened by that name."""
+
+    name: str
+    file: IO[bytes]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+Given = Path | Received
+
+
 class LeftOut(NamedTuple):
     name: str
     reason: str
@@ -65,11 +80,13 @@ def check_unpacked(name: str, packed: int, unpacked: int, most: int = UNPACKED_B
         )
 
 
-def blobs_of(path: Path, held: ExitStack) -> Iterator[Blob | LeftOut]:
+def blobs_of(path: Given, held: ExitStack) -> Iterator[Blob | LeftOut]:
     """They can be opened, one at a time, until `held` is closed."""
     name = storable(str(path))
     with reading(name):
-        if name == STANDARD_INPUT:
+        if isinstance(path, Received):
+            yield from _unpacked(_spooled(name, path.file, held), held)
+        elif name == STANDARD_INPUT:
             if sys.stdin is None or sys.stdin.isatty():
                 raise InputError("Nothing is piped to standard input. Pipe a file in, or name one.")
             yield from _unpacked(_spooled("standard input", sys.stdin.buffer, held), held)

@@ -12,6 +12,7 @@ from typing import Any
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from rifflebox.schemas.errors import InputError
+from rifflebox.streams.addresses import host_and_port
 from rifflebox.streams.worker.health import Health
 
 
@@ -61,12 +62,10 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def serving(listen: str, health: Health) -> Iterator[str]:
-    """Yields the address that was bound. With no host it is loopback, and port 0 is any free one."""
-    host, _, port = listen.rpartition(":")
-    if not (port.isascii() and port.isdigit() and len(port) <= 5 and int(port) < 2**16):
-        raise InputError(f"Cannot listen on {listen!r}. Write HOST:PORT, such as 127.0.0.1:9464.")
+    """Yields the address that was bound."""
+    host, port = host_and_port(listen)
     try:
-        server = _Server(host.strip("[]") or "127.0.0.1", int(port))
+        server = _Server(host, port)
     except (OSError, TypeError) as error:
         cause = getattr(error, "strerror", "no such host")
         raise InputError(
@@ -76,6 +75,6 @@ def serving(listen: str, health: Health) -> Iterator[str]:
     with server:
         threading.Thread(target=server.serve_forever, args=(0.1,), name="endpoints", daemon=True).start()
         try:
-            yield f"{host or '127.0.0.1'}:{server.server_address[1]}"
+            yield f"{f'[{host}]' if ':' in host else host}:{server.server_address[1]}"
         finally:
             server.shutdown()

@@ -256,6 +256,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("scope", "id"),
     )
     op.create_table(
+        "passes",
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("token_id", sa.BigInteger(), nullable=False),
+        sa.Column("expires", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("hash"),
+    )
+    op.create_table(
         "placements",
         sa.Column("scope", sa.Text(), nullable=False),
         sa.Column("event_id", sa.BigInteger(), nullable=False),
@@ -449,6 +457,23 @@ def upgrade() -> None:
         postgresql_where=sa.text("closed IS NOT NULL"),
     )
     op.create_index("texts_opened", "texts", ["opened", "scope"])
+    op.create_table(
+        "tokens",
+        sa.Column("id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("scopes", sa.JSON(), nullable=False),
+        sa.Column("source", sa.Text()),
+        sa.Column("created", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Text(), nullable=False),
+        sa.Column("expires", sa.DateTime(timezone=True)),
+        sa.Column("revoked", sa.DateTime(timezone=True)),
+        sa.Column("revoked_by", sa.Text()),
+        sa.Column("signed_in", sa.DateTime(timezone=True)),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("tokens_hash", "tokens", ["hash"], unique=True)
     op.create_table(
         "tombstones",
         sa.Column("scope", sa.Text(), nullable=False),

@@ -1,0 +1,17 @@
+"""Which held messages a reviewer means."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from rifflebox.schemas.errors import InputError
+
+if TYPE_CHECKING:
+    from rifflebox.api.box import Rifflebox
+
+
+def held_ids(box: "Rifflebox", ids: Sequence[str], source: str | None, rule: str | None) -> Sequence[str]:
+    if bool(ids) == bool(source or rule):
+        raise InputError("Name messages or campaigns, or else choose them with --source or --rule.")
+    if found := ids or [each.ref for each in box.quarantined(source=source, rule=rule)]:
+        return found
+    raise InputError("Nothing that waits for review matches. See `rifflebox quarantine list`.")

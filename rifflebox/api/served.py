@@ -1,0 +1,174 @@
+"""One scope, for one request to the server. It is not exported: the routes are its interface."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+from rifflebox.api.arguments import REF, Time, checked_name, checked_note, checked_ref, checked_words
+from rifflebox.api.box import Rifflebox
+from rifflebox.clock import Clock
+from rifflebox.consolidation.responding import concept_changes
+from rifflebox.insights import browsing as insights
+from rifflebox.ledger import browsing, commits, evidence, inbox, proposals, reads, staleness
+from rifflebox.ledger.ledger import Ledger
+from rifflebox.ledger.transaction import Transaction
+from rifflebox.schemas.base import commit_ref, ref_number
+from rifflebox.schemas.browsing import Excerpt, Milestone, SegmentValue, Summary, TrendPoint
+from rifflebox.schemas.errors import NotFoundError
+from rifflebox.schemas.limits import QUESTION_CHARACTERS
+from rifflebox.schemas.records import Admission, Commit, Concept, Event, EventDetail, Proposal, Span
+from rifflebox.schemas.responses import ConceptChange
+from rifflebox.schemas.vocabulary import ENDED, Decision, Reason, Stance
+from rifflebox.streams.model import settle_model
+from rifflebox.streams.posted import ORIGIN
+from rifflebox.streams.rows import Item
+
+D = TypeVar("D")
+POLICY = staleness.POLICY
+_WATCHED = re.compile(f"[bcegp][1-9][0-9]{{0,17}}|{POLICY}")
+
+
+class Served(Rifflebox):
+    """It shares the server's connections, so it is never closed."""
+
+    def __init__(self, ledger: Ledger, scope: str, qdrant: str | None, clock: Clock, *, withholding: bool) -> None:
+        super().__init__(scope=scope, qdrant=qdrant, clock=clock)
+        self._ledger, self._withholding = ledger, withholding
+
+    @contextmanager
+    def unchanged(self, refs: Iterable[str], seen: str | None) -> Iterator[None]:
+        """Refuse the block's first commit if any of these has changed since the commit `seen`."""
+        if seen is None:
+            yield
+            return
+        number, shared = 0 if seen == commit_ref(0) else checked_ref("k", seen), self._open()
+        unchecked = [ref for ref in refs if _WATCHED.fullmatch(ref)]
+
+        def check(tx: Transaction) -> None:
+            staleness.require_unchanged(tx, unchecked, number)
+            unchecked.clear()
+
+        with self._read() as tx:  # or the decision's own checks would speak first, and say less
+            staleness.require_unchanged(tx, unchecked, number)
+        self._ledger = shared.requiring(check)
+        try:
+            yield
+        finally:
+            self._ledger = shared
+
+    def summary(self) -> Summary:
+        with self._read() as tx:
+            return Summary(
+                head=commit_ref(commits.head(tx).number),
+                pending=inbox.backlog(tx).events,
+                proposals=len(proposals.in_states(tx, Decision.OPEN)),
+                held=browsing.waiting_for_review(tx),
+            )
+
+    def detail(self, kind: type[D], id: str, *, limit: int = 20, valid_at: Time = None, known_at: Time = None) -> D:
+        """A sender's own id names a message even if it looks like another kind of id."""
+        own = kind is EventDetail and REF.fullmatch(id) and id[0] != "e"
+        found = self.show(f"id:{id}" if own else id, limit=limit, valid_at=valid_at, known_at=known_at)
+        if not isinstance(found, kind):
+            raise NotFoundError(f"{id[:40]!r} is another kind of record.")
+        return found
+
+    def whole_campaign(self, id: str) -> list[Event]:
+        if not (found := self.campaign(id)):
+            raise NotFoundError(f"The scope `{self._scope}` has no campaign {id[:40]!r}.")
+        return found
+
+    def extent(self) -> browsing.Extent:
+        with self._read() as tx:
+            return browsing.extent(tx)
+
+    def has_only_grown(self, since: browsing.Extent) -> bool:
+        with self._read() as tx:
+            return browsing.has_only_grown(tx, since.commit)
+
+    def is_behind(self) -> bool:
+        with self._read() as tx:
+            return inbox.backlog(tx).events >= self._policy_for(tx).worker.max_pending
+
+    def admit_items(self, items: Sequence[Item], source: str) -> Admission:
+        pipeline = self._pipeline()
+        return pipeline.admitter(checked_name("source", source), pipeline.policy.source(source)).admit(ORIGIN, items)
+
+    def record_export(self, about: str, rows: int, by: str, note: str | None) -> None:
+        signature = commits.Signature(by, "", self._producer(), self._clock(), about, checked_note(note))
+        with self._open().write(self._scope) as tx:
+            browsing.record_export(tx, signature, rows)
+
+    def find_concepts(
+        self, words: str | None, *, everything: bool = False, valid_at: Time = None, known_at: Time = None
+    ) -> list[Concept]:
+        found = self.concepts(valid_at=valid_at, known_at=known_at)
+        found = [each for each in found if everything or not (each.boilerplate or each.state in ENDED)]
+        if not (found and words and words.strip()):
+            return found
+        words = checked_words("search", words, QUESTION_CHARACTERS)
+        _, encoder = settle_model(self._open(), self._policy_in_force().model)
+        with self._read(known_at, valid_at) as tx:
+            return insights.matching(tx, found, words, encoder)
+
+    def neighbours(self, concept: str) -> dict[str, str]:
+        """Other live concepts' labels by id, the most alike first."""
+        with self._read() as tx:
+            return insights.neighbours(tx, self._concept_number(tx, concept))
+
+    def effect_of(self, proposal: Proposal) -> tuple[ConceptChange, ...]:
+        """What its commit changed. For one that has not been applied, its concepts as they stand."""
+        keys = [ref_number(ref) for ref in (proposal.concept, proposal.target) if ref]
+        with self._read() as tx:
+            if proposal.state in (Decision.APPLIED, Decision.UNDONE):
+                return concept_changes(tx.as_of(number := ref_number(proposal.commit)), number - 1, keys)
+            return concept_changes(tx, commits.head(tx).number, keys)
+
+    def trend(self, concept: str, *, valid_at: Time = None, known_at: Time = None) -> list[TrendPoint]:
+        with self._read(known_at, valid_at) as tx:
+            return insights.trend(tx, self._concept_number(tx, concept))
+
+    def excerpts(
+        self,
+        concept: str,
+        limit: int,
+        before: int | None = None,
+        stance: Stance | None = None,
+        *,
+        valid_at: Time = None,
+        known_at: Time = None,
+    ) -> list[Excerpt]:
+        with self._read(known_at, valid_at) as tx:
+            return browsing.excerpts(tx, self._concept_number(tx, concept), stance, limit, before)
+
+    def in_context(self, spans: Sequence[Span]) -> list[Excerpt]:
+        with self._read() as tx:
+            return browsing.in_context(tx, spans)
+
+    def milestones(self, concept: str, *, known_at: Time = None) -> list[Milestone]:
+        with self._read(known_at) as tx:
+            return browsing.milestones(tx, self._concept_number(tx, concept))
+
+    def segment_values(self) -> list[SegmentValue]:
+        with self._read() as tx:
+            return insights.segment_values(tx)
+
+    def residual_counts(self) -> dict[str, int]:
+        with self._read() as tx:
+            return browsing.residual_counts(tx)
+
+    def residuals_before(
+        self, reason: Reason | None, limit: int, before: int | None, *, valid_at: Time = None, known_at: Time = None
+    ) -> list[Event]:
+        with self._read(known_at, valid_at) as tx:
+            return list(reads.residual_events(tx, reason, limit, before))
+
+    def log_before(self, limit: int, before: int | None, *, people: bool, known_at: Time = None) -> list[Commit]:
+        with self._read(known_at) as tx:
+            return reads.log(tx, limit, not_by=proposals.OWN_STEPS if people else (), before=before)
+
+    def _concept_number(self, tx: Transaction, concept: str) -> int:
+        if not evidence.any_concepts(tx, [number := checked_ref("c", concept)]):
+            raise NotFoundError(f"The scope `{self._scope}` has no {concept}.")
+        return evidence.survivors(tx, [number])[number] or number

@@ -1,0 +1,141 @@
+"""Who is asking, in which scope, and whether they may. The API takes only a bearer token, and pages only a cookie."""
+
+import hashlib
+import hmac
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from fastapi import Depends, Query, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from starlette.exceptions import HTTPException
+
+from rifflebox.api.arguments import checked_name
+from rifflebox.api.served import Served
+from rifflebox.api.service import Service
+from rifflebox.console.limits import Limits, RateLimiter
+from rifflebox.schemas.access import EVERY_SCOPE, Right, Role, Token
+from rifflebox.schemas.errors import ForbiddenError
+from rifflebox.schemas.vocabulary import Tier
+
+_DEFAULT = "default"
+_BEARER = HTTPBearer(auto_error=False, description="From `rifflebox tokens create`, or the Tokens page.")
+_Scope = Annotated[str | None, Query(description="By default the token's only scope, or else `default`.")]
+
+
+@dataclass(frozen=True)
+class Site:
+    service: Service
+    limits: Limits
+    limiter: RateLimiter
+    notices: dict[str, tuple[str, str | None]] = field(default_factory=dict)
+    """For each session, what its next page is to say, and the change that it offers to undo."""
+
+    @property
+    def cookie(self) -> str:
+        """Cookies ignore the port, so two servers on one machine need two names."""
+        return f"rifflebox-{self.service.store_id[:8]}"
+
+
+def site_of(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+@dataclass(frozen=True)
+class Caller:
+    site: Site
+    token: Token
+    scope: str
+    session: str = ""
+
+    @cached_property
+    def box(self) -> Served:
+        return self.site.service.open(self.scope, self.is_withheld_from)
+
+    @property
+    def is_withheld_from(self) -> bool:
+        return not self.token.may(Right.GUARD)
+
+    @cached_property
+    def scopes(self) -> list[str]:
+        """Those that it could turn to."""
+        return _reached(self.site, self.token)
+
+    @property
+    def csrf(self) -> str:
+        return hmac.new(self.session.encode(), b"csrf", hashlib.sha256).hexdigest()
+
+    def require(self, right: Right) -> None:
+        if not self.token.may(right):
+            raise ForbiddenError(f"That needs the role {' or '.join(right.value)}, and yours is {self.token.role}.")
+
+    def source(self, named: str | None) -> str:
+        """Trust comes from the channel, so only an admin chooses a source whose word counts for more."""
+        if self.token.source:
+            if named not in (None, self.token.source):
+                raise ForbiddenError(f"This token sends only to the source `{self.token.source}`.")
+            return self.token.source
+        name = checked_name("source", "feedback" if named is None else named)
+        tier = self.box.policy().source(name).tier
+        if tier.rank >= Tier.STAFF.rank and self.token.role != Role.ADMIN:
+            raise ForbiddenError(f"`{name}` has the tier {tier}, so only an admin or its ingest token may send to it.")
+        return name
+
+
+def program_with(right: Right) -> Callable[..., Caller]:
+    def caller(
+        request: Request, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)], scope: _Scope = None
+    ) -> Caller:
+        site = site_of(request)
+        if not (token := site.service.tokens.of_secret(given.credentials) if given else None):
+            why = "That token is unknown, expired or revoked." if given else "Send `Authorization: Bearer TOKEN`."
+            raise HTTPException(401, why, {"WWW-Authenticate": "Bearer"})
+        only = token.scopes[0] if len(token.scopes) == 1 and token.scopes[0] != EVERY_SCOPE else _DEFAULT
+        return _admitted(request, Caller(site, token, only if scope is None else scope), right)
+
+    return caller
+
+
+def person_with(right: Right) -> Callable[..., Caller]:
+    def caller(request: Request, scope: _Scope = None) -> Caller:
+        site = site_of(request)
+        session = request.cookies.get(site.cookie, "")
+        if not (token := site.service.tokens.of_pass("session", session) if session else None):
+            raise HTTPException(401, "Your session has ended." if session else "")
+        if scope is None:
+            reached = _reached(site, token)
+            scope = _DEFAULT if _DEFAULT in reached else reached[0]
+        return _admitted(request, Caller(site, token, scope, session), right)
+
+    return caller
+
+
+def require_own_page(request: Request) -> None:
+    """Browsers say where a request comes from. Another port on this host is another site."""
+    fetched, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
+    ours = (request.headers.get("host"), urlsplit(site_of(request).service.url).netloc)
+    if fetched not in ("same-origin", "none") and (fetched or (origin and origin.partition("://")[2] not in ours)):
+        raise ForbiddenError("That form was sent from another site, so nothing was changed.")
+
+
+def _admitted(request: Request, caller: Caller, right: Right) -> Caller:
+    caller.site.limiter.spend(caller.token.id)
+    request.state.caller = caller
+    caller.require(right)
+    if not caller.token.reaches(checked_name("scope", caller.scope)):
+        raise ForbiddenError(f"Your token is for these scopes: {', '.join(caller.token.scopes)}.")
+    return caller
+
+
+def _reached(site: Site, token: Token) -> list[str]:
+    return (site.service.scopes() or [_DEFAULT]) if EVERY_SCOPE in token.scopes else list(token.scopes)
+
+
+Sender = Annotated[Caller, Depends(program_with(Right.SEND))]
+Reader = Annotated[Caller, Depends(program_with(Right.READ))]
+Curator = Annotated[Caller, Depends(program_with(Right.CURATE))]
+Guard = Annotated[Caller, Depends(program_with(Right.GUARD))]
+Admin = Annotated[Caller, Depends(program_with(Right.ADMINISTER))]

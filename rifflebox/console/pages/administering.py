@@ -1,0 +1,27 @@
+"""Tokens, the policy, and the API's reference."""
+
+from fastapi import APIRouter, Response
+
+from rifflebox.console.actions.administering import tokens_for
+from rifflebox.console.pages.rendering import Administering, Guarding, Reading
+from rifflebox.schemas.access import Role
+
+router = APIRouter()
+
+
+@router.get("/tokens")
+def tokens(visit: Administering) -> Response:
+    return visit.page(
+        "tokens", tokens=tokens_for(visit.caller).every(), roles=Role, now=visit.caller.site.service.clock()
+    )
+
+
+@router.get("/policy")
+def policy(visit: Guarding) -> Response:
+    found = visit.caller.box.policy()
+    return visit.page("policy", changed=found.to_toml(defaults=False), whole=found.to_toml())
+
+
+@router.get("/reference")
+def reference(visit: Reading) -> Response:
+    return visit.page("reference", api=visit.request.app.openapi())

@@ -1,0 +1,85 @@
+"""Concepts, and the proposals that would change them."""
+
+from functools import partial
+from operator import attrgetter
+from typing import Literal, NamedTuple
+
+from fastapi import APIRouter, Response
+
+from rifflebox.api.served import Served
+from rifflebox.console.pages.rendering import Reading
+from rifflebox.console.paging import Paged
+from rifflebox.console.queries import AsOf
+from rifflebox.schemas.browsing import Excerpt
+from rifflebox.schemas.errors import NotFoundError
+from rifflebox.schemas.limits import ITEMS_IN_A_PAGE
+from rifflebox.schemas.records import ConceptDetail, Proposal, ProposalDetail
+from rifflebox.schemas.responses import ConceptChange
+from rifflebox.schemas.vocabulary import Action, Decision, Stance
+
+router = APIRouter()
+_EXAMPLES, _EVIDENCE, _PROPOSALS = 4, 20, 15
+
+
+class ProposalCard(NamedTuple):
+    proposal: Proposal
+    concepts: dict[str, ConceptChange]
+    moving: list[Excerpt]
+    staying: list[Excerpt]
+    """Of a merge's survivor."""
+
+
+@router.get("/concepts")
+def concepts(visit: Reading, window: Paged, times: AsOf, q: str = "", kind: str = "", all: bool = False) -> Response:
+    found = [each for each in visit.caller.box.find_concepts(q, everything=all, **times) if kind in ("", each.kind)]
+    most = max((each.support for each in found), default=0)
+    return visit.page("concepts", page=window.of(found), count=len(found), most=most)
+
+
+@router.get("/concepts/{id}")
+def concept(visit: Reading, id: str, window: Paged, times: AsOf, stance: Stance | None = None) -> Response:
+    box = visit.caller.box
+    try:
+        detail = box.detail(ConceptDetail, id, limit=1, **times)
+    except NotFoundError:
+        if not visit.is_past:
+            raise
+        return visit.page("not_yet", 404, concept=box.detail(ConceptDetail, id, limit=1))
+    id, excerpts = detail.concept.id, partial(box.excerpts, detail.concept.id, **times)
+    return visit.page(
+        "concept",
+        detail=detail,
+        trend=box.trend(id, **times),
+        sides={side: excerpts(_EXAMPLES - 1, stance=side) for side in (Stance.FOR, Stance.AGAINST)},
+        page=window._replace(limit=_EVIDENCE).fetched(partial(excerpts, stance=stance), attrgetter("span.ref")),
+        history=box.milestones(id, known_at=times["known_at"]),
+        relations=box.relations(id, **times),
+        others=box.neighbours(id) if visit.may("curate") and not visit.is_past else {},
+    )
+
+
+@router.get("/proposals")
+def proposals(visit: Reading, window: Paged, state: Decision | Literal["all"] = Decision.OPEN) -> Response:
+    box = visit.caller.box
+    page = window._replace(limit=_PROPOSALS).of_latest(
+        box.proposals(None if state == "all" else state), attrgetter("id")
+    )
+    cards = [_card(box, each.id, _EXAMPLES if each.state == Decision.OPEN else 0) for each in page.items]
+    return visit.page("proposals", page=page, cards=cards, state=state)
+
+
+@router.get("/proposals/{id}")
+def proposal(visit: Reading, id: str) -> Response:
+    return visit.page("proposal", card=_card(visit.caller.box, id, ITEMS_IN_A_PAGE // 5))
+
+
+def _card(box: Served, id: str, examples: int) -> ProposalCard:
+    detail = box.detail(ProposalDetail, id, limit=examples or 1)
+    found = detail.proposal
+    is_an_open_merge = (found.action, found.state) == (Action.MERGE, Decision.OPEN)
+    return ProposalCard(
+        found,
+        {each.id: each for each in box.effect_of(found)},
+        box.in_context(detail.evidence[:examples]),
+        box.excerpts(found.target, examples) if found.target and is_an_open_merge else [],
+    )

@@ -1,0 +1,42 @@
+"""The digest, comparing around a mark, and asking."""
+
+from datetime import date, timedelta
+from itertools import groupby
+from operator import attrgetter
+
+from fastapi import APIRouter, Response
+
+from rifflebox.api.arguments import REF, checked_time
+from rifflebox.console.pages.posting import go_to
+from rifflebox.console.pages.rendering import PLACES, Reading
+from rifflebox.console.queries import AsOf, Range, digest_for
+from rifflebox.sinks.answer_text import owner_note
+from rifflebox.sinks.digest_html import context_of
+
+router = APIRouter()
+
+
+@router.get("/")
+def digest(visit: Reading, asked: Range, through: str = "") -> Response:
+    """`through` is the range's last day, as a person picks it."""
+    if last_day := checked_time("the last day", through or None):
+        asked = asked._replace(until=(min(last_day.date(), date(9998, 1, 1)) + timedelta(days=1)).isoformat())
+    found, behind = digest_for(visit.caller, asked, exact=bool(visit.asked("fresh")))
+    box = visit.caller.box
+    values = {name: list(some) for name, some in groupby(box.segment_values(), attrgetter("name"))}
+    choices = {name: some for name, some in values.items() if len(some) > 1 or name in found.segments}
+    context = {"asked": asked, "behind": behind, "choices": choices, "marks": box.marks(), "watches": box.watches()}
+    return visit.page("front", **context_of(found), **context)
+
+
+@router.get("/compare")
+def compare(visit: Reading, mark: str = "", days: float = 14) -> Response:
+    return visit.page("compare", found=visit.caller.box.compare(mark or None, days=days), days=days)
+
+
+@router.get("/ask")
+def ask(visit: Reading, times: AsOf, q: str = "") -> Response:
+    if REF.fullmatch(q := q.strip()) and q[0] in PLACES:
+        return go_to(visit.url(f"/{PLACES[q[0]]}/{q}"))
+    answer = visit.caller.box.ask(q, **times) if q and visit.summary.head != "k0" else None
+    return visit.page("ask", q=q, answer=answer, owner=answer and answer.owner and owner_note(answer.owner))

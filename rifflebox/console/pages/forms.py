@@ -1,0 +1,105 @@
+"""A form for each action. One that is refused comes back with all that was typed."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, get_origin
+
+from fastapi import APIRouter, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, ValidationError
+from starlette.datastructures import FormData
+
+from rifflebox.console.actions import ACTIONS
+from rifflebox.console.actions.base import Action, Done
+from rifflebox.console.exporting import ExportRequest, exported
+from rifflebox.console.pages.posting import form_from, go_to, local, text_in
+from rifflebox.console.pages.rendering import Reading, Visit, visit_with
+from rifflebox.insights.wording import day
+from rifflebox.schemas.access import Link, NewToken, Token
+from rifflebox.schemas.beliefs import Belief
+from rifflebox.schemas.digest import Mark
+from rifflebox.schemas.errors import ForbiddenError, InputError, NotFoundError, PolicyError, StaleError
+from rifflebox.schemas.records import Proposal
+from rifflebox.schemas.responses import Impact
+from rifflebox.schemas.vocabulary import Decision, Status
+from rifflebox.sinks.proposal_text import sentence
+from rifflebox.sinks.review_text import headline
+
+router = APIRouter()
+_STATUSES = {StaleError: 409, ForbiddenError: 403, NotFoundError: 404, InputError: 422, PolicyError: 422}
+_SAID_IN_A_LINE = ("release", "confirm")
+_OUTCOMES = {Decision.OPEN: "Saved, and still open", Decision.OUTDATED: "Later changes left nothing to do"}
+
+
+def _add(action: Action) -> None:
+    async def decide(visit: Annotated[Visit, visit_with(action.right)]) -> Response:
+        return await run_in_threadpool(_decide, visit, action, await form_from(visit.request, visit.caller))
+
+    router.post(f"/do/{action.path}")(decide)
+
+
+for each in ACTIONS:
+    _add(each)
+
+
+@router.post("/do/export")
+async def export(visit: Reading) -> Response:
+    given = _values(ExportRequest, await form_from(visit.request, visit.caller))
+    return await run_in_threadpool(exported, visit.caller, _validated(ExportRequest.model_validate, given))
+
+
+def _decide(visit: Visit, action: Action, form: FormData) -> Response:
+    given, back = _values(action.body, form), local(text_in(form, "back"))
+    context = {"action": action, "given": given, "back": back}
+    try:
+        result = action.run(visit.caller, _validated(action.body.model_validate, given))
+    except tuple(_STATUSES) as error:
+        status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
+        needed = {name: "" for name, field in action.body.model_fields.items() if field.is_required()}
+        return visit.page(
+            "not_saved", status, problem=str(error), is_stale=status == 409, fields=needed | given, **context
+        )
+    if isinstance(result, Impact) and result.cause not in _SAID_IN_A_LINE:
+        return visit.page("impact", impact=result, **context)
+    if isinstance(result, NewToken | Link):
+        return visit.page("secret", new=result)
+    is_undoable = isinstance(result, Proposal) and result.state == Decision.APPLIED
+    visit.caller.site.notices[visit.caller.session] = _said(result), result.id if is_undoable else None
+    return go_to(back)
+
+
+def _values(body: type[BaseModel], form: FormData) -> dict[str, Any]:
+    """A field that was left empty is absent."""
+    values = {
+        name: [each for each in form.getlist(name) if each]
+        if get_origin(field.annotation) is tuple
+        else text_in(form, name).strip()
+        for name, field in body.model_fields.items()
+    }
+    return {name: value for name, value in values.items() if value}
+
+
+def _validated(validate: Callable[[Any], Any], given: dict[str, Any]) -> Any:
+    try:
+        return validate(given)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = problem["loc"][0]
+        raise InputError(
+            f"Fill in `{name}`." if problem["type"] == "missing" else f"`{name}`: {problem['msg']}."
+        ) from error
+
+
+def _said(result: object) -> str:
+    match result:
+        case Proposal():
+            return f"{_OUTCOMES.get(result.state, result.state.capitalize())}: {sentence(result)}."
+        case Impact():
+            still = result.after.get(Status.QUARANTINED) if result.cause == "release" else 0
+            return headline(result) + f" {still} of them stay held, for their own words." * bool(still)
+        case Belief():
+            return f"It is now the belief {result.id}."
+        case Mark():
+            return f"Marked “{result.name}” on {day(result.time)}."
+        case Token():
+            return f"{result.id} ({result.name}) is revoked."
+    return result.done if isinstance(result, Done) else "Done."

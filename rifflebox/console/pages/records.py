@@ -1,0 +1,65 @@
+"""Messages, residuals, beliefs and the log."""
+
+from collections import defaultdict
+from functools import partial
+from operator import attrgetter
+
+from fastapi import APIRouter, Response
+
+from rifflebox.console.pages.rendering import Reading
+from rifflebox.console.paging import Paged
+from rifflebox.console.queries import AsOf
+from rifflebox.schemas.beliefs import BeliefDetail
+from rifflebox.schemas.records import Diff, EventDetail, Operation
+from rifflebox.schemas.vocabulary import Reason
+
+router = APIRouter()
+
+
+@router.get("/events/{id}")
+def event(visit: Reading, id: str, times: AsOf) -> Response:
+    box = visit.caller.box
+    detail = box.detail(EventDetail, id, **times)
+    can_move = visit.may("curate") and not visit.is_past
+    near = (*detail.event.concepts, *(span.nearest for span in detail.spans if span.nearest))
+    own = {} if detail.event.concepts else detail.labels
+    return visit.page("event", detail=detail, others=own | box.neighbours(near[0]) if near and can_move else {})
+
+
+@router.get("/residuals")
+def residuals(visit: Reading, window: Paged, reason: Reason | None = None) -> Response:
+    box, counts = visit.caller.box, visit.caller.box.residual_counts()
+    reason = reason or (Reason.UNMATCHED if Reason.UNMATCHED in counts else next(map(Reason, counts), None))
+    page = window.fetched(partial(box.residuals_before, reason), attrgetter("ref"))
+    return visit.page("residuals", page=page, counts=counts, reason=reason)
+
+
+@router.get("/beliefs")
+def beliefs(visit: Reading, window: Paged, times: AsOf, all: bool = False) -> Response:
+    return visit.page("beliefs", page=window.of(visit.caller.box.beliefs(everything=all, **times)), everything=all)
+
+
+@router.get("/beliefs/{id}")
+def belief(visit: Reading, id: str, times: AsOf) -> Response:
+    box = visit.caller.box
+    others = [each for each in box.beliefs() if each.id != id]
+    return visit.page("belief", detail=box.detail(BeliefDetail, id, **times), others=others)
+
+
+@router.get("/log")
+def log(visit: Reading, window: Paged, all: bool = False) -> Response:
+    page = window.fetched(partial(visit.caller.box.log_before, people=not all), attrgetter("id"))
+    return visit.page("log", page=page, everything=all)
+
+
+@router.get("/commits/{id}")
+def commit(visit: Reading, id: str) -> Response:
+    diff = visit.caller.box.detail(Diff, id)
+    groups: dict[tuple[str, str], list[Operation]] = defaultdict(list)
+    for each in diff.operations:
+        groups[each.op, each.concept or str(each.span and each.span.reason)].append(each)
+    return visit.page(
+        "commit",
+        diff=diff,
+        groups=sorted(groups.items(), key=lambda it: (it[0][0] == "discard", it[0][0], -len(it[1]))),
+    )

@@ -1,0 +1,74 @@
+"""Listening, and saying where."""
+
+import ipaddress
+import socket
+from collections.abc import Callable
+from contextlib import closing
+
+import uvicorn
+
+from rifflebox.api.arguments import PathLike, checked_name, load_policy
+from rifflebox.api.service import Service
+from rifflebox.api.tokens import checked_url
+from rifflebox.console.app import make_app
+from rifflebox.console.limits import Limits
+from rifflebox.schemas.errors import InputError
+from rifflebox.streams.addresses import host_and_port
+
+_SECONDS_TO_FINISH = 10
+
+
+def serve(
+    store: str,
+    listen: str,
+    url: str | None,
+    qdrant: str | None,
+    limits: Limits,
+    policy: tuple[str, PathLike] | None,
+    say: Callable[[str], None],
+) -> None:
+    """Blocks until SIGTERM or Ctrl-C. `policy` is a scope, and the file to put in force there first."""
+    url, given = url and checked_url(url), policy and (checked_name("scope", policy[0]), load_policy(policy[1]))
+    with bound(listen) as listener, closing(Service(store, url or url_of(listener), qdrant)) as service:
+        if given:
+            service.put_in_force(*given)
+        service.load_model()
+        say(f"Serving on {service.url}")
+        if not ipaddress.ip_address(listener.getsockname()[0]).is_loopback and not service.url.startswith("https:"):
+            say("Other machines can reach it, and nothing is encrypted. Put a TLS proxy in front, and pass --url.")
+        link = service.tokens.first_link()
+        say(f"Sign in, once and within a day: {link}" if link else "For a sign-in link: rifflebox tokens link NAME")
+        with service.working():
+            server_for(service, limits).run([listener])
+
+
+def server_for(service: Service, limits: Limits) -> uvicorn.Server:
+    # No access log: a URL can hold a sign-in code, or a customer's words.
+    config = uvicorn.Config(
+        make_app(service, limits),
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+        ws="none",
+        lifespan="off",
+        timeout_graceful_shutdown=_SECONDS_TO_FINISH,
+    )
+    return uvicorn.Server(config)
+
+
+def bound(listen: str) -> socket.socket:
+    host, port = host_and_port(listen)
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, TypeError) as error:
+        cause = (getattr(error, "strerror", None) or "no such host").partition(" (while")[0]
+        raise InputError(f"Cannot listen on {listen} ({cause}). Choose another address with --listen.") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = "127.0.0.1" if ipaddress.ip_address(host).is_unspecified else f"[{host}]" if ":" in host else host
+    return f"http://{host}:{port}"

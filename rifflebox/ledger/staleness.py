@@ -1,0 +1,53 @@
+"""Whether something has changed since a person looked at it. New evidence for a concept is no change."""
+
+from collections.abc import Iterable
+
+import sqlalchemy as sa
+
+from rifflebox.ledger import proposals, reads, tables
+from rifflebox.ledger.transaction import Transaction
+from rifflebox.schemas.base import ref_number
+from rifflebox.schemas.errors import StaleError
+from rifflebox.schemas.vocabulary import ENDED
+
+POLICY = "the policy"
+_COLUMNS = {
+    "p": tables.proposals.c.id,
+    "b": tables.beliefs.c.id,
+    "e": tables.verdicts.c.event_id,
+    "g": tables.verdicts.c.campaign,
+}
+
+
+def require_unchanged(tx: Transaction, refs: Iterable[str], seen: int) -> None:
+    for ref in refs:
+        if number := _last_change(tx, ref, seen):
+            (commit,) = reads.log(tx, number=number)
+            who = "Rifflebox" if commit.actor in proposals.OWN_STEPS else commit.actor
+            raise StaleError(f"{who} changed {ref} after you looked at it ({commit.id}, {commit.cause}).")
+
+
+def _last_change(tx: Transaction, ref: str, seen: int) -> int | None:
+    if ref == POLICY:
+        return _opened_after(tx, tables.policies, sa.true(), seen)
+    number = ref_number(ref)
+    if ref[0] != "c":
+        column = _COLUMNS[ref[0]]
+        return _opened_after(tx, column.table, column == number, seen)
+    if decided := [each for each in proposals.applied_to(tx, number, seen) if each.decided_by != proposals.APPLY]:
+        return decided[0].opened
+    if _outline(tx, number) == _outline(tx.as_of(seen), number):
+        return None
+    named = (tables.texts.c.role == "label") & (tables.texts.c.owner_id == number)
+    revised = tables.concepts.c.id == number
+    return _opened_after(tx, tables.texts, named, seen) or _opened_after(tx, tables.concepts, revised, seen)
+
+
+def _outline(tx: Transaction, concept_id: int) -> list[tuple[object, ...]]:
+    return [(each.label, each.pinned, each.state in ENDED) for each in reads.all_concepts(tx, [concept_id])]
+
+
+def _opened_after(tx: Transaction, table: sa.Table, where: sa.ColumnElement[bool], seen: int) -> int | None:
+    latest = sa.select(sa.func.max(table.c.opened)).where(tx.owns(table), table.c.opened > seen, where)
+    found: int | None = tx.scalar(latest)
+    return found

@@ -1,0 +1,65 @@
+"""Who may use the server, and for what."""
+
+from datetime import datetime
+from enum import Enum, StrEnum
+
+from rifflebox.schemas.base import Record
+
+EVERY_SCOPE = "*"
+
+
+class Role(StrEnum):
+    INGEST = "ingest"
+    READER = "reader"
+    CURATOR = "curator"
+    SECURITY = "security"
+    ADMIN = "admin"
+
+
+class Right(Enum):
+    """Each is the roles that have it."""
+
+    SEND = (Role.INGEST, Role.CURATOR, Role.ADMIN)
+    READ = (Role.READER, Role.CURATOR, Role.SECURITY, Role.ADMIN)
+    CURATE = (Role.CURATOR, Role.ADMIN)
+    GUARD = (Role.SECURITY, Role.ADMIN)
+    ADMINISTER = (Role.ADMIN,)
+
+
+class Token(Record):
+    id: str
+    name: str
+    """What the log calls its holder."""
+    role: Role
+    scopes: tuple[str, ...]
+    """`*` is every scope."""
+    source: str | None
+    """All that an ingest token sends goes to this source."""
+    created: datetime
+    created_by: str
+    expires: datetime | None
+    revoked: datetime | None
+    revoked_by: str | None
+    signed_in: datetime | None
+    """When a browser last did."""
+
+    def may(self, right: Right) -> bool:
+        return self.role in right.value
+
+    def reaches(self, *scopes: str) -> bool:
+        return EVERY_SCOPE in self.scopes or set(scopes) <= set(self.scopes)
+
+    def state(self, now: datetime) -> str:
+        return "revoked" if self.revoked else "expired" if self.expires and self.expires <= now else "live"
+
+
+class NewToken(Record):
+    token: Token
+    secret: str
+    """It is shown once, and only its hash is kept."""
+    link: str | None
+    """Signs one browser in, once. An ingest token has none."""
+
+
+class Link(Record):
+    link: str
