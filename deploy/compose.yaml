@@ -84,6 +84,19 @@ services:
       postgres: { condition: service_healthy }
       qdrant: { condition: service_started }
 
+  # Its log has the first sign-in link.
+  console:
+    <<: *rifflebox
+    command: [serve, --listen, "0.0.0.0:8470", --url, "http://127.0.0.1:8470", --policy, /etc/rifflebox/policy.toml]
+    restart: unless-stopped
+    stop_grace_period: 30s
+    ports: ["127.0.0.1:8470:8470"]
+    healthcheck:
+      test: [CMD, python, -c, "from urllib.request import urlopen; urlopen('http://127.0.0.1:8470/healthz', timeout=5)"]
+    depends_on:
+      postgres: { condition: service_healthy }
+      qdrant: { condition: service_started }
+
   prometheus:
     image: prom/prometheus:v3.5.0
     restart: unless-stopped

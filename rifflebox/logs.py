@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
-_OURS = logging.getLogger("rifflebox.worker")
+_OURS = logging.getLogger("rifflebox")
 _SECONDS_BETWEEN_REPEATS = 30
 
 

@@ -41,7 +41,7 @@ def test_the_image_runs_a_worker_as_no_root_and_copies_what_exists_and_is_not_ig
     assert sorted(copied) == sorted(let_in) and all((ROOT / name).exists() for name in copied)
 
 
-@pytest.mark.parametrize("name", ["topics", "worker"])
+@pytest.mark.parametrize("name", ["topics", "worker", "console"])
 def test_compose_gives_real_commands_real_variables_and_a_valid_policy(name):
     service = SERVICES[name]
     source, target, _ = service["volumes"][0].split(":")

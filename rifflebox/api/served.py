@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from typing import TypeVar
 
 from rifflebox.api.arguments import REF, Time, checked_name, checked_note, checked_ref, checked_words
@@ -141,6 +142,26 @@ class Served(Rifflebox):
     ) -> list[Excerpt]:
         with self._read(known_at, valid_at) as tx:
             return browsing.excerpts(tx, self._concept_number(tx, concept), stance, limit, before)
+
+    def sides(
+        self, concept: str, count: int, *, valid_at: Time = None, known_at: Time = None
+    ) -> dict[Stance, list[Excerpt]]:
+        with self._read(known_at, valid_at) as tx:
+            number = self._concept_number(tx, concept)
+            return {side: browsing.examples(tx, number, side, count) for side in (Stance.FOR, Stance.AGAINST)}
+
+    def moves_of(self, proposal: str) -> list[browsing.Passage]:
+        with self._read() as tx:
+            return browsing.passages(tx, checked_ref("p", proposal))
+
+    def named(self, refs: Iterable[str]) -> list[Event]:
+        """The latest first."""
+        with self._read() as tx:
+            return list(reads.events_among(tx, map(ref_number, refs)))[::-1]
+
+    def span(self) -> tuple[datetime, datetime] | None:
+        with self._read() as tx:
+            return browsing.first_and_last(tx)
 
     def in_context(self, spans: Sequence[Span]) -> list[Excerpt]:
         with self._read() as tx:

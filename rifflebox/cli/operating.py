@@ -50,7 +50,7 @@ def copy(
     target: Annotated[str, typer.Argument(metavar="TO", help="A new folder, or the URL of an empty database.")],
     unchecked: Annotated[bool, typer.Option("--no-verify", help="Keep the copy even if it does not verify.")] = False,
 ) -> None:
-    """Copy a store with all its scopes and its key: to move it, back it up or restore it."""
+    """Copy a store with all its scopes, its tokens and its key: to move it, back it up or restore it."""
     from rifflebox.api import stores
 
     name, events = stores.copy(source, target, check=not unchecked)

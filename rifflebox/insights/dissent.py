@@ -3,7 +3,7 @@
 import polars as pl
 
 from rifflebox.consolidation.revising import is_divided
-from rifflebox.insights.view import View, leading_concepts, own_ids
+from rifflebox.insights.view import View, leading_concepts, own_ids, refs_of
 from rifflebox.ledger import frames
 from rifflebox.ledger.rows import SpanKey
 from rifflebox.schemas.base import concept_ref
@@ -39,6 +39,7 @@ def disputes(view: View) -> list[DigestException]:
             why=f"Of {voices:,} who raise it, {sides[0]:,} speak well of it and {sides[1]:,} badly.",
             alert=False,
             events=own_ids(sided),
+            refs=refs_of(sided),
             concepts=tuple(map(concept_ref, concepts)),
             quotes=view.quotes(in_favour, concepts[0], 1) + view.quotes(against, concepts[0], 1),
         )

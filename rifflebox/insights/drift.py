@@ -44,5 +44,6 @@ def _item(belief: Belief, drift: list[Drift]) -> DigestException:
         f"{counted(len(drift), 'message')} {say} otherwise: {listed(sources, 3)}.",
         alert=False,
         events=tuple(each.quote.event for each in reversed(drift)),
+        refs=tuple(each.quote.ref for each in reversed(drift)),
         quotes=tuple(each.quote for each in sorted(drift, key=lambda each: -each.tier.rank)[:_QUOTES]),
     )

@@ -175,5 +175,6 @@ def _item(report: _Report) -> DigestException:
         + (f" It speaks of {report.cue}." if report.cue else ""),
         alert=False,
         events=(report.row["own_id"],),
+        refs=(event_ref(report.row["event"]),),
         quotes=(quote(report.row, report.text),),
     )

@@ -50,7 +50,12 @@ def new_alerts(tx: Transaction, digest: Digest, commit_hash: str, now: datetime)
 
 def _cut(item: DigestException, events: int) -> DigestException:
     return item.model_copy(
-        update={"events": item.events[:events], "concepts": item.concepts[:_CONCEPTS], "quotes": item.quotes[:_QUOTES]}
+        update={
+            "events": item.events[:events],
+            "refs": item.refs[:events],
+            "concepts": item.concepts[:_CONCEPTS],
+            "quotes": item.quotes[:_QUOTES],
+        }
     )
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import polars as pl
 from scipy.special import bdtrc
 
-from rifflebox.insights.view import View, own_ids
+from rifflebox.insights.view import View, own_ids, refs_of
 from rifflebox.insights.wording import listed, percent
 from rifflebox.schemas.base import concept_ref
 from rifflebox.schemas.digest import DigestException
@@ -108,6 +108,7 @@ def _item(view: View, key: int, spans: pl.DataFrame, why: str, segment: str | No
         why=why,
         alert=False,
         events=own_ids(spans),
+        refs=refs_of(spans),
         concepts=(concept_ref(key),),
         quotes=view.quotes(spans, key, 5),
         segment=segment,

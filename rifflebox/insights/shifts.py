@@ -16,7 +16,7 @@ from rifflebox.insights.pockets import pockets
 from rifflebox.insights.subjects import subjects
 from rifflebox.insights.timeline import Timeline, when
 from rifflebox.insights.titles import Titles, agreement
-from rifflebox.insights.view import View, leading_concepts, own_ids
+from rifflebox.insights.view import View, leading_concepts, own_ids, refs_of
 from rifflebox.insights.wording import day, listed, percent
 from rifflebox.schemas.base import concept_ref, event_ref
 from rifflebox.schemas.digest import DigestException
@@ -217,6 +217,7 @@ class Shifts:
                 "title": f"{len(parts)} complaints are growing together",
                 "why": f"All complaints went from {percent(was)} to {percent(now)} of messages. Most of all: {each}.",
                 "events": own_ids(spans),
+                "refs": refs_of(spans),
                 "concepts": tuple(dict.fromkeys(ref for item in parts for ref in item.concepts[:1])),
                 "key_words": (),
                 "quotes": tuple(quote for item in parts for quote in item.quotes[:1]),
@@ -275,6 +276,7 @@ class Shifts:
             why=f"{hits:,} of {burst.total:,} messages {stretch}: {percent(hits / burst.total)}, {before}.",
             alert=False,
             events=own_ids(shown),
+            refs=refs_of(shown),
             concepts=tuple(map(concept_ref, concepts)),
             quotes=quotes,
             onset=onset,

@@ -3,7 +3,7 @@
 import polars as pl
 
 from rifflebox.insights.dissent import judging_the_matter
-from rifflebox.insights.view import QUOTABLE, View, own_ids, quote
+from rifflebox.insights.view import QUOTABLE, View, own_ids, quote, refs_of
 from rifflebox.insights.wording import counted
 from rifflebox.ledger.rows import opposite_of
 from rifflebox.schemas.base import concept_ref
@@ -93,6 +93,7 @@ def correction_items(view: View, corrected: pl.DataFrame) -> list[DigestExceptio
                     why=f"Of {counted(voices, 'voice')} that raise it, {what}.",
                     alert=False,
                     events=own_ids(own),
+                    refs=refs_of(own),
                     concepts=(concept_ref(key),),
                     quotes=side.quotes,
                 )

@@ -231,6 +231,10 @@ def own_ids(spans: pl.DataFrame) -> tuple[str, ...]:
     return tuple(spans.unique("event", maintain_order=True)["own_id"])
 
 
+def refs_of(spans: pl.DataFrame) -> tuple[str, ...]:
+    return tuple(map(event_ref, spans["event"].unique(maintain_order=True)))
+
+
 def segments_of(spelt: str, source: str) -> dict[str, str]:
     return {**json.loads(spelt), "source": source}
 

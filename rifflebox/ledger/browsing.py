@@ -1,5 +1,6 @@
 """Reads for someone who is looking around: a concept over time, and what a scope can be narrowed to."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -9,14 +10,14 @@ import sqlalchemy as sa
 from rifflebox.ledger import commits, proposals, reads, tables
 from rifflebox.ledger.tables import concepts, counters, events, placements, spans, statuses, texts, verdicts
 from rifflebox.ledger.transaction import Row, Transaction
-from rifflebox.ledger.versions import is_current, with_status
-from rifflebox.schemas.base import proposal_ref, ref_number
+from rifflebox.ledger.versions import VERDICT, is_current, with_status
+from rifflebox.schemas.base import concept_ref, event_ref, proposal_ref, ref_number
 from rifflebox.schemas.browsing import Excerpt, Milestone
 from rifflebox.schemas.records import Event, Span
-from rifflebox.schemas.vocabulary import Decision, Stance, State, Status, Tier
+from rifflebox.schemas.vocabulary import Decision, Stance, State, Status, Tier, Verdict
 from rifflebox.text.clean import readable
 
-_AROUND = 280
+_AROUND, _SAYS_ENOUGH = 280, 30
 _EXPORT = "export"
 _COUNTS = statuses.c.status.in_((Status.ATTACHED, Status.RESIDUAL)) & (events.c.tier != Tier.AUTHORITY)
 
@@ -27,6 +28,14 @@ class Extent(NamedTuple):
     commit: int
     events: int
     rejects: int
+
+
+class Passage(NamedTuple):
+    """Each end is a concept's id and label, or None for the residual pool."""
+
+    source: tuple[str, str] | None
+    destination: tuple[str, str] | None
+    events: list[str]
 
 
 def extent(tx: Transaction) -> Extent:
@@ -89,6 +98,32 @@ def excerpts(tx: Transaction, concept_id: int, stance: Stance | None, limit: int
             found.setdefault(span.ref, span)
         before = ref_number(some[-1].ref)
     return in_context(tx, list(found.values())[:limit])
+
+
+def examples(tx: Transaction, concept_id: int, stance: Stance, count: int) -> list[Excerpt]:
+    """Stars never decide a stance, but those that contradict it make a poor example of it."""
+    where = (placements.c.concept_id == concept_id) & (spans.c.stance == stance) & VERDICT.in_([Verdict.PASS])
+    rating = events.c.rating.desc() if stance == Stance.FOR else events.c.rating.asc()
+    order = (spans.c.stop - spans.c.start < _SAYS_ENOUGH, rating.nulls_last(), placements.c.score.desc())
+    different = {span.text: span for span in reads.placed_spans(tx, where, *order, limit=10 * count)}
+    return in_context(tx, list({span.ref: span for span in different.values()}.values())[:count])
+
+
+def passages(tx: Transaction, proposal_id: int) -> list[Passage]:
+    """Between which concepts an open proposal would move spans, the most first."""
+    grouped: dict[tuple[int | None, int | None], list[str]] = defaultdict(list)
+    for move in found.moves if (found := proposals.by_id(tx, proposal_id)) else ():
+        grouped[move.source, move.destination].append(event_ref(move.key.event_id))
+    labels = reads.labels(tx, {key for ends in grouped for key in ends if key})
+    named = {key: (concept_ref(key), label) for key, label in labels.items()}
+    ways = [Passage(named.get(source or 0), named.get(to or 0), refs) for (source, to), refs in grouped.items()]
+    return sorted(ways, key=lambda each: -len(each.events))
+
+
+def first_and_last(tx: Transaction) -> tuple[datetime, datetime] | None:
+    query = sa.select(sa.func.min(events.c.said), sa.func.max(events.c.said))
+    first, last = tx.rows(query.where(tx.owns(events), events.c.tier != Tier.AUTHORITY))[0]
+    return (first, last) if first else None
 
 
 def in_context(tx: Transaction, placed: Sequence[Span]) -> list[Excerpt]:

@@ -55,6 +55,8 @@ class DigestException(Record):
     alert: bool
     """Worth interrupting someone."""
     events: tuple[str, ...]
+    refs: tuple[str, ...] = ()
+    """The same messages by their refs, since two sources may use one id."""
     concepts: tuple[str, ...] = ()
     quotes: tuple[Quote, ...] = ()
     onset: datetime | None = None

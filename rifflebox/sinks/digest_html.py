@@ -42,7 +42,9 @@ def environment(*packages: str) -> jinja2.Environment:
         finalize=lambda value: visible(value) if type(value) is str else value,
     )
     made.filters |= {"percent": wording.percent, "number": "{:,}".format, "day": wording.day}
-    made.filters["without_commands"] = lambda note: _COMMAND.sub("", note).replace("`", "")
+    made.filters["without_commands"] = lambda note: _COMMAND.sub(
+        lambda found: "." * found[0].startswith(":"), note
+    ).replace("`", "")
     return made
 
 

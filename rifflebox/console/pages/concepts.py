@@ -10,6 +10,7 @@ from rifflebox.api.served import Served
 from rifflebox.console.pages.rendering import Reading
 from rifflebox.console.paging import Paged
 from rifflebox.console.queries import AsOf
+from rifflebox.ledger.browsing import Passage
 from rifflebox.schemas.browsing import Excerpt
 from rifflebox.schemas.errors import NotFoundError
 from rifflebox.schemas.limits import ITEMS_IN_A_PAGE
@@ -27,6 +28,7 @@ class ProposalCard(NamedTuple):
     moving: list[Excerpt]
     staying: list[Excerpt]
     """Of a merge's survivor."""
+    passages: list[Passage]
 
 
 @router.get("/concepts")
@@ -50,7 +52,7 @@ def concept(visit: Reading, id: str, window: Paged, times: AsOf, stance: Stance 
         "concept",
         detail=detail,
         trend=box.trend(id, **times),
-        sides={side: excerpts(_EXAMPLES - 1, stance=side) for side in (Stance.FOR, Stance.AGAINST)},
+        sides=box.sides(id, _EXAMPLES - 1, **times),
         page=window._replace(limit=_EVIDENCE).fetched(partial(excerpts, stance=stance), attrgetter("span.ref")),
         history=box.milestones(id, known_at=times["known_at"]),
         relations=box.relations(id, **times),
@@ -82,4 +84,5 @@ def _card(box: Served, id: str, examples: int) -> ProposalCard:
         {each.id: each for each in box.effect_of(found)},
         box.in_context(detail.evidence[:examples]),
         box.excerpts(found.target, examples) if found.target and is_an_open_merge else [],
+        box.moves_of(id) if found.action == Action.MOVE else [],
     )

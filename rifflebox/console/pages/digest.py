@@ -9,7 +9,10 @@ from fastapi import APIRouter, Response
 from rifflebox.api.arguments import REF, checked_time
 from rifflebox.console.pages.posting import go_to
 from rifflebox.console.pages.rendering import PLACES, Reading
+from rifflebox.console.paging import Paged
 from rifflebox.console.queries import AsOf, Range, digest_for
+from rifflebox.schemas.base import ref_number
+from rifflebox.schemas.errors import NotFoundError
 from rifflebox.sinks.answer_text import owner_note
 from rifflebox.sinks.digest_html import context_of
 
@@ -21,12 +24,25 @@ def digest(visit: Reading, asked: Range, through: str = "") -> Response:
     """`through` is the range's last day, as a person picks it."""
     if last_day := checked_time("the last day", through or None):
         asked = asked._replace(until=(min(last_day.date(), date(9998, 1, 1)) + timedelta(days=1)).isoformat())
+    if asked.since:  # the picker keeps its preset in a hidden field
+        asked = asked._replace(last=None)
     found, behind = digest_for(visit.caller, asked, exact=bool(visit.asked("fresh")))
     box = visit.caller.box
     values = {name: list(some) for name, some in groupby(box.segment_values(), attrgetter("name"))}
     choices = {name: some for name, some in values.items() if len(some) > 1 or name in found.segments}
     context = {"asked": asked, "behind": behind, "choices": choices, "marks": box.marks(), "watches": box.watches()}
-    return visit.page("front", **context_of(found), **context)
+    return visit.page("front", span=box.span(), **context_of(found), **context)
+
+
+@router.get("/exceptions/{ref}")
+def exception(visit: Reading, ref: str, asked: Range, window: Paged, kind: str = "") -> Response:
+    found, _ = digest_for(visit.caller, asked, exact=False)
+    items = [each for each in (*found.exceptions, *found.quiet) if each.ref == ref and kind in ("", each.kind)]
+    if not items:
+        raise NotFoundError("That is no longer an exception in this range.")
+    refs = sorted({each for item in items for each in item.refs}, key=ref_number, reverse=True)
+    page = window.of_latest(refs, str)
+    return visit.page("exception", items=items, count=len(refs), page=page, events=visit.caller.box.named(page.items))
 
 
 @router.get("/compare")

@@ -13,6 +13,7 @@ from rifflebox.console.callers import Caller, person_with
 from rifflebox.console.pages import highlighting
 from rifflebox.console.pages.wording import for_a_page
 from rifflebox.insights import wording
+from rifflebox.ledger.proposals import OWN_STEPS
 from rifflebox.schemas.access import Right
 from rifflebox.schemas.browsing import Summary
 from rifflebox.sinks import belief_text, proposal_text, record_text, review_text
@@ -40,6 +41,7 @@ TEMPLATES.globals |= {
     "standing": belief_text.standing,
     "held_for": belief_text.held_for,
     "headline": review_text.headline,
+    "OWN_STEPS": OWN_STEPS,
     "HELD_FOR": record_text.HELD_FOR,
     "PLACED_BY": record_text.PLACED_BY,
 }
