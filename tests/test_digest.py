@@ -256,3 +256,13 @@ def test_a_range_of_hours_says_so_and_has_a_true_daily_rate(cli, box):
         printed.startswith("11 Mar 2026 00:00 to 11 Mar 2026 06:00 UTC, against 1 to 10 Mar")
         and "40 a day (was 20)" in printed
     )
+
+
+def test_a_segment_narrows_the_whole_digest(box, cli):
+    feed(box, messages(LOGIN, "a", 8, version="1.0") + messages(BILLING, "b", 5, version="2.0"))
+    feed(box, messages(LOGIN, "c", 3, version="2.0"), "tickets")
+    assert [each.messages for each in box.digest(segments={"version": "2.0"}).concepts] == [5, 3]
+    assert box.digest(segments={"version": "2.0", "source": "tickets"}).messages == 3
+    assert "version 1.0 · 8 messages" in cli("digest", "--segment", "version=1.0").out
+    assert "no messages with version 9" in cli("digest", "--segment", "version=9").out
+    assert cli("digest", "--segment", "version").is_one_line_error("NAME=VALUE")

@@ -10,6 +10,7 @@ import typer
 
 from rifflebox import Rifflebox
 from rifflebox.cli import app
+from rifflebox.console.routes import deciding, reading, sending
 from rifflebox.detectors.injection import SCORES
 from rifflebox.schemas import Policy, Reason, Rule
 from rifflebox.schemas.topics import Topic
@@ -69,6 +70,13 @@ POLICY = Policy(
 )
 def test_nothing_is_undocumented(name, wanted):
     assert [each for each in wanted if each not in page(f"docs/{name}.md")] == []
+
+
+def test_every_route_is_documented():
+    routes = {route.path for module in (sending, reading, deciding) for route in module.router.routes}
+    assert {path.replace(":path", "") for path in routes} == set(
+        re.findall(r"`(?:GET |POST )?(/(?!api)[\w/{}]+)`", page("docs/api.md"))
+    )
 
 
 def test_the_documented_defaults_are_the_defaults():

@@ -3,34 +3,25 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
-from typing import TypeVar
 
-from rifflebox.api.arguments import REF, Time, checked_name, checked_note, checked_ref, checked_words
-from rifflebox.api.box import Rifflebox
+from rifflebox.api.arguments import checked_name, checked_note, checked_ref
+from rifflebox.api.browsing import Browsing
 from rifflebox.clock import Clock
-from rifflebox.consolidation.responding import concept_changes
-from rifflebox.insights import browsing as insights
-from rifflebox.ledger import browsing, commits, evidence, inbox, proposals, reads, staleness
+from rifflebox.ledger import browsing, commits, inbox, proposals, staleness
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.transaction import Transaction
-from rifflebox.schemas.base import commit_ref, ref_number
-from rifflebox.schemas.browsing import Excerpt, Milestone, SegmentValue, Summary, TrendPoint
-from rifflebox.schemas.errors import NotFoundError
-from rifflebox.schemas.limits import QUESTION_CHARACTERS
-from rifflebox.schemas.records import Admission, Commit, Concept, Event, EventDetail, Proposal, Span
-from rifflebox.schemas.responses import ConceptChange
-from rifflebox.schemas.vocabulary import ENDED, Decision, Reason, Stance
-from rifflebox.streams.model import settle_model
+from rifflebox.schemas.base import commit_ref
+from rifflebox.schemas.browsing import Summary
+from rifflebox.schemas.records import Admission
+from rifflebox.schemas.vocabulary import Decision
 from rifflebox.streams.posted import ORIGIN
 from rifflebox.streams.rows import Item
 
-D = TypeVar("D")
 POLICY = staleness.POLICY
 _WATCHED = re.compile(f"[bcegp][1-9][0-9]{{0,17}}|{POLICY}")
 
 
-class Served(Rifflebox):
+class Served(Browsing):
     """It shares the server's connections, so it is never closed."""
 
     def __init__(self, ledger: Ledger, scope: str, qdrant: str | None, clock: Clock, *, withholding: bool) -> None:
@@ -67,19 +58,6 @@ class Served(Rifflebox):
                 held=browsing.waiting_for_review(tx),
             )
 
-    def detail(self, kind: type[D], id: str, *, limit: int = 20, valid_at: Time = None, known_at: Time = None) -> D:
-        """A sender's own id names a message even if it looks like another kind of id."""
-        own = kind is EventDetail and REF.fullmatch(id) and id[0] != "e"
-        found = self.show(f"id:{id}" if own else id, limit=limit, valid_at=valid_at, known_at=known_at)
-        if not isinstance(found, kind):
-            raise NotFoundError(f"{id[:40]!r} is another kind of record.")
-        return found
-
-    def whole_campaign(self, id: str) -> list[Event]:
-        if not (found := self.campaign(id)):
-            raise NotFoundError(f"The scope `{self._scope}` has no campaign {id[:40]!r}.")
-        return found
-
     def extent(self) -> browsing.Extent:
         with self._read() as tx:
             return browsing.extent(tx)
@@ -100,96 +78,3 @@ class Served(Rifflebox):
         signature = commits.Signature(by, "", self._producer(), self._clock(), about, checked_note(note))
         with self._open().write(self._scope) as tx:
             browsing.record_export(tx, signature, rows)
-
-    def find_concepts(
-        self, words: str | None, *, everything: bool = False, valid_at: Time = None, known_at: Time = None
-    ) -> list[Concept]:
-        found = self.concepts(valid_at=valid_at, known_at=known_at)
-        found = [each for each in found if everything or not (each.boilerplate or each.state in ENDED)]
-        if not (found and words and words.strip()):
-            return found
-        words = checked_words("search", words, QUESTION_CHARACTERS)
-        _, encoder = settle_model(self._open(), self._policy_in_force().model)
-        with self._read(known_at, valid_at) as tx:
-            return insights.matching(tx, found, words, encoder)
-
-    def neighbours(self, concept: str) -> dict[str, str]:
-        """Other live concepts' labels by id, the most alike first."""
-        with self._read() as tx:
-            return insights.neighbours(tx, self._concept_number(tx, concept))
-
-    def effect_of(self, proposal: Proposal) -> tuple[ConceptChange, ...]:
-        """What its commit changed. For one that has not been applied, its concepts as they stand."""
-        keys = [ref_number(ref) for ref in (proposal.concept, proposal.target) if ref]
-        with self._read() as tx:
-            if proposal.state in (Decision.APPLIED, Decision.UNDONE):
-                return concept_changes(tx.as_of(number := ref_number(proposal.commit)), number - 1, keys)
-            return concept_changes(tx, commits.head(tx).number, keys)
-
-    def trend(self, concept: str, *, valid_at: Time = None, known_at: Time = None) -> list[TrendPoint]:
-        with self._read(known_at, valid_at) as tx:
-            return insights.trend(tx, self._concept_number(tx, concept))
-
-    def excerpts(
-        self,
-        concept: str,
-        limit: int,
-        before: int | None = None,
-        stance: Stance | None = None,
-        *,
-        valid_at: Time = None,
-        known_at: Time = None,
-    ) -> list[Excerpt]:
-        with self._read(known_at, valid_at) as tx:
-            return browsing.excerpts(tx, self._concept_number(tx, concept), stance, limit, before)
-
-    def sides(
-        self, concept: str, count: int, *, valid_at: Time = None, known_at: Time = None
-    ) -> dict[Stance, list[Excerpt]]:
-        with self._read(known_at, valid_at) as tx:
-            number = self._concept_number(tx, concept)
-            return {side: browsing.examples(tx, number, side, count) for side in (Stance.FOR, Stance.AGAINST)}
-
-    def moves_of(self, proposal: str) -> list[browsing.Passage]:
-        with self._read() as tx:
-            return browsing.passages(tx, checked_ref("p", proposal))
-
-    def named(self, refs: Iterable[str]) -> list[Event]:
-        """The latest first."""
-        with self._read() as tx:
-            return list(reads.events_among(tx, map(ref_number, refs)))[::-1]
-
-    def span(self) -> tuple[datetime, datetime] | None:
-        with self._read() as tx:
-            return browsing.first_and_last(tx)
-
-    def in_context(self, spans: Sequence[Span]) -> list[Excerpt]:
-        with self._read() as tx:
-            return browsing.in_context(tx, spans)
-
-    def milestones(self, concept: str, *, known_at: Time = None) -> list[Milestone]:
-        with self._read(known_at) as tx:
-            return browsing.milestones(tx, self._concept_number(tx, concept))
-
-    def segment_values(self) -> list[SegmentValue]:
-        with self._read() as tx:
-            return insights.segment_values(tx)
-
-    def residual_counts(self) -> dict[str, int]:
-        with self._read() as tx:
-            return browsing.residual_counts(tx)
-
-    def residuals_before(
-        self, reason: Reason | None, limit: int, before: int | None, *, valid_at: Time = None, known_at: Time = None
-    ) -> list[Event]:
-        with self._read(known_at, valid_at) as tx:
-            return list(reads.residual_events(tx, reason, limit, before))
-
-    def log_before(self, limit: int, before: int | None, *, people: bool, known_at: Time = None) -> list[Commit]:
-        with self._read(known_at) as tx:
-            return reads.log(tx, limit, not_by=proposals.OWN_STEPS if people else (), before=before)
-
-    def _concept_number(self, tx: Transaction, concept: str) -> int:
-        if not evidence.any_concepts(tx, [number := checked_ref("c", concept)]):
-            raise NotFoundError(f"The scope `{self._scope}` has no {concept}.")
-        return evidence.survivors(tx, [number])[number] or number

@@ -29,6 +29,13 @@ def make_app(service: Service, limits: Limits) -> FastAPI:
         docs_url=None,  # these two load their scripts from another host
         redoc_url=None,
         redirect_slashes=False,
+        telemetry={
+            "tracing": False,
+            "metrics": False,
+            "logs": False,
+            "operation_spans": False,
+            "auto_configure": False,
+        },
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.site = Site(service, limits, RateLimiter(limits.requests_a_minute))

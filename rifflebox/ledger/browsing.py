@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -73,7 +74,8 @@ def segment_counts(tx: Transaction) -> Sequence[Row]:
     """Each spelling of a message's segments, with its source and how many such messages count."""
     kind = (sa.cast(events.c.segments, sa.Text), events.c.source)
     query = sa.select(*kind, sa.func.count()).select_from(with_status(tx)).group_by(*kind)
-    return tx.rows(query.where(tx.owns(events), is_current(tx), _COUNTS))
+    # No message that counts is held, and a blanked column could not be grouped by.
+    return replace(tx, withholding=False).rows(query.where(tx.owns(events), is_current(tx), _COUNTS))
 
 
 def times_said(tx: Transaction, concept_id: int | None = None) -> list[datetime]:

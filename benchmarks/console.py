@@ -1,0 +1,53 @@
+"""How long each page of the console takes on a store: python -m benchmarks.console STORE
+
+It serves a copy, since it makes a token. A page is fetched twice, which shows what keeping a digest saves.
+"""
+
+import shutil
+import sys
+import tempfile
+import threading
+import time
+from contextlib import closing
+
+import httpx
+
+from rifflebox.api.service import Service
+from rifflebox.console.limits import Limits
+from rifflebox.console.server import bound, server_for, url_of
+
+
+def main(store: str) -> None:
+    with tempfile.TemporaryDirectory() as folder, bound(":0") as listener:
+        shutil.copytree(store, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("index"))
+        with closing(Service(folder, url_of(listener))) as service:
+            service.load_model()
+            server = server_for(service, Limits())
+            thread = threading.Thread(target=server.run, args=([listener],))
+            thread.start()
+            try:
+                _fetch_all(service)
+            finally:
+                server.should_exit = True
+                thread.join()
+
+
+def _fetch_all(service: Service) -> None:
+    box = service.open("default", withholding=False)
+    largest, batch = box.concepts()[0].id, next(each.id for each in box.log() if each.actor == "consolidate")
+    paths = f"""/ /?last=7d /ask?q=notifications+are+late /concepts /concepts?q=battery /concepts/{largest}
+        /concepts/{largest}?known_at={batch} /proposals?state=all /quarantine /events/e1 /residuals /beliefs /log
+        /commits/{batch} /sources /upload /tokens""".split()
+    with httpx.Client(base_url=service.url, timeout=600, trust_env=False) as client:
+        client.post("/sign-in", data={"secret": service.tokens.create("benchmark", "admin", ["*"]).secret})
+        for path in paths:
+            seconds = []
+            for _ in range(2):
+                started = time.perf_counter()
+                client.get(path).raise_for_status()
+                seconds.append(time.perf_counter() - started)
+            print(f"{seconds[0]:6.2f} s {seconds[1]:6.2f} s  {path}", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

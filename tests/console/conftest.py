@@ -1,0 +1,32 @@
+import shutil
+
+import pytest
+
+from rifflebox import Rifflebox
+from tests.console import world
+
+
+@pytest.fixture(scope="session")
+def world_store(tmp_path_factory):
+    world.build(folder := tmp_path_factory.mktemp("world"))
+    return folder
+
+
+@pytest.fixture
+def full(world_store, store):
+    """A copy of the world, to look into beside the server."""
+    shutil.copytree(world_store, store, ignore=shutil.ignore_patterns("index"))
+    with Rifflebox(store) as box:
+        yield box
+
+
+@pytest.fixture
+def site(full, store):
+    with world.serving(store) as served:
+        yield served
+
+
+@pytest.fixture
+def empty_site(store):
+    with world.serving(store) as served:
+        yield served
