@@ -1,6 +1,9 @@
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from rifflebox import Rifflebox
+from rifflebox.schemas.digest import Period
 from tests.support import BILLING, CRASH, DARK_MODE, LOGIN, concept_about, days, feed, messages, of_kind, usual
 
 
@@ -266,3 +269,8 @@ def test_a_segment_narrows_the_whole_digest(box, cli):
     assert "version 1.0 · 8 messages" in cli("digest", "--segment", "version=1.0").out
     assert "no messages with version 9" in cli("digest", "--segment", "version=9").out
     assert cli("digest", "--segment", "version").is_one_line_error("NAME=VALUE")
+
+
+def test_a_day_that_spans_two_dates_is_one_day():
+    first = datetime(2026, 3, 1, 22, tzinfo=UTC)
+    assert Period(first=first, last=first + timedelta(hours=23), messages=29, rating=None, lowest=None).daily == 29

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from enum import StrEnum
 from pathlib import Path
 from typing import TypeVar
@@ -26,6 +26,8 @@ File = PathLike | Received
 Time = date | str | None
 REF = re.compile(r"([bcekpr])([1-9][0-9]{0,17})")
 _LENGTH = re.compile(r"([1-9][0-9]{0,3}) ?([hdw])")
+# Far enough from the calendar's ends that a range can be counted from them.
+_EARLIEST, _LATEST = datetime(1000, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 _HOURS = {"h": 1, "d": 24, "w": 168}
 _REFERS_TO = {"b": "belief", "c": "concept", "k": "commit", "p": "proposal", "r": "relation"}
 
@@ -86,7 +88,7 @@ def checked_time(what: str, value: date | str | None) -> datetime | None:
     value = value.isoformat() if isinstance(value, date) else str(value)
     if len(value.strip()) < len("20240131") or (parsed := parse_time(value)) is None:
         raise InputError(f"Cannot read {what} {value!r}. Write it like 2024-01-31 or 2024-01-31T09:00:00Z.")
-    return parsed
+    return min(max(parsed, _EARLIEST), _LATEST)
 
 
 def length_of(text: str) -> timedelta | None:

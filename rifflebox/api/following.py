@@ -109,8 +109,8 @@ class Following(Scope):
             raise InputError("Give more than 0 and at most 3,650 days.")
         known = self.marks(known_at=known_at)
         found = next((each for each in reversed(known) if mark in (None, each.name)), None)
-        if not found and mark and len(mark) >= len("2024-01-31") and (time := parse_time(mark)):
-            found = Mark(name=mark, time=time)
+        if not found and mark and len(mark) >= len("2024-01-31") and parse_time(mark):
+            found = Mark.model_validate({"name": mark, "time": checked_time("mark", mark)})
         if not found:
             names = (
                 f"It has: {', '.join(each.name for each in known)}." if known else "Record one with `rifflebox mark`."

@@ -171,6 +171,7 @@ class Guarding(Scope):
         single = self._event_numbers(each for each in ids if each not in campaigns)
         named = [*sorted(campaigns), *map(event_ref, single)]
         about = " ".join(named[:_NAMED_IN_THE_LOG]) + " and more" * (len(named) > _NAMED_IN_THE_LOG)
+        about += " as suspect" * (verdict == Verdict.SUSPECT)
         return self._settle(self._responder(by, note).review(numbers + single, verdict, about))
 
     def _responder(self, by: str, note: str | None, dry_run: bool = False) -> Responder:

@@ -1,21 +1,21 @@
 """One scope, for one request to the server. It is not exported: the routes are its interface."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from rifflebox.api.arguments import checked_name, checked_note, checked_ref
 from rifflebox.api.browsing import Browsing
 from rifflebox.clock import Clock
+from rifflebox.detectors.provenance import Keyring
 from rifflebox.ledger import browsing, commits, inbox, proposals, staleness
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import commit_ref
-from rifflebox.schemas.browsing import Summary
-from rifflebox.schemas.records import Admission
+from rifflebox.schemas.browsing import Receipt, Refused, Summary
 from rifflebox.schemas.vocabulary import Decision
-from rifflebox.streams.posted import ORIGIN
-from rifflebox.streams.rows import Item
+from rifflebox.streams.posted import ORIGIN, posted_items
+from rifflebox.streams.rows import Unreadable
 
 POLICY = staleness.POLICY
 _WATCHED = re.compile(f"[bcegp][1-9][0-9]{{0,17}}|{POLICY}")
@@ -70,9 +70,18 @@ class Served(Browsing):
         with self._read() as tx:
             return inbox.backlog(tx).events >= self._policy_for(tx).worker.max_pending
 
-    def admit_items(self, items: Sequence[Item], source: str) -> Admission:
-        pipeline = self._pipeline()
-        return pipeline.admitter(checked_name("source", source), pipeline.policy.source(source)).admit(ORIGIN, items)
+    def admit_posted(self, body: bytes, source: str, key: str | None, *, is_lines: bool) -> Receipt:
+        reading, keyring = self._policy_in_force().source(source), Keyring(self._open().key, self._scope)
+        items = posted_items(body, reading, key and checked_name("Idempotency-Key", key), keyring, is_lines=is_lines)
+        done = self._pipeline().admitter(source, reading).admit(ORIGIN, items)
+        unread = (each for each in items if isinstance(each, Unreadable))
+        return Receipt(
+            scope=self._scope,
+            source=source,
+            received=done.rows,
+            rejects=tuple(Refused(position=int(each.origin["row"]), reason=each.reason) for each in unread),
+            **done.model_dump(include={"admitted", "edits", "duplicates", "rejected", "notes", "skipped"}),
+        )
 
     def record_export(self, about: str, rows: int, by: str, note: str | None) -> None:
         signature = commits.Signature(by, "", self._producer(), self._clock(), about, checked_note(note))

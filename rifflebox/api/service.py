@@ -52,7 +52,7 @@ class Service:
 
     @contextmanager
     def working(self) -> Iterator[None]:
-        """Work that is cut off at the end is as safe as a killed run."""
+        """At the end it waits for the work in hand."""
         stop = threading.Event()
         for scope in self.scopes()[:1]:
             self.digests.expect(scope)
@@ -69,7 +69,7 @@ class Service:
             stop.set()
             self.uploads.stop()
             for thread in threads:
-                thread.join(5)
+                thread.join()
 
     def _in_each_scope(self, work: Callable[[str], None], stop: threading.Event) -> None:
         resting: dict[str | None, float] = {}

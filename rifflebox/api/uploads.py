@@ -51,6 +51,10 @@ class Uploads:
         with self._lock:
             return [each for each in reversed(self._known.values()) if each.scope == scope]
 
+    def unfinished(self) -> list[str]:
+        with self._lock:
+            return [each.name for each in self._known.values() if each.state in ("waiting", "running")]
+
     def get(self, scope: str, id: str) -> Upload:
         if not (found := self._known.get(id)) or found.scope != scope:
             raise NotFoundError("No such upload is known. If the server was restarted, send the file again.")

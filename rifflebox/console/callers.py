@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from fastapi import Depends, Query, Request
+from fastapi import Depends, FastAPI, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from starlette.exceptions import HTTPException
 
@@ -17,7 +17,7 @@ from rifflebox.api.served import Served
 from rifflebox.api.service import Service
 from rifflebox.console.limits import Limits, RateLimiter
 from rifflebox.schemas.access import EVERY_SCOPE, Right, Role, Token
-from rifflebox.schemas.errors import ForbiddenError
+from rifflebox.schemas.errors import ForbiddenError, InputError, NotFoundError
 from rifflebox.schemas.vocabulary import Tier
 
 _DEFAULT = "default"
@@ -94,7 +94,12 @@ def program_with(right: Right) -> Callable[..., Caller]:
             why = "That token is unknown, expired or revoked." if given else "Send `Authorization: Bearer TOKEN`."
             raise HTTPException(401, why, {"WWW-Authenticate": "Bearer"})
         only = token.scopes[0] if len(token.scopes) == 1 and token.scopes[0] != EVERY_SCOPE else _DEFAULT
-        return _admitted(request, Caller(site, token, only if scope is None else scope), right)
+        found = _admitted(request, Caller(site, token, only if scope is None else scope), right)
+        if unknown := request.query_params.keys() - _parameters(request.app, request.scope["route"].name):
+            raise InputError(f"There is no parameter `{min(unknown)[:60]}` here.")
+        if request.method == "GET" and right != Right.SEND and found.scope not in (_DEFAULT, *found.scopes):
+            raise NotFoundError(f"Nothing was ever written to the scope `{found.scope}`.")
+        return found
 
     return caller
 
@@ -128,6 +133,11 @@ def _admitted(request: Request, caller: Caller, right: Right) -> Caller:
     if not caller.token.reaches(checked_name("scope", caller.scope)):
         raise ForbiddenError(f"Your token is for these scopes: {', '.join(caller.token.scopes)}.")
     return caller
+
+
+def _parameters(app: FastAPI, operation: str) -> set[str]:
+    operations = (each for methods in app.openapi()["paths"].values() for each in methods.values())
+    return {it["name"] for each in operations if each["operationId"] == operation for it in each["parameters"]}
 
 
 def _reached(site: Site, token: Token) -> list[str]:

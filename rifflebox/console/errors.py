@@ -11,6 +11,7 @@ from starlette.requests import ClientDisconnect
 
 from rifflebox.console.headers import HEADERS
 from rifflebox.console.pages.refusing import refusal_page
+from rifflebox.console.pages.wording import without_commands
 from rifflebox.logs import log
 from rifflebox.schemas.access import EVERY_SCOPE, Right
 from rifflebox.schemas.base import Record
@@ -43,11 +44,16 @@ def handle_errors(app: FastAPI) -> None:
         app.add_exception_handler(kind, _respond)
 
 
+def status_of(error: Exception) -> int | None:
+    """If the caller can mend it."""
+    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), None)
+
+
 def _respond(request: Request, error: Exception) -> Response:
     status, message = _explained(request, error)
     headers = {**HEADERS, **(getattr(error, "headers", None) or {})}
     if request.url.path.startswith("/api/"):
-        return Response(json.dumps({"error": message}), status, headers, "application/json")
+        return Response(json.dumps({"error": without_commands(message)}), status, headers, "application/json")
     response = refusal_page(request, status, message)
     response.headers.update(headers)
     return response
@@ -60,7 +66,7 @@ def _explained(request: Request, error: Exception) -> tuple[int, str]:
         return 400, "The request was cut short."
     if isinstance(error, RequestValidationError):
         return 422, _mistakes(error.errors())
-    if status := next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), None):
+    if status := status_of(error):
         return status, str(error)
     if not isinstance(error, RiffleboxError):
         log("A request failed.", "error", error=error)

@@ -1,6 +1,8 @@
 """Listening, and saying where."""
 
 import ipaddress
+import os
+import signal
 import socket
 from collections.abc import Callable
 from contextlib import closing
@@ -13,6 +15,7 @@ from rifflebox.api.tokens import checked_url
 from rifflebox.console.app import make_app
 from rifflebox.console.limits import Limits
 from rifflebox.schemas.errors import InputError
+from rifflebox.sinks.terminal import visible
 from rifflebox.streams.addresses import host_and_port
 
 _SECONDS_TO_FINISH = 10
@@ -27,7 +30,7 @@ def serve(
     policy: tuple[str, PathLike] | None,
     say: Callable[[str], None],
 ) -> None:
-    """Blocks until SIGTERM or Ctrl-C. `policy` is a scope, and the file to put in force there first."""
+    """Ends the process on SIGTERM or Ctrl-C. `policy` is a scope, and the file to put in force there first."""
     url, given = url and checked_url(url), policy and (checked_name("scope", policy[0]), load_policy(policy[1]))
     with bound(listen) as listener, closing(Service(store, url or url_of(listener), qdrant)) as service:
         if given:
@@ -38,8 +41,14 @@ def serve(
             say("Other machines can reach it, and nothing is encrypted. Put a TLS proxy in front, and pass --url.")
         link = service.tokens.first_link()
         say(f"Sign in, once and within a day: {link}" if link else "For a sign-in link: rifflebox tokens link NAME")
+        server = server_for(service, limits)
+        for stop in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises them again when it is done
+            signal.signal(stop, server.handle_exit)
         with service.working():
-            server_for(service, limits).run([listener])
+            server.run([listener])
+            for name in service.uploads.unfinished():
+                say(f"{visible(name)} was not finished. Send it again; nothing is counted twice.")
+            os._exit(0)  # the ledger is safe at any moment, and Python cannot end a thread that is in the model
 
 
 def server_for(service: Service, limits: Limits) -> uvicorn.Server:

@@ -179,8 +179,16 @@ class Curator(Acting):
         with self.ledger.write(self.scope) as tx:
             base = commits.lock_head(tx)
             change = draft(Revision(tx, space_of(tx), self.policy.concepts))
-            head = commit_with_beliefs(tx, base, change, self.signature(cause), self.policy)
+            head = commit_with_beliefs(
+                tx, base, change, self.signature(cause, _about(change.proposals[0])), self.policy
+            )
             return proposals.records(tx, [replace(change.proposals[0], opened=head.number)])[0]
+
+
+def _about(proposal: ProposalRow) -> str:
+    """By ids alone, since a label may have to be erased."""
+    concepts = " to ".join(concept_ref(key) for key in (proposal.concept_id, proposal.target_id) if key)
+    return proposal_ref(proposal.id) + f" on {concepts}" * bool(concepts)
 
 
 def _in_state(tx: Transaction, number: int, state: Decision) -> ProposalRow:

@@ -4,12 +4,13 @@ from collections.abc import Iterable
 
 import sqlalchemy as sa
 
-from rifflebox.ledger import proposals, reads, tables
+from rifflebox.ledger import evidence, proposals, reads, tables
 from rifflebox.ledger.transaction import Transaction
-from rifflebox.schemas.base import ref_number
+from rifflebox.schemas.base import concept_ref, ref_number
 from rifflebox.schemas.errors import StaleError
-from rifflebox.schemas.vocabulary import ENDED
+from rifflebox.schemas.vocabulary import ENDED, Decision
 
+_NAMED = 5
 POLICY = "the policy"
 _COLUMNS = {
     "p": tables.proposals.c.id,
@@ -20,11 +21,28 @@ _COLUMNS = {
 
 
 def require_unchanged(tx: Transaction, refs: Iterable[str], seen: int) -> None:
-    for ref in refs:
-        if number := _last_change(tx, ref, seen):
-            (commit,) = reads.log(tx, number=number)
-            who = "Rifflebox" if commit.actor in proposals.OWN_STEPS else commit.actor
-            raise StaleError(f"{who} changed {ref} after you looked at it ({commit.id}, {commit.cause}).")
+    changed = {ref: number for ref in refs if (number := _last_change(tx, ref, seen))}
+    if changed:
+        told = [_told(tx, ref, number) for ref, number in list(changed.items())[:_NAMED]]
+        more = f" And {len(changed) - _NAMED:,} more changed." * (len(changed) > _NAMED)
+        decided = [
+            ref
+            for ref in changed
+            if ref[0] == "p" and (it := proposals.by_id(tx, ref_number(ref))) and it.state != Decision.OPEN
+        ]
+        raise StaleError(" ".join(told) + more, tuple(changed), is_final=bool(decided))
+
+
+def _told(tx: Transaction, ref: str, number: int) -> str:
+    (commit,) = reads.log(tx, number=number)
+    who = "Rifflebox" if commit.actor in proposals.OWN_STEPS else commit.actor
+    now = ""
+    if ref[0] == "c" and (key := evidence.survivors(tx, [ref_number(ref)])[ref_number(ref)]):
+        label = reads.labels(tx, [key]).get(key)
+        now = (
+            f" It is now “{label}”." if key == ref_number(ref) else f" It now stands for {concept_ref(key)}, “{label}”."
+        )
+    return f"{who} changed {ref} after you looked at it ({commit.id}, {commit.cause}).{now}"
 
 
 def _last_change(tx: Transaction, ref: str, seen: int) -> int | None:

@@ -25,7 +25,7 @@ class Period(Record):
     def daily(self) -> float:
         if timedelta(hours=1) <= (length := self.last - self.first) < timedelta(hours=20):
             return self.messages / (length / timedelta(days=1))
-        return self.messages / ((self.last.date() - self.first.date()).days + 1)
+        return self.messages / (min((self.last.date() - self.first.date()).days, length.days) + 1)
 
 
 class Mark(Record):

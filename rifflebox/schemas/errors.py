@@ -28,6 +28,10 @@ class NotFoundError(RiffleboxError):
 class StaleError(RiffleboxError):
     """What a decision is about has changed since its maker looked. Nothing was written."""
 
+    def __init__(self, message: str, refs: tuple[str, ...] = (), *, is_final: bool = False) -> None:
+        super().__init__(message)
+        self.refs, self.is_final = refs, is_final
+
 
 class ForbiddenError(RiffleboxError):
     """The token's role, scopes or source do not allow it."""

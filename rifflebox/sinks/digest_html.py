@@ -49,7 +49,13 @@ def environment(*packages: str) -> jinja2.Environment:
 
 
 def context_of(digest: Digest) -> dict[str, object]:
-    return {"digest": digest, "outline": digest_outline, "bars": partial(_bars, digest), "days": wording.days}
+    return {
+        "digest": digest,
+        "outline": digest_outline,
+        "bars": partial(_bars, digest),
+        "days": wording.days,
+        "axis_end": digest.last and _when(digest, digest.last),
+    }
 
 
 def _bars(
@@ -64,8 +70,16 @@ def _bars(
         Bar(
             value / top,
             (not onset or end > onset) and (not ended or start < ended),
-            f"{start.day} {start:%b}" + f" {start:%H:%M}" * (width < timedelta(days=1)),
+            _when(digest, start),
             value,
         )
         for value, (start, end) in zip(values, pairwise([*starts, starts[-1] + width]), strict=True)
     ]
+
+
+def _when(digest: Digest, time: datetime) -> str:
+    starts = [each.start for each in digest.slices]
+    if starts and starts[1] - starts[0] < timedelta(days=1):
+        return f"{time.day} {time:%b %H:%M}"
+    is_long = digest.first and digest.last and digest.last - digest.first > timedelta(days=300)
+    return f"{time:%b %Y}" if is_long else f"{time.day} {time:%b}"

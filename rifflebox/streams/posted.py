@@ -3,6 +3,7 @@
 import io
 from itertools import islice
 
+from rifflebox.detectors.provenance import Keyring
 from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.limits import MESSAGES_IN_A_REQUEST
 from rifflebox.schemas.policy import SourcePolicy
@@ -17,8 +18,8 @@ class TooManyError(InputError):
     """More messages than one request may hold."""
 
 
-def posted_items(body: bytes, source: SourcePolicy, key: str | None, *, is_lines: bool) -> list[Item]:
-    """With a `key`, a message that has no id is known by it and its place in the body."""
+def posted_items(body: bytes, source: SourcePolicy, key: str | None, keyring: Keyring, *, is_lines: bool) -> list[Item]:
+    """With a `key`, a message that has no id is known by it, its place and its content: no key makes an edit."""
     try:
         text = body.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -30,7 +31,9 @@ def posted_items(body: bytes, source: SourcePolicy, key: str | None, *, is_lines
     if len(items) > MESSAGES_IN_A_REQUEST:
         raise TooManyError
     return [
-        item._replace(message=item.message._replace(id=f"{key}/{at}"))
+        item._replace(
+            message=item.message._replace(id=f"{key}/{at}/{keyring.fingerprint('posted', item.message.text)[:8]}")
+        )
         if key and isinstance(item, Read) and not item.message.id
         else item
         for at, item in enumerate(items, 1)

@@ -57,6 +57,11 @@ def routes_of(*modules):
     return {(method, route.path) for module in modules for route in module.router.routes for method in route.methods}
 
 
+def needed_by(path):
+    takes_a_file = path.removeprefix("/") in " ".join(API_POSTS.values()).split()[1:]
+    return {"name": "a.csv"} if takes_a_file else {"q": "camera crash"} if path in ("/ask", "/context") else {}
+
+
 def filled(path, box):
     ids = {"concepts": "c1", "events": "e1", "proposals": "p1", "beliefs": "b1", "commits": "k2", "uploads": "none"}
     if "{" in path and (kind := path.split("/")[1]) not in ids:
@@ -87,7 +92,7 @@ def test_every_route_answers_its_roles_and_no_other_and_never_in_a_foreign_scope
                     client.request(
                         method,
                         paths[path],
-                        params={"scope": scope, "q": "login", "name": "a.csv"},
+                        params={"scope": scope} | needed_by(path),
                         **body if method == "POST" else {},
                     )
                     for scope in ("default", "foreign")
@@ -112,15 +117,14 @@ def everything_read_by(site, role, box):
     held = {each.text[:20]: each.ref for each in box.quarantined(decided=True)}.values()
     (ended,) = (each.id for each in box.concepts() if each.state == "retracted")
     records = [*(f"/events/{ref}" for ref in held), f"/concepts/{ended}", "/concepts", "/ask", "/residuals"]
-    for query in ({"q": "camera crash"}, {"q": "camera crash", "known_at": before, "all": True}):
-        for path in (*records, "/digest", "/context", "/themes", "/relations", "/segments", "/compare"):
-            yield path, api.get(path, params=query)
-        for path in ("evidence", "history"):
-            yield path, api.get(f"/concepts/{ended}/{path}", params=query)
+    for past in ({}, {"known_at": before}):
+        evidence = (f"/concepts/{ended}/evidence", f"/concepts/{ended}/history")
+        for path in (*records, *evidence, "/digest", "/context", "/themes", "/relations", "/compare"):
+            yield path, api.get(path, params=past | needed_by(path))
         for path in (*records, "/"):
-            yield path, person.get(path, params=query)
+            yield path, person.get(path, params=past | needed_by(path))
         for what in ("events", "concepts"):
-            yield what, api.post("/export", json={"what": what, "known_at": query.get("known_at")})
+            yield what, api.post("/export", json={"what": what} | past)
     for commit in box.log():
         yield commit.id, api.get(f"/commits/{commit.id}")
 
@@ -202,7 +206,7 @@ def test_every_page_of_an_empty_store_opens(empty_site):
     person, api = empty_site.person("admin", "*"), empty_site.api("admin", "*")
     for client, routes in ((person, CONSOLE), (api, API)):
         for path in (path for method, path in routes if method == "GET"):
-            reply = client.get(re.sub("{.*}", "c1", path), params={"q": "login"})
+            reply = client.get(re.sub("{.*}", "c1", path), params=needed_by(path))
             is_absent = "{" in path or path == "/compare" or (client is api and path in ("/ask", "/context"))
             assert reply.status_code == (404 if is_absent else 200), path
             assert client is api or "rifflebox " not in html.unescape(reply.text), path

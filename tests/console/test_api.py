@@ -1,6 +1,8 @@
 import csv
+import html
 import io
 import json
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -48,6 +50,41 @@ def test_a_key_tells_a_retry_from_an_equal_message(empty_site):
     api = empty_site.api("ingest")
     sent = [api.post("/events", json=[{"text": "Good app"}] * 2, headers={"Idempotency-Key": key}) for key in "aab"]
     assert [each.json()["admitted"] for each in sent] == [2, 0, 2]
+    reused = api.post("/events", json={"text": "Bad app"}, headers={"Idempotency-Key": "a"}).json()
+    assert (reused["admitted"], reused["edits"]) == (1, 0)
+
+
+def test_a_slip_in_a_request_is_an_error_and_a_far_date_is_none(site):
+    api = site.api("admin", "*")
+    assert "`as_of`" in api.get("/concepts?as_of=2020-01-01").json()["error"]
+    assert api.get("/status?scope=shpo").status_code == 404
+    for time_given in ("0001-01-01", "9999-12-31"):
+        for path in (
+            "/digest?until=",
+            "/digest?since=",
+            "/digest?last=9999w&until=",
+            "/compare?mark=",
+            "/ask?q=a&valid_at=",
+        ):
+            assert api.get(path + time_given).status_code in (200, 422), path
+
+
+def test_a_refused_bulk_decision_comes_back_without_what_another_has_decided(site, full):
+    person, seen = site.person("security"), full.log()[0].id
+    first, second = (each.ref for each in full.quarantined()[-2:])
+    full.release([first], suspect=True, by="bo")
+    assert full.log(people=True)[0].about == f"{first} as suspect"
+    page = person.post("/do/quarantine/confirm", data={"csrf": person.csrf, "seen": seen, "ids": [first, second]}).text
+    assert f"bo changed {first}" in page and re.findall(r'value="(e\d+)" checked', page) == [second]
+    assert person.get("/quarantine?cursor=1").headers["location"] == "/quarantine"
+
+
+def test_a_failed_upload_is_tried_again_with_what_was_typed(empty_site):
+    person, files = empty_site.person("curator"), {"file": ("a.csv", b"time,text\n01/02/2026,Hi\n03/04/2026,Ho\n")}
+    sent = person.post("/upload", data={"csrf": person.csrf, "source": "survey"}, files=files)
+    page = eventually(lambda: person.get(sent.headers["location"]).text, lambda text: "Try again" in text)
+    assert "Set “Dates” to day-first or month-first" in page
+    assert 'value="survey"' in person.get(html.unescape(re.search('href="([^"]*)">Try again', page)[1])).text
 
 
 def test_a_body_is_one_message_a_list_or_lines_and_a_bad_one_is_explained(empty_site):

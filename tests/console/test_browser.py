@@ -75,6 +75,10 @@ def test_a_reviewer_clears_the_queue_by_keyboard_and_in_bulk(site, full, page):
     )
 
     page.keyboard.press("a")
+    questions = []
+    page.once("dialog", lambda dialog: (questions.append(dialog.message), dialog.dismiss()))
+    page.keyboard.press("r")
+    assert questions == [f"Release {len(full.quarantined())} messages?"]
     page.locator("#bulk [name=note]").press_sequentially("a crass scam")
     press(page, "Keep selected out")
     expect(page.get_by_text("Nothing is waiting for review.")).to_be_visible()

@@ -1,5 +1,4 @@
 import re
-import signal
 import subprocess
 
 import httpx
@@ -107,4 +106,4 @@ def test_the_first_start_prints_a_link_and_what_was_acknowledged_survives_a_kill
             assert "code=" not in advice and httpx.get(f"{url}/healthz", timeout=60, trust_env=False).is_success
         finally:
             process.terminate()
-    assert process.returncode in (0, -signal.SIGTERM)
+    assert process.returncode == 0

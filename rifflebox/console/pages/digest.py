@@ -1,6 +1,6 @@
 """The digest, comparing around a mark, and asking."""
 
-from datetime import date, timedelta
+from datetime import timedelta
 from itertools import groupby
 from operator import attrgetter
 
@@ -23,7 +23,7 @@ router = APIRouter()
 def digest(visit: Reading, asked: Range, through: str = "") -> Response:
     """`through` is the range's last day, as a person picks it."""
     if last_day := checked_time("the last day", through or None):
-        asked = asked._replace(until=(min(last_day.date(), date(9998, 1, 1)) + timedelta(days=1)).isoformat())
+        asked = asked._replace(until=(last_day.date() + timedelta(days=1)).isoformat())
     if asked.since:  # the picker keeps its preset in a hidden field
         asked = asked._replace(last=None)
     found, behind = digest_for(visit.caller, asked, exact=bool(visit.asked("fresh")))

@@ -10,6 +10,7 @@ from starlette.datastructures import FormData
 
 from rifflebox.console.actions import ACTIONS
 from rifflebox.console.actions.base import Action, Done
+from rifflebox.console.errors import status_of
 from rifflebox.console.exporting import ExportRequest, exported
 from rifflebox.console.pages.posting import form_from, go_to, local, text_in
 from rifflebox.console.pages.rendering import Reading, Visit, visit_with
@@ -25,7 +26,6 @@ from rifflebox.sinks.proposal_text import sentence
 from rifflebox.sinks.review_text import headline
 
 router = APIRouter()
-_STATUSES = {StaleError: 409, ForbiddenError: 403, NotFoundError: 404, InputError: 422, PolicyError: 422}
 _SAID_IN_A_LINE = ("release", "confirm")
 _OUTCOMES = {Decision.OPEN: "Saved, and still open", Decision.OUTDATED: "Later changes left nothing to do"}
 
@@ -49,22 +49,27 @@ async def export(visit: Reading) -> Response:
 
 def _decide(visit: Visit, action: Action, form: FormData) -> Response:
     given, back = _values(action.body, form), local(text_in(form, "back"))
-    context = {"action": action, "given": given, "back": back}
     try:
         result = action.run(visit.caller, _validated(action.body.model_validate, given))
-    except tuple(_STATUSES) as error:
-        status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
-        needed = {name: "" for name, field in action.body.model_fields.items() if field.is_required()}
-        return visit.page(
-            "not_saved", status, problem=str(error), is_stale=status == 409, fields=needed | given, **context
-        )
+    except (StaleError, ForbiddenError, NotFoundError, InputError, PolicyError) as error:
+        return _refused(visit, action, given, back, error)
     if isinstance(result, Impact) and result.cause not in _SAID_IN_A_LINE:
-        return visit.page("impact", impact=result, **context)
+        return visit.page("impact", impact=result, action=action, given=given, back=back)
     if isinstance(result, NewToken | Link):
         return visit.page("secret", new=result)
     is_undoable = isinstance(result, Proposal) and result.state == Decision.APPLIED
     visit.caller.site.notices[visit.caller.session] = _said(result), result.id if is_undoable else None
     return go_to(back)
+
+
+def _refused(visit: Visit, action: Action, given: dict[str, Any], back: str, error: Exception) -> Response:
+    status = status_of(error) or 422
+    needed = {name: "" for name, field in action.body.model_fields.items() if field.is_required()}
+    if not (needed or given.keys() - {"seen", "dry_run", "suspect"}):
+        return visit.page("refusal", status, title="Nothing was changed", message=str(error), back=back)
+    stale = error if isinstance(error, StaleError) else None
+    context = {"action": action, "given": given, "back": back, "fields": needed | given}
+    return visit.page("not_saved", status, problem=str(error), stale=stale, **context)
 
 
 def _values(body: type[BaseModel], form: FormData) -> dict[str, Any]:

@@ -1,14 +1,14 @@
 """The page for a request that cannot be served."""
 
 from fastapi import Request
-from fastapi.responses import HTMLResponse
+from fastapi.responses import Response
 
 from rifflebox.console.pages.rendering import Visit, bare_page
 
 _TITLES = {403: "Not allowed", 404: "Not found", 413: "Too large", 422: "That cannot be used", 429: "Too many requests"}
 
 
-def refusal_page(request: Request, status: int, message: str) -> HTMLResponse:
+def refusal_page(request: Request, status: int, message: str) -> Response:
     if status == 401:
         then = f"{request.url.path}?{request.url.query}".removesuffix("?") if request.method == "GET" else "/"
         advice = " Nothing was changed. Sign in, and go back to your form." * (request.method != "GET")

@@ -1,12 +1,13 @@
 """What every page shares: who is looking, links that keep the scope, and the template."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
 from fastapi import Depends, Request
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, RedirectResponse, Response
 from markupsafe import Markup
 
 from rifflebox.console.callers import Caller, person_with
@@ -21,6 +22,7 @@ from rifflebox.sinks.digest_html import environment
 from rifflebox.sinks.terminal import visible
 
 PLACES = {"b": "beliefs", "c": "concepts", "e": "events", "g": "campaigns", "k": "commits", "p": "proposals"}
+_ID = re.compile(f"[{''.join(PLACES)}][1-9][0-9]*")
 _TIMES = ("valid_at", "known_at")
 
 
@@ -84,7 +86,14 @@ class Visit:
             self.url(f"/{PLACES[ref[0]]}/{ref}", **times), visible(words or ref)
         )
 
-    def page(self, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
+    def linked(self, text: str) -> Markup:
+        """With our own ids in it as links."""
+        words = text.split(" ")
+        return Markup(" ").join(self.ref(it) if _ID.fullmatch(it) else visible(it) for it in words)
+
+    def page(self, template: str, status: int = 200, /, **context: Any) -> Response:
+        if self.asked("cursor") and "page" in context and not context["page"].items:  # a decision has emptied it
+            return RedirectResponse(self.changed(), 303)
         notice = self.caller.site.notices.pop(self.caller.session, None) if self.request.method == "GET" else None
         shared = {"visit": self, "url": self.url, "ref": self.ref, "may": self.may, "notice": notice}
         return HTMLResponse(TEMPLATES.get_template(f"{template}.html").render(shared | context), status)

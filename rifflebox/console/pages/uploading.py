@@ -14,6 +14,7 @@ from rifflebox.console.receiving import require_room, spooled, start_upload
 from rifflebox.schemas.errors import ForbiddenError, InputError
 from rifflebox.schemas.policy import ReadOptions
 from rifflebox.schemas.records import Preview
+from rifflebox.schemas.vocabulary import Status
 from rifflebox.sinks.input_text import admission_lines
 from rifflebox.streams.inputs.unpacking import Received
 
@@ -23,7 +24,7 @@ _ROOM_FOR_FIELDS = 64 << 10
 
 @router.get("/upload")
 def upload_form(visit: Sending) -> Response:
-    return _form(visit, FormData())
+    return _form(visit, FormData(visit.request.query_params))
 
 
 @router.post("/upload")
@@ -44,7 +45,9 @@ async def upload(visit: Sending) -> Response:
 @router.get("/uploads/{id}")
 def progress(visit: Sending, id: str) -> Response:
     found = visit.caller.site.service.uploads.get(visit.caller.scope, id)
-    response = visit.page("uploaded", upload=found, admission_lines=admission_lines)
+    sources = visit.caller.box.sources() if any(each.duplicates for each in found.admissions) else []
+    retracted = sum(each.counts[Status.RETRACTED] for each in sources if each.name == found.source)
+    response = visit.page("uploaded", upload=found, admission_lines=admission_lines, retracted=retracted)
     if found.state in ("waiting", "running"):
         response.headers["Refresh"] = "1"
     return response
@@ -56,7 +59,8 @@ def _take(visit: Visit, form: FormData, file: Received) -> Response:
         with file.file:
             return _form(visit, form, previews=visit.caller.box.preview(file, source=source, **options))
     started = start_upload(visit.caller, file, source, options, allow_edits=bool(text_in(form, "allow_edits")))
-    return go_to(visit.url(f"/uploads/{started.id}"))
+    typed = {name: text_in(form, name) for name in form if name not in ("csrf", "file")}  # for a second try
+    return go_to(visit.url(f"/uploads/{started.id}", **typed))
 
 
 def _options(form: FormData) -> ReadOptions:

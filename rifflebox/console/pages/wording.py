@@ -4,7 +4,7 @@ import re
 
 _COMMAND = re.compile(r"(?:(?<=\. )|^)[^.`]*`rifflebox [^`]*`[^.]*\. ?")
 _FIELDS = {
-    "pass --allow-edits": "tick “Allow edits”",
+    "pass --allow-edits": "tick “Allow many edits”",
     "name its source with --source NAME": "give it a source of its own",
     "leave the id out with --column id=": "write id= under “Other columns”",
     "--column text=NAME": "“Text column”",
@@ -12,9 +12,12 @@ _FIELDS = {
     "--segment NAME": "“Segments”",
     "--input-format": "“Format”",
     "--encoding": "“Encoding”",
-    "--dates": "“Dates” as",
+    " or --dates": " or",
+    "--dates": "“Dates” to",
     "--sheet": "“Sheet”",
     "--column": "“Other columns”",
+    "`since` must come before `until`, which is not included": "it must start before it ends",
+    "Not Found": "There is no such page.",
     "another --store or --scope": "another scope",
     "pass “": "set “",
     "Pass “": "Set “",
@@ -22,8 +25,12 @@ _FIELDS = {
 }
 
 
+def without_commands(message: str) -> str:
+    return _COMMAND.sub("", message).strip() or message
+
+
 def for_a_page(message: str) -> str:
-    message = _COMMAND.sub("", message) or message
+    message = without_commands(message)
     for flag, field in _FIELDS.items():
         message = message.replace(flag, field)
     return re.sub("`([^`]*)`", r"“\1”", message).strip()

@@ -6,20 +6,18 @@ from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
-from rifflebox.api.arguments import checked_name
 from rifflebox.api.read_options import read_options
 from rifflebox.console.callers import Caller, Curator, Guard, Sender
 from rifflebox.console.limits import allow_body, too_many
 from rifflebox.console.receiving import require_room, spooled, start_upload
-from rifflebox.schemas.browsing import Receipt, Refused, Upload
+from rifflebox.schemas.browsing import Receipt, Upload
 from rifflebox.schemas.errors import NotFoundError
 from rifflebox.schemas.limits import EVENTS_BYTES, MESSAGES_IN_A_REQUEST
 from rifflebox.schemas.policy import ReadOptions
 from rifflebox.schemas.records import Preview, Proposal
 from rifflebox.schemas.responses import Scan, Training
 from rifflebox.streams.inputs.unpacking import Received
-from rifflebox.streams.posted import TooManyError, posted_items
-from rifflebox.streams.rows import Unreadable
+from rifflebox.streams.posted import TooManyError
 
 router = APIRouter(tags=["Sending"])
 Source = Annotated[str | None, Query(description="An ingest token has its own. Otherwise `feedback` by default.")]
@@ -128,22 +126,10 @@ async def _file(caller: Caller, request: Request, name: str) -> Received:
 
 
 def _admit(caller: Caller, body: bytes, named: str | None, key: str | None, is_lines: bool) -> Receipt:
-    source, key = caller.source(named), key and checked_name("Idempotency-Key", key)
+    source = caller.source(named)
     if caller.box.is_behind():
         raise too_many("Too many messages are waiting to be consolidated.", 10)
     try:
-        items = posted_items(body, caller.box.policy().source(source), key, is_lines=is_lines)
+        return caller.box.admit_posted(body, source, key, is_lines=is_lines)
     except TooManyError as error:
         raise HTTPException(413, f"Send at most {MESSAGES_IN_A_REQUEST:,} messages in a request.") from error
-    done = caller.box.admit_items(items, source)
-    return Receipt(
-        scope=caller.scope,
-        source=source,
-        received=done.rows,
-        rejects=tuple(
-            Refused(position=int(each.origin["row"]), reason=each.reason)
-            for each in items
-            if isinstance(each, Unreadable)
-        ),
-        **done.model_dump(include={"admitted", "edits", "duplicates", "rejected", "notes", "skipped"}),
-    )

@@ -9,6 +9,7 @@ addEventListener("pageshow", () => working(false));
 addEventListener("keydown", (event) => event.key === "Escape" && working(false));
 addEventListener("submit", (event) => {
   const { confirm: question, download } = event.submitter?.dataset ?? {};
+  if (event.defaultPrevented) return;
   if ((isWorking() && event.target.method === "post") || (question && !confirm(question))) event.preventDefault();
   else working(download === undefined);
 });
@@ -33,22 +34,29 @@ if (bulk) reviewWithKeys(bulk, all(".held"));
 function reviewWithKeys(bulk, cards) {
   const boxes = cards.map((card) => card.querySelector("[name=ids][type=checkbox]"));
   const everything = document.getElementById("select-all");
-  const selected = () => boxes.filter((box) => box.checked).length;
+  const sizeOf = (some) => some.reduce((sum, box) => sum + Number(box.dataset.size), 0);
+  const selected = () => sizeOf(boxes.filter((box) => box.checked));
   const focused = () => cards.findIndex((card) => card.contains(document.activeElement));
   const focus = (at) => cards[Math.max(0, Math.min(at, cards.length - 1))].focus();
 
   function recount() {
     document.getElementById("selected").textContent = selected() ? `${selected()} selected` : "Select all on this page";
-    everything.checked = selected() === boxes.length;
+    everything.checked = selected() === sizeOf(boxes);
     everything.indeterminate = selected() > 0 && !everything.checked;
   }
   everything.addEventListener("change", () => boxes.forEach((box) => (box.checked = everything.checked)));
   addEventListener("change", recount);
   addEventListener("pageshow", recount);
 
-  // After a decision the page is new, and the reviewer goes on from the same place.
-  addEventListener("submit", (event) => {
-    if (event.target.method === "post") sessionStorage.place = Math.max(focused(), 0);
+  document.addEventListener("submit", (event) => {
+    const form = event.target;
+    if (!event.submitter?.dataset.key) return;
+    const size = form === bulk ? selected() : Number(form.elements.size.value);
+    const releasesMany = event.submitter.dataset.key !== "c" && size > 1;
+    if (releasesMany && !confirm(`Release ${size} messages?`)) return event.preventDefault();
+    form.elements.note.value = bulk.elements.note.value;
+    // After a decision the page is new, and the reviewer goes on from the same place.
+    sessionStorage.place = Math.max(focused(), 0);
   });
   if (sessionStorage.place && document.querySelector(".notice")) focus(Number(sessionStorage.place));
   sessionStorage.removeItem("place");
@@ -61,6 +69,8 @@ function reviewWithKeys(bulk, cards) {
     else if (event.repeat) return;
     else if (event.key === "x") boxes[at]?.click();
     else if (event.key === "a") everything.click();
-    else all("[data-key]", selected() ? bulk : (cards[at] ?? new DocumentFragment())).find((button) => button.dataset.key === event.key)?.click();
+    else if (selected() || at >= 0) {
+      all("[data-key]", selected() ? bulk : cards[at]).find((button) => button.dataset.key === event.key)?.click();
+    }
   });
 }
