@@ -23,6 +23,7 @@ from rifflebox.cli import (
     serving,
     streaming,
 )
+from rifflebox.collecting import collect_seldom
 from rifflebox.schemas.errors import RiffleboxError
 from rifflebox.sinks.terminal import visible
 from rifflebox.version import __version__
@@ -116,6 +117,7 @@ def _about(
 
 
 def main() -> None:
+    collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
     try:

@@ -11,16 +11,15 @@ from rifflebox.consolidation.index import ConceptIndex, catch_up
 from rifflebox.consolidation.maintain import Maintainer
 from rifflebox.consolidation.pool import Pool
 from rifflebox.consolidation.responding import Responder
+from rifflebox.consolidation.space import SAMPLE
 from rifflebox.ledger import commits, evidence, inbox, proposals
 from rifflebox.ledger.ledger import Ledger
-from rifflebox.ledger.rows import Change, Standing, Waiting
+from rifflebox.ledger.rows import Change, Evidence, Standing, Waiting
 from rifflebox.ledger.transaction import Transaction
+from rifflebox.schemas.errors import EVENT_FAULTS
 from rifflebox.schemas.policy import BatchPolicy, Policy
 from rifflebox.schemas.records import Producer
 from rifflebox.schemas.vocabulary import Reason, Status
-
-# Faults that one event's data can cause. A fault of the store or the machine is none of these, and is raised.
-EVENT_FAULTS = (ValueError, LookupError, TypeError, ArithmeticError, RecursionError)
 
 
 def cause_of_batch(backlog: inbox.Backlog, policy: BatchPolicy, now: datetime, *, flush: bool = False) -> str | None:
@@ -45,6 +44,7 @@ class Consolidator:
         self._maintainer = Maintainer(ledger, scope, policy, producer, clock)
         self._pool = Pool.of([])
         self._pool_head: commits.Head | None = None
+        self._latest: list[Evidence] = []
 
     def consolidate(self, *, flush: bool = False, most: int | None = None) -> list[int]:
         """Commit a batch while one is due, or with `flush` while anything waits. Returns the commits' numbers."""
@@ -56,6 +56,7 @@ class Consolidator:
                 if cause is None or len(numbers) == most:
                     return numbers
                 base = commits.head(tx)
+                self._latest = self._latest_at(tx, base)
                 self._pool, self._pool_head = self._pool_at(tx, base), base
                 change, pool = self._draft_around_faults(tx, inbox.next_batch(tx, self._policy.batch.size))
             signature = commits.Signature("consolidate", cause, self._producer, self._clock())
@@ -65,6 +66,8 @@ class Consolidator:
             except commits.HeadMovedError:  # a person changed a concept meanwhile, so the batch is drafted again
                 continue
             self._pool, self._pool_head = pool, head
+            if change.withdrawn or (self._latest and min(change.taken) < self._latest[-1].key.event_id):
+                self._latest = []
             numbers.append(head.number)
 
     def maintain_if_due(self, *, flush: bool = False) -> tuple[int, int] | None:
@@ -92,6 +95,11 @@ class Consolidator:
             self.forget()
         return numbers
 
+    def _latest_at(self, tx: Transaction, head: commits.Head) -> list[Evidence]:
+        """After a batch of its own that only added, just the new spans are read."""
+        kept = self._latest if self._pool_head == head else []
+        return [*kept, *evidence.latest_main(tx, SAMPLE, kept[-1].key.event_id if kept else 0)][-SAMPLE:]
+
     def _pool_at(self, tx: Transaction, head: commits.Head) -> Pool:
         """Workers take turns, so the pool is brought up by the others' commits and not read whole each time."""
         known, size = self._pool_head, self._policy.concepts.pool_size
@@ -105,20 +113,20 @@ class Consolidator:
     def _draft_around_faults(self, tx: Transaction, batch: Sequence[Waiting]) -> tuple[Change, Pool]:
         """An event that fails in its batch, and again on its own, is set aside so that the rest go through."""
         try:
-            return draft(tx, self._index, batch, self._pool, self._policy)
+            return draft(tx, self._index, batch, self._pool, self._latest, self._policy)
         except EVENT_FAULTS:
             faults = {event.id: fault for event in batch if (fault := self._fault_in(tx, event))}
             if not faults or len(faults) == len(batch) > 2:  # when all fail, the events are not to blame
                 raise
         # A failed edit still withdraws the version before it.
         stripped = [event._replace(outdated=True) if event.id in faults else event for event in batch]
-        change, pool = draft(tx, self._index, stripped, self._pool, self._policy)
+        change, pool = draft(tx, self._index, stripped, self._pool, self._latest, self._policy)
         change.standings |= {key: Standing(Status.RESIDUAL, Reason.FAILED, fault) for key, fault in faults.items()}
         return change, pool
 
     def _fault_in(self, tx: Transaction, event: Waiting) -> str | None:
         try:
-            draft(tx, self._index, [event], self._pool, self._policy)
+            draft(tx, self._index, [event], self._pool, self._latest, self._policy)
         except EVENT_FAULTS as error:
             return f"consolidation failed with {type(error).__name__}"
         return None

@@ -159,9 +159,9 @@ class Curator(Acting):
         def draft(revision: Revision) -> Change:
             proposal = self._own(revision.tx, propose(revision.tx))
             own = (proposal.concept_id, proposal.target_id) if action != Action.SPLIT else ()
-            for other in reads.owners_of_labels(revision.tx, filter(None, [proposal.label])).values():
-                if other not in own:
-                    raise InputError(f"{concept_ref(other)} already has that label. Choose another, or merge the two.")
+            other = reads.owners_of_labels(revision.tx).get(proposal.label.lower()) if proposal.label else None
+            if other and other not in own:
+                raise InputError(f"{concept_ref(other)} already has that label. Choose another, or merge the two.")
             change = applied(revision, proposal, self.person, self.note)
             if change.proposals[0].state != Decision.APPLIED:
                 raise InputError("No two voices in that part share a word to name it by. Give it a label.")

@@ -8,9 +8,9 @@ from rifflebox.consolidation.matching import match
 from rifflebox.consolidation.merges import review_merges
 from rifflebox.consolidation.pool import Pool
 from rifflebox.consolidation.revising import Revision
-from rifflebox.consolidation.space import SAMPLE, Space
+from rifflebox.consolidation.space import Space
 from rifflebox.ledger import evidence
-from rifflebox.ledger.rows import SUPERSEDED, Change, Placement, SpanKey, Standing, Waiting
+from rifflebox.ledger.rows import SUPERSEDED, Change, Evidence, Placement, SpanKey, Standing, Waiting
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.vocabulary import Reason, Status, Substance, Tier, Verdict
@@ -25,7 +25,12 @@ _DISCARDED_AS = {
 
 
 def draft(
-    tx: Transaction, index: ConceptIndex, batch: Sequence[Waiting], pool: Pool, policy: Policy
+    tx: Transaction,
+    index: ConceptIndex,
+    batch: Sequence[Waiting],
+    pool: Pool,
+    latest: Sequence[Evidence],
+    policy: Policy,
 ) -> tuple[Change, Pool]:
     """The change, and the pool as it will stand once the change is committed."""
     change = Change([event.id for event in batch], {event.replaces for event in batch if event.replaces})
@@ -40,7 +45,7 @@ def draft(
     if len(spans) != sum(event.substances.count(Substance.TOPIC) for event in readable):
         raise ValueError("a span has no vector")
 
-    space = Space.of([*evidence.latest_main(tx, SAMPLE), *(span for span in spans.evidence if span.main)])
+    space = Space.of([*latest, *(span for span in spans.evidence if span.main)])
     candidates = evidence.live_concepts(tx, index.nearest(tx.scope, spans.vectors, _CANDIDATES))
     pool = pool.without_events(change.withdrawn)
     matches = match(spans, pool, candidates, space, evidence.last_concept_id(tx), policy.concepts)

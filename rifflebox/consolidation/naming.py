@@ -8,7 +8,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import lru_cache
+from itertools import chain, pairwise
 from typing import TypeVar
 
 from rifflebox.consolidation.key_phrases import key_phrases_of
@@ -59,8 +60,8 @@ def name(
     `taken` picks out other concepts' labels. `salience` weighs terms, in place of their shares.
     """
     agreeing = [each for each in evidence if is_contested or each.stance != opposite_of(kind)]
-    evidence = agreeing if term_shares(agreeing) else evidence
-    if not (shares := term_shares(evidence)):
+    evidence, shares = (agreeing, shares) if (shares := term_shares(agreeing)) else (evidence, term_shares(evidence))
+    if not shares:
         return None
     quotable = [each for each in evidence if each.quotable]
     vectors = space.place_spans(quotable)
@@ -134,12 +135,13 @@ def _shares(evidence: Sequence[Evidence], parts: Callable[[str], Iterable[T]]) -
     for each in evidence:
         if each.quotable:
             said[each.voice].update(parts(each.text))
-    users = Counter(part for found in said.values() for part in found)
+    users = Counter(chain.from_iterable(said.values()))
     return {part: count / len(said) for part, count in users.items() if count >= 2}
 
 
-def _word_pairs(text: str) -> list[tuple[str, str]]:
-    return list(pairwise(term(word) or word for word in words(text)))
+@lru_cache(maxsize=20_000)
+def _word_pairs(text: str) -> tuple[tuple[str, str], ...]:
+    return tuple(pairwise(term(word) or word for word in words(text)))
 
 
 def _wordings(text: str, allows: Callable[[str], bool]) -> Iterator[tuple[str, float]]:

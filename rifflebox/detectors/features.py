@@ -84,5 +84,6 @@ def _pieces(token: str) -> tuple[int, ...]:
     return tuple(_column("#" + padded[at : at + size]) for size in (3, 4, 5) for at in range(len(padded) - size + 1))
 
 
+@lru_cache(maxsize=50_000)
 def _column(feature: str) -> int:
     return zlib.crc32(feature.encode(errors="replace")) % WIDTH

@@ -26,6 +26,8 @@ _NARROWED = (
 _CORRECTION = (
     rf"(?i)(?P<before>[^.!?\n]{{0,80}}?)\b(?P<cue>(?P<fixed>{_FIXED})|{_NARROWED})\b(?P<after>[^.!?\n]{{0,80}}[.!?]?)"
 )
+# Far quicker than taking the groups, and few messages have one.
+_ANY_CUE = f"(?i){_FIXED}|{_NARROWED}"
 # "Once it is fixed" and "not working again" correct nothing.
 _NOT_SO = (
     r"(?i)\b(?:not|no|never|nothing|none|if|once|until|till|when|unless|hop(?:e\w*|ing)|wish|please|pls|how|can|could|will"
@@ -44,7 +46,9 @@ _FEWEST_FOR_AN_ITEM, _SHARE_FOR_AN_ITEM = 3, 0.05
 def corrections_in(view: View) -> pl.DataFrame:
     """The messages in the range that say a thing is fixed, or narrow it down, each with that sentence."""
     found = (
-        view.texts.filter("shown").select("event", parts=pl.col("text").str.extract_groups(_CORRECTION)).unnest("parts")
+        view.texts.filter("shown", pl.col("text").str.contains(_ANY_CUE))
+        .select("event", parts=pl.col("text").str.extract_groups(_CORRECTION))
+        .unnest("parts")
     )
     clause = pl.col("before").str.replace(r"(?i)^.*(?:\bbut\b|[:;,-])", "")
     stands = ~clause.str.replace_all(_NAMES_THE_FAULT, "${1}").str.contains(_NOT_SO)

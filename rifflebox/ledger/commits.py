@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from itertools import compress
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -68,6 +69,16 @@ _CHAINED = (
     (blocks, ("source",)),
     (acceptances, ("classifier",)),
 )
+# Built once, since building a query costs more than running it.
+_ROWS_OF_A_COMMIT = {
+    (table.name, edge): sa.select(*table.c[(*columns, "opened")]).where(
+        table.c.scope == sa.bindparam("scope"), table.c[edge] == sa.bindparam("number")
+    )
+    for table, columns in _CHAINED
+    for edge in ("opened", "closed")
+}
+_TOUCHED = sa.select(*(query.exists() for query in _ROWS_OF_A_COMMIT.values()))
+_as_json = json.JSONEncoder(default=datetime.isoformat).encode
 
 
 class Head(NamedTuple):
@@ -164,11 +175,10 @@ def commit_hash(tx: Transaction, commit: Mapping[Any, Any]) -> str:
     """Computed from the rows themselves, so that changing any of them later breaks the chain."""
     header = [commit[name] for name in ("previous_hash", "number", "actor", "cause", "counts", "producer")]
     digest = hashlib.sha256(json.dumps([tx.scope, commit["time"].timestamp(), *header], sort_keys=True).encode())
-    for table, columns in _CHAINED:
-        for edge in ("opened", "closed"):
-            query = sa.select(*table.c[(*columns, "opened")]).where(tx.owns(table), table.c[edge] == commit["number"])
-            if lines := sorted(json.dumps(tuple(row), default=datetime.isoformat) for row in tx.rows(query)):
-                digest.update("\n".join(["", table.name, edge, *lines]).encode())
+    touched = tx.connection.execute(_TOUCHED, values := {"scope": tx.scope, "number": commit["number"]}).one()
+    for (table, edge), query in compress(_ROWS_OF_A_COMMIT.items(), touched):
+        lines = sorted(_as_json(tuple(row)) for row in tx.connection.execute(query, values))
+        digest.update("\n".join(["", table, edge, *lines]).encode())
     return digest.hexdigest()
 
 

@@ -24,7 +24,21 @@ SPAN_TEXT = sa.func.substr(events.c.text, spans.c.start + 1, spans.c.stop - span
 OF_THE_MODEL = vectors.c.model == sa.select(store.c.model).scalar_subquery()
 _PLACED = placements.join(spans, same(placements, spans, "event_id", "position"))
 _readable = lru_cache(maxsize=50_000)(readable)  # the same spans are read again and again
-_COPIED = ("id", "revision", "voices", "in_favour", "against", "messages", "first_seen", "last_seen")
+_PASS, _KINDS, _STANCES = Verdict.PASS.value, {it.value: it for it in Kind}, {it.value: it for it in Stance}
+_COPIED = (
+    "id",
+    "revision",
+    "voices",
+    "in_favour",
+    "against",
+    "messages",
+    "first_seen",
+    "last_seen",
+    "pinned",
+    "boilerplate",
+    "dormant",
+    "merged_into",
+)
 
 
 def of_events(tx: Transaction, event_ids: Iterable[int]) -> list[Evidence]:
@@ -47,9 +61,9 @@ def unmatched(tx: Transaction, latest: int, after: int | None = None, *, main: b
     return _placed(tx, is_recent & is_free, latest, main)
 
 
-def latest_main(tx: Transaction, count: int) -> list[Evidence]:
-    """The main spans of the latest messages to be consolidated, wherever they went."""
-    return _placed(tx, sa.true(), count, True)
+def latest_main(tx: Transaction, count: int, after: int = 0) -> list[Evidence]:
+    """The main spans of the latest messages to be consolidated, wherever they went. `after` is an event's id."""
+    return _placed(tx, placements.c.event_id > after, count, True)
 
 
 def moved_after(tx: Transaction, commit: int) -> set[SpanKey]:
@@ -183,18 +197,19 @@ def times_without(tx: Transaction, concept_id: int, leaving: Collection[SpanKey]
 
 
 def _concepts(tx: Transaction, joined: sa.Join, ids: Iterable[int] | None) -> dict[int, ConceptRow]:
-    query = sa.select(concepts, *centroids.c["spans", "total"]).select_from(joined)
-    query = query.where(tx.in_force(concepts)).order_by(concepts.c.id)
+    query = sa.select(*concepts.c["state", "kind", "seed"], *centroids.c["spans", "total"], *concepts.c[_COPIED])
+    query = query.select_from(joined).where(tx.in_force(concepts)).order_by(concepts.c.id)
+    rows = tx.rows(query) if ids is None else tx.rows_among(query, concepts.c.id, ids)
     return {
-        row.id: ConceptRow(
-            **{name: getattr(row, name) for name in (*_COPIED, "pinned", "boilerplate", "dormant", "merged_into")},
-            total=np.frombuffer(row.total or bytes(4 * width(tx)), dtype="<f4"),
-            spans=row.spans or 0,
-            state=State(row.state),
-            kind=Kind(row.kind),
-            seed=unpack([row.seed])[0] if row.seed else None,
+        copied[0]: ConceptRow(
+            **dict(zip(_COPIED, copied, strict=True)),
+            total=np.frombuffer(total or bytes(4 * width(tx)), dtype="<f4"),
+            spans=count or 0,
+            state=State(state),
+            kind=_KINDS[kind],
+            seed=unpack([seed])[0] if seed else None,
         )
-        for row in (tx.rows(query) if ids is None else tx.rows_among(query, concepts.c.id, ids))
+        for state, kind, seed, count, total, *copied in rows
     }
 
 
@@ -258,10 +273,10 @@ def _evidence(rows: Sequence[Row]) -> list[Evidence]:
             SpanKey(event, at),
             voice,
             said,
-            verdict == Verdict.PASS,
+            verdict == _PASS,
             main,
-            Kind(kind),
-            Stance(side),
+            _KINDS[kind],
+            _STANCES[side],
             _readable(text),
             vector,
         )

@@ -125,12 +125,11 @@ def labels(tx: Transaction, concept_ids: Iterable[int] | None = None) -> dict[in
     return {concept_id: found[0].text for concept_id, found in phrases(tx, "label", concept_ids).items()}
 
 
-def owners_of_labels(tx: Transaction, wanted: Iterable[str]) -> dict[str, int]:
-    """The live concepts that go by any of these labels, by label in lower case."""
+def owners_of_labels(tx: Transaction) -> dict[str, int]:
+    """The live concepts, by label in lower case."""
     query = sa.select(*texts.c["text", "owner_id"]).where(tx.in_force(texts), texts.c.role == "label")
     query = query.join_from(texts, centroids, same(texts, centroids, "owner_id=concept_id"))
-    spellings = [sa.func.lower(label) for label in wanted]
-    return {row.text.lower(): row.owner_id for row in tx.rows(query.where(sa.func.lower(texts.c.text).in_(spellings)))}
+    return {text.lower(): key for text, key in tx.rows(query)}
 
 
 def log(

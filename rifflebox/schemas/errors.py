@@ -1,5 +1,8 @@
 """Every error that a user can mend. The message is one line and says what to do."""
 
+# Faults that one event's data can cause. A fault of the store or the machine is none of these, and is raised.
+EVENT_FAULTS = (ValueError, LookupError, TypeError, ArithmeticError, RecursionError)
+
 
 class RiffleboxError(Exception):
     """Base of all the errors below."""

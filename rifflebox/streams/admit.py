@@ -2,30 +2,28 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 
 from rifflebox.clock import Clock
-from rifflebox.consolidation.consolidate import EVENT_FAULTS
-from rifflebox.detectors.injection import Screen
 from rifflebox.detectors.own_output import is_printed_by_us
-from rifflebox.detectors.provenance import PSEUDONYM, Keyring
+from rifflebox.detectors.provenance import PSEUDONYM
 from rifflebox.ledger import commits, destroying, inbox, rejects, sources, versions, watching
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.reads import describe
 from rifflebox.ledger.rows import NewEvent, NewReject
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import event_ref, ref_number
-from rifflebox.schemas.policy import Policy, SourcePolicy
 from rifflebox.schemas.records import Admission, Producer
 from rifflebox.schemas.vocabulary import Reason, Verdict
 from rifflebox.streams.identity import Identified, identify
-from rifflebox.streams.prepare import prepare
-from rifflebox.streams.rejecting import to_reject
-from rifflebox.streams.rows import Item, Message, Skipped, Unreadable
+from rifflebox.streams.preparing import Preparer, Task, helpers_for, prepared
+from rifflebox.streams.rows import Item, Message, Skipped
 from rifflebox.streams.survey import survey
 from rifflebox.streams.times import is_plausible
 from rifflebox.text.clean import readable
-from rifflebox.text.embed import Encoder
+
+Chunk = list[Identified | NewReject]
 
 _ROWS_IN_A_CHUNK = 200
 _CHARACTERS_IN_A_CHUNK = 300_000
@@ -41,47 +39,50 @@ class Admitter:
 
     ledger: Ledger
     scope: str
-    source: str
-    source_policy: SourcePolicy
-    policy: Policy
     producer: Producer
-    screen: Screen
-    encoder: Encoder
+    preparer: Preparer
     clock: Clock
+
+    @property
+    def source(self) -> str:
+        return self.preparer.source
 
     def survey(self, name: str, rows: Iterable[Item], *, allow_edits: bool) -> int:
         """Count the rows, and refuse them if they would replace or double many of the source's events."""
         chunks = _chunks(self._identify(rows))
         with self.ledger.read(self.scope) as tx:
-            return survey(tx, name, chunks, self.source, self.source_policy.tier, self.policy, allow_edits=allow_edits)
+            return survey(
+                tx, name, chunks, self.source, self.preparer.tier, self.preparer.policy, allow_edits=allow_edits
+            )
 
-    def admit(self, name: str, rows: Iterable[Item], after_chunk: Callable[[int], None] = lambda _: None) -> Admission:
-        """`after_chunk` is told how many rows were handled, once they are durable."""
+    def admit(
+        self, name: str, rows: Iterable[Item], after_chunk: Callable[[int], None] = lambda _: None, *, count: int = 0
+    ) -> Admission:
+        """`after_chunk` is told how many rows were handled, once they are durable. A large `count` brings helpers."""
         counts, notes, verdicts = Counter[str](), Counter[str](), Counter[Verdict]()
         skipped = Counter[str]()
         first_rejects: list[NewReject] = []
-        for chunk in _chunks(self._identify(counting_skipped(rows, skipped))):
-            messages = [row for row in chunk if isinstance(row, Identified) and row.use]
-            held = list(zip(messages, self._held(messages), strict=True))
-            events, failed = self._prepare(self._marking_own_output([row for row, version in held if not version]))
-            notes.update(note for row, version in held if version and (note := self._note_on(row, version)))
-            refused = [row for row in chunk if isinstance(row, NewReject)] + failed
-            mended = {row.place for row in messages if row.place} - {each.fingerprint for each in failed}
-            if events or refused or mended:
-                with self.ledger.write(self.scope) as tx:
-                    handled = len(events) + len(refused)
-                    events, refused = self._not_erased(tx, events, refused)
-                    notes += Counter({_ERASED: handled - len(events) - len(refused)})
-                    added = inbox.add_events(tx, self.source, events, self.producer, self.clock())
-                    rejects.add(tx, self.source, refused, self.clock())
-                    rejects.mark_replayed(tx, mended, self.clock())
-                counts.update(admitted=added.verdicts.total(), edits=added.edits, rejected=len(refused))
-                verdicts += added.verdicts
-            counts.update(rows=len(chunk))
-            first_rejects = (first_rejects + refused)[:_REJECTS_NAMED]
-            notes.update(note.partition(":")[0] for event in events for note in event.notes)
-            notes.update(_OWN_OUTPUT for event in events if event.claimant.startswith(Reason.OWN_OUTPUT))
-            after_chunk(len(chunk))
+        tasks = (self._task(chunk, notes) for chunk in _chunks(self._identify(counting_skipped(rows, skipped))))
+        with closing(prepared(self.preparer, tasks, helpers_for(count))) as done:
+            for chunk, (events, failed) in done:
+                messages = [row for row in chunk if isinstance(row, Identified) and row.use]
+                refused = [row for row in chunk if isinstance(row, NewReject)] + failed
+                mended = {row.place for row in messages if row.place} - {each.fingerprint for each in failed}
+                if events or refused or mended:
+                    with self.ledger.write(self.scope) as tx:
+                        handled = len(events) + len(refused)
+                        events, refused = self._not_erased(tx, events, refused)
+                        notes += Counter({_ERASED: handled - len(events) - len(refused)})
+                        added = inbox.add_events(tx, self.source, events, self.producer, self.clock())
+                        rejects.add(tx, self.source, refused, self.clock())
+                        rejects.mark_replayed(tx, mended, self.clock())
+                    counts.update(admitted=added.verdicts.total(), edits=added.edits, rejected=len(refused))
+                    verdicts += added.verdicts
+                counts.update(rows=len(chunk))
+                first_rejects = (first_rejects + refused)[:_REJECTS_NAMED]
+                notes.update(note.partition(":")[0] for event in events for note in event.notes)
+                notes.update(_OWN_OUTPUT for event in events if event.claimant.startswith(Reason.OWN_OUTPUT))
+                after_chunk(len(chunk))
         with self.ledger.read(self.scope) as tx:
             is_blocked = self.source in sources.blocked(tx)
         return Admission(
@@ -98,12 +99,15 @@ class Admitter:
             skipped=skipped,
         )
 
-    @property
-    def _keyring(self) -> Keyring:
-        return Keyring(self.ledger.key, self.scope)
+    def _task(self, chunk: Chunk, notes: Counter[str]) -> tuple[Chunk, Task]:
+        """The rows that are not held already."""
+        messages = [row for row in chunk if isinstance(row, Identified) and row.use]
+        held = list(zip(messages, self._held(messages), strict=True))
+        notes.update(note for row, version in held if version and (note := self._note_on(row, version)))
+        return chunk, (self._marking_own_output([row for row, version in held if not version]), self.clock())
 
     def _identify(self, rows: Iterable[Item]) -> Iterator[Identified | NewReject]:
-        return identify(rows, self.source, self._keyring)
+        return identify(rows, self.source, self.preparer.keyring)
 
     def _held(self, rows: Sequence[Identified]) -> list[inbox.Held | None]:
         with self.ledger.read(self.scope) as tx:
@@ -131,7 +135,7 @@ class Admitter:
         commits.lock_counter(tx, "events")
         if not destroying.has_buried(tx):
             return events, refused
-        keyring = self._keyring
+        keyring = self.preparer.keyring
         marks = [{keyring.place(e.origin), *keyring.likenesses(e.text, e.author, e.sender_id)} for e in events]
         of_rejects = [keyring.tombstone_of_a_reject(each.text) for each in refused]
         buried = destroying.buried(tx, set(of_rejects).union(*marks))
@@ -148,23 +152,6 @@ class Admitter:
         return (
             bool(said and is_plausible(said, self.clock())) or not row.message.segments.keys() <= held.segments.keys()
         )
-
-    def _prepare(self, rows: Sequence[Identified]) -> tuple[list[NewEvent], list[NewReject]]:
-        """Halve a chunk that fails until the message to blame stands alone, and reject that one."""
-        if not rows:
-            return [], []
-        try:
-            return prepare(
-                rows, self.source_policy.tier, self.policy, self._keyring, self.screen, self.encoder, self.clock()
-            ), []
-        except EVENT_FAULTS as error:
-            if len(rows) == 1:
-                (row,) = rows
-                failed = Unreadable(row.origin, f"processing it failed with {type(error).__name__}", row.message.text)
-                known_by = row.place or self._keyring.fingerprint(self.source, row.sender_id, row.content_hash)
-                return [], [to_reject(failed, known_by, self._keyring)._replace(author=row.pseudonym)]
-        first, second = self._prepare(rows[: len(rows) // 2]), self._prepare(rows[len(rows) // 2 :])
-        return first[0] + second[0], first[1] + second[1]
 
 
 def counting_skipped(items: Iterable[Item], skipped: Counter[str]) -> Iterator[Item]:
@@ -188,7 +175,7 @@ def summed(name: str, parts: Sequence[Admission]) -> Admission:
     )
 
 
-def _chunks(rows: Iterable[Identified | NewReject]) -> Iterator[list[Identified | NewReject]]:
+def _chunks(rows: Iterable[Identified | NewReject]) -> Iterator[Chunk]:
     chunk, size = [], 0
     for row in rows:
         chunk.append(row)

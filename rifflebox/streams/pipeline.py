@@ -10,7 +10,7 @@ from rifflebox.consolidation.index import ConceptIndex
 from rifflebox.consolidation.maintain import Maintainer
 from rifflebox.consolidation.opening import open_index
 from rifflebox.detectors.in_force import classifier_in_force, detectors_version
-from rifflebox.detectors.injection import Screen
+from rifflebox.detectors.provenance import Keyring
 from rifflebox.insights.wording import listed
 from rifflebox.ledger import commits
 from rifflebox.ledger.ledger import Ledger
@@ -21,6 +21,7 @@ from rifflebox.streams.admit import Admitter, summed
 from rifflebox.streams.inputs.names import folded
 from rifflebox.streams.inputs.opening import Input
 from rifflebox.streams.model import settle_model
+from rifflebox.streams.preparing import Preparer
 from rifflebox.streams.progress import Progress
 from rifflebox.streams.rows import Skipped
 from rifflebox.text.embed import Encoder
@@ -78,11 +79,10 @@ class Pipeline:
     def admitter(self, source: str, source_policy: SourcePolicy) -> Admitter:
         """With the classifier that is in force now, so that a worker takes up new weights without a restart."""
         with self.ledger.read(self.scope) as tx:
-            screen = Screen(self.policy.screening, classifier_in_force(tx))
-            producer = producer_for(tx, self.producer.model, self.policy)
-        return Admitter(
-            self.ledger, self.scope, source, source_policy, self.policy, producer, screen, self.encoder, self.clock
-        )
+            classifier, producer = classifier_in_force(tx), producer_for(tx, self.producer.model, self.policy)
+        keyring, model = Keyring(self.ledger.key, self.scope), self.policy.model or self.producer.model
+        preparer = Preparer(source, source_policy.tier, self.policy, keyring, classifier, model)
+        return Admitter(self.ledger, self.scope, producer, preparer, self.clock)
 
     @contextmanager
     def consolidator(self) -> Iterator[Consolidator]:
@@ -119,9 +119,9 @@ class Pipeline:
                 for part in parts:
                     rows = admitter.survey(part.name, part.items(), allow_edits=allow_edits or part.has_lasting_ids)
                     if not done:
-                        rows += sum(not isinstance(item, Skipped) for later in parts[1:] for item in later.items())
-                        progress.started(reading.name, rows)
-                    done.append(admitter.admit(part.name, part.items(), after_chunk))
+                        later = sum(not isinstance(item, Skipped) for each in parts[1:] for item in each.items())
+                        progress.started(reading.name, rows + later)
+                    done.append(admitter.admit(part.name, part.items(), after_chunk, count=rows))
                 total = summed(reading.name, done)
                 notes = total.notes | dict.fromkeys(self._unused_settings(source, reading), total.rows)
                 admissions.append(total.model_copy(update={"reading": reading, "notes": notes}))

@@ -48,14 +48,14 @@ class FastEmbedEncoder:
         return unit(np.array(list(self._model.embed(list(texts), batch_size=16)), dtype=np.float32))
 
 
-def load_encoder(name: str) -> Encoder:
+def load_encoder(name: str, threads: int | None = None) -> Encoder:
     """Load a fastembed model by name or from a folder. Blocks while it downloads, the first time."""
     with _LOADING:
-        return _load(name)
+        return _load(name, threads)
 
 
 @cache
-def _load(name: str) -> Encoder:
+def _load(name: str, threads: int | None) -> Encoder:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     warnings.filterwarnings("ignore", "Cannot enable progress bars")
@@ -69,7 +69,7 @@ def _load(name: str) -> Encoder:
     models = cache_folder() / "models"
     try:
         path = str(folder) if folder else None
-        return FastEmbedEncoder(TextEmbedding(name, cache_dir=str(models), specific_model_path=path))
+        return FastEmbedEncoder(TextEmbedding(name, cache_dir=str(models), threads=threads, specific_model_path=path))
     except Exception as error:  # fastembed, the hub client and onnxruntime share no error type
         cause = " ".join(str(error).split())[:200].rstrip(".")
         raise ModelError(

@@ -92,12 +92,14 @@ _HANDLE = re.compile(
     r"(?!(?:media|import|namespace|font|keyframes|charset|supports|param|[oO]verride|types?|context|id)\b)"
     r"[A-Za-z0-9_]{2,40}+(?:[.@-][A-Za-z0-9_]{1,40}+){0,4}+(?!\(|/[a-z-]++(?:[@/'\"]|$))"
 )
+# No rule matches a text that has none of these, and most messages have none.
+_MAY_HOLD_ONE = re.compile(r"[\d@＠&=(\[]|-----|pass|pwd|[\w-]{20}", re.IGNORECASE)
 _TOO_DEEP = "encoded too deeply to be read"
 
 
 def redact(text: str, kept_handles: Collection[str] = (), depth: int = 0) -> str:
     text = _redacted_within_encodings(text, depth)
-    for pattern, mark, holds in _RULES:
+    for pattern, mark, holds in _RULES if _MAY_HOLD_ONE.search(text) else ():
         text = _replace(text, pattern, mark, holds)
     text = _URL.sub(_without_tokens, text)
     kept = {handle.removeprefix("@").lower() for handle in kept_handles}

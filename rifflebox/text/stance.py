@@ -1,11 +1,12 @@
 """Whether a span speaks for or against its matter, from its English wording. Vectors do not carry this."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Sequence
+from functools import lru_cache
 
 from rifflebox.schemas.vocabulary import Stance
 from rifflebox.text.lexicon import APPROVAL, NEGATIONS, REPROACH
-from rifflebox.text.words import term, words
+from rifflebox.text.words import REMEMBERED, term, words
 
 _FAULT = re.compile(
     r"crash\w*|bugs?|buggy|glitch\w*|freez\w*|froze\w*|lag(?:s|gy|ging|ged)?|stuck|hang(?:s|ing)?|broke\w*|breaks?"
@@ -15,6 +16,7 @@ _FAULT = re.compile(
 )
 _WORKS = re.compile(r"works?|work(?:ed|ing)|fixed|solved|resolved")
 _CANNOT = frozenset({"cant", "cannot", "couldnt", "unable", "wont", "doesnt", "didnt", "isnt", "arent", "wouldnt"})
+_MAY_DENY = _CANNOT | {"not", "no", "stopped", "stops"}
 _UNDOES = NEGATIONS | {"stopped", "stops", "stop", "quit", "hardly", "barely", "zero", "less", "rarely", "lacks", "nt"}
 _NOT_SAID_AS_FACT = re.compile(
     r"\b(?:(?:would|id|could)(?! (?:not |never |\w+ly )?(?:recommend|buy|go back|return))(?! not\b)"
@@ -36,9 +38,9 @@ def stance(text: str, rating: float | None = None) -> Stance:
     line = " ".join(found)
     if _EMPHASIS.search(line):
         return Stance.FOR
-    cues = list(_cues(found))
-    if _NOT_SAID_AS_FACT.search(line) or _NO_LONGER.search(line):
-        cues = [(at, value) for at, value in cues if value < 0]
+    cues = _cues(found)
+    if cues and (_NOT_SAID_AS_FACT.search(line) or _NO_LONGER.search(line)):
+        cues = tuple((at, value) for at, value in cues if value < 0)
     turn = max((at for at, word in enumerate(found) if word in _CONTRAST), default=0)
     balance = sum(value * (2 if at > turn > 0 else 1) for at, value in cues)
     if not balance and rating is not None and 1 <= rating <= _TOP_RATING:
@@ -60,11 +62,14 @@ def judges(text: str, matter: Container[str | None]) -> bool:
     )
 
 
-def _cues(found: Sequence[str]) -> Iterator[tuple[int, int]]:
+@lru_cache(maxsize=4_096)
+def _cues(found: tuple[str, ...]) -> tuple[tuple[int, int], ...]:
     """Each judging word's place, with 1 or -1. A negation turns the first that follows it closely."""
-    spent = -1
-    denials = {at for at, word in enumerate(found) if _is_denial(found, at, word)}
+    spent, cues = -1, []
+    denials = {at for at, word in enumerate(found) if word in _MAY_DENY and _is_denial(found, at, word)}
     for at, word in enumerate(found):
+        if not _may_judge(word):
+            continue
         reach = range(max(spent + 1, at - 4), at)
         negation = next((before for before in reach if found[before] in _UNDOES), None)
         if value := _value(found, at, word, is_negated=negation is not None):
@@ -73,8 +78,14 @@ def _cues(found: Sequence[str]) -> Iterator[tuple[int, int]]:
                 denials -= set(reach)
             if found[at + 1 : at + 2] not in (("or",), ("nor",)):
                 spent = at
-            yield at, value
-    yield from ((at, -1) for at in sorted(denials))
+            cues.append((at, value))
+    return (*cues, *((at, -1) for at in sorted(denials)))
+
+
+@lru_cache(maxsize=REMEMBERED)
+def _may_judge(word: str) -> bool:
+    is_listed = word in REPROACH or word in APPROVAL or word in ("too", "like", "well")
+    return is_listed or bool(_FAULT.fullmatch(word) or _WORKS.fullmatch(word))
 
 
 def _value(found: Sequence[str], at: int, word: str, *, is_negated: bool) -> int:

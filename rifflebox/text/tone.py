@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 
 from rifflebox.schemas.vocabulary import Kind, Stance
 from rifflebox.text.stance import stance
-from rifflebox.text.words import words
+from rifflebox.text.words import REMEMBERED, words
 
 _FAULT = re.compile(
     r"\b(?:crash\w*|bug\w*|glitch\w*|freez\w*|froze\w*|lag(?:s|gy|ging|ged)?|slow\w*|stuck|hang(?:s|ing|ed)?|broke\w*|breaks?"
@@ -31,6 +32,7 @@ _DOES_NOT = re.compile(r"\b(?:doesnt|does not|isnt|is not|arent|are not|not \w+(
 _POINTED = (Kind.PROBLEM, Kind.REQUEST, Kind.QUESTION)
 
 
+@lru_cache(maxsize=REMEMBERED)
 def kind(text: str) -> Kind:
     line, side = " ".join(words(text)), stance(text)
     if _FAULT.search(line):

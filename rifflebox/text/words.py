@@ -15,18 +15,18 @@ NOT_WORDS = re.compile(
     r"https?://\S+|(?<!\w)@\w+|\[(?:email|phone|card|account|key|handle|number|name|url)\]", re.IGNORECASE
 )
 _STRETCHED = re.compile(r"(.)\1+")
-_REMEMBERED = 50_000
+REMEMBERED = 50_000
 _stemmer = SnowballStemmer("english")
 _UNSTRETCHED = {_STRETCHED.sub(r"\1", word): word for word in sorted(PRAISE | ABUSE | COURTESY | {"very", "so", "ok"})}
 
 
-@lru_cache(maxsize=_REMEMBERED)
+@lru_cache(maxsize=REMEMBERED)
 def words(text: str) -> tuple[str, ...]:
     """Lower-case words without apostrophes. Links, handles and redaction marks are not words."""
     return tuple(map(plain, WORD.findall(NOT_WORDS.sub(" ", text))))
 
 
-@lru_cache(maxsize=_REMEMBERED)
+@lru_cache(maxsize=REMEMBERED)
 def plain(word: str) -> str:
     lowered = word.lower().replace("'", "").replace("’", "")
     if lowered in EMPTY_WORDS:
@@ -36,7 +36,7 @@ def plain(word: str) -> str:
     return known if known and len(lowered) > len(known) else lowered
 
 
-@lru_cache(maxsize=_REMEMBERED)
+@lru_cache(maxsize=REMEMBERED)
 def term(word: str) -> str | None:
     """The stem of a plain word, or None when the word carries no topic."""
     if word in EMPTY_WORDS or (word.isdigit() and len(word) != 3) or (len(word) == 1 and word < "\u0e00"):
@@ -44,6 +44,6 @@ def term(word: str) -> str | None:
     return str(_stemmer.stem_word(word))
 
 
-@lru_cache(maxsize=_REMEMBERED)
+@lru_cache(maxsize=REMEMBERED)
 def terms(text: str) -> frozenset[str]:
     return frozenset(stem for word in words(text) if (stem := term(word)))
