@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from rifflebox.consolidation.space import Indices
-from rifflebox.text.vectors import Vectors, unit
+from rifflebox.text.vectors import Vectors, highest, unit
 
 NONE = -1
 FEWEST = 40
@@ -89,7 +89,7 @@ def _neighbour_graph(vectors: Vectors, voices: Indices) -> sparse.csr_array:
     for start in range(0, len(vectors), _BLOCK):
         likeness = vectors[start : start + _BLOCK] @ vectors.T
         likeness[voices[start : start + _BLOCK, None] == voices] = -2
-        columns = np.argpartition(likeness, -count, axis=1)[:, -count:].copy()
+        columns = highest(likeness, count)
         found = np.take_along_axis(likeness, columns, axis=1)
         behind = found.max(axis=1, keepdims=True) - found
         nearest.append(columns)

@@ -10,6 +10,7 @@ from rifflebox.consolidation.communities import FEWEST
 from rifflebox.consolidation.index import ConceptIndex, catch_up
 from rifflebox.consolidation.proposing import propose
 from rifflebox.consolidation.revising import Revision
+from rifflebox.consolidation.sampling import FULL_SAMPLE
 from rifflebox.consolidation.space import SAMPLE, Space
 from rifflebox.ledger import commits, cursors, evidence, inbox, proposals
 from rifflebox.ledger.changes import commit_change
@@ -20,8 +21,9 @@ from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.records import Producer
 from rifflebox.schemas.vocabulary import ON_BELIEFS, Decision, State
 
-# A young scope changes fast, so it is looked at each time it grows by a quarter.
-_GROWTH = 0.25
+# A young scope changes fast, so it is looked at each time it grows by a quarter. Once a pass has a full sample
+# it costs its most and changes little, so it waits for a half.
+_GROWTH_WHEN_YOUNG, _GROWTH = 0.25, 0.5
 _APPLIED_IN_A_STEP, _APPLIED_IN_A_TRANSACTION = 1_000, 20
 
 
@@ -42,7 +44,8 @@ class Maintainer:
         new, policy = taken - (last.position if last else 0), self.policy.maintenance
         if taken < FEWEST or new <= 0:
             return None
-        if new >= min(policy.every_messages, max(FEWEST, _GROWTH * taken)):
+        grown = _GROWTH_WHEN_YOUNG * taken if taken - new < FULL_SAMPLE else _GROWTH * (taken - new)
+        if new >= min(policy.every_messages, max(FEWEST, grown)):
             return "activity"
         if last and self.clock() - last.time >= timedelta(seconds=policy.every_seconds):
             return "max-wait"

@@ -12,7 +12,7 @@ from rifflebox.ledger import evidence, proposals
 from rifflebox.ledger.rows import ConceptRow, Evidence
 from rifflebox.ledger.transaction import Transaction, chunks
 
-_OF_THE_POOL, _OF_CONCEPTS = 3_000, 10_000
+_OF_THE_POOL, FULL_SAMPLE = 3_000, 10_000
 # Concepts give equal samples, so that size alone splits none. Only a very large one gives more, and shows its parts.
 _OF_ONE_CONCEPT, _OF_A_LARGE_ONE, _ONE_IN = 80, 400, 5
 _MOST_CONCEPTS = 1_000
@@ -37,7 +37,7 @@ def take(tx: Transaction, index: ConceptIndex) -> Sample:
     usually_main = evidence.share_of_main_spans(tx, space.sample[0].key.event_id) if space.sample else 1
     concepts = evidence.live_concepts(tx, evidence.seeded_ids(tx))
     spans: dict[int | None, list[Evidence]] = {None: evidence.unmatched(tx, _OF_THE_POOL, main=True)}
-    room, sizes = _OF_CONCEPTS, {}
+    room, sizes = FULL_SAMPLE, {}
     for concept in _most_in_need(tx, index):
         if room <= 0 or len(spans) > _MOST_CONCEPTS:
             break

@@ -14,7 +14,7 @@ from rifflebox.schemas.digest import DigestException
 from rifflebox.schemas.vocabulary import Kind
 from rifflebox.text import tone
 from rifflebox.text.lexicon import ABUSE, FUNCTION_WORDS, PRAISE
-from rifflebox.text.vectors import Vectors, unit
+from rifflebox.text.vectors import Vectors, highest, unit
 from rifflebox.text.words import terms, words
 
 # These bound the work: the latest spans are considered, the most promising compared, and with a sample of the rest.
@@ -150,7 +150,7 @@ def _compare(view: View, reports: list[_Report], vectors: Vectors) -> tuple[Vect
         block = slice(start, start + 250)
         likeness = vectors[block] @ others.T
         likeness[own_events[block, None] == other_events] = 0
-        novelty[block] = 1 - np.partition(likeness, -_NEIGHBOURS, axis=1)[:, -_NEIGHBOURS:].mean(axis=1)
+        novelty[block] = 1 - np.take_along_axis(likeness, highest(likeness, _NEIGHBOURS), axis=1).mean(axis=1)
     return novelty, vectors @ unit(others.mean(axis=0))
 
 

@@ -11,6 +11,7 @@ import polars as pl
 from scipy.special import bdtrc
 
 from rifflebox.insights.view import View
+from rifflebox.text.vectors import highest
 
 _SIZES = (5, 10, 20, 40, 80)
 _MOST_SEEDS, _MOST_COMPARED, _MOST_POCKETS = 2_000, 25_000, 40
@@ -40,7 +41,7 @@ def pockets(view: View, spans: pl.DataFrame, significance: float) -> Iterator[Po
         some = seeds[start : start + _BLOCK]
         likeness = vectors[some] @ vectors.T
         likeness[voices[some, None] == voices] = -1
-        nearest = np.argpartition(-likeness, _SIZES[-1])[:, : _SIZES[-1]]
+        nearest = highest(likeness, _SIZES[-1])
         scores = np.take_along_axis(likeness, nearest, axis=1)
         order = np.argsort(-scores, axis=1, kind="stable")
         nearest, scores = np.take_along_axis(nearest, order, axis=1), np.take_along_axis(scores, order, axis=1)

@@ -37,7 +37,7 @@ def sqlite_engine(folder: Path) -> sa.Engine:
     def configure(connection: sqlite3.Connection, _: Any) -> None:
         connection.isolation_level = None  # the driver would begin late, and not at all for reads or DDL
         _use_write_ahead_log(connection)
-        for pragma in ("synchronous=FULL", "secure_delete=ON", "cache_size=-32000"):
+        for pragma in ("synchronous=FULL", "secure_delete=ON", "cache_size=-32000", "wal_autocheckpoint=8000"):
             connection.execute(f"PRAGMA {pragma}")
 
     @sa.event.listens_for(engine, "begin")

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from rifflebox.ledger.counting import Counts, count_links
 from rifflebox.ledger.rows import BY_A_PERSON, ConceptRow, Evidence, Link, Placement, SpanKey
 from rifflebox.ledger.tables import centroids, concepts, events, placements, spans, store, vectors
-from rifflebox.ledger.transaction import Row, Transaction, same
+from rifflebox.ledger.transaction import Row, Transaction, built_once, same
 from rifflebox.ledger.versions import VERDICT, with_verdict
 from rifflebox.schemas.vocabulary import Kind, Reason, Stance, State, Substance, Verdict
 from rifflebox.text.clean import readable
@@ -244,6 +244,7 @@ def _placement(row: Row) -> Placement:
     return Placement(SpanKey(row.event_id, row.position), row.rule, row.concept_id, reason, row.score, row.nearest_id)
 
 
+@built_once
 def _links(tx: Transaction) -> sa.Select[*tuple[Any, ...]]:
     query = sa.select(*placements.c["event_id", "position", "concept_id"], events.c.voice, spans.c.stance)
     query = query.select_from(_PLACED.join(events, same(placements, events, "event_id=id")))
@@ -262,9 +263,13 @@ def _with_evidence(tx: Transaction, first: sa.Table, joined: sa.FromClause) -> s
 
 
 def _placed(tx: Transaction, where: sa.ColumnElement[bool], latest: int | None, main: bool | None) -> list[Evidence]:
-    query = _with_evidence(tx, placements, _PLACED).where(tx.in_force(placements), where)
-    query = query if main is None else query.where(spans.c.main == main)
-    return sorted(_evidence(tx.rows(query.order_by(placements.c.event_id.desc()).limit(latest))))
+    return sorted(_evidence(tx.rows(_in_place(tx, main).where(where).limit(latest))))
+
+
+@built_once
+def _in_place(tx: Transaction, main: bool | None) -> sa.Select[*tuple[Any, ...]]:
+    query = _with_evidence(tx, placements, _PLACED).where(tx.in_force(placements))
+    return (query if main is None else query.where(spans.c.main == main)).order_by(placements.c.event_id.desc())
 
 
 def _evidence(rows: Sequence[Row]) -> list[Evidence]:

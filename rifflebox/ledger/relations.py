@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from rifflebox.ledger.evidence import OF_THE_MODEL, SPAN_TEXT
 from rifflebox.ledger.reads import PLACED_SPANS, SENDER_ID
 from rifflebox.ledger.tables import events, placements, relations, spans, statuses, vectors
-from rifflebox.ledger.transaction import Row, Transaction, same
+from rifflebox.ledger.transaction import Row, Transaction, built_once, same
 from rifflebox.ledger.versions import VERDICT, with_status
 from rifflebox.schemas.vocabulary import Basis, Reason, RelationType, Status, Tier, Verdict
 
@@ -119,6 +119,7 @@ def latest_said(tx: Transaction, tiers: Sequence[Tier], count: int) -> list[Said
     return list(map(_span, tx.rows(query.limit(count))))
 
 
+@built_once
 def _said(tx: Transaction) -> sa.Select[*tuple[Any, ...]]:
     joined = PLACED_SPANS.join(events, same(placements, events, "event_id=id"))
     joined = joined.join(vectors, same(placements, vectors, "event_id", "position") & OF_THE_MODEL)

@@ -1,10 +1,11 @@
 """A connection bound to one scope. Every query in this package goes through one."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import lru_cache
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
@@ -12,6 +13,8 @@ from sqlalchemy.dialects import postgresql, sqlite
 from rifflebox.ledger.withholding import without_held_words
 
 T = TypeVar("T")
+P = ParamSpec("P")
+_QUERIES_KEPT = 64
 Row = sa.Row[*tuple[Any, ...]]
 
 
@@ -73,8 +76,16 @@ class Transaction:
         return [row for some in chunks(sorted(set(values)), 500) for row in self.rows(query.where(column.in_(some)))]
 
     def insert(self, table: sa.Table, rows: Iterable[Mapping[str, Any]]) -> None:
-        if scoped := [{**row, "scope": self.scope} for row in rows]:
+        if not (scoped := [{**row, "scope": self.scope} for row in rows]):
+            return
+        if self.connection.dialect.name != "sqlite":
             self.connection.execute(table.insert(), scoped)
+            return
+        # Column by column, which takes a third of the time of SQLAlchemy's way, row by row.
+        names, statement, converters = _insertion(table, self.connection.dialect, tuple(scoped[0]))
+        columns = ([row[name] for row in scoped] for name in names)
+        values = (map(convert, each) if convert else each for each, convert in zip(columns, converters, strict=True))
+        self.connection.exec_driver_sql(statement, list(zip(*values, strict=True)))
 
     def insert_if_absent(self, table: sa.Table, row: Mapping[str, Any]) -> None:
         insert = sqlite.insert(table) if self.connection.dialect.name == "sqlite" else postgresql.insert(table)
@@ -91,12 +102,35 @@ class Transaction:
         return without_held_words(query) if self.withholding and isinstance(query, sa.Select) else query
 
 
+@lru_cache(maxsize=256)
+def _insertion(table: sa.Table, dialect: sa.Dialect, keys: tuple[str, ...]) -> tuple[list[str], str, list[Any]]:
+    names = [column.name for column in table.c if column.name in keys]
+    converters = [table.c[name].type.dialect_impl(dialect).bind_processor(dialect) for name in names]
+    return names, str(table.insert().compile(dialect=dialect, column_keys=names)), converters
+
+
+def built_once(build: Callable[Concatenate[Transaction, P], T]) -> Callable[Concatenate[Transaction, P], T]:
+    """For a query that depends only on its arguments and on what the transaction views. Building one is slow."""
+    built: dict[Hashable, T] = {}
+
+    def query(tx: Transaction, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        key = (tx.connection.dialect.name, tx.scope, tx.known_at, tx.horizon, tx.valid_at, args, *kwargs.items())
+        if (found := built.get(key)) is None:
+            if len(built) >= _QUERIES_KEPT:
+                built.clear()
+            found = built[key] = build(tx, *args, **kwargs)
+        return found
+
+    return query
+
+
 def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
     iterator = iter(items)
     while chunk := list(islice(iterator, size)):
         yield chunk
 
 
+@lru_cache(maxsize=256)
 def same(left: sa.Table, right: sa.Table, *columns: str) -> sa.ColumnElement[bool]:
     """A join condition that cannot cross scopes. "a=b" pairs columns of different names."""
     pairs = [(column.partition("=")[0], column.rpartition("=")[2]) for column in ("scope", *columns)]

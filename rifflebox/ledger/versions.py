@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from rifflebox.ledger.rows import EDIT_ROLLED_BACK, SUPERSEDED, Judgement, Standing, Version
 from rifflebox.ledger.tables import events, inbox, statuses, verdicts
-from rifflebox.ledger.transaction import Row, Transaction, same
+from rifflebox.ledger.transaction import Row, Transaction, built_once, same
 from rifflebox.schemas.records import Finding
 from rifflebox.schemas.vocabulary import Reason, Review, Status, Tier, Verdict
 
@@ -150,6 +150,7 @@ def reinstate(tx: Transaction, successors: Mapping[int, int]) -> None:
         tx.connection.execute(update.values(replaced_by=sa.bindparam("by")), links)
 
 
+@built_once
 def _query(tx: Transaction) -> sa.Select[*tuple[object, ...]]:
     own = events.c[
         "id", "source", "sender_id", "author", "voice", "tier", "said", "received", "replaces", "replaced_by"

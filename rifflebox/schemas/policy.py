@@ -106,7 +106,7 @@ class ConceptPolicy(_Section):
 
 
 class MaintenancePolicy(_Section):
-    every_messages: int = Field(default=4_000, ge=1)
+    every_messages: int = Field(default=10_000, ge=1)
     every_seconds: Seconds = 600
     apply: tuple[Proposed, ...] = tuple(each for each in get_args(Proposed) if each != "archive")
     most_moves: int = Field(default=50_000, ge=1)

@@ -144,13 +144,15 @@ class _Helpers:
 
 def _started() -> subprocess.Popen[bytes]:
     """It ends when its input closes, so it cannot outlive a run that is killed."""
-    single = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
+    settings = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
+    # The model frees and takes the same memory for every chunk. These keep glibc from handing it back in between.
+    settings |= dict.fromkeys(("MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_"), str(32 << 20))
     return subprocess.Popen(
         [sys.executable, "-P", "-c", f"from {__name__} import help_out; help_out()"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        env=os.environ | single | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+        env=os.environ | settings | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
     )
 
 

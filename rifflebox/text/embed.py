@@ -44,8 +44,10 @@ class FastEmbedEncoder:
         self.english_words = frozenset(token.lstrip("▁Ġ").lower() for token in vocabulary) if english else None
 
     def encode(self, texts: Sequence[str]) -> Vectors:
-        # fastembed sorts by length itself, which keeps padding small.
-        return unit(np.array(list(self._model.embed(list(texts), batch_size=16)), dtype=np.float32))
+        # fastembed sorts only within a few batches, and a quarter of its work would be padding.
+        order = np.argsort([len(text) for text in texts], kind="stable")
+        found = np.array(list(self._model.embed([texts[at] for at in order], batch_size=8)), dtype=np.float32)
+        return unit(found[np.argsort(order)])
 
 
 def load_encoder(name: str, threads: int | None = None) -> Encoder:

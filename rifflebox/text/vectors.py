@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 Vectors = NDArray[np.float32]
+_IN_A_GROUP = 16
 
 
 def unit(vectors: Vectors) -> Vectors:
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    lengths = np.sqrt(np.vecdot(vectors, vectors))[..., None]
     return np.asarray(vectors / np.maximum(lengths, 1e-9), dtype=np.float32)
 
 
@@ -24,3 +25,20 @@ def unpack(packed: Sequence[bytes]) -> Vectors:
     if len({len(vector) for vector in packed}) > 1:
         raise ValueError("stored vectors differ in width")
     return unit(np.frombuffer(b"".join(packed), dtype=np.int8).reshape(len(packed), -1).astype(np.float32))
+
+
+def highest(scores: Vectors, count: int) -> NDArray[np.intp]:
+    """The columns of each row's `count` highest scores, in no order.
+
+    They lie in the `count` groups of columns with the highest maxima, and a maximum is far cheaper than a partition.
+    """
+    rows, width = scores.shape
+    if (groups := width // _IN_A_GROUP) <= 2 * count:
+        return np.argpartition(scores, -count, axis=1)[:, -count:].copy()
+    grouped = groups * _IN_A_GROUP
+    maxima = scores[:, :grouped].reshape(rows, _IN_A_GROUP, groups).max(axis=1)
+    best = np.argpartition(maxima, -count, axis=1)[:, -count:]
+    members = (best[:, :, None] + groups * np.arange(_IN_A_GROUP)).reshape(rows, -1)
+    columns = np.hstack([members, np.broadcast_to(np.arange(grouped, width), (rows, width - grouped))])
+    among = np.argpartition(np.take_along_axis(scores, columns, axis=1), -count, axis=1)[:, -count:]
+    return np.take_along_axis(columns, among, axis=1)
