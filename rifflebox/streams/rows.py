@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple, TextIO
 
 from rifflebox.ledger.rows import Origin
-from rifflebox.schemas.limits import ROW_CHARACTERS
+from rifflebox.schemas.limits import NAME_CHARACTERS, ROW_CHARACTERS
 from rifflebox.streams.ratings import parse_rating
 from rifflebox.streams.times import parse_time
 
@@ -77,7 +77,8 @@ def flattened(fields: Mapping[str, object], depth: int = _DEEPEST_PATH) -> dict[
     """With each nested value also under its path, such as `review.body`."""
     found = {str(name): value for name, value in fields.items()}
     for name, value in fields.items():
-        if isinstance(value, dict) and depth > 1:
+        # Each path repeats the name, so a huge one over many fields would fill the memory.
+        if isinstance(value, dict) and depth > 1 and len(str(name)) <= NAME_CHARACTERS:
             for inner, each in flattened(value, depth - 1).items():
                 found.setdefault(f"{name}.{inner}", each)
     return found

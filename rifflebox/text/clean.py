@@ -20,11 +20,19 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
 _BARE_LINE_END = re.compile(r"(?<=\w)[ \t\r]*+\n\s*+(?=\w)")
 _SPACE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufffd]+")
+# Whatever decomposes to a combining mark is among these.
+_PILE_OF_MARKS = re.compile(r"((?:[^\w\x00-\x7f]|[\uff9e\uff9f]){64})")
 
 
 def storable(text: str) -> str:
     """Replace NUL and lone surrogates, which databases refuse, with U+FFFD."""
     return _UNSTORABLE.sub("\ufffd", text)
+
+
+def normalized(text: str) -> str:
+    """NFKC. A pile of combining marks is taken in parts, since sorting it whole takes quadratic time."""
+    parts = [text] if len(text) < 500 or text.isascii() else _PILE_OF_MARKS.split(text)
+    return "".join(unicodedata.normalize("NFKC", part) for part in parts)
 
 
 def mask_markup(raw: str) -> str:
@@ -44,7 +52,7 @@ def readable(raw: str) -> str:
         if INLINE_TAG.search(text):
             text = _strip_tags(text)
     text = ENTITY.sub(lambda match: html.unescape(match[0]), text)
-    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
+    text = normalized(_INVISIBLE.sub("", text))
     return _SPACE.sub(" ", text).strip()
 
 

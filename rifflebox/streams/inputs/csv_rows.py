@@ -19,7 +19,7 @@ _SEPARATOR_HINT = re.compile('"?sep=([,;\t|])"?[,;\t]*', re.IGNORECASE)
 _EVEN = 0.8
 _UNCLOSED = "a quote is opened and not closed"
 _STRAY_QUOTE = 'a quote inside a quoted value is not doubled ("")'
-_GUESSED_FROM = 10_000
+_GUESSED_FROM, _TRIES = 10_000, 3
 _CODE = re.compile(r"\S*\d\S*(?: \d\S*){0,2}")
 
 # The module's own limit is process-wide and lower than ours.
@@ -32,6 +32,7 @@ class _Lines:
     def __init__(self, file: TextIO) -> None:
         self._source = lines(file)
         self._returned: deque[Line] = deque()
+        self._reached = deque([0] * _TRIES, _TRIES)
         self.size = 0
         self.taken: list[Line] = []
 
@@ -44,6 +45,9 @@ class _Lines:
         self.size += len(line.text)
         if self.size > ROW_CHARACTERS:
             raise csv.Error("too long")
+        # Other open quotes ran on from here in vain. If every line's did so too, time would be quadratic.
+        if len(self.taken) > 1 and line.number < min(self._reached):
+            raise csv.Error("not closed")
         return line.text
 
     def read_row(self, dialect: "Dialect") -> list[str] | None:
@@ -53,6 +57,8 @@ class _Lines:
         )
 
     def keep_first_line(self) -> None:
+        if self.taken[-1].number >= min(self._reached):
+            self._reached.append(self.taken[-1].number)
         self._returned.extendleft(reversed(self.taken[1:]))
         del self.taken[1:]
 

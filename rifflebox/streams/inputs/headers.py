@@ -86,7 +86,7 @@ def _is_data(cells: Cells) -> bool:
     if any(map(is_a_value, cells)):
         return known * 2 < len(cells) and known < 2
     if len(cells) == 1:
-        return not known and not re.fullmatch(r"\w+(?:_\w+)+|Q\d+", cells[0]) and not _asks_the_reader(cells[0])
+        return not known and not re.fullmatch(r"(?=\w+_\w)\w++|Q\d+", cells[0]) and not _asks_the_reader(cells[0])
     return not known and not any(map(is_question, cells)) and max(map(word_count, cells)) >= 4
 
 

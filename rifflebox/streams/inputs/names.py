@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rifflebox.schemas.policy import FieldName
+from rifflebox.text.clean import normalized
 
 _THING = "(?:review|ticket|comment|feedback|message|post|tweet|issue|case|response|survey|conversation|complaint|event)"
 _PERSON = (
@@ -117,7 +118,7 @@ _ABOUT_THE_PERSON = re.compile(
 @lru_cache(maxsize=4_096)
 def folded(name: str) -> str:
     """The form in which two spellings of a name are the same."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return " ".join(normalized(name).casefold().split())
 
 
 @lru_cache(maxsize=4_096)
