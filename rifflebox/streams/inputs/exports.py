@@ -53,7 +53,10 @@ def _play(values: Values, _: Origin) -> Iterator[Values | Skipped]:
 
 def _play_api(values: Values, _: Origin) -> Iterator[Values | Skipped]:
     comments = values.get("comments")
-    for comment in comments if isinstance(comments, list) else ():
+    if not comments or not isinstance(comments, list):
+        yield Skipped("with nothing to read")
+        return
+    for comment in comments:
         if isinstance(comment, dict) and isinstance(own := comment.get("userComment"), dict):
             said = flattened(own)
             yield {**values, **{name: said.get(path) for name, path in _PLAY_API_PATHS.items()}}

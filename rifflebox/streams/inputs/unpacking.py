@@ -22,7 +22,7 @@ from rifflebox.text.clean import storable
 STANDARD_INPUT = "-"
 _READABLE = {".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".parquet", ".gz", ".zip"}
 _BLOCK = 1 << 20
-_DAMAGED = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
+_DAMAGED = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
 
 
 class Blob(NamedTuple):
@@ -185,7 +185,7 @@ def _gunzipped(blob: Blob) -> Blob:
 
 def _members(blob: Blob, archive: zipfile.ZipFile, held: ExitStack) -> Iterator[Blob | LeftOut]:
     """Nothing is written to disk, and zipfile gives no more than the size that a member states."""
-    members = [each for each in archive.infolist() if not each.is_dir()]
+    members = [each for each in archive.infolist() if not each.filename.endswith("/")]  # is_dir fails on ""
     _check_count(blob.name, len(members))
     check_unpacked(blob.name, blob.size, sum(each.file_size for each in members))
     total = 0

@@ -32,6 +32,8 @@ def sheets_of(blob: Blob) -> dict[str, tuple[Header, bool]]:
         raise InputError(f"{blob.name} is not an Excel workbook (.xlsx). Save it as one, or as CSV or text.")
     if any(each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in parts):
         raise InputError(f"{blob.name} is packed by an unusual method. Save it again.")
+    if any(each.flag_bits & 1 for each in parts):
+        raise InputError(f"{blob.name} needs a password. Save it without one.")
     with _opened(blob) as book:
         return {
             sheet.title: (find_header(list(_cells(sheet, LOOKED_AT))), sheet.sheet_state != "visible")
