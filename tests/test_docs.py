@@ -60,16 +60,34 @@ POLICY = Policy(
         ("commands", [f"`rifflebox {name}" for name in COMMANDS]),
         ("commands", [flag for each in COMMANDS.values() for one in each.params for flag in one.opts if "--" in flag]),
         ("commands", [f"`{reason}`" for reason in Reason]),
-        ("policy", [f"`{key}`" for key in keys(POLICY)]),
         ("python", [f"`{name}(" for name in dir(Rifflebox) if not name.startswith("_")]),
         ("security", [*(f"`{rule}` | {score} " for rule, score in SCORES.items()), *(f"`{rule}`" for rule in Rule)]),
         ("input", [f"`{name}`" for name in SEGMENTS]),
-        ("kafka", [f"`{name}`" for name in (*Topic, *UNDERSTOOD)]),
+        ("kafka", [f"`{name}`" for name in UNDERSTOOD]),
     ],
-    ids=["commands", "options", "reasons", "policy keys", "methods", "rules", "segments", "topics"],
+    ids=["commands", "options", "reasons", "methods", "rules", "segments", "Kafka settings"],
 )
 def test_nothing_is_undocumented(name, wanted):
-    assert [each for each in wanted if each not in page(f"docs/{name}.md")] == []
+    """`--allow-edits` does not stand for `--allow`."""
+    text = page(f"docs/{name}.md")
+    assert [each for each in wanted if not re.search(re.escape(each) + r"(?!(?<=\w)[\w-])", text)] == []
+
+
+@pytest.mark.parametrize(("name", "wanted"), [("policy", list(keys(POLICY))), ("kafka", Topic)], ids=["keys", "topics"])
+def test_no_policy_key_or_topic_is_undocumented(name, wanted):
+    """Each starts a table's row, since the same word may stand elsewhere as a value."""
+    first_cells = "".join(re.findall(r"^\| [^|]+", page(f"docs/{name}.md"), re.MULTILINE))
+    assert [each for each in wanted if f"`{each}`" not in first_cells] == []
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_every_command_and_option_that_is_shown_exists(path):
+    shown = re.findall(r"(?:^|`|\$ |\| |\$\()rifflebox ([a-z][^`#\n]*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+    for line in shown:
+        words = line.split()
+        command = COMMANDS.get(" ".join(words[:2])) or COMMANDS[words[0]]
+        known = {flag for each in command.params for flag in (*each.opts, *each.secondary_opts)}
+        assert set(re.findall(r"--[a-z-]+", line)) <= known | {"--help"}, line
 
 
 def test_every_route_is_documented():
