@@ -94,3 +94,10 @@ def test_a_parquet_time_past_the_calendar_is_unknown(look, kind):
     table = pl.DataFrame({"text": ["Slow"] * 3, "time": times, "wait": pl.Series([2**62] * 3).cast(pl.Duration("ms"))})
     table.with_columns(more=pl.struct(at="time", all=pl.concat_list("time"))).write_parquet(out := io.BytesIO())
     assert [each.time for each in look(out.getvalue()).examples] == [said, None, None]
+
+
+@pytest.mark.parametrize("name", ["*", "^a.*$", "1"])
+def test_a_parquet_field_may_be_named_like_a_pattern(look, name):
+    review = {name: 1, "body": "Slow", "time": datetime(2026, 3, 1, tzinfo=UTC)}
+    pl.DataFrame([pl.Series(name, [1]), pl.Series("review", [review])]).write_parquet(out := io.BytesIO())
+    assert look(out.getvalue()).timed == 1

@@ -61,6 +61,8 @@ def _within_range(value: pl.Expr, kind: object) -> pl.Expr:
     if isinstance(kind, pl.List):
         return value.list.eval(_within_range(pl.element(), kind.inner))
     if isinstance(kind, pl.Struct) and kind.fields:
-        fields = (_within_range(value.struct[at], each.dtype).alias(each.name) for at, each in enumerate(kind.fields))
-        return pl.when(value.is_not_null()).then(pl.struct(fields))
+        # By number, since Polars takes a name such as `*` for a pattern.
+        numbered = value.struct.rename_fields([str(at) for at in range(len(kind.fields))])
+        fields = pl.struct(_within_range(numbered.struct[str(at)], each.dtype) for at, each in enumerate(kind.fields))
+        return pl.when(value.is_not_null()).then(fields.struct.rename_fields([each.name for each in kind.fields]))
     return value
