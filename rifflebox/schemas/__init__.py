@@ -1,25 +1,14 @@
-"""Records, the policy and errors. No I/O."""
+"""Records, the policy and errors. No I/O.
 
-from rifflebox.schemas.answers import Answer, FoundBelief, FoundConcept, FoundMessage, Owner
+What is exported here is kept for ever, so the small parts of a result are reached through it and not by name.
+"""
+
+from rifflebox.schemas.answers import Answer, FoundBelief, FoundConcept, FoundMessage
 from rifflebox.schemas.beliefs import Belief, BeliefChange, BeliefDetail, Drift, Relation, Stratum
-from rifflebox.schemas.comparison import Affected, Compared, Comparison, Outcome
-from rifflebox.schemas.digest import (
-    Digest,
-    DigestConcept,
-    DigestException,
-    Harm,
-    Mark,
-    NearMiss,
-    Period,
-    ResidualGroup,
-    Side,
-    Slice,
-    Theme,
-    ThemePart,
-    Watch,
-)
+from rifflebox.schemas.comparison import Comparison, Outcome
+from rifflebox.schemas.digest import Digest, DigestConcept, DigestException, Mark, Theme
 from rifflebox.schemas.errors import InputError, ModelError, NotFoundError, PolicyError, RiffleboxError, StoreError
-from rifflebox.schemas.evaluation import Attempt, Difference, DriftReport, Evaluation, Rehearsed, Score
+from rifflebox.schemas.evaluation import DriftReport, Evaluation
 from rifflebox.schemas.policy import Policy, ReadOptions
 from rifflebox.schemas.records import (
     Admission,
@@ -32,7 +21,6 @@ from rifflebox.schemas.records import (
     Finding,
     Operation,
     Preview,
-    Previewed,
     Producer,
     Proposal,
     ProposalDetail,
@@ -42,7 +30,7 @@ from rifflebox.schemas.records import (
     Span,
     Verification,
 )
-from rifflebox.schemas.responses import ConceptChange, ConceptOutline, Impact, Scan, Source, Tally, Training, Trial
+from rifflebox.schemas.responses import ConceptChange, Impact, Scan, Source, Training
 from rifflebox.schemas.vocabulary import (
     Action,
     Basis,
@@ -64,24 +52,19 @@ from rifflebox.schemas.vocabulary import (
 __all__ = [
     "Action",
     "Admission",
-    "Affected",
     "Answer",
-    "Attempt",
     "Basis",
     "Belief",
     "BeliefChange",
     "BeliefDetail",
     "BeliefState",
     "Commit",
-    "Compared",
     "Comparison",
     "Concept",
     "ConceptChange",
     "ConceptDetail",
-    "ConceptOutline",
     "Decision",
     "Diff",
-    "Difference",
     "Digest",
     "DigestConcept",
     "DigestException",
@@ -94,23 +77,18 @@ __all__ = [
     "FoundBelief",
     "FoundConcept",
     "FoundMessage",
-    "Harm",
     "Impact",
     "InputError",
     "Kind",
     "Lapse",
     "Mark",
     "ModelError",
-    "NearMiss",
     "NotFoundError",
     "Operation",
     "Outcome",
-    "Owner",
-    "Period",
     "Policy",
     "PolicyError",
     "Preview",
-    "Previewed",
     "Producer",
     "Proposal",
     "ProposalDetail",
@@ -118,18 +96,13 @@ __all__ = [
     "ReadOptions",
     "Reading",
     "Reason",
-    "Rehearsed",
     "Reject",
     "Relation",
     "RelationType",
-    "ResidualGroup",
     "Review",
     "RiffleboxError",
     "Rule",
     "Scan",
-    "Score",
-    "Side",
-    "Slice",
     "Source",
     "Span",
     "Stance",
@@ -137,13 +110,9 @@ __all__ = [
     "Status",
     "StoreError",
     "Stratum",
-    "Tally",
     "Theme",
-    "ThemePart",
     "Tier",
     "Training",
-    "Trial",
     "Verdict",
     "Verification",
-    "Watch",
 ]
