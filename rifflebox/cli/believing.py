@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from rifflebox.cli.curating import write_proposals
 from rifflebox.cli.options import (
     PERSON,
     SCOPE,
@@ -23,7 +22,7 @@ from rifflebox.cli.options import (
     has_subcommand,
     open_box,
 )
-from rifflebox.cli.reading import write_list
+from rifflebox.cli.writing import write_list, write_proposals
 from rifflebox.schemas import Basis, BeliefState, RelationType
 from rifflebox.sinks import belief_text
 

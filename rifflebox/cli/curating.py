@@ -24,13 +24,10 @@ from rifflebox.cli.options import (
     Store,
     open_box,
 )
-from rifflebox.cli.reading import write_list
-from rifflebox.cli.responding import write_impact
+from rifflebox.cli.writing import write_impact, write_list, write_proposals
 from rifflebox.insights.wording import counted
 from rifflebox.schemas import Decision, InputError, NotFoundError, Proposal
 from rifflebox.sinks import proposal_text
-from rifflebox.sinks.json_output import write_lines
-from rifflebox.sinks.terminal import make_console
 
 Label = Annotated[str | None, typer.Option(metavar="TEXT", help="A name for the concept that results.")]
 ConceptId = Annotated[str, typer.Argument(help="A concept, such as c12.")]
@@ -268,12 +265,3 @@ def _decide_each(ids: Sequence[str], decide: Callable[[str], Proposal], output: 
             refusals.append(str(error))
     if refusals:
         raise InputError(" ".join(refusals))
-
-
-def write_proposals(found: Sequence[Proposal], output: Format, if_none: str = "") -> None:
-    if output == Format.JSON:
-        write_lines(found, sys.stdout)
-    elif found:
-        proposal_text.print_sentences(make_console(), found)
-    else:
-        print(if_none)

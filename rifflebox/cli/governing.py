@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from rifflebox.cli.options import PERSON, SCOPE, STORE, By, Format, KnownAt, Note, Output, Scope, Store, open_box
-from rifflebox.cli.reading import write_list
+from rifflebox.cli.writing import write_list
 from rifflebox.sinks.belief_text import print_strata
 from rifflebox.sinks.terminal import visible
 

@@ -1,13 +1,10 @@
 """Commands that read a store."""
 
 import sys
-from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import typer
-from pydantic import BaseModel
-from rich.console import Console
 
 from rifflebox.api import exporting
 from rifflebox.api.exporting import Exportable, ExportFormat
@@ -26,6 +23,7 @@ from rifflebox.cli.options import (
     has_subcommand,
     open_box,
 )
+from rifflebox.cli.writing import write_list
 from rifflebox.insights.wording import counted
 from rifflebox.schemas import (
     BeliefDetail,
@@ -40,9 +38,6 @@ from rifflebox.schemas.vocabulary import ENDED
 from rifflebox.sinks import belief_text, proposal_text, record_text
 from rifflebox.sinks.json_output import to_json, write_lines
 from rifflebox.sinks.terminal import make_console
-
-R = TypeVar("R", bound=BaseModel)
-_ROWS_ON_A_SCREEN = 40
 
 
 def concepts(
@@ -193,21 +188,3 @@ def write_detail(
         proposal_text.print_proposal(make_console(), found)
     else:
         record_text.print_diff(make_console(), found, limit)
-
-
-def write_list(
-    fetch: Callable[[int | None], Sequence[R]],
-    limit: int | None,
-    output: Format,
-    print_table: Callable[[Console, Sequence[R]], None],
-) -> None:
-    """JSON is whole unless limited; a table is a screenful, and says when there is more."""
-    if limit is None and output == Format.TEXT:
-        limit = _ROWS_ON_A_SCREEN
-    found = fetch(limit + 1 if limit else None)
-    if output == Format.JSON:
-        write_lines(found[: limit or None], sys.stdout)
-    else:
-        print_table(make_console(), found[: limit or None])
-    if limit and len(found) > limit:
-        print(f"These are the first {limit:,}. For all, pass --limit 0.", file=sys.stderr)

@@ -24,9 +24,10 @@ from rifflebox.cli.options import (
     ValidAt,
     open_box,
 )
+from rifflebox.cli.writing import write_impact
 from rifflebox.schemas import Impact, InputError
 from rifflebox.sinks import review_text
-from rifflebox.sinks.json_output import to_json, write_lines
+from rifflebox.sinks.json_output import write_lines
 from rifflebox.sinks.terminal import make_console, visible
 
 Author = Annotated[str | None, typer.Option(metavar="NAME", help="As the source wrote it, or their pseudonym.")]
@@ -141,13 +142,6 @@ def unblock(
     with open_box(store, scope, policy) as box:
         box.unblock(source, by=by, note=note)
     print(visible(f"`{source}` is open. What was held stays in `rifflebox quarantine list --rule blocked-source`."))
-
-
-def write_impact(impact: Impact, output: Format) -> None:
-    if output == Format.JSON:
-        print(to_json(impact))
-    else:
-        review_text.print_impact(make_console(), impact)
 
 
 def _with_consent(act: Callable[..., Impact], question: str, output: Format, *, yes: bool, dry_run: bool) -> Impact:

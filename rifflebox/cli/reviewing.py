@@ -37,8 +37,8 @@ from rifflebox.cli.options import (
     open_box,
 )
 from rifflebox.cli.progress import reporting
-from rifflebox.cli.reading import write_detail, write_list
-from rifflebox.cli.responding import write_impact
+from rifflebox.cli.reading import write_detail
+from rifflebox.cli.writing import write_impact, write_list
 from rifflebox.schemas import EventDetail, InputError, Verdict
 from rifflebox.sinks import review_text
 from rifflebox.sinks.json_output import to_json, write_lines
