@@ -7,12 +7,10 @@ from typing import Unpack
 
 from rifflebox.api.arguments import (
     PERSON,
-    REF,
     File,
     PathLike,
     Time,
     as_paths,
-    checked_choice,
     checked_name,
     checked_note,
     checked_person,
@@ -23,35 +21,19 @@ from rifflebox.api.curating import Curating
 from rifflebox.api.evaluating import Evaluating
 from rifflebox.api.following import Following
 from rifflebox.api.guarding import Guarding
+from rifflebox.api.looking import Looking
 from rifflebox.api.screening import Screening
-from rifflebox.consolidation.ageing import aged_concepts
-from rifflebox.consolidation.beliefs.reading import belief_detail
-from rifflebox.consolidation.erasing import rejects_by
 from rifflebox.consolidation.verify import verify
-from rifflebox.detectors.provenance import Keyring
-from rifflebox.insights.themes import all_themes
-from rifflebox.ledger import commits, details, evidence, proposals, reads, rejects, versions
+from rifflebox.ledger import commits, reads
 from rifflebox.ledger.copy import copy_store
-from rifflebox.ledger.strata import strata
-from rifflebox.ledger.transaction import Transaction
-from rifflebox.schemas.beliefs import BeliefDetail, Stratum
-from rifflebox.schemas.digest import Theme
-from rifflebox.schemas.errors import InputError, NotFoundError
+from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.policy import Policy, ReadOptions
 from rifflebox.schemas.records import (
     Admission,
     Commit,
-    Concept,
-    ConceptDetail,
-    Diff,
-    Event,
-    EventDetail,
     Preview,
-    ProposalDetail,
-    Reject,
     Verification,
 )
-from rifflebox.schemas.vocabulary import Reason
 from rifflebox.streams.inputs.opening import opened
 from rifflebox.streams.inputs.records import RecordReader
 from rifflebox.streams.pipeline import Pipeline
@@ -59,10 +41,8 @@ from rifflebox.streams.previewing import preview
 from rifflebox.streams.progress import Progress
 from rifflebox.streams.reembed import reembed
 
-Detail = BeliefDetail | ConceptDetail | EventDetail | Diff | ProposalDetail
 
-
-class Rifflebox(Believing, Curating, Evaluating, Following, Guarding, Screening):
+class Rifflebox(Believing, Curating, Evaluating, Following, Guarding, Looking, Screening):
     """One scope of a store: a folder, or a PostgreSQL URL. The store is made by the first write.
 
     A `policy` is put in force by the first write; without one, the scope's stored policy applies.
@@ -128,70 +108,6 @@ class Rifflebox(Believing, Curating, Evaluating, Following, Guarding, Screening)
                 copy_store(source, target, only=self._scope)
             yield copy
 
-    def concepts(self, *, valid_at: Time = None, known_at: Time = None) -> list[Concept]:
-        """In all states, the best supported first.
-
-        Here and on every read, `valid_at` leaves out what was said later, and `known_at`, a commit (k12) or a time,
-        what was recorded later.
-        """
-        with self._read(known_at, valid_at) as tx:
-            return aged_concepts(tx, self._policy_for(tx))
-
-    def themes(self, *, valid_at: Time = None, known_at: Time = None) -> list[Theme]:
-        """Broad headings over the concepts, the largest first."""
-        with self._read(known_at, valid_at) as tx:
-            return all_themes(tx)
-
-    def events(self, *, author: str | None = None, valid_at: Time = None, known_at: Time = None) -> Iterator[Event]:
-        """Each event's current version, in order of arrival; of an author, every version. It has quarantined text."""
-        with self._read(known_at, valid_at) as tx:
-            if author is None:
-                yield from reads.current_events(tx)
-            else:
-                own = versions.selected(tx, versions.Selection(authors=self._pseudonyms(author)))
-                yield from filter(None, (details.last_stood(tx, number)[0] for number in own))
-
-    def residuals(
-        self,
-        reason: Reason | str | None = None,
-        *,
-        limit: int | None = None,
-        valid_at: Time = None,
-        known_at: Time = None,
-    ) -> Iterator[Event]:
-        """The messages that support no concept, latest first."""
-        wanted = None if reason is None else checked_choice("reason", Reason, reason)
-        with self._read(known_at, valid_at) as tx:
-            yield from reads.residual_events(tx, wanted, limit)
-
-    def rejects(self, *, author: str | None = None) -> Iterator[Reject]:
-        with self._read() as tx:
-            if author is None:
-                yield from rejects.outstanding(tx)
-            elif self._pseudonyms(author):
-                yield from rejects_by(tx, author.strip(), Keyring(self._open().key, self._scope))
-
-    def log(self, *, limit: int | None = None, people: bool = False, known_at: Time = None) -> list[Commit]:
-        """The latest first. With `people`, only what people did: the audit log."""
-        with self._read(known_at) as tx:
-            return reads.log(tx, limit, not_by=proposals.OWN_STEPS if people else ())
-
-    def show(self, id: str, *, limit: int | None = 20, valid_at: Time = None, known_at: Time = None) -> Detail:
-        """A belief (b3), a concept (c12), an event (e345, or the sender's own id), a commit (k6) or a proposal (p7).
-
-        A merged concept forwards to its survivor. Write "id:c12" for a sender's id that looks like one of ours.
-        """
-        with self._read(known_at, valid_at) as tx:
-            found = _by_ref(tx, id, limit, self._policy_for(tx))
-            if not found and (number := self._event_number(tx, id)):
-                found = details.event_detail(tx, number)
-            if found:
-                return found
-        raise NotFoundError(
-            f"The scope `{self._scope}` has no {id!r}{' at that time' if valid_at or known_at else ''}. "
-            "Give a belief (b2), a concept (c12), an event (e34), a commit (k5) or a proposal (p6)."
-        )
-
     def policy(self, *, known_at: Time = None) -> Policy:
         """The one that is stored, or else the defaults."""
         if not known_at and not self._open_if_present():
@@ -206,11 +122,6 @@ class Rifflebox(Believing, Curating, Evaluating, Following, Guarding, Screening)
         Pipeline.start(self._open(create=True), self._scope, given, self._clock, self._qdrant, by, note)
         self._policy = None
         return next((each for each in self.log(limit=1) if each.cause == "policy" and each not in before), None)
-
-    def strata(self, *, known_at: Time = None) -> list[Stratum]:
-        """What each version of the model, the detectors and the policy wrote, the latest first."""
-        with self._read(known_at) as tx:
-            return strata(tx)
 
     def reembed(self, model: str, *, progress: Progress | None = None) -> None:
         """Move the whole store to another model, keeping its ids and history. If interrupted, call it again."""
@@ -227,16 +138,3 @@ class Rifflebox(Believing, Curating, Evaluating, Following, Guarding, Screening)
     def verify(self) -> Verification:
         """Check the hash chain, the counts and the index."""
         return verify(self._open(), self._scope, self._qdrant)
-
-
-def _by_ref(tx: Transaction, ref: str, limit: int | None, policy: Policy) -> Detail | None:
-    if not (parts := REF.fullmatch(ref)):
-        return None
-    letter, number = parts[1], int(parts[2])
-    if letter == "b":
-        return belief_detail(tx, number, limit)
-    if letter == "c":
-        number = evidence.survivors(tx, [number])[number] or number
-        found = aged_concepts(tx, policy, [number])
-        return details.concept_detail(tx, found[0], limit) if found else None
-    return proposals.detail(tx, number, limit) if letter == "p" else details.diff(tx, number) if letter == "k" else None
