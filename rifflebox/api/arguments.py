@@ -23,6 +23,7 @@ E = TypeVar("E", bound=StrEnum)
 PERSON = "operator"
 PathLike = str | os.PathLike[str]
 File = PathLike | Received
+Files = File | Iterable[File]
 Time = date | str | None
 REF = re.compile(r"([bcekpr])([1-9][0-9]{0,17})")
 _LENGTH = re.compile(r"([1-9][0-9]{0,3}) ?([hdw])")
@@ -134,5 +135,5 @@ def as_path(file: File) -> Given:
     return file if isinstance(file, Received) else Path(file)
 
 
-def as_paths(files: File | Iterable[File]) -> list[Given]:
+def as_paths(files: Files) -> list[Given]:
     return list(map(as_path, [files] if isinstance(files, str | os.PathLike | Received) else files))

@@ -7,7 +7,7 @@ from typing import Unpack
 
 from rifflebox.api.arguments import (
     PERSON,
-    File,
+    Files,
     PathLike,
     Time,
     as_paths,
@@ -52,7 +52,7 @@ class Rifflebox(Believing, Curating, Evaluating, Following, Guarding, Looking, S
 
     def run(
         self,
-        files: File | Iterable[File],
+        files: Files,
         *,
         source: str = "feedback",
         allow_edits: bool = False,
@@ -66,7 +66,7 @@ class Rifflebox(Believing, Curating, Evaluating, Following, Guarding, Looking, S
 
     def preview(
         self,
-        files: File | Iterable[File],
+        files: Files,
         *,
         source: str = "feedback",
         limit: int = 5,

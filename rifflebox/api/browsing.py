@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from rifflebox.api.arguments import REF, Time, checked_ref, checked_words
 from rifflebox.api.box import Rifflebox
+from rifflebox.api.choosing import concepts_to_list
 from rifflebox.consolidation.responding import concept_changes
 from rifflebox.insights import browsing as insights
 from rifflebox.ledger import browsing, commits, evidence, proposals, reads
@@ -16,7 +17,7 @@ from rifflebox.schemas.errors import NotFoundError
 from rifflebox.schemas.limits import QUESTION_CHARACTERS
 from rifflebox.schemas.records import Commit, Concept, Event, EventDetail, Proposal, Span
 from rifflebox.schemas.responses import ConceptChange
-from rifflebox.schemas.vocabulary import ENDED, Decision, Reason, Stance
+from rifflebox.schemas.vocabulary import Decision, Reason, Stance
 from rifflebox.streams.model import settle_model
 
 D = TypeVar("D")
@@ -39,8 +40,7 @@ class Browsing(Rifflebox):
     def find_concepts(
         self, words: str | None, *, everything: bool = False, valid_at: Time = None, known_at: Time = None
     ) -> list[Concept]:
-        found = self.concepts(valid_at=valid_at, known_at=known_at)
-        found = [each for each in found if everything or not (each.boilerplate or each.state in ENDED)]
+        found = concepts_to_list(self.concepts(valid_at=valid_at, known_at=known_at), everything=everything)
         if not (found and words and words.strip()):
             return found
         words = checked_words("search", words, QUESTION_CHARACTERS)

@@ -1,12 +1,18 @@
-"""Which held messages a reviewer means."""
+"""Which records a command or a request means."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from rifflebox.schemas.errors import InputError
+from rifflebox.schemas.records import Concept
+from rifflebox.schemas.vocabulary import ENDED
 
 if TYPE_CHECKING:
     from rifflebox.api.box import Rifflebox
+
+
+def concepts_to_list(concepts: Sequence[Concept], *, everything: bool) -> list[Concept]:
+    return [each for each in concepts if everything or not (each.boilerplate or each.state in ENDED)]
 
 
 def held_ids(box: "Rifflebox", ids: Sequence[str], source: str | None, rule: str | None) -> Sequence[str]:

@@ -2,12 +2,12 @@
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rifflebox.api.arguments import File, PathLike, as_paths, checked_budget, checked_name, load_policy
+from rifflebox.api.arguments import Files, PathLike, as_paths, checked_budget, checked_name, load_policy
 from rifflebox.api.asking import Asking
 from rifflebox.api.demo import example_sources, example_tasks, with_example_tiers
 from rifflebox.evaluation.arms import attempts, summed
@@ -22,8 +22,6 @@ from rifflebox.text.embed import DEFAULT_MODEL, load_encoder
 
 if TYPE_CHECKING:
     from rifflebox.api.box import Rifflebox
-
-Files = File | Iterable[File]
 
 
 class Evaluating(Asking):

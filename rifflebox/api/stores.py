@@ -1,8 +1,8 @@
 """Whole stores, with all their scopes."""
 
 from contextlib import closing
-from itertools import chain
 
+from rifflebox.consolidation.verify import ledger_problems
 from rifflebox.ledger import audit
 from rifflebox.ledger.copy import copy_store
 from rifflebox.ledger.ledger import Ledger
@@ -15,8 +15,7 @@ def copy(source: str, target: str, *, check: bool) -> tuple[str, dict[str, int]]
     events: dict[str, int] = {}
 
     def look_over(tx: Transaction) -> None:
-        problems = chain(audit.chain_problems(tx), audit.event_problems(tx), audit.concept_problems(tx))
-        if check and (problem := next(problems, None)):
+        if check and (problem := next(ledger_problems(tx), None)):
             raise StoreError(
                 f"Nothing was copied, since the scope `{tx.scope}` does not verify. {problem} "
                 "To copy it as it is, pass --no-verify."

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from rifflebox.api import exporting
+from rifflebox.api.choosing import concepts_to_list
 from rifflebox.api.exporting import Exportable, ExportFormat
 from rifflebox.cli.options import (
     SCOPE,
@@ -34,7 +35,6 @@ from rifflebox.schemas import (
     ProposalDetail,
     Reason,
 )
-from rifflebox.schemas.vocabulary import ENDED
 from rifflebox.sinks import belief_text, proposal_text, record_text
 from rifflebox.sinks.json_output import to_json, write_lines
 from rifflebox.sinks.terminal import make_console
@@ -56,11 +56,7 @@ def concepts(
     if has_subcommand(context):
         return
     with open_box(store, scope, policy) as box:
-        found = [
-            each
-            for each in box.concepts(valid_at=valid_at, known_at=known_at)
-            if everything or not (each.boilerplate or each.state in ENDED)
-        ]
+        found = concepts_to_list(box.concepts(valid_at=valid_at, known_at=known_at), everything=everything)
     write_list(lambda count: found[:count], limit, output, record_text.print_concepts)
 
 

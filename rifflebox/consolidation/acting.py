@@ -8,6 +8,8 @@ from rifflebox.ledger.ledger import Ledger
 from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.records import Producer
 
+A_PERSON_DECIDED = "A person decided it."
+
 
 @dataclass(frozen=True)
 class Acting:

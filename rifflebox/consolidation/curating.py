@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from rifflebox.consolidation.acting import Acting
+from rifflebox.consolidation.acting import A_PERSON_DECIDED, Acting
 from rifflebox.consolidation.applying import SPLITS, applied
 from rifflebox.consolidation.beliefs.reconciling import commit_with_beliefs
 from rifflebox.consolidation.maintain import space_of
@@ -20,8 +20,6 @@ from rifflebox.schemas.errors import InputError, NotFoundError
 from rifflebox.schemas.records import Proposal
 from rifflebox.schemas.vocabulary import ON_BELIEFS, Action, Decision
 from rifflebox.text.vectors import Vectors, unit
-
-_BY_A_PERSON = "A person decided it."
 
 
 class Curator(Acting):
@@ -91,7 +89,9 @@ class Curator(Acting):
         return self._commit("undo", partial(draft, number))
 
     def set(self, action: Action, concept_id: int, label: str | None = None) -> Proposal:
-        return self._decide(action, lambda tx: ProposalRow(action, _BY_A_PERSON, _live(tx, concept_id), label=label))
+        return self._decide(
+            action, lambda tx: ProposalRow(action, A_PERSON_DECIDED, _live(tx, concept_id), label=label)
+        )
 
     def merge(self, concept_id: int, into: int, label: str | None) -> Proposal:
         def propose(tx: Transaction) -> ProposalRow:
@@ -99,7 +99,7 @@ class Curator(Acting):
             if key == target:
                 raise InputError(f"{concept_ref(concept_id)} and {concept_ref(into)} are already one concept.")
             spans = sum(each.spans for each in evidence.live_concepts(tx, (key, target)).values())
-            return ProposalRow(Action.MERGE, _BY_A_PERSON, key, target, spans=spans, label=label)
+            return ProposalRow(Action.MERGE, A_PERSON_DECIDED, key, target, spans=spans, label=label)
 
         return self._decide(Action.MERGE, propose)
 
@@ -115,7 +115,7 @@ class Curator(Acting):
             if not 0 < len(part) < len(spans):
                 raise InputError(f"That would not divide {concept_ref(key)}. Name some of its messages, but not all.")
             moves = tuple(Move(span.key, key) for span in part)
-            return ProposalRow(Action.SPLIT, _BY_A_PERSON, key, moves=moves, label=label)
+            return ProposalRow(Action.SPLIT, A_PERSON_DECIDED, key, moves=moves, label=label)
 
         return self._decide(Action.SPLIT, propose)
 
@@ -134,7 +134,7 @@ class Curator(Acting):
                 where = concept_ref(key) if key else "the residual pool"
                 raise InputError(f"{event_ref(event_id)} is {'already' if spans else 'not'} in {where}.")
             moves = tuple(Move(span.key, key, target) for span in spans)
-            return ProposalRow(Action.MOVE, _BY_A_PERSON, key, target, moves)
+            return ProposalRow(Action.MOVE, A_PERSON_DECIDED, key, target, moves)
 
         return self._decide(Action.MOVE, propose)
 

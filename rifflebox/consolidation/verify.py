@@ -21,8 +21,7 @@ _MOST_PROBLEMS = 100
 def verify(ledger: Ledger, scope: str, qdrant: str | None) -> Verification:
     """An index that is missing or behind is first brought up to date, as it is before any use."""
     with ledger.read(scope) as tx:
-        found = chain(audit.chain_problems(tx), audit.event_problems(tx), audit.concept_problems(tx))
-        problems = list(islice(found, _MOST_PROBLEMS))
+        problems = list(islice(ledger_problems(tx), _MOST_PROBLEMS))
         commit, events, concepts = commits.head(tx).number, audit.event_count(tx), len(evidence.live_concepts(tx))
     with open_index(ledger, qdrant) as index, _turn_to_write(index, ledger, scope) as has_turn:
         if check_index := has_turn and not index.temporary and not problems:
@@ -32,6 +31,10 @@ def verify(ledger: Ledger, scope: str, qdrant: str | None) -> Verification:
     return Verification(
         commits=commit, events=events, concepts=concepts, index_checked=check_index, problems=tuple(problems)
     )
+
+
+def ledger_problems(tx: Transaction) -> Iterator[str]:
+    return chain(audit.chain_problems(tx), audit.event_problems(tx), audit.concept_problems(tx))
 
 
 def _turn_to_write(index: ConceptIndex, ledger: Ledger, scope: str) -> AbstractContextManager[bool]:

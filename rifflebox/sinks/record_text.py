@@ -218,20 +218,22 @@ def print_facts(console: Console, **facts: str | None) -> None:
     console.print(grid)
 
 
+def field_of(event: Event, name: str) -> str:
+    return {**event.segments, "id": event.id, "subject": event.subject or "", "text": event.text}.get(name, "")
+
+
+def spelt_in(text: str) -> str:
+    """What its tag characters, which draw nothing, spell."""
+    return "".join(chr(ord(sign) - 0xE0000) for sign in text if "\U000e0020" <= sign <= "\U000e007e")
+
+
 def _finding(finding: Finding, event: Event) -> str:
     if finding.rule in HELD_FOR:
         return f"{finding.rule}: {HELD_FOR[finding.rule]}"
-    value = {**event.segments, "id": event.id, "subject": event.subject or "", "text": event.text}.get(
-        finding.field, ""
-    )
+    words = field_of(event, finding.field)[finding.start : finding.end]
     where = f"characters {finding.start} to {finding.end}" + f" of its {finding.field}" * (finding.field != "text")
-    words = one_line(value[finding.start : finding.end], 120)
-    spelt = "".join(
-        chr(ord(sign) - 0xE0000) for sign in value[finding.start : finding.end] if "\U000e0020" <= sign <= "\U000e007e"
-    )
-    return f"{finding.rule} ({finding.score:.2f}) at {where}: " + (
-        f"it spells “{one_line(spelt, 300)}”" if spelt else f"“{words}”"
-    )
+    what = f"it spells “{one_line(spelt, 300)}”" if (spelt := spelt_in(words)) else f"“{one_line(words, 120)}”"
+    return f"{finding.rule} ({finding.score:.2f}) at {where}: {what}"
 
 
 def _decision(commit: Commit) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from rifflebox.schemas.records import Event, Finding
 from rifflebox.schemas.vocabulary import HOLDS, Rule
+from rifflebox.sinks.record_text import field_of, spelt_in
 from rifflebox.sinks.terminal import is_hidden
 
 _NAMED = 4
@@ -17,10 +18,6 @@ class Piece(NamedTuple):
     """Of the findings that cover it."""
     kind: str = "plain"
     """Or `hidden`, where the text describes characters that draw nothing, or `gap`, where some is left out."""
-
-
-def field_of(event: Event, name: str) -> str:
-    return {**event.segments, "id": event.id, "subject": event.subject or "", "text": event.text}.get(name, "")
 
 
 def pieces(event: Event, field: str = "text", room: int | None = None) -> Iterator[Piece]:
@@ -51,7 +48,7 @@ def _runs(text: str, start: int, end: int, rules: tuple[str, ...]) -> Iterator[P
 
 
 def _described(run: str) -> str:
-    if spelt := "".join(chr(ord(sign) - 0xE0000) for sign in run if "\U000e0020" <= sign <= "\U000e007e"):
+    if spelt := spelt_in(run):
         return f"invisible text: {spelt}"
     return " ".join(f"U+{ord(sign):04X}" for sign in run[:_NAMED]) + f" and {len(run) - _NAMED:,} more" * (
         len(run) > _NAMED

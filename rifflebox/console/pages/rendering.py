@@ -38,7 +38,7 @@ TEMPLATES = environment("rifflebox.console", "rifflebox.sinks")
 TEMPLATES.filters |= {"moment": _moment, "counted": wording.counted, "sentence": _sentence, "for_a_page": for_a_page}
 TEMPLATES.globals |= {
     "pieces": highlighting.pieces,
-    "field_of": highlighting.field_of,
+    "field_of": record_text.field_of,
     "what_it_does": proposal_text.sentence,
     "standing": belief_text.standing,
     "held_for": belief_text.held_for,

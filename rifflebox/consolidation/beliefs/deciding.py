@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from rifflebox.consolidation.acting import Acting
+from rifflebox.consolidation.acting import A_PERSON_DECIDED, Acting
 from rifflebox.consolidation.beliefs.reconciling import commit_with_beliefs
 from rifflebox.consolidation.beliefs.settling import may_supersede
 from rifflebox.consolidation.beliefs.standing import Grounds
@@ -20,7 +20,6 @@ from rifflebox.schemas.records import Proposal
 from rifflebox.schemas.vocabulary import FOR_GOOD, Action, Basis, Decision, RelationType, Status, Tier, Verdict
 from rifflebox.text.clean import readable
 
-_BY_A_PERSON = "A person decided it."
 _LARGEST_BASIS = 500
 
 
@@ -75,7 +74,7 @@ class Believer(Acting):
             base, row = commits.lock_head(tx), _existing(tx, belief_id)
             if row.lapse in FOR_GOOD:
                 raise InputError(f"{belief_ref(belief_id)} is already retracted.")
-            return self._rule(tx, base, ProposalRow(Action.RETRACT, _BY_A_PERSON, belief_id=belief_id))
+            return self._rule(tx, base, ProposalRow(Action.RETRACT, A_PERSON_DECIDED, belief_id=belief_id))
 
     def supersede(self, old_id: int, new_id: int) -> Proposal:
         with self.ledger.write(self.scope) as tx:
@@ -87,7 +86,7 @@ class Believer(Acting):
                     f"{belief_ref(new_id)} cannot supersede {belief_ref(old_id)}: it must be newer and of equal "
                     "authority, or of higher authority. To end a belief, use `rifflebox beliefs retract`."
                 )
-            ruling = ProposalRow(Action.SUPERSEDE, _BY_A_PERSON, belief_id=old_id, successor_id=new_id)
+            ruling = ProposalRow(Action.SUPERSEDE, A_PERSON_DECIDED, belief_id=old_id, successor_id=new_id)
             return self._rule(tx, base, ruling)
 
     def relate(self, source: str, type: RelationType, target: str, basis: Basis, event_ids: Sequence[int]) -> int:
@@ -132,7 +131,7 @@ class Believer(Acting):
             )
             if is_same and not other.row.lapse and not other.row.superseded_by:
                 raise InputError(f"{belief_ref(other.row.id)} already says so.")
-        ruling = ProposalRow(Action.BELIEVE, _BY_A_PERSON, belief_id=held.row.id)
+        ruling = ProposalRow(Action.BELIEVE, A_PERSON_DECIDED, belief_id=held.row.id)
         self._rule(tx, base, ruling, [new])
         return held.row.id
 
