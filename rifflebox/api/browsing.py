@@ -89,12 +89,12 @@ class Browsing(Rifflebox):
         with self._read() as tx:
             return browsing.passages(tx, checked_ref("p", proposal))
 
-    def named(self, refs: Iterable[str]) -> list[Event]:
+    def events_among(self, refs: Iterable[str]) -> list[Event]:
         """The latest first."""
         with self._read() as tx:
             return list(reads.events_among(tx, map(ref_number, refs)))[::-1]
 
-    def span(self) -> tuple[datetime, datetime] | None:
+    def first_and_last(self) -> tuple[datetime, datetime] | None:
         with self._read() as tx:
             return browsing.first_and_last(tx)
 

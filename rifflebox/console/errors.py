@@ -74,9 +74,8 @@ def _explained(request: Request, error: Exception) -> tuple[int, str]:
     log("A request could not be served.", "error", error=error, cause=str(error))
     caller = getattr(request.state, "caller", None)
     may_know = caller and caller.token.may(Right.ADMINISTER) and caller.token.reaches(EVERY_SCOPE)
-    return 503, str(
-        error
-    ) if may_know else "The store or the model cannot be used just now. Try again; the log says why."
+    in_general = "The store or the model cannot be used just now. Try again; the log says why."
+    return 503, str(error) if may_know else in_general
 
 
 def _mistakes(problems: Sequence[Mapping[str, Any]]) -> str:

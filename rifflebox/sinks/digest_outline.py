@@ -73,10 +73,10 @@ def narrowing(digest: Digest) -> str:
 
 def title(digest: Digest) -> str:
     against = f", against {earlier(digest)}" if digest.since and digest.baseline else ""
-    return span(digest) + f", {narrowing(digest)}" * bool(digest.segments) + against
+    return dates(digest) + f", {narrowing(digest)}" * bool(digest.segments) + against
 
 
-def span(digest: Digest) -> str:
+def dates(digest: Digest) -> str:
     """With its hours, if it is cut within a day."""
     if not (digest.first and digest.last):
         return "All messages"

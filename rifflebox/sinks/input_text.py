@@ -46,10 +46,10 @@ def admission_lines(admission: Admission) -> Iterator[str]:
 
 def preview_lines(preview: Preview) -> Iterator[str]:
     yield from reading_lines(preview.reading)
-    span = f", {days(preview.first, preview.last)}" if preview.first and preview.last else ""
+    dates = f", {days(preview.first, preview.last)}" if preview.first and preview.last else ""
     untimed = f"; {preview.messages - preview.timed:,} with no time" * (preview.timed < preview.messages)
     yield (
-        f"  {counted(preview.messages, 'message')}{span}{untimed}"
+        f"  {counted(preview.messages, 'message')}{dates}{untimed}"
         + f"; {preview.rejected:,} rejected" * bool(preview.rejected)
         + "."
     )

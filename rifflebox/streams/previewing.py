@@ -17,13 +17,8 @@ _REJECTS_NAMED = 3
 
 
 def preview(given: Input, tier: Tier, policy: Policy, limit: int, now: datetime) -> Preview:
-    counts, skipped, rejects, examples, ends = (
-        Counter[str](),
-        Counter[str](),
-        list[str](),
-        list[Previewed](),
-        list[datetime](),
-    )
+    counts, skipped = Counter[str](), Counter[str]()
+    rejects, examples, ends = list[str](), list[Previewed](), list[datetime]()
     for item in given.items():
         if isinstance(item, Skipped):
             skipped[item.reason] += 1

@@ -31,7 +31,7 @@ def digest(visit: Reading, asked: Range, through: str = "") -> Response:
     values = {name: list(some) for name, some in groupby(box.segment_values(), attrgetter("name"))}
     choices = {name: some for name, some in values.items() if len(some) > 1 or name in found.segments}
     context = {"asked": asked, "behind": behind, "choices": choices, "marks": box.marks(), "watches": box.watches()}
-    return visit.page("front", span=box.span(), **context_of(found), **context)
+    return visit.page("front", first_and_last=box.first_and_last(), **context_of(found), **context)
 
 
 @router.get("/exceptions/{ref}")
@@ -42,7 +42,8 @@ def exception(visit: Reading, ref: str, asked: Range, window: Paged, kind: str =
         raise NotFoundError("That is no longer an exception in this range.")
     refs = sorted({each for item in items for each in item.refs}, key=ref_number, reverse=True)
     page = window.of_latest(refs, str)
-    return visit.page("exception", items=items, count=len(refs), page=page, events=visit.caller.box.named(page.items))
+    events = visit.caller.box.events_among(page.items)
+    return visit.page("exception", items=items, count=len(refs), page=page, events=events)
 
 
 @router.get("/compare")
