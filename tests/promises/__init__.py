@@ -1,0 +1,1 @@
+"""What every later version must keep: the interfaces in the .txt files, and the stores in the .zip files."""
