@@ -48,6 +48,7 @@ def contents(box):
         "concepts": box.concepts(),
         "beliefs": box.beliefs(everything=True),
         "rejects": box.rejects(),
+        "events as of a commit": box.events(known_at=box.log(limit=1)[0].id),
         "earlier concepts": box.concepts(known_at="k2"),
         "diffs": (box.show(each.id) for each in box.log()),
         "proposals": box.proposals(None),
@@ -76,6 +77,9 @@ def _fill(box):
     send("reviews", messages([_COPIED], "copy", 6, time="2026-03-04"))
     send("reviews", [{"id": "login0", "author": "login-author-0", "text": "Login fails every single time"}])
     send("reviews", [{"id": "no-text"}, {"id": "gone", "author": "leaver", "text": "My zither order never came"}])
+    send("reviews", [{"id": "twice", "author": "bo", "text": text} for text in ("Nice app", "Great app")])
+    # With no id, a message is known by how its time, rating and segments are read.
+    send("kiosk", [{"text": "Good app", "time": "4 Mar 2026 9:30 pm", "rating": "4/5", "version": "1.0"}] * 2)
     send("policies", [support.OLD_REFUNDS, support.NEW_REFUNDS])
     box.supersede("b1", "b2")
     send("policies", [support.NEW_REFUNDS | {"id": "next", "time": "2026-04-01", "text": "Refunds take 7 days."}])
