@@ -21,6 +21,8 @@ _NEARLY_THE_SAME = 0.45
 _BANDS, _ROWS = 16, 3
 # Stores hold bands, so these never change.
 _SALTS = np.array([zlib.crc32(b"%d" % n) * (2**32 - 5) + 1 | 1 for n in range(_BANDS * (_ROWS + 1))], dtype=np.uint64)
+# Unmasking finds no more words in these, so it can be spared.
+_FEW_PLAIN_WORDS = re.compile(rf"(?:[ .,!?'\n]*+[A-Za-z0-9]++){{0,{_FEWEST_PAIRS}}}+[ .,!?'\n]*+")
 _QUOTED = re.compile(r'"[^"]{20,3000}+"|«[^«»]{20,3000}+»|^ ?>.*', re.MULTILINE)
 _REPOSTED = re.compile(r"\brt (?:\[handle\]|@\w+).*")
 _SENT_FROM = re.compile(r"\bsent from my\b")
@@ -42,9 +44,8 @@ def own_words(text: str) -> tuple[str, ...]:
 
 def pairs_of(text: str) -> Pairs:
     """Empty for a text that is short enough for strangers to share."""
-    found = frozenset(
-        pairwise(own_words(text)) if len(text) >= (_SHORTEST if text.isascii() else _FEWEST_PAIRS) else ()
-    )
+    is_short = len(text) < (_SHORTEST if text.isascii() else _FEWEST_PAIRS) or _FEW_PLAIN_WORDS.fullmatch(text)
+    found = frozenset(() if is_short else pairwise(own_words(text)))
     return found if len(found) >= _FEWEST_PAIRS else frozenset()
 
 

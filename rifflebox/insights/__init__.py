@@ -1,1 +1,1 @@
-"""The digest. Read-only."""
+"""The digest, search and other ways to read a scope. Read-only."""

@@ -21,6 +21,7 @@ from rifflebox.insights.wording import day, listed, percent
 from rifflebox.schemas.base import concept_ref, event_ref
 from rifflebox.schemas.digest import DigestException
 from rifflebox.schemas.vocabulary import Kind, Stance
+from rifflebox.text.vectors import Vectors
 
 # Over a whole history, what rose months ago is no reason to interrupt anyone now.
 _RECENT = timedelta(days=14)
@@ -55,6 +56,10 @@ class _Shift:
         """The one that most of its voices are in."""
         return next(iter(leading_concepts(self.during if len(self.during) else self.spans)), None)
 
+    @cached_property
+    def events(self) -> frozenset[int]:
+        return frozenset(self.during["event"])
+
     def spans_with(self, other: "_Shift") -> pl.DataFrame:
         return pl.concat([self.spans, other.spans]).unique(["event", "position"]).sort("event", "position")
 
@@ -69,6 +74,7 @@ class Shifts:
         self._scan = self._timeline.scan
         self._events = self._timeline.bucketed(view.counted.filter(compared))
         self._spans = self._timeline.bucketed(view.spans.filter(compared))
+        self._centres: dict[_Shift, Vectors] = {}
 
     @property
     def has_baseline(self) -> bool:
@@ -157,14 +163,17 @@ class Shifts:
             return False
         if lead.burst[:2] == other.burst[:2] and lead.burst.stop < self._scan.buckets:
             return True  # they began and ended together
-        mine, theirs = set(lead.during["event"]), set(other.during["event"])
+        mine, theirs = lead.events, other.events
         if len(mine & theirs) >= _SHARED_MESSAGES * min(len(mine), len(theirs)) > 0:
             return True
-        centres = [
-            self._view.space.place(self._view.vectors(shift.spans["row"]).mean(axis=0)) for shift in (lead, other)
-        ]
+        centres = [self._centre(shift) for shift in (lead, other)]
         alike = _ALIKE_AT_ONE_ONSET if lead.burst.start == other.burst.start else _ALIKE
         return bool(lead.concept and lead.concept == other.concept) or float(centres[0] @ centres[1]) >= alike
+
+    def _centre(self, shift: _Shift) -> Vectors:
+        if shift not in self._centres:
+            self._centres[shift] = self._view.space.place(self._view.vectors(shift.spans["row"]).mean(axis=0))
+        return self._centres[shift]
 
     def _risen(self, shift: _Shift) -> DigestException:
         burst, during, view = shift.burst, shift.during, self._view

@@ -22,7 +22,7 @@ from rifflebox.text.vectors import unpack
 SPAN_TEXT = sa.func.substr(events.c.text, spans.c.start + 1, spans.c.stop - spans.c.start).label("text")
 # While a store is being moved to another model, it holds the vectors of both.
 OF_THE_MODEL = vectors.c.model == sa.select(store.c.model).scalar_subquery()
-_PLACED = placements.join(spans, same(placements, spans, "event_id", "position"))
+PLACED_SPANS = placements.join(spans, same(placements, spans, "event_id", "position"))
 _readable = lru_cache(maxsize=50_000)(readable)  # the same spans are read again and again
 _PASS, _KINDS, _STANCES = Verdict.PASS.value, {it.value: it for it in Kind}, {it.value: it for it in Stance}
 _COPIED = (
@@ -124,13 +124,13 @@ def concepts_revised_by(tx: Transaction, commit: int) -> list[int]:
 
 
 def main_concepts(tx: Transaction, event_ids: Iterable[int]) -> list[int]:
-    query = sa.select(placements.c.concept_id).select_from(_PLACED).where(tx.in_force(placements), spans.c.main)
+    query = sa.select(placements.c.concept_id).select_from(PLACED_SPANS).where(tx.in_force(placements), spans.c.main)
     return [row[0] for row in tx.rows_among(query, placements.c.event_id, event_ids) if row[0]]
 
 
 def share_of_main_spans(tx: Transaction, first_event: int) -> float:
     """Among the spans with a concept, from that event on."""
-    query = sa.select(sa.func.avg(sa.case((spans.c.main, 1.0), else_=0.0))).select_from(_PLACED)
+    query = sa.select(sa.func.avg(sa.case((spans.c.main, 1.0), else_=0.0))).select_from(PLACED_SPANS)
     linked = tx.in_force(placements) & placements.c.reason.is_(None)
     return float(tx.scalar(query.where(linked, placements.c.event_id >= first_event)) or 0)
 
@@ -247,7 +247,7 @@ def _placement(row: Row) -> Placement:
 @built_once
 def _links(tx: Transaction) -> sa.Select[*tuple[Any, ...]]:
     query = sa.select(*placements.c["event_id", "position", "concept_id"], events.c.voice, spans.c.stance)
-    query = query.select_from(_PLACED.join(events, same(placements, events, "event_id=id")))
+    query = query.select_from(PLACED_SPANS.join(events, same(placements, events, "event_id=id")))
     return query.where(tx.in_force(placements), placements.c.reason.is_(None), tx.was_said(events))
 
 
@@ -268,7 +268,7 @@ def _placed(tx: Transaction, where: sa.ColumnElement[bool], latest: int | None, 
 
 @built_once
 def _in_place(tx: Transaction, main: bool | None) -> sa.Select[*tuple[Any, ...]]:
-    query = _with_evidence(tx, placements, _PLACED).where(tx.in_force(placements))
+    query = _with_evidence(tx, placements, PLACED_SPANS).where(tx.in_force(placements))
     return (query if main is None else query.where(spans.c.main == main)).order_by(placements.c.event_id.desc())
 
 

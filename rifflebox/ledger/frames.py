@@ -7,8 +7,8 @@ from typing import Any
 import polars as pl
 import sqlalchemy as sa
 
-from rifflebox.ledger.evidence import OF_THE_MODEL, SPAN_TEXT
-from rifflebox.ledger.reads import PLACED_SPANS, SENDER_ID
+from rifflebox.ledger.evidence import OF_THE_MODEL, PLACED_SPANS, SPAN_TEXT
+from rifflebox.ledger.reads import SENDER_ID
 from rifflebox.ledger.rows import SpanKey
 from rifflebox.ledger.tables import counters, events, placements, spans, statuses, vectors
 from rifflebox.ledger.transaction import Transaction, same

@@ -8,7 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from rifflebox.ledger.evidence import SPAN_TEXT
+from rifflebox.ledger.evidence import PLACED_SPANS, SPAN_TEXT
 from rifflebox.ledger.rows import Origin, Phrase
 from rifflebox.ledger.tables import (
     centroids,
@@ -45,7 +45,6 @@ SENDER_ID = sa.case(
     (events.c.ordinal > 1, events.c.sender_id + "#" + sa.cast(events.c.ordinal, sa.Text)), else_=events.c.sender_id
 ).label("own_id")
 _OWN_COLUMNS = [column for column in events.c if column.name not in verdicts.c]
-PLACED_SPANS = placements.join(spans, same(placements, spans, "event_id", "position"))
 
 
 def current_events(tx: Transaction) -> Iterator[Event]:

@@ -32,6 +32,7 @@ BY_A_PERSON = "placed-by-a-person"
 # Starts the voice of an erased event.
 NOBODY = "erased-"
 # The details of a status that belongs to a version which is not its message's current one.
+# Stores hold these words, so they never change.
 SUPERSEDED, EDIT_ROLLED_BACK = "a later version took its place", "an earlier version took its place"
 # An imported concept's own words count for this many spans.
 _WEIGHT_OF_A_SEED = 5

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from rifflebox.clock import as_utc
@@ -49,6 +50,7 @@ _CLOCK_SKEW = timedelta(days=1)
 _ORDERS: tuple[DateOrder, ...] = ("day-first", "month-first")
 
 
+@lru_cache(maxsize=1_024)  # each row's time is asked for several times
 def parse_time(text: str, order: DateOrder | None = None, zone: tzinfo = UTC) -> datetime | None:
     """`zone` is that of a time which names none."""
     if len(text := text.strip()) > _LONGEST:
