@@ -23,7 +23,7 @@ _LARGE, _WEIGHT_OF_SIZE = 280, 0.3
 SAME_CENTRE = 0.82
 # These are shares of the cohesion, or of the fit, that is usual among the groups.
 _STRAY, _GRAB_BAG, _LEAST_FIT = 0.57, 0.65, 0.25
-_BLOCK = 1_000
+_BLOCK = 400
 
 
 @dataclass(frozen=True)
@@ -108,9 +108,10 @@ def _leiden(graph: sparse.csr_array, current: Indices, resolution: float) -> Ind
     if not edges.nnz:
         return alone
     names = list(map(str, alone.tolist()))
+    ends = [np.array(names, dtype=object)[each].tolist() for each in edges.coords]
     start = np.unique(np.where(current == NONE, -1 - alone, current), return_inverse=True)[1]
     _, found = graspologic_native.leiden(
-        [(names[a], names[b], w) for a, b, w in zip(*(x.tolist() for x in (*edges.coords, edges.data)), strict=True)],
+        list(zip(*ends, edges.data.tolist(), strict=True)),
         starting_communities={names[at]: int(start[at]) for at in np.unique(edges.coords).tolist()},
         resolution=resolution,
         iterations=2,

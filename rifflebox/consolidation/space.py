@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,4 +78,4 @@ class Space:
 
     @cached_property
     def _uses(self) -> Counter[str]:
-        return Counter(stem for span in self.sample for stem in terms(span.text))
+        return Counter(chain.from_iterable([terms(span.text) for span in self.sample]))

@@ -4,7 +4,7 @@ import re
 import zlib
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import combinations, pairwise
+from itertools import chain, combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -69,13 +69,18 @@ def _entries(rows: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray, np.
 
 
 def _families(tokens: Sequence[str]) -> tuple[list[int], list[int], list[int]]:
-    pieces = [column for token in dict.fromkeys(tokens) for column in _pieces(token)]
+    pieces = list(chain.from_iterable(map(_pieces, dict.fromkeys(tokens))))
     words = [*dict.fromkeys(tokens), *map(" ".join, pairwise(["^", *tokens]))]
     classed = [CLASS_OF.get(token, token) for token in tokens]
-    classes = ["^" + classed[0], *(each for each in classed if each.isupper())]
+    classes = ["^" + classed[0], *filter(str.isupper, classed)]
     patterns = {f"{one} {other}" for one, other in pairwise(["^", *classed]) if one.isupper() or other.isupper()}
     patterns.update(classes, map(">".join, combinations(dict.fromkeys(classes), 2)))
-    return pieces, [_column(word) for word in words], [_column("%" + pattern) for pattern in sorted(patterns)]
+    return pieces, list(map(_column, words)), list(map(_column_of_a_pattern, sorted(patterns)))
+
+
+@lru_cache(maxsize=50_000)
+def _column_of_a_pattern(pattern: str) -> int:
+    return _column("%" + pattern)
 
 
 @lru_cache(maxsize=50_000)
@@ -84,6 +89,5 @@ def _pieces(token: str) -> tuple[int, ...]:
     return tuple(_column("#" + padded[at : at + size]) for size in (3, 4, 5) for at in range(len(padded) - size + 1))
 
 
-@lru_cache(maxsize=50_000)
 def _column(feature: str) -> int:
     return zlib.crc32(feature.encode(errors="replace")) % WIDTH

@@ -1,6 +1,7 @@
 """Single messages that say something specific and are unlike the rest."""
 
 import re
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -115,9 +116,14 @@ def _is_statement(text: str) -> bool:
     return is_sentence and prose >= 0.9 * len(text) and not is_garbled and not _SPAM.search(text)
 
 
+@lru_cache(maxsize=64)  # a message's spans come together
+def _cue_in(text: str) -> str | None:
+    return next((name for name, pattern in _CUE_PATTERNS.items() if pattern.search(text)), None)
+
+
 def _report(row: dict[str, Any], span: str, text: str) -> _Report:
     """A first-hand, specific account of trouble weighs most; one line of a long tirade, least."""
-    cue = next((name for name, pattern in _CUE_PATTERNS.items() if pattern.search(text)), None)
+    cue = _cue_in(text)
     found = words(text)
     first_hand = 0.06 * bool({"my", "our"}.intersection(found)) + 0.02 * bool({"i", "me", "we"}.intersection(found))
     # A kind word before the point says nothing about the point.

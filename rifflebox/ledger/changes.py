@@ -8,11 +8,13 @@ import numpy as np
 
 from rifflebox.ledger import inbox, proposals, versions
 from rifflebox.ledger.commits import Head, Signature, committing, head
-from rifflebox.ledger.rows import SUPERSEDED, Change, ConceptRow, Name, Phrase
+from rifflebox.ledger.rows import SUPERSEDED, Change, ConceptRow, Name, Phrase, Placement, SpanKey
 from rifflebox.ledger.tables import centroids, concepts, placements, sketches, statuses, texts
 from rifflebox.ledger.transaction import Transaction, chunks
 from rifflebox.schemas.vocabulary import Status
 from rifflebox.text.vectors import pack
+
+_OF_A_PLACEMENT = ("opened", *SpanKey._fields, *Placement._fields[1:])
 
 
 def commit_change(
@@ -30,7 +32,7 @@ def commit_change(
         tx.insert(
             placements,
             (
-                opened | each.key._asdict() | {name: value for name, value in each._asdict().items() if name != "key"}
+                dict(zip(_OF_A_PLACEMENT, (number, *each.key, *each[1:]), strict=True))
                 for each in change.placements.values()
             ),
         )

@@ -31,13 +31,19 @@ def sqlite_engine(folder: Path) -> sa.Engine:
     # Even a reader writes beside the file, unless told that nothing can change it.
     if _is_on_a_read_only_disk(path) and not Path(f"{path}-wal").exists():
         url = url.set(database=path.as_uri(), query={"uri": "true", "immutable": "1"})
-    engine = sa.create_engine(url, connect_args={"timeout": _PATIENCE_SECONDS}, max_overflow=-1, hide_parameters=True)
+    engine = sa.create_engine(
+        url,
+        connect_args={"timeout": _PATIENCE_SECONDS},
+        max_overflow=-1,
+        pool_use_lifo=True,  # a write empties every other connection's page cache
+        hide_parameters=True,
+    )
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: Any) -> None:
         connection.isolation_level = None  # the driver would begin late, and not at all for reads or DDL
         _use_write_ahead_log(connection)
-        for pragma in ("synchronous=FULL", "secure_delete=ON", "cache_size=-32000", "wal_autocheckpoint=8000"):
+        for pragma in ("synchronous=FULL", "secure_delete=ON", "cache_size=-64000", "wal_autocheckpoint=8000"):
             connection.execute(f"PRAGMA {pragma}")
 
     @sa.event.listens_for(engine, "begin")

@@ -23,6 +23,7 @@ SPAN_TEXT = sa.func.substr(events.c.text, spans.c.start + 1, spans.c.stop - span
 # While a store is being moved to another model, it holds the vectors of both.
 OF_THE_MODEL = vectors.c.model == sa.select(store.c.model).scalar_subquery()
 PLACED_SPANS = placements.join(spans, same(placements, spans, "event_id", "position"))
+_PLACEMENTS = sa.select(*placements.c["event_id", "position", "rule", "concept_id", "reason", "score", "nearest_id"])
 _readable = lru_cache(maxsize=50_000)(readable)  # the same spans are read again and again
 _PASS, _KINDS, _STANCES = Verdict.PASS.value, {it.value: it for it in Kind}, {it.value: it for it in Stance}
 _COPIED = (
@@ -151,7 +152,7 @@ def width(tx: Transaction) -> int:
 
 
 def placements_of(tx: Transaction, event_ids: Iterable[int]) -> list[Placement]:
-    query = sa.select(placements).where(tx.in_force(placements))
+    query = _PLACEMENTS.where(tx.in_force(placements))
     return list(map(_placement, tx.rows_among(query, placements.c.event_id, event_ids)))
 
 
@@ -174,7 +175,7 @@ def placed_by_a_person(tx: Transaction, keys: Iterable[SpanKey]) -> set[SpanKey]
 
 
 def placements_made_by(tx: Transaction, commit: int) -> list[Placement]:
-    query = sa.select(placements).where(tx.owns(placements), placements.c.opened == commit)
+    query = _PLACEMENTS.where(tx.owns(placements), placements.c.opened == commit)
     return list(map(_placement, tx.rows(query)))
 
 
@@ -240,8 +241,8 @@ def _concepts_then(tx: Transaction, ids: Iterable[int] | None) -> dict[int, Conc
 
 
 def _placement(row: Row) -> Placement:
-    reason = row.reason and Reason(row.reason)
-    return Placement(SpanKey(row.event_id, row.position), row.rule, row.concept_id, reason, row.score, row.nearest_id)
+    event_id, position, rule, concept_id, reason, score, nearest_id = row
+    return Placement(SpanKey(event_id, position), rule, concept_id, reason and Reason(reason), score, nearest_id)
 
 
 @built_once
@@ -252,7 +253,7 @@ def _links(tx: Transaction) -> sa.Select[*tuple[Any, ...]]:
 
 
 def _link(row: Row) -> Link:
-    return Link(SpanKey(row[0], row[1]), row[2], row[3], Stance(row[4]))
+    return Link(SpanKey(row[0], row[1]), row[2], row[3], _STANCES[row[4]])
 
 
 def _with_evidence(tx: Transaction, first: sa.Table, joined: sa.FromClause) -> sa.Select[*tuple[Any, ...]]:

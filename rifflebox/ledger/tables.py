@@ -4,6 +4,7 @@ A row with `opened` and `closed` holds from one commit until another: it is clos
 Customers' words are only in `events` and `texts`, and their vectors only in `vectors` and `centroids`.
 """
 
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
@@ -21,8 +22,10 @@ class UtcTime(sa.TypeDecorator[datetime]):
     def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
         return value and as_utc(value)
 
-    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
-        return value and as_utc(value)
+    def result_processor(self, dialect: sa.Dialect, coltype: object) -> Callable[[Any], datetime | None]:
+        if dialect.name == "sqlite":  # one parse, in C: a large run reads a million of these
+            return lambda text: text and datetime.fromisoformat(text + "Z")
+        return lambda value: value and as_utc(value)
 
 
 metadata = sa.MetaData()

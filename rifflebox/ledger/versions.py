@@ -13,6 +13,7 @@ from rifflebox.schemas.records import Finding
 from rifflebox.schemas.vocabulary import Reason, Review, Status, Tier, Verdict
 
 _OF_A_MESSAGE = ("scope", "source", "sender_id", "ordinal")
+_COPIED = [name for name in Version._fields if name not in ("tier", "time", "status", "judgement")]
 VERDICT = sa.func.coalesce(verdicts.c.verdict, events.c.verdict).label("verdict")
 JUDGEMENT = (
     VERDICT,
@@ -164,11 +165,12 @@ def _query(tx: Transaction) -> sa.Select[*tuple[object, ...]]:
 
 
 def _version(row: Row) -> Version:
-    copied = ("id", "source", "sender_id", "author", "voice", "replaces", "replaced_by", "detail", "text", "subject")
+    own = row._asdict()  # a row's attributes are slow to look up
+    status = own["status"]
     return Version(
-        **{name: getattr(row, name) for name in (*copied, "segments", "notes")},
-        tier=Tier(row.tier),
-        time=row.said or row.received,
-        status=Status(row.status) if row.status else Status.PENDING if row.waits else None,
+        **{name: own[name] for name in _COPIED},
+        tier=Tier(own["tier"]),
+        time=own["said"] or own["received"],
+        status=Status(status) if status else Status.PENDING if own["waits"] else None,
         judgement=judgement_in(row),
     )

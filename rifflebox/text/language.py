@@ -1,6 +1,6 @@
 """Which language a text is in."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from rifflebox.text.lexicon import EMPTY_WORDS, ENGLISH_ONLY, ROMANISED_HINDI
@@ -51,9 +51,13 @@ def _lettered(text: str) -> list[str]:
 def _best(found: list[str]) -> tuple[str, float]:
     """The likeliest language, and its lead over English."""
     unspaced = sum(map(len, found)) < 1.5 * len(found)
-    scores = dict(_identifier().rank(("" if unspaced else " ").join(found)))
-    best = max(scores, key=lambda code: scores[code])
-    return best, scores[best] - scores["en"]
+    return _likeliest(("" if unspaced else " ").join(found))
+
+
+@lru_cache(maxsize=4_096)
+def _likeliest(line: str) -> tuple[str, float]:
+    ranked = _identifier().rank(line)
+    return ranked[0][0], ranked[0][1] - dict(ranked)["en"]
 
 
 @cache

@@ -11,6 +11,7 @@ from rifflebox.text.lexicon import ABUSE, COURTESY, EMPTY_WORDS, PRAISE
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0980-\u0dff"
 WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W{UNSPACED}]|[{_MARKS}])+(?:['’][^\W\d_]+)?")
+_ASCII_WORD = re.compile(r"\w+(?:'[A-Za-z]+)?", re.ASCII)  # the same, for such text, and quicker
 NOT_WORDS = re.compile(
     r"https?://\S+|(?<!\w)@\w+|\[(?:email|phone|card|account|key|handle|number|name|url)\]", re.IGNORECASE
 )
@@ -23,7 +24,8 @@ _UNSTRETCHED = {_STRETCHED.sub(r"\1", word): word for word in sorted(PRAISE | AB
 @lru_cache(maxsize=REMEMBERED)
 def words(text: str) -> tuple[str, ...]:
     """Lower-case words without apostrophes. Links, handles and redaction marks are not words."""
-    return tuple(map(plain, WORD.findall(NOT_WORDS.sub(" ", text))))
+    text = NOT_WORDS.sub(" ", text) if "/" in text or "@" in text or "[" in text else text
+    return tuple(map(plain, (_ASCII_WORD if text.isascii() else WORD).findall(text)))
 
 
 @lru_cache(maxsize=REMEMBERED)
