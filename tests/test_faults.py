@@ -14,7 +14,8 @@ import pytest
 from rifflebox import Progress, Rifflebox
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.schemas import StoreError
-from tests.support import BILLING, COMMAND, DARK_MODE, LOGIN, feed, in_a_process, messages
+from rifflebox.streams import admit, preparing
+from tests.support import BILLING, COMMAND, DARK_MODE, LOGIN, feed, in_a_process, messages, sql
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
@@ -147,3 +148,23 @@ def test_a_read_only_disk_gets_a_clear_error_and_can_still_be_read(disk, feedbac
     disk("rw")
     assert cli("run", feedback, "--store", "disk/store").code == 0
     assert_counted_once("disk/store")
+
+
+@pytest.mark.parametrize("is_broken", [False, True], ids=["working", "failing"])
+def test_a_helper_process_changes_nothing_that_is_stored(tmp_path, feedback, monkeypatch, is_broken):
+    def stored(name):
+        with Rifflebox(tmp_path / name) as box:
+            box.run(feedback)
+        tables = ("spans", "vectors", "placements", "statuses")
+        return [sql(str(tmp_path / name), f"SELECT * FROM {table} ORDER BY 2, 3") for table in tables]
+
+    def asking(helpers, task):
+        answers.append(ask(helpers, task))
+        return answers[-1]
+
+    alone, answers, ask = stored("alone"), [], preparing._Helpers._ask
+    monkeypatch.setattr(admit, "helpers_for", lambda _: 1)
+    monkeypatch.setattr(preparing._Helpers, "_ask", asking)
+    monkeypatch.setattr(sys, "executable", "false" if is_broken else sys.executable)
+    assert stored("helped") == alone
+    assert {each is None for each in answers} == {is_broken}

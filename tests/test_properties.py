@@ -4,15 +4,20 @@ import csv
 import io
 import tempfile
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
+import numpy as np
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from rifflebox import Rifflebox
+from rifflebox.ledger import tally
 from rifflebox.schemas import Policy
 from rifflebox.streams.inputs.csv_rows import read_csv, sniff
 from rifflebox.text.spans import LONGEST_SPAN, split
+from rifflebox.text.vectors import highest
 from tests.support import BILLING, INJECTION, LOGIN, SUSPECT, write_csv
 
 seeded = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
@@ -83,3 +88,17 @@ def test_every_letter_of_a_message_is_in_exactly_one_span(pieces):
     parts = [text[start:end] for start, end, _ in split(text)]
     assert list(filter(str.isalpha, "".join(parts))) == list(filter(str.isalpha, text))
     assert all(0 < len(part) <= LONGEST_SPAN for part in parts)
+
+
+@pytest.mark.parametrize(("width", "count"), [(5, 5), (170, 4), (1_003, 25), (4_096, 3)])
+def test_the_highest_scores_are_those_that_sorting_gives(width, count):
+    scores = np.random.default_rng(width).integers(0, 500, (20, width)).astype(np.float32)
+    columns = highest(scores, count)
+    assert all(len(set(row)) == count for row in columns.tolist())
+    assert (np.sort(np.take_along_axis(scores, columns, axis=1)) == np.sort(scores)[:, -count:]).all()
+
+
+def test_repeats_are_counted_alike_in_memory_and_past_it(monkeypatch):
+    monkeypatch.setattr(tally, "_KEPT_IN_MEMORY", 2)
+    with closing(tally.Tally()) as counter:
+        assert [counter.count(key) for key in "abcadcbd"] == [1, 1, 1, 2, 1, 2, 2, 2]

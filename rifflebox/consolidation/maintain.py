@@ -21,7 +21,7 @@ from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.records import Producer
 from rifflebox.schemas.vocabulary import ON_BELIEFS, Decision, State
 
-# A young scope changes fast, so it is looked at each time it grows by a quarter. Once a pass has a full sample
+# A young scope changes fast, so it is looked at each time it grows by a third. Once a pass has a full sample
 # it costs its most and changes little, so it waits for a half.
 _GROWTH_WHEN_YOUNG, _GROWTH = 0.25, 0.5
 _APPLIED_IN_A_STEP, _APPLIED_IN_A_TRANSACTION = 1_000, 20

@@ -22,8 +22,8 @@ from rifflebox.text.vectors import unpack
 from rifflebox.text.words import terms
 
 _NAMING_SAMPLE = 200
-# A concept is named again each time it grows by half, so naming costs little per message.
-_RENAME_AT_GROWTH = 1.5
+# A concept is named again each time it doubles, so naming costs little per message.
+_RENAME_AT_GROWTH = 2
 # A concept is contested when this many voices are on each side, they are this share of those who take one,
 # and this share of all take one.
 _FEWEST_ON_A_SIDE, _SMALLER_SIDE, _TAKING_SIDES = 4, 0.25, 0.35

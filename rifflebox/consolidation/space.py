@@ -50,7 +50,8 @@ class Space:
 
     def place(self, vectors: Vectors) -> Vectors:
         """Unit vectors, whose products are likenesses."""
-        return unit(vectors - self.background)
+        placed = np.asarray(vectors - self.background, dtype=np.float32)
+        return unit(placed, out=placed)
 
     def place_spans(self, spans: Sequence[Evidence]) -> Vectors:
         return self.place(unpack([each.vector for each in spans]))

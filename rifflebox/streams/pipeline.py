@@ -9,6 +9,7 @@ from rifflebox.consolidation.consolidate import Consolidator
 from rifflebox.consolidation.index import ConceptIndex
 from rifflebox.consolidation.maintain import Maintainer
 from rifflebox.consolidation.opening import open_index
+from rifflebox.consolidation.sampling import FULL_SAMPLE
 from rifflebox.detectors.in_force import classifier_in_force, detectors_version
 from rifflebox.detectors.provenance import Keyring
 from rifflebox.insights.wording import listed
@@ -28,6 +29,7 @@ from rifflebox.text.embed import Encoder
 from rifflebox.version import __version__
 
 _KEYS_IN_THE_LOG = 12
+_NEAR_THE_END = 0.1
 
 
 def producer_for(tx: Transaction, model: str, policy: Policy) -> Producer:
@@ -37,6 +39,25 @@ def producer_for(tx: Transaction, model: str, policy: Policy) -> Producer:
 def _what_changed(old: Policy | None, new: Policy) -> str:
     keys = list(changed_keys((old or Policy()).model_dump(), new.model_dump()))
     return f"version {new.version}" + f": {listed(keys, _KEYS_IN_THE_LOG)}" * bool(keys)
+
+
+@dataclass
+class _KeepingUp:
+    """Consolidates as a file is admitted."""
+
+    consolidator: Consolidator
+    progress: Progress
+    rows: int
+    done: int = 0
+
+    def __call__(self, rows: int) -> None:
+        self.done += rows
+        # A run ends with a pass, so a costly one just before that would be made twice.
+        if self.done > FULL_SAMPLE and self.rows - self.done < min(FULL_SAMPLE, _NEAR_THE_END * self.rows):
+            self.consolidator.consolidate()
+        else:
+            self.consolidator.work()
+        self.progress.advanced(rows)
 
 
 @dataclass(frozen=True)
@@ -108,11 +129,6 @@ class Pipeline:
         """Admit the files, consolidating as batches fill, until nothing is pending."""
         admitter, admissions = self.admitter(source, source_policy), []
         with self.consolidator() as consolidator:
-
-            def after_chunk(rows: int) -> None:
-                consolidator.work()
-                progress.advanced(rows)
-
             for reading, parts in inputs:
                 progress.recognised(reading)
                 done: list[Admission] = []
@@ -121,6 +137,7 @@ class Pipeline:
                     if not done:
                         later = sum(not isinstance(item, Skipped) for each in parts[1:] for item in each.items())
                         progress.started(reading.name, rows + later)
+                    after_chunk = _KeepingUp(consolidator, progress, rows)
                     done.append(admitter.admit(part.name, part.items(), after_chunk, count=rows))
                 total = summed(reading.name, done)
                 notes = total.notes | dict.fromkeys(self._unused_settings(source, reading), total.rows)

@@ -22,6 +22,8 @@ DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _ONNX_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _MULTILINGUAL_VOCABULARY = 100_000
+# Small batches need little padding, and stay in the processor's cache.
+_TOKENS_IN_A_BATCH = 128
 _LOADING = threading.Lock()
 
 
@@ -44,10 +46,8 @@ class FastEmbedEncoder:
         self.english_words = frozenset(token.lstrip("▁Ġ").lower() for token in vocabulary) if english else None
 
     def encode(self, texts: Sequence[str]) -> Vectors:
-        # fastembed sorts only within a few batches, and a quarter of its work would be padding.
-        order = np.argsort([len(text) for text in texts], kind="stable")
-        found = np.array(list(self._model.embed([texts[at] for at in order], batch_size=8)), dtype=np.float32)
-        return unit(found[np.argsort(order)])
+        # fastembed sorts by length only within eight batches, so they are large, and `_TOKENS_IN_A_BATCH` cuts them.
+        return unit(np.array(list(self._model.embed(list(texts), batch_size=64)), dtype=np.float32))
 
 
 def load_encoder(name: str, threads: int | None = None) -> Encoder:
@@ -71,7 +71,15 @@ def _load(name: str, threads: int | None) -> Encoder:
     models = cache_folder() / "models"
     try:
         path = str(folder) if folder else None
-        return FastEmbedEncoder(TextEmbedding(name, cache_dir=str(models), threads=threads, specific_model_path=path))
+        return FastEmbedEncoder(
+            TextEmbedding(
+                name,
+                cache_dir=str(models),
+                threads=threads,
+                max_batch_tokens=_TOKENS_IN_A_BATCH,
+                specific_model_path=path,
+            )
+        )
     except Exception as error:  # fastembed, the hub client and onnxruntime share no error type
         cause = " ".join(str(error).split())[:200].rstrip(".")
         raise ModelError(

@@ -9,9 +9,9 @@ Vectors = NDArray[np.float32]
 _IN_A_GROUP = 16
 
 
-def unit(vectors: Vectors) -> Vectors:
+def unit(vectors: Vectors, out: Vectors | None = None) -> Vectors:
     lengths = np.sqrt(np.vecdot(vectors, vectors))[..., None]
-    return np.asarray(vectors / np.maximum(lengths, 1e-9), dtype=np.float32)
+    return np.asarray(np.divide(vectors, np.maximum(lengths, 1e-9), out=out), dtype=np.float32)
 
 
 def pack(vector: Vectors) -> bytes:
@@ -24,7 +24,8 @@ def unpack(packed: Sequence[bytes]) -> Vectors:
         return np.zeros((0, 0), dtype=np.float32)
     if len({len(vector) for vector in packed}) > 1:
         raise ValueError("stored vectors differ in width")
-    return unit(np.frombuffer(b"".join(packed), dtype=np.int8).reshape(len(packed), -1).astype(np.float32))
+    vectors = np.frombuffer(b"".join(packed), dtype=np.int8).reshape(len(packed), -1).astype(np.float32)
+    return unit(vectors, out=vectors)
 
 
 def highest(scores: Vectors, count: int) -> NDArray[np.intp]:
