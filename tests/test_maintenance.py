@@ -164,7 +164,7 @@ def test_a_pass_is_fired_by_activity_or_by_time_and_not_by_nothing(box, clock):
 
 
 def test_a_pass_looks_at_a_bounded_sample_however_much_there_is(demo, monkeypatch):
-    for limit, value in (("_OF_THE_POOL", 20), ("_OF_CONCEPTS", 60), ("_OF_ONE_CONCEPT", 10)):
+    for limit, value in (("_OF_THE_POOL", 20), ("FULL_SAMPLE", 60), ("_OF_ONE_CONCEPT", 10)):
         monkeypatch.setattr(sampling, limit, value)
     sizes, find = [], regrouping.communities.find
     monkeypatch.setattr(regrouping.communities, "find", lambda *given: sizes.append(len(given[0])) or find(*given))
