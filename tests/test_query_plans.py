@@ -1,11 +1,14 @@
 """PostgreSQL's statistics lag behind a young scope. Work is counted in rows read, which no clock disturbs."""
 
 import time
+from contextlib import suppress
+from unittest.mock import patch
 
 import pytest
 import sqlalchemy as sa
 
 from rifflebox import Rifflebox
+from rifflebox.ledger import inbox
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.tables import metadata
 from tests.support import BILLING, DARK_MODE, LOGIN, messages
@@ -29,16 +32,34 @@ def rows_read(connection):
     return connection.exec_driver_sql(READ).scalar()
 
 
-@pytest.mark.parametrize("analysed_with", [[], ["another"]], ids=["while empty", "before the scope began"])
-def test_a_batch_reads_few_rows_though_the_tables_were_analysed(postgres_url, analysed_with):
+def while_empty(url):
+    pass
+
+
+def before_the_scope_began(url):
+    use(url, "another")
+
+
+def after_a_write_was_rolled_back(url):
+    add_events = inbox.add_events
+
+    def failing(*arguments):
+        add_events(*arguments)
+        raise InterruptedError
+
+    with patch.object(inbox, "add_events", failing), Rifflebox(url, scope="young") as box, suppress(InterruptedError):
+        box.admit(ROWS)
+
+
+@pytest.mark.parametrize("when", [while_empty, before_the_scope_began, after_a_write_was_rolled_back])
+def test_a_batch_reads_few_rows_though_the_tables_were_analysed(postgres_url, when):
     Ledger(postgres_url, create=True).close()
     url = sa.make_url(postgres_url).set(drivername="postgresql+psycopg")
     with sa.create_engine(url, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool).connect() as connection:
         for table in metadata.tables:
             connection.exec_driver_sql(f"ALTER TABLE {table} SET (autovacuum_enabled = false)")
-        for scope in analysed_with:
-            use(postgres_url, scope)
+        when(postgres_url)
         connection.exec_driver_sql("ANALYZE")
         before = rows_read(connection)
-        use(postgres_url, "young")
+        use(postgres_url + "?options=-c statement_timeout=20s", "young")
         assert rows_read(connection) - before < 1_000 * len(ROWS)

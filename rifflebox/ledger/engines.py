@@ -19,10 +19,13 @@ LEDGER_FILE = "ledger.sqlite3"
 _PATIENCE_SECONDS, _WAIT_FOR_READERS_SECONDS = 600, 30
 _KEEPALIVES = {"keepalives_idle": "20", "keepalives_interval": "5", "keepalives_count": "4"}
 _CONNECTING = {"connect_timeout": "10", "application_name": "rifflebox", **_KEEPALIVES}
+# Those that have doubled; and those, of the ones that only grow, that were analysed while their rows were uncommitted
+# or rolled back, since PostgreSQL then takes their pages for empty.
 _OUTGROWN = sa.text(
     "SELECT relname FROM pg_class WHERE relname = ANY(:tables) AND pg_table_is_visible(oid) "
-    "AND pg_relation_size(oid) / current_setting('block_size')::int > 2 * relpages::bigint"
-)
+    "AND (pg_relation_size(oid) / current_setting('block_size')::int > 2 * relpages::bigint "
+    "OR relname = ANY(:growing) AND relpages > 0 AND reltuples < relpages)"
+).bindparams(growing=["events", "spans", "vectors", "placements", "statuses", "verdicts", "concepts", "texts"])
 
 
 def sqlite_engine(folder: Path) -> sa.Engine:
