@@ -32,6 +32,7 @@ def log_as_json() -> None:
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
     threading.excepthook = lambda failure: log("A thread has failed.", "warning", error=failure.exc_value)
+    sys.unraisablehook = lambda failure: log("A clean-up has failed.", "warning", error=failure.exc_value)
     _OURS.setLevel(logging.INFO)
 
 

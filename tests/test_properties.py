@@ -4,6 +4,7 @@ import csv
 import io
 import tempfile
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -102,3 +103,5 @@ def test_repeats_are_counted_alike_in_memory_and_past_it(monkeypatch):
     monkeypatch.setattr(tally, "_KEPT_IN_MEMORY", 2)
     with closing(tally.Tally()) as counter:
         assert [counter.count(key) for key in "abcadcbd"] == [1, 1, 1, 2, 1, 2, 2, 2]
+        with ThreadPoolExecutor(1) as another_thread:
+            another_thread.submit(counter.close).result()

@@ -117,7 +117,6 @@ def _about(
 
 
 def main() -> None:
-    collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
     try:

@@ -32,6 +32,7 @@ from rifflebox.cli.options import (
 )
 from rifflebox.cli.progress import reporting
 from rifflebox.cli.reading import write_detail
+from rifflebox.collecting import collect_seldom
 from rifflebox.sinks.input_text import preview_lines
 from rifflebox.sinks.json_output import write_lines
 
@@ -57,6 +58,7 @@ def run(
     policy: PolicyFile = None,
 ) -> None:
     """Take in files of feedback and print the digest."""
+    collect_seldom()
     options = read_options(column, segment, dates, timezone, encoding, input_format, sheet)
     with open_box(store, scope, policy, qdrant) as real, real.rehearsal() if dry_run else nullcontext(real) as box:
         earlier = len(box.log()) if dry_run else 0

@@ -13,7 +13,8 @@ class Tally:
 
     def __init__(self) -> None:
         self._first = Counter[str]()
-        self._database = sqlite3.connect("")
+        # After a fault it is closed by the garbage collector, on any thread.
+        self._database = sqlite3.connect("", check_same_thread=False)
         self._database.execute("CREATE TABLE seen (key TEXT PRIMARY KEY, times INTEGER) WITHOUT ROWID")
 
     def count(self, key: str) -> int:
