@@ -23,7 +23,6 @@ from rifflebox.cli import (
     serving,
     streaming,
 )
-from rifflebox.collecting import collect_seldom
 from rifflebox.schemas.errors import RiffleboxError
 from rifflebox.sinks.terminal import visible
 from rifflebox.version import __version__
