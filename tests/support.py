@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import subprocess
 import sys
 from itertools import cycle
@@ -11,6 +12,7 @@ from typing import NamedTuple
 import openpyxl
 import sqlalchemy as sa
 
+from rifflebox import Rifflebox
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.schemas import Policy
 from rifflebox.schemas.vocabulary import ENDED
@@ -167,3 +169,9 @@ def grouping(box):
 def as_published(concept):
     """Age changes with no commit, so a topic does not carry it."""
     return concept.model_dump(mode="json") | {"age_days": None, "weight": None}
+
+
+def copy_of(folder, store):
+    """A shared store, opened where a test may change it. Its index is built afresh."""
+    shutil.copytree(folder, store, ignore=shutil.ignore_patterns("index"))
+    return Rifflebox(store)

@@ -1,7 +1,6 @@
 """Proposing and applying, on the model-written example."""
 
 import csv
-import shutil
 from collections import Counter
 
 import pytest
@@ -10,7 +9,7 @@ from rifflebox import Rifflebox
 from rifflebox.api.demo import example_file
 from rifflebox.consolidation import regrouping, sampling
 from rifflebox.schemas import InputError, Policy
-from tests.support import BILLING, CRASH, DARK_MODE, LOGIN, by_id, concept_about, feed, grouping, messages, sql
+from tests.support import BILLING, CRASH, DARK_MODE, LOGIN, by_id, concept_about, copy_of, feed, grouping, messages, sql
 
 with example_file().open(encoding="utf-8", newline="") as file:
     ROWS = list(csv.DictReader(file))
@@ -27,15 +26,13 @@ def waiting_store(tmp_path_factory):
 
 @pytest.fixture
 def manual(waiting_store, store):
-    shutil.copytree(waiting_store, store, ignore=shutil.ignore_patterns("index"))
-    with Rifflebox(store) as box:
+    with copy_of(waiting_store, store) as box:
         yield box
 
 
 @pytest.fixture
 def demo(demo_store, store):
-    shutil.copytree(demo_store, store, ignore=shutil.ignore_patterns("index"))
-    with Rifflebox(store) as box:
+    with copy_of(demo_store, store) as box:
         yield box
 
 

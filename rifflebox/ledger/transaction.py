@@ -81,7 +81,7 @@ class Transaction:
         if self.connection.dialect.name != "sqlite":
             self.connection.execute(table.insert(), scoped)
             return
-        # Column by column, which takes a third of the time of SQLAlchemy's way, row by row.
+        # Column by column, since SQLAlchemy's conversion, row by row, was much of an insert's time.
         names, statement, converters = _insertion(table, self.connection.dialect, tuple(scoped[0]))
         columns = ([row[name] for row in scoped] for name in names)
         values = (map(convert, each) if convert else each for each, convert in zip(columns, converters, strict=True))

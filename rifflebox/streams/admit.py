@@ -14,6 +14,7 @@ from rifflebox.ledger.reads import describe
 from rifflebox.ledger.rows import NewEvent, NewReject
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import event_ref, ref_number
+from rifflebox.schemas.limits import REJECTS_NAMED
 from rifflebox.schemas.records import Admission, Producer
 from rifflebox.schemas.vocabulary import Reason, Verdict
 from rifflebox.streams.identity import Identified, identify
@@ -27,7 +28,6 @@ Chunk = list[Identified | NewReject]
 
 _ROWS_IN_A_CHUNK = 200
 _CHARACTERS_IN_A_CHUNK = 300_000
-_REJECTS_NAMED = 3
 _ERASED = "message has been erased, and is not taken in again"
 _OWN_OUTPUT = "text is Rifflebox's own output, so it adds no support"
 _HELD_WITHOUT = "message is already held without its time or a segment; to add those, use a new store or scope"
@@ -79,7 +79,7 @@ class Admitter:
                     counts.update(admitted=added.verdicts.total(), edits=added.edits, rejected=len(refused))
                     verdicts += added.verdicts
                 counts.update(rows=len(chunk))
-                first_rejects = (first_rejects + refused)[:_REJECTS_NAMED]
+                first_rejects = (first_rejects + refused)[:REJECTS_NAMED]
                 notes.update(note.partition(":")[0] for event in events for note in event.notes)
                 notes.update(_OWN_OUTPUT for event in events if event.claimant.startswith(Reason.OWN_OUTPUT))
                 after_chunk(len(chunk))
@@ -169,7 +169,7 @@ def summed(name: str, parts: Sequence[Admission]) -> Admission:
         key: sum(getattr(each, key) for each in parts)
         for key in ("rows", "admitted", "edits", "duplicates", "rejected")
     }
-    first_rejects = tuple(reject for each in parts for reject in each.first_rejects)[:_REJECTS_NAMED]
+    first_rejects = tuple(reject for each in parts for reject in each.first_rejects)[:REJECTS_NAMED]
     return Admission.model_validate(
         {"name": name, "blocked": parts[-1].blocked, "first_rejects": first_rejects, **totals, **counts}
     )

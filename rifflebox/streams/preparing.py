@@ -34,7 +34,7 @@ T = TypeVar("T")
 Prepared = tuple[list[NewEvent], list[NewReject]]
 Task = tuple[Sequence[Identified], datetime]
 
-# A helper takes seconds to start, and one writer keeps up with about two.
+# A helper takes seconds to start, and all of them feed one writer.
 _ROWS_WORTH_A_HELPER, _MOST_HELPERS = 2_000, 3
 # Enough to keep a helper busy through a maintenance pass.
 _CHUNKS_AHEAD = 40

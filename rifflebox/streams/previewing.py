@@ -4,6 +4,7 @@ from collections import Counter
 from datetime import datetime
 
 from rifflebox.ledger.reads import describe
+from rifflebox.schemas.limits import REJECTS_NAMED
 from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.records import Preview, Previewed
 from rifflebox.schemas.vocabulary import Tier
@@ -12,8 +13,6 @@ from rifflebox.streams.prepare import stored_parts
 from rifflebox.streams.rows import Message, Skipped, Unreadable
 from rifflebox.streams.times import is_plausible
 from rifflebox.text.redact import is_contact, redact
-
-_REJECTS_NAMED = 3
 
 
 def preview(given: Input, tier: Tier, policy: Policy, limit: int, now: datetime) -> Preview:
@@ -24,7 +23,7 @@ def preview(given: Input, tier: Tier, policy: Policy, limit: int, now: datetime)
             skipped[item.reason] += 1
         elif isinstance(item, Unreadable):
             counts["rejected"] += 1
-            rejects = [*rejects, f"{describe(item.origin)}: {item.reason}"][:_REJECTS_NAMED]
+            rejects = [*rejects, f"{describe(item.origin)}: {item.reason}"][:REJECTS_NAMED]
         else:
             said = said if (said := item.message.said) and is_plausible(said, now) else None
             counts.update(messages=1, timed=bool(said))

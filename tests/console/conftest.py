@@ -1,9 +1,7 @@
-import shutil
-
 import pytest
 
-from rifflebox import Rifflebox
 from tests.console import world
+from tests.support import copy_of
 
 
 @pytest.fixture(scope="session")
@@ -15,8 +13,7 @@ def world_store(tmp_path_factory):
 @pytest.fixture
 def full(world_store, store):
     """A copy of the world, to look into beside the server."""
-    shutil.copytree(world_store, store, ignore=shutil.ignore_patterns("index"))
-    with Rifflebox(store) as box:
+    with copy_of(world_store, store) as box:
         yield box
 
 

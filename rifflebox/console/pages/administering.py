@@ -4,16 +4,13 @@ from fastapi import APIRouter, Response
 
 from rifflebox.console.actions.administering import tokens_for
 from rifflebox.console.pages.rendering import Administering, Guarding, Reading
-from rifflebox.schemas.access import Role
 
 router = APIRouter()
 
 
 @router.get("/tokens")
 def tokens(visit: Administering) -> Response:
-    return visit.page(
-        "tokens", tokens=tokens_for(visit.caller).every(), roles=Role, now=visit.caller.site.service.clock()
-    )
+    return visit.page("tokens", tokens=tokens_for(visit.caller).every(), now=visit.caller.site.service.clock())
 
 
 @router.get("/policy")
