@@ -18,7 +18,7 @@ from rifflebox import Rifflebox
 from rifflebox.collecting import collect_seldom
 from rifflebox.consolidation.consolidate import Consolidator
 from rifflebox.detectors.injection import Screen
-from rifflebox.streams import admit, prepare
+from rifflebox.streams import admit, helpers, prepare
 from rifflebox.text.embed import FastEmbedEncoder
 
 STAGES = {
@@ -66,7 +66,7 @@ def main(file: str, *options: str) -> None:
         return
     spent = Counter[str]()
     with ExitStack() as patches:
-        patches.enter_context(patch.object(admit, "helpers_for", lambda _: 0))
+        patches.enter_context(patch.object(helpers, "helpers_for", lambda _: 0))
         for stage, (owner, name) in STAGES.items():
             patches.enter_context(patch.object(owner, name, timed(getattr(owner, name), stage, spent)))
         messages, seconds, _ = run(file)

@@ -14,7 +14,7 @@ import pytest
 from rifflebox import Progress, Rifflebox
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.schemas import StoreError
-from rifflebox.streams import admit, preparing
+from rifflebox.streams import helpers
 from tests.support import BILLING, COMMAND, DARK_MODE, LOGIN, feed, in_a_process, messages, sql
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
@@ -158,13 +158,13 @@ def test_a_helper_process_changes_nothing_that_is_stored(tmp_path, feedback, mon
         tables = ("spans", "vectors", "placements", "statuses")
         return [sql(str(tmp_path / name), f"SELECT * FROM {table} ORDER BY 2, 3") for table in tables]
 
-    def asking(helpers, task):
-        answers.append(ask(helpers, task))
+    def asking(process, task):
+        answers.append(ask(process, task))
         return answers[-1]
 
-    alone, answers, ask = stored("alone"), [], preparing._Helpers._ask
-    monkeypatch.setattr(admit, "helpers_for", lambda _: 1)
-    monkeypatch.setattr(preparing._Helpers, "_ask", asking)
+    alone, answers, ask = stored("alone"), [], helpers._ask
+    monkeypatch.setattr(helpers, "helpers_for", lambda _: 1)
+    monkeypatch.setattr(helpers, "_ask", asking)
     monkeypatch.setattr(sys, "executable", "false" if is_broken else sys.executable)
     assert stored("helped") == alone
     assert {each is None for each in answers} == {is_broken}

@@ -21,6 +21,9 @@ from rifflebox.schemas.policy import BatchPolicy, Policy
 from rifflebox.schemas.records import Producer
 from rifflebox.schemas.vocabulary import Reason, Status
 
+# In commits. Past this, the pool is read anew.
+_FAR_BEHIND = 1_000
+
 
 def cause_of_batch(backlog: inbox.Backlog, policy: BatchPolicy, now: datetime, *, flush: bool = False) -> str | None:
     """Why a batch is due, if one is."""
@@ -70,9 +73,9 @@ class Consolidator:
                 self._latest = []
             numbers.append(head.number)
 
-    def maintain_if_due(self, *, flush: bool = False) -> tuple[int, int] | None:
+    def maintain_if_due(self, *, flush: bool = False, to_come: int | None = None) -> tuple[int, int] | None:
         """How many changes were proposed, and how many applied."""
-        if cause := self._maintainer.cause(flush=flush):
+        if cause := self._maintainer.cause(flush=flush, to_come=to_come):
             proposed = len(self._maintainer.maintain(self._index, cause)) + len(self._maintainer.age())
             return proposed, len(self._maintainer.apply())
         return None
@@ -84,13 +87,13 @@ class Consolidator:
         acting = (self._ledger, self._scope, self._policy, self._producer, self._clock)
         return expire(Responder(*acting, proposals.RETENTION, None))
 
-    def work(self, *, flush: bool = False) -> list[int]:
+    def work(self, *, flush: bool = False, to_come: int | None = None) -> list[int]:
         """Consolidate what is due, and maintain as it goes. Returns the batches' commits."""
         numbers: list[int] = []
         while batch := self.consolidate(flush=flush, most=1):
             numbers += batch
-            self.maintain_if_due()
-        self.maintain_if_due(flush=flush)
+            self.maintain_if_due(to_come=to_come)
+        self.maintain_if_due(flush=flush, to_come=to_come)
         if flush:
             self.forget()
         return numbers
@@ -105,10 +108,10 @@ class Consolidator:
         known, size = self._pool_head, self._policy.concepts.pool_size
         if known == head:
             return self._pool
-        if known is None or commits.hash_at(tx, known.number) != known.hash:
+        if known is None or head.number - known.number > _FAR_BEHIND or commits.hash_at(tx, known.number) != known.hash:
             return Pool.of(evidence.unmatched(tx, size))
         kept = self._pool.without_spans(evidence.moved_after(tx, known.number))
-        return (kept + Pool.of(evidence.unmatched(tx, size, after=known.number))).latest(size)
+        return (kept + Pool.of(evidence.left_unmatched_after(tx, known.number)[-size:])).latest(size)
 
     def _draft_around_faults(self, tx: Transaction, batch: Sequence[Waiting]) -> tuple[Change, Pool]:
         """An event that fails in its batch, and again on its own, is set aside so that the rest go through."""

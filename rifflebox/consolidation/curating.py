@@ -159,7 +159,9 @@ class Curator(Acting):
         def draft(revision: Revision) -> Change:
             proposal = self._own(revision.tx, propose(revision.tx))
             own = (proposal.concept_id, proposal.target_id) if action != Action.SPLIT else ()
-            other = reads.owners_of_labels(revision.tx).get(proposal.label.lower()) if proposal.label else None
+            other = (
+                reads.owners_of_labels(revision.tx, [label]).get(label.lower()) if (label := proposal.label) else None
+            )
             if other and other not in own:
                 raise InputError(f"{concept_ref(other)} already has that label. Choose another, or merge the two.")
             change = applied(revision, proposal, self.person, self.note)

@@ -22,8 +22,8 @@ from rifflebox.schemas.records import Producer
 from rifflebox.schemas.vocabulary import ON_BELIEFS, Decision, State
 
 # A young scope changes fast, so it is looked at each time it grows by a third. Once a pass has a full sample
-# it costs its most and changes little, so it waits for a half.
-_GROWTH_WHEN_YOUNG, _GROWTH = 0.25, 0.5
+# it costs its most and changes little, so it waits for a half. While much of a file is to come, it waits for double.
+_GROWTH_WHEN_YOUNG, _GROWTH, _NEAR_THE_END = 0.25, 0.5, 0.1
 _APPLIED_IN_A_STEP, _APPLIED_IN_A_TRANSACTION = 1_000, 20
 
 
@@ -37,14 +37,19 @@ class Maintainer:
     producer: Producer
     clock: Clock
 
-    def cause(self, *, flush: bool = False) -> str | None:
-        """Why a pass is due, if one is."""
+    def cause(self, *, flush: bool = False, to_come: int | None = None) -> str | None:
+        """Why a pass is due, if one is. In a run, it is known how many rows are `to_come`."""
         with self.ledger.read(self.scope) as tx:
             taken, last = inbox.taken(tx), cursors.read_if_present(tx, proposals.MAINTAIN)
         new, policy = taken - (last.position if last else 0), self.policy.maintenance
         if taken < FEWEST or new <= 0:
             return None
         grown = _GROWTH_WHEN_YOUNG * taken if taken - new < FULL_SAMPLE else _GROWTH * (taken - new)
+        if to_come is not None:
+            # A run ends with a pass, so a costly one just before that would be made twice.
+            if taken > FULL_SAMPLE and to_come < min(FULL_SAMPLE, _NEAR_THE_END * taken):
+                return None
+            grown = taken - new if to_come > FULL_SAMPLE else grown
         if new >= min(policy.every_messages, max(FEWEST, grown)):
             return "activity"
         if last and self.clock() - last.time >= timedelta(seconds=policy.every_seconds):

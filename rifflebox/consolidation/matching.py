@@ -1,6 +1,6 @@
 """Decide where each span of a batch goes: to a concept, to a new one, or to the residual pool. Pure."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -50,30 +50,39 @@ def match(
     """New concepts are numbered on from `last_id`."""
     if not batch:
         return Matches(pool, [])
-    board = _Board(pool + batch, candidates, space, last_id, policy)
-    new, old = np.arange(len(pool), len(pool) + len(batch)), np.arange(len(pool))
+    board = _Board(pool, batch, candidates, space, last_id, policy)
+    new = np.arange(len(pool), len(pool) + len(batch))
 
     board.attach(new, list(candidates), "nearest-concept")
     for start in range(0, len(new), _SEEDS_AT_ONCE):
         board.gather(new[start : start + _SEEDS_AT_ONCE])
-    board.attach(np.concatenate([old, new]), board.gathered, "second-look")
+    board.attach(np.concatenate([board.old_near_the_gathered(), new]), board.gathered, "second-look")
 
     left = [board.near_miss(at) for at in new[board.free[new]].tolist()]
-    return Matches(board.spans.where(board.free).latest(policy.pool_size), board.placed + left)
+    return Matches(board.unmatched().latest(policy.pool_size), board.placed + left)
 
 
 class _Board:
-    """The working state of one match: which spans are still free, and each concept as it stands so far."""
+    """The working state of one match: which spans are still free, and each concept as it stands so far.
+
+    Spans are numbered through the pool and then the batch. The pool is large, so it is neither placed nor copied.
+    """
 
     def __init__(
-        self, spans: Pool, candidates: Mapping[int, ConceptRow], space: Space, last_id: int, policy: ConceptPolicy
+        self,
+        pool: Pool,
+        batch: Pool,
+        candidates: Mapping[int, ConceptRow],
+        space: Space,
+        last_id: int,
+        policy: ConceptPolicy,
     ) -> None:
-        self.spans = spans
+        self._pool, self._batch = pool, batch
+        self._spans = spans = [*pool.evidence, *batch.evidence]
         self.free = np.ones(len(spans), dtype=bool)
         self.placed: list[tuple[Evidence, Placement]] = []
         self.gathered: list[int] = []
         self._space, self._policy, self._last_id = space, policy, last_id
-        self._vectors = space.place(spans.vectors)
         self._concepts = dict(candidates)
         self._closest = np.zeros(len(spans), dtype=np.intp)
         self._closeness = np.zeros(len(spans), dtype=np.float32)
@@ -84,8 +93,9 @@ class _Board:
         among = among[self.free[among]]
         if not concept_ids or not len(among):
             return
-        spans, concepts = [self.spans.evidence[at] for at in among], [self._concepts[key] for key in concept_ids]
-        rows, fits, is_enough = best_fits(self._space, spans, self._vectors[among], concepts, self._policy.granularity)
+        spans, concepts = [self._spans[at] for at in among], [self._concepts[key] for key in concept_ids]
+        vectors = self._space.place(self._vectors(among))
+        rows, fits, is_enough = best_fits(self._space, spans, vectors, concepts, self._policy.granularity)
         chosen = np.array(concept_ids)[rows]
         closer = fits > self._closeness[among]
         self._closest[among[closer]], self._closeness[among[closer]] = chosen[closer], fits[closer]
@@ -95,24 +105,49 @@ class _Board:
     def gather(self, seeds: Indices) -> None:
         """Around each free seed, densest first, collect the free spans that agree with it."""
         seeds = seeds[self.free[seeds]]
-        agreeing = (self._vectors[seeds] @ self._vectors.T >= self._agree) & self.free
-        for row in np.argsort(-agreeing.sum(axis=1), kind="stable"):
+        if not len(seeds):
+            return
+        placed = self._space.place(self._vectors(seeds))
+        parts = [
+            self._space.likeness(placed, each.vectors) >= self._agree for each in (self._pool, self._batch) if each
+        ]
+        agreeing = np.hstack(parts) & self.free
+        sizes = np.count_nonzero(agreeing, axis=1)
+        for row in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= self._policy.voices_to_add)]:
             group = self._like(seeds[row], np.flatnonzero(agreeing[row] & self.free)) if self.free[seeds[row]] else []
-            if len({self.spans.evidence[at].voice for at in group}) < self._policy.voices_to_add:
+            if len({self._spans[at].voice for at in group}) < self._policy.voices_to_add:
                 continue
-            centre = self._space.place(self.spans.vectors[group].mean(axis=0))
+            vectors = self._vectors(group)
+            centre = self._space.place(vectors.mean(axis=0))
             if found := self._concept_for(group, centre):
                 self.gathered.append(found[0])
-                for at in group:
-                    self._give(at, found[0], float(self._vectors[at] @ centre), found[1])
+                for at, fit in zip(group, (self._space.place(vectors) @ centre).tolist(), strict=True):
+                    self._give(at, found[0], fit, found[1])
+
+    def old_near_the_gathered(self) -> Indices:
+        if not (self.gathered and self._pool):
+            return np.zeros(0, dtype=np.intp)
+        centres = self._space.centres([self._concepts[key] for key in set(self.gathered)])
+        return np.flatnonzero(self._space.likeness(centres, self._pool.vectors).max(axis=0) >= _LEAST_FIT)
+
+    def unmatched(self) -> Pool:
+        old, new = np.split(self.free, [len(self._pool)])
+        return self._pool.where(old) + self._batch.where(new)
+
+    def _vector(self, at: int) -> Vectors:
+        size = len(self._pool)
+        return np.asarray(self._pool.vectors[at] if at < size else self._batch.vectors[at - size])
+
+    def _vectors(self, among: Iterable[int]) -> Vectors:
+        return np.array([self._vector(at) for at in among])
 
     def _like(self, seed: int, agreeing: Indices) -> list[int]:
         """Spans can be alike only through the rest of their messages, so they also need a word in common."""
-        own = terms(self.spans.evidence[seed].text)
-        return [at for at in agreeing.tolist() if not own.isdisjoint(terms(self.spans.evidence[at].text))]
+        own = terms(self._spans[seed].text)
+        return [at for at in agreeing.tolist() if not own.isdisjoint(terms(self._spans[at].text))]
 
     def near_miss(self, at: int) -> tuple[Evidence, Placement]:
-        span, nearest = self.spans.evidence[at], int(self._closest[at]) or None
+        span, nearest = self._spans[at], int(self._closest[at]) or None
         score = round(float(self._closeness[at]), 3) if nearest else None
         return span, Placement(span.key, "no-agreement", None, Reason.UNMATCHED, score, nearest)
 
@@ -122,15 +157,15 @@ class _Board:
             scores = self._space.centres(list(self._concepts.values())) @ centre
             if scores.max() >= _SAME_CENTRE:
                 return list(self._concepts)[int(scores.argmax())], "same-centre"
-        if max(term_shares([self.spans.evidence[at] for at in group]).values(), default=0) < 0.5:
+        if max(term_shares([self._spans[at] for at in group]).values(), default=0) < 0.5:
             return None
         self._last_id += 1
         self._concepts[self._last_id] = ConceptRow(self._last_id, np.zeros_like(centre))
         return self._last_id, "voices-agree"
 
     def _give(self, at: int, concept_id: int, score: float, rule: str) -> None:
-        span, concept = self.spans.evidence[at], self._concepts[concept_id]
+        span, concept = self._spans[at], self._concepts[concept_id]
         self.free[at] = False
         self.placed.append((span, Placement(span.key, rule, concept_id, score=round(min(score, 1.0), 3))))
-        total = concept.total + self.spans.vectors[at]
+        total = concept.total + self._vector(at)
         self._concepts[concept_id] = replace(concept, total=total, spans=concept.spans + 1)

@@ -29,6 +29,8 @@ class Pool:
         return Pool([*self.evidence, *later.evidence], np.concatenate([self.vectors, later.vectors]))
 
     def where(self, keep: NDArray[np.bool_]) -> "Pool":
+        if keep.all():
+            return self
         return Pool(list(compress(self.evidence, keep.tolist())), self.vectors[keep])
 
     def without_events(self, event_ids: set[int]) -> "Pool":

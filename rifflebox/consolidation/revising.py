@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -183,14 +183,10 @@ class Revision:
         return tuple(distinct.values())[:_MOST_ALIASES]
 
     def _labels_of_others(self, concept_id: int, labels: Iterable[str]) -> set[str]:
-        owners = {text: self._owners[text] for text in map(str.lower, labels) if text in self._owners}
+        owners = reads.owners_of_labels(self.tx, labels)
         owners = {text: key for text, key in owners.items() if key not in self.change.names and not self._ends(key)}
         owners |= {each.label.text.lower(): key for key, each in self.change.names.items() if each}
         return {text for text, key in owners.items() if key != concept_id}
-
-    @cached_property
-    def _owners(self) -> dict[str, int]:
-        return reads.owners_of_labels(self.tx)
 
     def _ends(self, concept_id: int) -> bool:
         return self._edits.get(concept_id, {}).get("state") in (State.MERGED, State.ARCHIVED)

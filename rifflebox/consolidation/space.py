@@ -53,6 +53,14 @@ class Space:
         placed = np.asarray(vectors - self.background, dtype=np.float32)
         return unit(placed, out=placed)
 
+    def likeness(self, placed: Vectors, vectors: Vectors) -> Vectors:
+        """`placed @ self.place(vectors).T` for unit `vectors`, without making a copy of them."""
+        background = np.broadcast_to(self.background, vectors.shape[1:])
+        products = np.vstack([placed, background]) @ vectors.T
+        lengths = np.sqrt(np.maximum(1 - 2 * products[-1] + background @ background, 1e-9))
+        products[:-1] -= (placed @ background)[:, None]
+        return np.asarray(np.divide(products[:-1], lengths, out=products[:-1]))
+
     def place_spans(self, spans: Sequence[Evidence]) -> Vectors:
         return self.place(unpack([each.vector for each in spans]))
 

@@ -50,11 +50,11 @@ class Classifier:
         """The score and place of the sentence that is most like an order, if it is at all like one."""
         if not (sentences := list(features.sentences(unmasked))):
             return None
-        margins = features.scores([each.tokens for each in sentences], self.weights) + self.bias
+        margins = [features.score(each.tokens, self.weights.data) + self.bias for each in sentences]
         suspect, quarantine = self.marks
-        beyond = (float(margins.max()) - suspect) / (quarantine - suspect)
+        beyond = (max(margins) - suspect) / (quarantine - suspect)
         score = min(_AT_THE_MARKS[0] + beyond * (_AT_THE_MARKS[1] - _AT_THE_MARKS[0]), _HIGHEST)
-        start, end, _ = sentences[int(margins.argmax())]
+        start, end, _ = sentences[margins.index(max(margins))]
         return (round(score, 2), start, end) if score >= _LOWEST else None
 
 

@@ -1,7 +1,9 @@
 """What the classifier sees of a sentence: hashed pieces of words, word pairs, and patterns of word classes."""
 
+import math
 import re
 import zlib
+from array import array
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, combinations, pairwise
@@ -45,27 +47,23 @@ def sentences(unmasked: str) -> Iterator[Sentence]:
 
 def matrix(rows: Sequence[Sequence[str]]) -> sparse.csr_array:
     """A row for each sentence's tokens."""
-    columns, values, sizes = _entries(rows)
-    return sparse.csr_array((values, columns, np.concatenate([[0], sizes.cumsum()])), shape=(len(rows), WIDTH))
-
-
-def scores(rows: Sequence[Sequence[str]], weights: np.ndarray) -> np.ndarray:
-    """`matrix(rows) @ weights`, without the cost of making the matrix."""
-    columns, values, sizes = _entries(rows)
-    return np.add.reduceat(weights[columns] * values, sizes.cumsum() - sizes)
-
-
-def _entries(rows: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each family of features is scaled by its own count."""
-    columns: list[int] = []
-    counts = []
+    columns, values, ends = array("q"), array("d"), [0]
     for tokens in rows:
-        for family in _families(tokens):
-            columns += family
-            counts.append(len(family))
-    sizes = np.array(counts, dtype=np.int64).reshape(-1, len(_WEIGHTS))
-    values = np.repeat((_WEIGHTS / np.sqrt(sizes + _DAMPING)).ravel(), sizes.ravel())
-    return np.array(columns, dtype=np.int64), values, sizes.sum(axis=1)
+        for at, family in enumerate(_families(tokens)):
+            columns.extend(family)
+            values.extend([_scale(at, len(family))] * len(family))
+        ends.append(len(columns))
+    return sparse.csr_array((np.array(values), np.array(columns), ends), shape=(len(rows), WIDTH))
+
+
+def score(tokens: Sequence[str], weights: Sequence[float]) -> float:
+    """`matrix([tokens]) @ weights`. For one sentence, plain sums are quicker than arrays."""
+    families = _families(tokens)
+    return sum(_scale(at, len(each)) * sum(map(weights.__getitem__, each)) for at, each in enumerate(families))
+
+
+def _scale(family: int, size: int) -> float:
+    return _WEIGHTS[family] / math.sqrt(size + _DAMPING[family])
 
 
 def _families(tokens: Sequence[str]) -> tuple[list[int], list[int], list[int]]:

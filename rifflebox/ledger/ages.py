@@ -22,7 +22,7 @@ def scope_time(tx: Transaction) -> datetime | None:
         tx.in_force(statuses),
         statuses.c.status.in_((Status.ATTACHED, Status.RESIDUAL)),
     )
-    query = sa.select(*events.c["said", "voice"]).where(tx.owns(events), events.c.said.is_not(None), counts)
+    query = sa.select(*events.c["said", "voice"]).where(tx.owns_most_of(events), events.c.said.is_not(None), counts)
     query = query.where(events.c.tier != Tier.AUTHORITY).order_by(events.c.said.desc(), events.c.id)
     rows = tx.rows(query.limit(_LOOKED_AT))
     borne_out = (

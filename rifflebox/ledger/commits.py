@@ -31,7 +31,7 @@ from rifflebox.ledger.tables import (
     texts,
     verdicts,
 )
-from rifflebox.ledger.transaction import Transaction
+from rifflebox.ledger.transaction import Query, Transaction, built_once
 from rifflebox.schemas.errors import ModelError, StoreError
 from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.records import Producer
@@ -78,7 +78,7 @@ _ROWS_OF_A_COMMIT = {
     for edge in ("opened", "closed")
 }
 _TOUCHED = sa.select(*(query.exists() for query in _ROWS_OF_A_COMMIT.values()))
-_as_json = json.JSONEncoder(default=datetime.isoformat).encode
+_as_json = json.JSONEncoder(default=datetime.isoformat, check_circular=False).encode
 
 
 class Head(NamedTuple):
@@ -115,11 +115,15 @@ def set_counter(tx: Transaction, name: str, last: int) -> None:
 
 
 def head(tx: Transaction) -> Head:
-    query = sa.select(*heads.c["number", "hash", "time"]).where(tx.owns(heads))
-    if tx.horizon is not None:
-        query = sa.select(*commits.c["number", "hash", "time"]).where(tx.owns(commits), commits.c.number == tx.horizon)
-    found = tx.rows(query)
+    found = tx.rows(_head(tx))
     return Head(*found[0]) if found else Head()
+
+
+@built_once
+def _head(tx: Transaction) -> Query:
+    if tx.horizon is None:
+        return sa.select(*heads.c["number", "hash", "time"]).where(tx.owns(heads))
+    return sa.select(*commits.c["number", "hash", "time"]).where(tx.owns(commits), commits.c.number == tx.horizon)
 
 
 def lock_head(tx: Transaction) -> Head:

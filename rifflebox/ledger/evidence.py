@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
@@ -13,7 +12,7 @@ import sqlalchemy as sa
 from rifflebox.ledger.counting import Counts, count_links
 from rifflebox.ledger.rows import BY_A_PERSON, ConceptRow, Evidence, Link, Placement, SpanKey
 from rifflebox.ledger.tables import centroids, concepts, events, placements, spans, store, vectors
-from rifflebox.ledger.transaction import Row, Transaction, built_once, same
+from rifflebox.ledger.transaction import Query, Row, Transaction, built_once, same
 from rifflebox.ledger.versions import VERDICT, with_verdict
 from rifflebox.schemas.vocabulary import Kind, Reason, Stance, State, Substance, Verdict
 from rifflebox.text.clean import readable
@@ -24,10 +23,20 @@ SPAN_TEXT = sa.func.substr(events.c.text, spans.c.start + 1, spans.c.stop - span
 OF_THE_MODEL = vectors.c.model == sa.select(store.c.model).scalar_subquery()
 PLACED_SPANS = placements.join(spans, same(placements, spans, "event_id", "position"))
 _PLACEMENTS = sa.select(*placements.c["event_id", "position", "rule", "concept_id", "reason", "score", "nearest_id"])
+# What a person set aside is in no pool.
+_IS_FREE = (placements.c.reason == Reason.UNMATCHED) & (placements.c.rule != BY_A_PERSON)
+_EVIDENCE = sa.select(
+    *spans.c["event_id", "position", "main", "kind", "stance"],
+    *events.c["voice", "said"],
+    VERDICT,
+    vectors.c.vector,
+    SPAN_TEXT,
+)
 _readable = lru_cache(maxsize=50_000)(readable)  # the same spans are read again and again
 _PASS, _KINDS, _STANCES = Verdict.PASS.value, {it.value: it for it in Kind}, {it.value: it for it in Stance}
+_STATES = {it.value: it for it in State}
+_WIDTH = sa.select(sa.func.length(store.c.probe))
 _COPIED = (
-    "id",
     "revision",
     "voices",
     "in_favour",
@@ -44,22 +53,24 @@ _COPIED = (
 
 def of_events(tx: Transaction, event_ids: Iterable[int]) -> list[Evidence]:
     """A span whose vector is missing, or is not of the model's width, is left out."""
-    is_whole = sa.func.length(vectors.c.vector) == sa.select(sa.func.length(store.c.probe)).scalar_subquery()
-    query = _with_evidence(tx, spans, spans).where(tx.owns(spans), is_whole, spans.c.substance == Substance.TOPIC)
-    return _evidence(tx.rows_among(query.order_by(*spans.c["event_id", "position"]), spans.c.event_id, event_ids))
+    return _evidence(tx.rows_among(_topics(tx), spans.c.event_id, event_ids))
 
 
 def of_concept(
     tx: Transaction, concept_id: int, latest: int | None = None, *, main: bool | None = None
 ) -> list[Evidence]:
-    return _placed(tx, placements.c.concept_id == concept_id, latest, main)
+    query = _in_a_concept(tx, main, is_limited=latest is not None)
+    return sorted(_evidence(tx.rows(query, concept=concept_id, latest=latest)))
 
 
-def unmatched(tx: Transaction, latest: int, after: int | None = None, *, main: bool | None = None) -> list[Evidence]:
-    """With `after`, only those that later commits left unmatched. What a person set aside is left out."""
-    is_recent = placements.c.concept_id.is_(None) if after is None else placements.c.opened > after
-    is_free = (placements.c.reason == Reason.UNMATCHED) & (placements.c.rule != BY_A_PERSON)
-    return _placed(tx, is_recent & is_free, latest, main)
+def unmatched(tx: Transaction, latest: int, *, main: bool | None = None) -> list[Evidence]:
+    return _placed(tx, placements.c.concept_id.is_(None) & _IS_FREE, latest, main)
+
+
+def left_unmatched_after(tx: Transaction, commit: int) -> list[Evidence]:
+    query = sa.select(*placements.c["event_id", "position"]).where(tx.owns_most_of(placements), _IS_FREE)
+    keys = {SpanKey(*row) for row in tx.rows(query.where(placements.c.opened > commit, placements.c.closed.is_(None)))}
+    return [span for span in of_events(tx, (key.event_id for key in keys)) if span.key in keys]
 
 
 def latest_main(tx: Transaction, count: int, after: int = 0) -> list[Evidence]:
@@ -68,7 +79,9 @@ def latest_main(tx: Transaction, count: int, after: int = 0) -> list[Evidence]:
 
 
 def moved_after(tx: Transaction, commit: int) -> set[SpanKey]:
-    query = sa.select(*placements.c["event_id", "position"]).where(tx.owns(placements), placements.c.closed > commit)
+    query = sa.select(*placements.c["event_id", "position"]).where(
+        tx.owns_most_of(placements), placements.c.closed > commit
+    )
     return {SpanKey(*row) for row in tx.rows(query)}
 
 
@@ -76,11 +89,11 @@ def live_concepts(tx: Transaction, ids: Iterable[int] | None = None) -> dict[int
     """A concept that is no longer live has no centroid, so a stale id from the index finds nothing here."""
     if tx.is_past:
         return _concepts_then(tx, ids)
-    return _concepts(tx, concepts.join(centroids, same(concepts, centroids, "id=concept_id")), ids)
+    return _concepts(tx, _with_centroids(tx, only_live=True), ids)
 
 
 def any_concepts(tx: Transaction, ids: Iterable[int] | None) -> dict[int, ConceptRow]:
-    return _concepts(tx, concepts.outerjoin(centroids, same(concepts, centroids, "id=concept_id")), ids)
+    return _concepts(tx, _with_centroids(tx, only_live=False), ids)
 
 
 def live_ids(tx: Transaction, after: int, count: int) -> list[int]:
@@ -115,9 +128,8 @@ def survivors(tx: Transaction, ids: Iterable[int | None]) -> dict[int | None, in
 
 
 def concepts_changed_after(tx: Transaction, commit: int) -> set[int]:
-    return {
-        row.id for row in tx.rows(sa.select(concepts.c.id).where(tx.in_force(concepts), concepts.c.opened > commit))
-    }
+    query = sa.select(concepts.c.id).where(tx.owns_most_of(concepts), concepts.c.opened > commit)
+    return {key for (key,) in tx.rows(query.where(concepts.c.closed.is_(None)))}
 
 
 def concepts_revised_by(tx: Transaction, commit: int) -> list[int]:
@@ -148,12 +160,11 @@ def last_concept_id(tx: Transaction) -> int:
 
 
 def width(tx: Transaction) -> int:
-    return int(tx.scalar(sa.select(sa.func.length(store.c.probe))))
+    return int(tx.scalar(_WIDTH))
 
 
 def placements_of(tx: Transaction, event_ids: Iterable[int]) -> list[Placement]:
-    query = _PLACEMENTS.where(tx.in_force(placements))
-    return list(map(_placement, tx.rows_among(query, placements.c.event_id, event_ids)))
+    return list(map(_placement, tx.rows_among(_placements(tx), placements.c.event_id, event_ids)))
 
 
 def ever_held(tx: Transaction, event_ids: Iterable[int]) -> set[int]:
@@ -181,7 +192,7 @@ def placements_made_by(tx: Transaction, commit: int) -> list[Placement]:
 
 def links_of_voices(tx: Transaction, voices: Iterable[str]) -> list[Link]:
     said = tx.rows_among(sa.select(events.c.id).where(tx.owns(events)), events.c.voice, voices)
-    return list(map(_link, tx.rows_among(_links(tx), placements.c.event_id, (row.id for row in said))))
+    return list(map(_link, tx.rows_among(_links(tx), placements.c.event_id, (key for (key,) in said))))
 
 
 def links_of_concept(tx: Transaction, concept_id: int) -> list[Link]:
@@ -197,20 +208,27 @@ def times_without(tx: Transaction, concept_id: int, leaving: Collection[SpanKey]
     return [row.said for rows in ends for row in rows if SpanKey(row.event_id, row.position) not in leaving]
 
 
-def _concepts(tx: Transaction, joined: sa.Join, ids: Iterable[int] | None) -> dict[int, ConceptRow]:
-    query = sa.select(*concepts.c["state", "kind", "seed"], *centroids.c["spans", "total"], *concepts.c[_COPIED])
-    query = query.select_from(joined).where(tx.in_force(concepts)).order_by(concepts.c.id)
+@built_once
+def _with_centroids(tx: Transaction, *, only_live: bool) -> Query:
+    query = sa.select(*concepts.c["id", "state", "kind", "seed"], *centroids.c["spans", "total"], *concepts.c[_COPIED])
+    query = query.join_from(concepts, centroids, same(concepts, centroids, "id=concept_id"), isouter=not only_live)
+    return query.where(tx.in_force(concepts)).order_by(concepts.c.id)
+
+
+def _concepts(tx: Transaction, query: Query, ids: Iterable[int] | None) -> dict[int, ConceptRow]:
     rows = tx.rows(query) if ids is None else tx.rows_among(query, concepts.c.id, ids)
+    blank = bytes(4 * width(tx)) if any(row[5] is None for row in rows) else b""
     return {
-        copied[0]: ConceptRow(
-            **dict(zip(_COPIED, copied, strict=True)),
-            total=np.frombuffer(total or bytes(4 * width(tx)), dtype="<f4"),
-            spans=count or 0,
-            state=State(state),
+        key: ConceptRow(
+            key,
+            np.frombuffer(total or blank, dtype="<f4"),
+            count or 0,
+            state=_STATES[state],
             kind=_KINDS[kind],
             seed=unpack([seed])[0] if seed else None,
+            **dict(zip(_COPIED, copied, strict=True)),
         )
-        for state, kind, seed, count, total, *copied in rows
+        for key, state, kind, seed, count, total, *copied in rows
     }
 
 
@@ -240,13 +258,18 @@ def _concepts_then(tx: Transaction, ids: Iterable[int] | None) -> dict[int, Conc
     return found
 
 
+@built_once
+def _placements(tx: Transaction) -> Query:
+    return _PLACEMENTS.where(tx.in_force(placements))
+
+
 def _placement(row: Row) -> Placement:
     event_id, position, rule, concept_id, reason, score, nearest_id = row
     return Placement(SpanKey(event_id, position), rule, concept_id, reason and Reason(reason), score, nearest_id)
 
 
 @built_once
-def _links(tx: Transaction) -> sa.Select[*tuple[Any, ...]]:
+def _links(tx: Transaction) -> Query:
     query = sa.select(*placements.c["event_id", "position", "concept_id"], events.c.voice, spans.c.stance)
     query = query.select_from(PLACED_SPANS.join(events, same(placements, events, "event_id=id")))
     return query.where(tx.in_force(placements), placements.c.reason.is_(None), tx.was_said(events))
@@ -256,11 +279,9 @@ def _link(row: Row) -> Link:
     return Link(SpanKey(row[0], row[1]), row[2], row[3], _STANCES[row[4]])
 
 
-def _with_evidence(tx: Transaction, first: sa.Table, joined: sa.FromClause) -> sa.Select[*tuple[Any, ...]]:
+def _with_evidence(tx: Transaction, first: sa.Table, joined: sa.FromClause) -> Query:
     joined = joined.join(vectors, same(first, vectors, "event_id", "position") & OF_THE_MODEL)
-    joined = with_verdict(tx, joined.join(events, same(first, events, "event_id=id")))
-    columns = (*spans.c["event_id", "position", "main", "kind", "stance"], *events.c["voice", "said"], VERDICT)
-    return sa.select(*columns, vectors.c.vector, SPAN_TEXT).select_from(joined)
+    return _EVIDENCE.select_from(with_verdict(tx, joined.join(events, same(first, events, "event_id=id"))))
 
 
 def _placed(tx: Transaction, where: sa.ColumnElement[bool], latest: int | None, main: bool | None) -> list[Evidence]:
@@ -268,7 +289,20 @@ def _placed(tx: Transaction, where: sa.ColumnElement[bool], latest: int | None, 
 
 
 @built_once
-def _in_place(tx: Transaction, main: bool | None) -> sa.Select[*tuple[Any, ...]]:
+def _topics(tx: Transaction) -> Query:
+    is_whole = sa.func.length(vectors.c.vector) == _WIDTH.scalar_subquery()
+    query = _with_evidence(tx, spans, spans).where(tx.owns(spans), is_whole, spans.c.substance == Substance.TOPIC)
+    return query.order_by(*spans.c["event_id", "position"])
+
+
+@built_once
+def _in_a_concept(tx: Transaction, main: bool | None, *, is_limited: bool) -> Query:
+    query = _in_place(tx, main).where(placements.c.concept_id == sa.bindparam("concept"))
+    return query.limit(sa.bindparam("latest", type_=sa.Integer)) if is_limited else query
+
+
+@built_once
+def _in_place(tx: Transaction, main: bool | None) -> Query:
     query = _with_evidence(tx, placements, PLACED_SPANS).where(tx.in_force(placements))
     return (query if main is None else query.where(spans.c.main == main)).order_by(placements.c.event_id.desc())
 

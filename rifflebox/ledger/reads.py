@@ -11,6 +11,8 @@ import sqlalchemy as sa
 from rifflebox.ledger.evidence import PLACED_SPANS, SPAN_TEXT
 from rifflebox.ledger.rows import Origin, Phrase
 from rifflebox.ledger.tables import (
+    FOLDED_TEXT,
+    IS_A_LABEL,
     centroids,
     commits,
     concepts,
@@ -22,7 +24,7 @@ from rifflebox.ledger.tables import (
     texts,
     verdicts,
 )
-from rifflebox.ledger.transaction import Row, Transaction, chunks, same
+from rifflebox.ledger.transaction import Query, Row, Transaction, built_once, chunks, same
 from rifflebox.ledger.versions import (
     JUDGEMENT,
     VERDICT,
@@ -111,8 +113,7 @@ def all_concepts(tx: Transaction, ids: Sequence[int] | None = None) -> list[Conc
 
 
 def phrases(tx: Transaction, role: str, concept_ids: Iterable[int] | None = None) -> dict[int, list[Phrase]]:
-    query = sa.select(*texts.c["owner_id", "position", "text", "event_id", "weight"])
-    query = query.where(tx.in_force(texts), texts.c.role == role)
+    query = _phrases_in(tx, role)
     rows = tx.rows(query) if concept_ids is None else tx.rows_among(query, texts.c.owner_id, concept_ids)
     found = defaultdict(list)
     for owner_id, _, *phrase in sorted(map(tuple, rows)):
@@ -120,15 +121,28 @@ def phrases(tx: Transaction, role: str, concept_ids: Iterable[int] | None = None
     return dict(found)
 
 
+@built_once
+def _phrases_in(tx: Transaction, role: str) -> Query:
+    query = sa.select(*texts.c["owner_id", "position", "text", "event_id", "weight"])
+    return query.where(tx.in_force(texts), texts.c.role == role)
+
+
 def labels(tx: Transaction, concept_ids: Iterable[int] | None = None) -> dict[int, str]:
     return {concept_id: found[0].text for concept_id, found in phrases(tx, "label", concept_ids).items()}
 
 
-def owners_of_labels(tx: Transaction) -> dict[str, int]:
-    """The live concepts, by label in lower case."""
-    query = sa.select(*texts.c["text", "owner_id"]).where(tx.in_force(texts), texts.c.role == "label")
-    query = query.join_from(texts, centroids, same(texts, centroids, "owner_id=concept_id"))
-    return {text.lower(): key for text, key in tx.rows(query)}
+def owners_of_labels(tx: Transaction, labels: Iterable[str]) -> dict[str, int]:
+    """The live concepts that have these labels in any letter case, by label in lower case."""
+    # A database may know the cases of ASCII letters alone.
+    spellings = (each for text in labels for each in (text, text.lower(), text.capitalize(), text.upper()))
+    wanted = {each.encode().lower().decode() for each in spellings}
+    return {text.lower(): key for text, key in tx.rows_among(_live_labels(tx), FOLDED_TEXT, wanted)}
+
+
+@built_once
+def _live_labels(tx: Transaction) -> Query:
+    query = sa.select(*texts.c["text", "owner_id"]).where(tx.owns_most_of(texts), texts.c.closed.is_(None), IS_A_LABEL)
+    return query.join_from(texts, centroids, same(texts, centroids, "owner_id=concept_id"))
 
 
 def log(

@@ -371,3 +371,6 @@ texts = _versioned(
     sa.Column("weight", sa.Double),
     _required("text", sa.Text),
 )
+FOLDED_TEXT, IS_A_LABEL = sa.func.lower(texts.c.text), texts.c.role == sa.literal_column("'label'")
+_A_CURRENT_LABEL = sa.text("role = 'label' AND closed IS NULL")
+sa.Index("texts_label", FOLDED_TEXT, texts.c.scope, sqlite_where=_A_CURRENT_LABEL, postgresql_where=_A_CURRENT_LABEL)

@@ -1,9 +1,10 @@
 """A connection bound to one scope. Every query in this package goes through one."""
 
+import json
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -16,6 +17,8 @@ T = TypeVar("T")
 P = ParamSpec("P")
 _QUERIES_KEPT = 64
 Row = sa.Row[*tuple[Any, ...]]
+Query = sa.Select[*tuple[Any, ...]]
+_IN_JSON = sa.select(sa.func.json_each(sa.bindparam("among", type_=sa.Text)).table_valued("value"))
 
 
 @dataclass(frozen=True)
@@ -43,24 +46,21 @@ class Transaction:
         return replace(self, known_at=commit)
 
     def owns(self, table: sa.Table) -> sa.ColumnElement[bool]:
-        if self.connection.dialect.name == "sqlite":
-            return table.c.scope == self.scope
-        # PostgreSQL takes a scope that its statistics lack for one row, and joins every row with every other.
-        # It cannot see into a subquery, so it plans for a scope of the usual size.
-        return table.c.scope == sa.select(sa.literal(self.scope, sa.Text)).scalar_subquery()
+        return _owned(table, self.scope, self.connection.dialect.name)
+
+    def owns_most_of(self, table: sa.Table) -> sa.ColumnElement[bool]:
+        """As `owns`, beside a condition with its own index. SQLite would take the scope for ten rows, and read all."""
+        return sa.func.likely(self.owns(table)) if self.connection.dialect.name == "sqlite" else self.owns(table)
 
     def in_force(self, table: sa.Table) -> sa.ColumnElement[bool]:
-        if self.known_at is None:
-            return self.owns(table) & table.c.closed.is_(None)
-        not_yet_closed = table.c.closed.is_(None) | (table.c.closed > self.known_at)
-        return self.owns(table) & (table.c.opened <= self.known_at) & not_yet_closed
+        return _in_force(table, self.scope, self.connection.dialect.name, self.known_at)
 
     def was_said(self, events: sa.Table) -> sa.ColumnElement[bool]:
         """By the valid time. A message with no time counts from when it was received."""
         return sa.func.coalesce(events.c.said, events.c.received) <= self.valid_at if self.valid_at else sa.true()
 
-    def rows(self, query: sa.Executable) -> Sequence[Row]:
-        return self.connection.execute(self._permitted(query)).all()
+    def rows(self, query: sa.Executable, **values: Any) -> Sequence[Row]:
+        return self.connection.execute(self._permitted(query), values).all()
 
     def scalar(self, query: sa.Executable) -> Any:
         return self.connection.scalar(self._permitted(query))
@@ -69,11 +69,14 @@ class Transaction:
         with self.connection.execute(self._permitted(query), execution_options={"yield_per": size}) as result:
             yield from result.partitions()
 
-    def rows_among(
-        self, query: sa.Select[*tuple[Any, ...]], column: sa.ColumnElement[Any], values: Iterable[Any]
-    ) -> list[Row]:
+    def rows_among(self, query: Query, column: sa.ColumnElement[Any], values: Iterable[Any]) -> list[Row]:
         """`query` where `column` is any of `values`, however many they are."""
-        return [row for some in chunks(sorted(set(values)), 500) for row in self.rows(query.where(column.in_(some)))]
+        if not (wanted := sorted(set(values))):
+            return []
+        if self.connection.dialect.name == "sqlite":
+            query = _among_json(query, column)
+            return [row for some in chunks(wanted, 500) for row in self.rows(query, among=json.dumps(some))]
+        return [row for some in chunks(wanted, 500) for row in self.rows(query.where(column.in_(some)))]
 
     def insert(self, table: sa.Table, rows: Iterable[Mapping[str, Any]]) -> None:
         if not (scoped := [{**row, "scope": self.scope} for row in rows]):
@@ -88,18 +91,43 @@ class Transaction:
         self.connection.exec_driver_sql(statement, list(zip(*values, strict=True)))
 
     def insert_if_absent(self, table: sa.Table, row: Mapping[str, Any]) -> None:
-        insert = sqlite.insert(table) if self.connection.dialect.name == "sqlite" else postgresql.insert(table)
-        self.connection.execute(insert.on_conflict_do_nothing(), {**row, "scope": self.scope})
+        self.connection.execute(_insertion_if_absent(table, self.connection.dialect.name), {**row, "scope": self.scope})
 
     def close(self, table: sa.Table, commit: int, keys: Iterable[Mapping[str, Any]]) -> None:
         """End the rows in force that match any of `keys`, which all name the same columns."""
-        bound = [{f"key_{name}": value for name, value in key.items()} for key in keys]
-        if bound:
-            matches = [table.c[name.removeprefix("key_")] == sa.bindparam(name) for name in bound[0]]
-            self.connection.execute(table.update().where(self.in_force(table), *matches).values(closed=commit), bound)
+        if bound := [{"closed": commit, **{f"key_{name}": value for name, value in key.items()}} for key in keys]:
+            self.connection.execute(_closing(self, table, tuple(bound[0])[1:]), bound)
 
     def _permitted(self, query: sa.Executable) -> sa.Executable:
         return without_held_words(query) if self.withholding and isinstance(query, sa.Select) else query
+
+
+@lru_cache(maxsize=1_024)
+def _owned(table: sa.Table, scope: str, dialect: str) -> sa.ColumnElement[bool]:
+    if dialect == "sqlite":
+        return table.c.scope == scope
+    # PostgreSQL takes a scope that its statistics lack for one row, and joins every row with every other.
+    # It cannot see into a subquery, so it plans for a scope of the usual size.
+    return table.c.scope == sa.select(sa.literal(scope, sa.Text)).scalar_subquery()
+
+
+@lru_cache(maxsize=1_024)
+def _in_force(table: sa.Table, scope: str, dialect: str, known_at: int | None) -> sa.ColumnElement[bool]:
+    if known_at is None:
+        return _owned(table, scope, dialect) & table.c.closed.is_(None)
+    not_yet_closed = table.c.closed.is_(None) | (table.c.closed > known_at)
+    return _owned(table, scope, dialect) & (table.c.opened <= known_at) & not_yet_closed
+
+
+@lru_cache(maxsize=256)
+def _among_json(query: Query, column: sa.ColumnElement[Any]) -> Query:
+    """One statement for any number of values, so that neither SQLAlchemy nor SQLite prepares it again."""
+    return query.where(column.in_(_IN_JSON))
+
+
+@cache
+def _insertion_if_absent(table: sa.Table, dialect: str) -> sa.Insert:
+    return (sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)).on_conflict_do_nothing()
 
 
 @lru_cache(maxsize=256)
@@ -122,6 +150,12 @@ def built_once(build: Callable[Concatenate[Transaction, P], T]) -> Callable[Conc
         return found
 
     return query
+
+
+@built_once
+def _closing(tx: Transaction, table: sa.Table, keys: tuple[str, ...]) -> sa.Update:
+    matches = [table.c[name.removeprefix("key_")] == sa.bindparam(name) for name in keys]
+    return table.update().where(tx.in_force(table), *matches)
 
 
 def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:

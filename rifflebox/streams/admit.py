@@ -17,8 +17,9 @@ from rifflebox.schemas.base import event_ref, ref_number
 from rifflebox.schemas.limits import REJECTS_NAMED
 from rifflebox.schemas.records import Admission, Producer
 from rifflebox.schemas.vocabulary import Reason, Verdict
+from rifflebox.streams.helpers import Helpers
 from rifflebox.streams.identity import Identified, identify
-from rifflebox.streams.preparing import Preparer, Task, helpers_for, prepared
+from rifflebox.streams.preparing import Preparer, Task
 from rifflebox.streams.rows import Item, Message, Skipped
 from rifflebox.streams.survey import survey
 from rifflebox.streams.times import is_plausible
@@ -47,23 +48,25 @@ class Admitter:
     def source(self) -> str:
         return self.preparer.source
 
-    def survey(self, name: str, rows: Iterable[Item], *, allow_edits: bool) -> int:
+    def survey(self, name: str, rows: Iterable[Item], helpers: Helpers, *, allow_edits: bool) -> int:
         """Count the rows, and refuse them if they would replace or double many of the source's events."""
         chunks = _chunks(self._identify(rows))
         with self.ledger.read(self.scope) as tx:
-            return survey(
-                tx, name, chunks, self.source, self.preparer.tier, self.preparer.policy, allow_edits=allow_edits
-            )
+            return survey(tx, name, chunks, self.preparer, helpers.expect, allow_edits=allow_edits)
 
     def admit(
-        self, name: str, rows: Iterable[Item], after_chunk: Callable[[int], None] = lambda _: None, *, count: int = 0
+        self,
+        name: str,
+        rows: Iterable[Item],
+        after_chunk: Callable[[int], None] = lambda _: None,
+        helpers: Helpers | None = None,
     ) -> Admission:
-        """`after_chunk` is told how many rows were handled, once they are durable. A large `count` brings helpers."""
+        """`after_chunk` is told how many rows were handled, once they are durable."""
         counts, notes, verdicts = Counter[str](), Counter[str](), Counter[Verdict]()
         skipped = Counter[str]()
         first_rejects: list[NewReject] = []
         tasks = (self._task(chunk, notes) for chunk in _chunks(self._identify(counting_skipped(rows, skipped))))
-        with closing(prepared(self.preparer, tasks, helpers_for(count))) as done:
+        with closing((helpers or Helpers(self.preparer)).prepared(tasks)) as done:
             for chunk, (events, failed) in done:
                 messages = [row for row in chunk if isinstance(row, Identified) and row.use]
                 refused = [row for row in chunk if isinstance(row, NewReject)] + failed
@@ -104,7 +107,7 @@ class Admitter:
         messages = [row for row in chunk if isinstance(row, Identified) and row.use]
         held = list(zip(messages, self._held(messages), strict=True))
         notes.update(note for row, version in held if version and (note := self._note_on(row, version)))
-        return chunk, (self._marking_own_output([row for row, version in held if not version]), self.clock())
+        return chunk, Task(self._marking_own_output([row for row, version in held if not version]), self.clock())
 
     def _identify(self, rows: Iterable[Item]) -> Iterator[Identified | NewReject]:
         return identify(rows, self.source, self.preparer.keyring)

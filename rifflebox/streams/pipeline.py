@@ -1,7 +1,7 @@
 """Admit and consolidate, joined: the same steps for any transport."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from rifflebox.clock import Clock
@@ -9,7 +9,6 @@ from rifflebox.consolidation.consolidate import Consolidator
 from rifflebox.consolidation.index import ConceptIndex
 from rifflebox.consolidation.maintain import Maintainer
 from rifflebox.consolidation.opening import open_index
-from rifflebox.consolidation.sampling import FULL_SAMPLE
 from rifflebox.detectors.in_force import classifier_in_force, detectors_version
 from rifflebox.detectors.provenance import Keyring
 from rifflebox.insights.wording import listed
@@ -19,6 +18,7 @@ from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.policy import Policy, SourcePolicy, changed_keys
 from rifflebox.schemas.records import Admission, Producer, Reading
 from rifflebox.streams.admit import Admitter, summed
+from rifflebox.streams.helpers import Helpers
 from rifflebox.streams.inputs.names import folded
 from rifflebox.streams.inputs.opening import Input
 from rifflebox.streams.model import settle_model
@@ -29,7 +29,6 @@ from rifflebox.text.embed import Encoder
 from rifflebox.version import __version__
 
 _KEYS_IN_THE_LOG = 12
-_NEAR_THE_END = 0.1
 
 
 def producer_for(tx: Transaction, model: str, policy: Policy) -> Producer:
@@ -52,11 +51,7 @@ class _KeepingUp:
 
     def __call__(self, rows: int) -> None:
         self.done += rows
-        # A run ends with a pass, so a costly one just before that would be made twice.
-        if self.done > FULL_SAMPLE and self.rows - self.done < min(FULL_SAMPLE, _NEAR_THE_END * self.rows):
-            self.consolidator.consolidate()
-        else:
-            self.consolidator.work()
+        self.consolidator.work(to_come=self.rows - self.done)
         self.progress.advanced(rows)
 
 
@@ -128,21 +123,23 @@ class Pipeline:
     ) -> list[Admission]:
         """Admit the files, consolidating as batches fill, until nothing is pending."""
         admitter, admissions = self.admitter(source, source_policy), []
-        with self.consolidator() as consolidator:
+        with self.consolidator() as consolidator, closing(Helpers(admitter.preparer)) as helpers:
             for reading, parts in inputs:
                 progress.recognised(reading)
                 done: list[Admission] = []
                 for part in parts:
-                    rows = admitter.survey(part.name, part.items(), allow_edits=allow_edits or part.has_lasting_ids)
+                    may_edit = allow_edits or part.has_lasting_ids
+                    rows = admitter.survey(part.name, part.items(), helpers, allow_edits=may_edit)
                     if not done:
                         later = sum(not isinstance(item, Skipped) for each in parts[1:] for item in each.items())
                         progress.started(reading.name, rows + later)
                     after_chunk = _KeepingUp(consolidator, progress, rows)
-                    done.append(admitter.admit(part.name, part.items(), after_chunk, count=rows))
+                    done.append(admitter.admit(part.name, part.items(), after_chunk, helpers))
                 total = summed(reading.name, done)
                 notes = total.notes | dict.fromkeys(self._unused_settings(source, reading), total.rows)
                 admissions.append(total.model_copy(update={"reading": reading, "notes": notes}))
                 progress.finished(admissions[-1])
+            helpers.close()
             consolidator.work(flush=True)
         return admissions
 

@@ -1,16 +1,15 @@
 """Look through a file before it is admitted, and refuse one that would replace or double what its source holds."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from rifflebox.ledger import inbox
 from rifflebox.ledger.rows import NewReject
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.errors import InputError
-from rifflebox.schemas.policy import Policy
-from rifflebox.schemas.vocabulary import Tier
 from rifflebox.streams.identity import Identified, is_derived
 from rifflebox.streams.prepare import stored_parts
+from rifflebox.streams.preparing import Preparer
 
 # Fewer changed messages than _MANY are taken as edits, unless they are _SEVERAL and no known id is unchanged.
 _SEVERAL, _MANY = 3, 5
@@ -23,13 +22,13 @@ def survey(
     tx: Transaction,
     name: str,
     chunks: Iterable[Sequence[Identified | NewReject]],
-    source: str,
-    tier: Tier,
-    policy: Policy,
+    preparer: Preparer,
+    on_new: Callable[[int], None],
     *,
     allow_edits: bool,
 ) -> int:
-    """Returns the number of rows."""
+    """Returns the number of rows. `on_new` is told how many of each chunk are not held yet."""
+    source = preparer.source
     total = known_ids = clashes = reuses = 0
     sample: dict[str, Identified] = {}
     for chunk in chunks:
@@ -37,12 +36,13 @@ def survey(
         rows = [row for row in chunk if isinstance(row, Identified) and row.use and not row.message.exported_as]
         known = inbox.known_versions(tx, source, (row.sender_id for row in rows))
         new = [row for row in rows if row.content_hash not in known.get(row.sender_id, ())]
+        on_new(len(new))
         known_ids += sum(row.use == 1 and row.sender_id in known for row in rows if row.message.id)
         clashes += sum(row.use == 1 and row.sender_id in known for row in new)
         reuses += sum(row.edits_the_file for row in new)
         for row in new:
             if len(sample) < _TEXTS_SAMPLED and len(row.message.text) in _SAMPLED_LENGTHS:
-                sample[stored_parts(row.message, tier, policy)[0]] = row
+                sample[stored_parts(row.message, preparer.tier, preparer.policy)[0]] = row
     if sample and _read_another_way(tx, source, sample) >= max(min(_SEVERAL, total), len(sample) / 2):
         raise InputError(
             f"{name} has messages that the source `{source}` already holds, read with other columns, so they would "

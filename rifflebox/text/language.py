@@ -56,12 +56,12 @@ def _best(found: list[str]) -> tuple[str, float]:
 
 @lru_cache(maxsize=4_096)
 def _likeliest(line: str) -> tuple[str, float]:
-    ranked = _identifier().rank(line)
+    ranked = load_identifier().rank(line)
     return ranked[0][0], ranked[0][1] - dict(ranked)["en"]
 
 
 @cache
-def _identifier() -> Any:
+def load_identifier() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     identifier = LanguageIdentifier.from_model_file(MODEL_FILE)

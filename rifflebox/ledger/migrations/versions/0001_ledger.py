@@ -456,6 +456,13 @@ def upgrade() -> None:
         sqlite_where=sa.text("closed IS NOT NULL"),
         postgresql_where=sa.text("closed IS NOT NULL"),
     )
+    op.create_index(
+        "texts_label",
+        "texts",
+        [sa.text("lower(text)"), "scope"],
+        sqlite_where=sa.text("role = 'label' AND closed IS NULL"),
+        postgresql_where=sa.text("role = 'label' AND closed IS NULL"),
+    )
     op.create_index("texts_opened", "texts", ["opened", "scope"])
     op.create_table(
         "tokens",
