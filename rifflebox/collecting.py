@@ -1,8 +1,16 @@
-"""Python's garbage collector, in the processes that are ours alone."""
+"""Keeping a large run's time and memory down."""
 
+import ctypes
 import gc
+from contextlib import suppress
 
 
 def collect_seldom() -> None:
-    """A run makes millions of tuples and few cycles. By default the collector walks them all again and again."""
+    """A run makes millions of tuples and few cycles. This is only for a process that is ours alone."""
     gc.set_threshold(100_000, 20, 20)
+
+
+def hand_back_free_memory() -> None:
+    """glibc keeps what a run has freed, and polars, which makes the digest, takes its memory elsewhere."""
+    with suppress(OSError, AttributeError, TypeError):  # another C library
+        ctypes.CDLL(None).malloc_trim(0)

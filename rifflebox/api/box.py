@@ -23,6 +23,7 @@ from rifflebox.api.following import Following
 from rifflebox.api.guarding import Guarding
 from rifflebox.api.looking import Looking
 from rifflebox.api.screening import Screening
+from rifflebox.collecting import hand_back_free_memory
 from rifflebox.consolidation.verify import verify
 from rifflebox.ledger import commits, reads
 from rifflebox.ledger.copy import copy_store
@@ -62,7 +63,9 @@ class Rifflebox(Believing, Curating, Evaluating, Following, Guarding, Looking, S
         """Admit files, folders or archives, and consolidate until nothing is pending. Waits for any other writer."""
         progress, reading = progress or Progress(), self._source_policy(source, options)
         with opened(as_paths(files), reading) as inputs, self._open(create=True).turn(self._scope, progress.waiting):
-            return self._pipeline().run(inputs, source, reading, progress, allow_edits=allow_edits)
+            admissions = self._pipeline().run(inputs, source, reading, progress, allow_edits=allow_edits)
+        hand_back_free_memory()
+        return admissions
 
     def preview(
         self,

@@ -1,6 +1,5 @@
 """Pseudonyms and fingerprints, keyed so that they mean nothing outside their store and scope."""
 
-import hashlib
 import hmac
 import json
 import re
@@ -15,6 +14,7 @@ LONG_TEXT = 200
 PSEUDONYM = re.compile("a[0-9a-f]{16}")
 # Erased words that are at least this long are refused from a sender who cannot be told from their author.
 _TELLING_TEXT = 30
+_as_json = json.JSONEncoder(default=str, check_circular=False).encode
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,7 @@ class Keyring:
     scope: str
 
     def fingerprint(self, *parts: object) -> str:
-        message = json.dumps([self.scope, *parts], default=str).encode()
-        return hmac.new(self.key, message, hashlib.sha256).hexdigest()[:32]
+        return hmac.digest(self.key, _as_json([self.scope, *parts]).encode(), "sha256")[:16].hex()
 
     def place(self, origin: Mapping[str, str | int]) -> str:
         return self.fingerprint("place", sorted(origin.items()))

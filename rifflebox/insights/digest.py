@@ -30,6 +30,7 @@ from rifflebox.text.embed import MULTILINGUAL_MODEL
 
 _MANY_FROM_ONE = 4
 _NO_BASELINE = "Nothing was said before the range, so its later part is compared with its earlier."
+_CUT_SHORT = "More rose or fell than is listed: these are the recent and the strongest. A shorter range shows others."
 _WEAK_BASELINE, _UNUSUALLY_BUSY = 200, 3
 
 
@@ -81,7 +82,7 @@ def build_digest(
         last=last,
         messages=len(shown),
         counts={status: counts.get(status, 0) for status in Status},
-        rating=mean_rating(view.counted.filter("shown")),
+        rating=mean_rating(view.counted.select(pl.col("rating").filter("shown"))),
         recent=recent,
         baseline=baseline if recent else None,
         judged=shifts.has_baseline,
@@ -105,6 +106,7 @@ def build_digest(
             *([f"Only the latest {latest:,} messages were read."] if after else []),
             *_notes(view, shown.filter(IS_FEEDBACK), has_baseline=shifts.has_baseline, has_range=bool(since or until)),
             *(_on_the_baseline(recent, baseline) if recent and baseline and shifts.has_baseline else ()),
+            *([_CUT_SHORT] if shifts.is_cut_short else []),
             *([_NO_BASELINE] if since and not baseline and shifts.has_baseline else []),
         ),
     )
@@ -138,7 +140,9 @@ def _notes(view: View, shown: pl.DataFrame, *, has_baseline: bool, has_range: bo
         yield "There is too little history to tell what is rising or fading."
     if len(shown) and not shown["signed"].any():
         yield "No authors are named: these are counts of messages, not of people."
-    if (most := max(Counter(shown["voice"]).values(), default=0)) >= _MANY_FROM_ONE and most * 2 > len(shown):
+    if (most := shown.select(pl.col("voice").unique_counts().max()).item() or 0) >= _MANY_FROM_ONE and most * 2 > len(
+        shown
+    ):
         yield f"One voice wrote {most:,} of these messages, and counts once. Check the `author` column."
     if (shown["status"] == Status.PENDING.value).any():
         yield "Some messages are still waiting. If a run was interrupted, run it again."

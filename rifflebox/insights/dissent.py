@@ -3,7 +3,7 @@
 import polars as pl
 
 from rifflebox.consolidation.revising import is_divided
-from rifflebox.insights.view import View, leading_concepts, own_ids, refs_of
+from rifflebox.insights.view import View, grouped, leading_concepts, own_ids, refs_of
 from rifflebox.ledger import frames
 from rifflebox.ledger.rows import SpanKey
 from rifflebox.schemas.base import concept_ref
@@ -20,7 +20,8 @@ _EVERYWHERE, _BEYOND_ITS_CONCEPT = 0.04, 2
 def disputes(view: View) -> list[DigestException]:
     """The largest first."""
     found = []
-    for spans in view.links.partition_by("concept"):
+    has_sides = ((pl.col("stance") == side.value).any().over("concept") for side in (Stance.FOR, Stance.AGAINST))
+    for spans in grouped(view.links, "concept", pl.all_horizontal(has_sides)):
         voices, sided = spans["voice"].n_unique(), spans.filter(pl.col("stance") != Stance.NEUTRAL.value)
         if not _is_divided(sided, voices):
             continue
@@ -62,7 +63,7 @@ def _common_terms(view: View, concept_id: int) -> set[str]:
 
 def _is_the_product(view: View, spans: pl.DataFrame, concept_id: int) -> bool:
     """That people differ on the product as a whole is no news. Its name is used far beyond its concept."""
-    name, texts = next(iter(view.key_phrases.get(concept_id, ())), None), view.texts.filter("shown")["text"]
+    name, texts = next(iter(view.key_phrases.get(concept_id, ())), None), view.texts["text"].filter(view.texts["shown"])
     uses = int(texts.str.contains_any([name.text], ascii_case_insensitive=True).sum()) if name else 0
     return uses >= max(_EVERYWHERE * len(texts), _BEYOND_ITS_CONCEPT * spans["event"].n_unique())
 

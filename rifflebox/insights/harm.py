@@ -1,5 +1,7 @@
 """What a matter costs: stars, customers and their data."""
 
+from typing import NamedTuple
+
 import polars as pl
 
 from rifflebox.schemas.digest import Harm
@@ -27,15 +29,15 @@ LOST_DATA = (
 )
 
 
-def harm_of(messages: pl.DataFrame, all_ratings: pl.Series) -> Harm:
+class Ratings(NamedTuple):
+    number: int
+    total: float
+
+
+def harm_of(messages: pl.DataFrame, of_all: Ratings) -> Harm:
     """Of distinct messages, among all those of the range."""
-    ratings, others = messages["rating"].drop_nulls(), len(all_ratings) - messages["rating"].count()
-    lost = None
-    if len(ratings) and others:
-        total = float(all_ratings.sum())
-        lost = round((total - float(ratings.sum())) / others - total / len(all_ratings), 3)
-    return Harm(
-        stars_lost=lost,
-        leaving=messages.filter("leaving")["voice"].n_unique(),
-        lost_data=messages.filter("lost_data")["voice"].n_unique(),
-    )
+    own, lost = Ratings(messages["rating"].count(), float(messages["rating"].sum())), None
+    if own.number and (others := of_all.number - own.number):
+        lost = round((of_all.total - own.total) / others - of_all.total / of_all.number, 3)
+    leaving, lost_data = (messages["voice"].filter(messages[each]).n_unique() for each in ("leaving", "lost_data"))
+    return Harm(stars_lost=lost, leaving=leaving, lost_data=lost_data)

@@ -16,7 +16,7 @@ from rifflebox.schemas.vocabulary import Kind
 from rifflebox.text import tone
 from rifflebox.text.lexicon import ABUSE, FUNCTION_WORDS, PRAISE
 from rifflebox.text.vectors import Vectors, highest, unit
-from rifflebox.text.words import terms, words
+from rifflebox.text.words import REMEMBERED, terms, words
 
 # These bound the work: the latest spans are considered, the most promising compared, and with a sample of the rest.
 _MOST_CONSIDERED = 30_000
@@ -34,6 +34,7 @@ _LOOSE_FIT = 0.5
 _SMALL_CONCEPT = 12
 _SAME_REPORT = 0.7
 _QUOTED_WHOLE_UP_TO = 260
+_OF_A_SPAN = ("row", "event", "position", "own_id", "voice", "said", "shown", "verdict", "concept", "score", "length")
 
 _CUES = {
     "harm to a person": r"allerg\w+|anaphyla\w+|injur(?:y|ies|ed)|hospital\w*|ambulance|seizures?|epilep\w+|overdos\w+"
@@ -47,6 +48,7 @@ _CUES = {
 _CUE_WEIGHTS = {"harm to a person": 0.25, None: 0}
 _CUE_PATTERNS = {name: re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE) for name, pattern in _CUES.items()}
 _NO_WORD = re.compile(r"^[b-df-hj-np-tv-xz]{2}y?$(?<!tv|pc|dm|fb|my|by|mb|gb)|[b-df-hj-np-tv-xz]{6}|([a-z])\1\1")
+_NOT_PROSE = re.compile(r"[^\w ,'’]|_")
 _SPAM = re.compile(
     r"\b(?:follow|subscribe to|dm|contact|whatsapp) (?:me|my|us)\b|\b(?:promo|referral|invite) code\b", re.IGNORECASE
 )
@@ -93,8 +95,10 @@ def outliers(view: View, shown_already: set[str]) -> list[DigestException]:
 
 
 def _reports(view: View, shown_already: set[str]) -> list[_Report]:
-    spans = view.spans.with_columns(parts=pl.len().over("event"), matched=pl.col("concept").count().over("event"))
-    spans = spans.with_columns(pleased=pl.col("rating") > pl.col("rating").mean())
+    spans = view.spans.select(
+        *_OF_A_SPAN, parts=pl.len().over("event"), matched=pl.col("concept").count().over("event")
+    )
+    spans = spans.with_columns(pleased=view.spans["rating"] > (view.spans["rating"].mean() or 0))
     small = [key for key, concept in view.concepts.items() if concept.spans <= _SMALL_CONCEPT]
     stands_apart = pl.col("concept").is_null() | (pl.col("score") < _LOOSE_FIT) | pl.col("concept").is_in(small)
     spans = spans.filter("shown", QUOTABLE, stands_apart, pl.col("length") >= 30)
@@ -109,11 +113,16 @@ def _reports(view: View, shown_already: set[str]) -> list[_Report]:
 def _is_statement(text: str) -> bool:
     """Prose, not gibberish, a list of names or a pasted log."""
     found = words(text)
-    grammar = sum(word in FUNCTION_WORDS for word in found)
-    prose = sum(sign.isalnum() or sign in " ,'’" for sign in text)
-    is_garbled = sum(map(bool, map(_NO_WORD.search, found))) > 1 or len(set(found)) < 0.6 * len(found)
-    is_sentence = len(found) >= 6 and len(terms(text)) >= 3 - (len(found) > 8) and grammar * 4 >= len(found)
-    return is_sentence and prose >= 0.9 * len(text) and not is_garbled and not _SPAM.search(text)
+    if len(found) < 6 or len(terms(text)) < 3 - (len(found) > 8) or len(set(found)) < 0.6 * len(found):
+        return False
+    has_grammar = sum(map(FUNCTION_WORDS.__contains__, found)) * 4 >= len(found)
+    is_prose = len(text) - len(_NOT_PROSE.findall(text)) >= 0.9 * len(text)
+    return has_grammar and is_prose and sum(map(_is_no_word, found)) <= 1 and not _SPAM.search(text)
+
+
+@lru_cache(maxsize=REMEMBERED)
+def _is_no_word(word: str) -> bool:
+    return bool(_NO_WORD.search(word))
 
 
 @lru_cache(maxsize=64)  # a message's spans come together

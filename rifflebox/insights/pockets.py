@@ -27,7 +27,9 @@ class Pocket(NamedTuple):
 def pockets(view: View, spans: pl.DataFrame, significance: float) -> Iterator[Pocket]:
     """The least likely first. Each beats `significance` divided by the number of sets that were tried."""
     # One span to a voice, so that neither a long message nor a busy author is its own neighbourhood.
-    mains = spans.filter("main").sort("said", "event").tail(_MOST_COMPARED)
+    is_compared = pl.col("main") & ~pl.col("boilerplate") & ~pl.col("opposite")
+    compared = spans.select("said", "event").with_row_index().filter(spans.select(is_compared).to_series())
+    mains = spans[compared.sort("said", "event")["index"].tail(_MOST_COMPARED)]
     seeds = np.flatnonzero(mains["shown"].to_numpy())[-_MOST_SEEDS:]
     if not len(seeds) or len(mains) <= _SIZES[-1]:
         return

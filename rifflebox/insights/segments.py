@@ -6,7 +6,7 @@ from typing import NamedTuple
 import polars as pl
 from scipy.special import bdtrc
 
-from rifflebox.insights.view import View, own_ids, refs_of
+from rifflebox.insights.view import View, grouped, own_ids, refs_of
 from rifflebox.insights.wording import listed, percent
 from rifflebox.schemas.base import concept_ref
 from rifflebox.schemas.digest import DigestException
@@ -43,9 +43,19 @@ def concentrations(view: View, groups: pl.DataFrame, *, period: pl.Series | None
     """For `groups` of events, against the same days or one `period`: a version grows as its bugs do."""
     values = view.segments if period is None else view.segments.filter(pl.col("event").is_in(period.implode()))
     values = values if period is None else values.with_columns(day=0)
+    return sorted(
+        (each for some in grouped(values, "name") for each in _concentrations(groups, some)),
+        key=lambda each: (each.chance, each),
+    )
+
+
+def _concentrations(groups: pl.DataFrame, values: pl.DataFrame) -> list[Concentration]:
+    if values["value"].n_unique() < 2:
+        return []
     shares = values.group_by("name", "value", "day").len()
     shares = shares.with_columns(share=pl.col("len") / pl.col("len").sum().over("name", "day"))
-    own = groups.select("group", "event").join(values, on="event").sort("event").unique(["group", "name", "voice"])
+    own = groups.select("group", "event").join(values, on="event").sort("event")
+    own = own.unique(["group", "name", "voice"]).drop("event", "voice")
     counts = own.group_by("group", "name", "value").agg(hits=pl.len())
     counts = counts.with_columns(among=pl.col("hits").sum().over("group", "name"))
     counts = counts.filter(pl.col("hits") >= _FEWEST_VOICES, pl.col("hits") >= _MUCH_OF_IT * pl.col("among"))
@@ -53,7 +63,7 @@ def concentrations(view: View, groups: pl.DataFrame, *, period: pl.Series | None
     expected = counts.join(days, on=["group", "name"]).join(shares, on=["name", "value", "day"])
     keys = ["group", "name", "value", "hits", "among"]
     usual = expected.group_by(keys).agg(usual=(pl.col("wrote") * pl.col("share") / pl.col("among")).sum())
-    return sorted((Concentration(*row) for row in usual.iter_rows()), key=lambda each: (each.chance, each))
+    return [Concentration(*row) for row in usual.iter_rows()]
 
 
 def of_a_rise(view: View, reports: pl.DataFrame, period: pl.Series) -> list[Concentration]:
@@ -63,22 +73,28 @@ def of_a_rise(view: View, reports: pl.DataFrame, period: pl.Series) -> list[Conc
 
 def segment_items(view: View, risen: set[int]) -> list[DigestException]:
     """A concept that is already shown as rising has its segments there."""
-    links = view.links.filter(~pl.col("opposite"), ~pl.col("concept").is_in(list(risen)))
-    by_concept = {key[0]: spans for key, spans in links.partition_by("concept", as_dict=True).items()}
-    kinds = {key: view.kind_of(spans) for key, spans in by_concept.items() if len(spans) >= _FEWEST_VOICES}
+    agreeing = view.links.select("concept", "event", "voice", "kind", "rating").filter(~view.links["opposite"])
+    links = agreeing.filter(~pl.col("concept").is_in(list(risen)))
+    parts = grouped(links, "concept")
+    kinds = {spans["concept"][0]: view.kind_of(spans) for spans in parts if len(spans) >= _FEWEST_VOICES}
     links = links.filter(pl.col("concept").is_in([key for key, kind in kinds.items() if kind != Kind.PRAISE]))
     tested = max(1, len(kinds) * view.segments.select("name", "value").n_unique())
     best: dict[int, Concentration] = {}
-    for each in concentrations(view, links.rename({"concept": "group"})):
+    for each in concentrations(view, links.select("event", group="concept")):
         if each.hits >= _TIMES_AS_USUAL * each.usual * each.among and each.chance < view.policy.significance / tested:
             best.setdefault(each.group, each)
     items = []
     for key, each in list(best.items())[:_MOST_ITEMS]:
         there = view.segments.filter(pl.col("name") == each.name, pl.col("value") == each.value)["event"]
-        spans = by_concept[key].filter(pl.col("event").is_in(there.implode()))
+        spans = _of(view, key).filter(pl.col("event").is_in(there.implode()))
         items.append(_item(view, key, spans, each.sentence, f"{each.name} {each.value}"))
     problems = links.filter(pl.col("concept").is_in([key for key, kind in kinds.items() if kind == Kind.PROBLEM]))
-    return [*(_item(view, key, by_concept[key], why, None) for key, why in _spread_thin(view, problems)), *items]
+    thin = _spread_thin(view, problems)
+    return [*(_item(view, key, _of(view, key), why, None) for key, why in thin), *items]
+
+
+def _of(view: View, key: int) -> pl.DataFrame:
+    return view.links.filter(pl.col("concept") == key, ~pl.col("opposite"))
 
 
 def _spread_thin(view: View, problems: pl.DataFrame) -> Iterator[tuple[int, str]]:
@@ -86,7 +102,10 @@ def _spread_thin(view: View, problems: pl.DataFrame) -> Iterator[tuple[int, str]
     voices, said = pl.col("voice").n_unique(), set[int]()
     overall = problems.group_by("concept").agg(total=voices).sort("total", "concept", descending=[True, False])
     for name in _SPREAD_OVER:
-        placed = problems.select("concept", "event").join(view.segments.filter(pl.col("name") == name), on="event")
+        values = view.segments.filter(pl.col("name") == name)
+        if values["value"].n_unique() < _FEWEST_PLACES:
+            continue
+        placed = problems.select("concept", "event").join(values, on="event")
         each = placed.group_by("value", "concept").agg(voices=voices)
         each = each.with_columns(rank=pl.col("voices").rank("min", descending=True).over("value"))
         for rank, (key, total) in enumerate(overall.head(_LARGE_IN_SUM).iter_rows(), 1):

@@ -1,7 +1,6 @@
 """What changed its share of traffic beyond chance: `new`, `spike` and `drop`."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property, reduce
 from typing import Literal
@@ -10,6 +9,7 @@ import polars as pl
 
 from rifflebox.insights import segments
 from rifflebox.insights.bursts import FEWEST_IN_A_RISE, Burst
+from rifflebox.insights.candidates import Foremost, Shift
 from rifflebox.insights.harm import harm_of
 from rifflebox.insights.periods import last_of_the_flow
 from rifflebox.insights.pockets import pockets
@@ -35,33 +35,11 @@ _ALIKE, _ALIKE_AT_ONE_ONSET = 0.62, 0.45
 # A part that would bring in much ordinary traffic is left out.
 _DILUTED, _STEEP_ENOUGH = 0.75, 10
 _FEWEST_IN_A_MIX, _MIX_HAS_SHIFTED = 3, 1.2
+_FOR_A_CENTRE = 10_000
 _QUOTES, _KEY_WORDS, _A_KEY_WORD = 8, 7, 0.1
 # For a request, or below this share, only a very steep rise is worth interrupting anyone.
 _SLIGHT, _VERY_STEEP = 0.01, 3
 _IS_TROUBLE = (pl.col("kind") == Kind.PROBLEM.value) | (pl.col("stance") == Stance.AGAINST.value)
-
-
-@dataclass(eq=False)
-class _Shift:
-    burst: Burst
-    spans: pl.DataFrame
-    """At all times, not only within the burst."""
-
-    @cached_property
-    def during(self) -> pl.DataFrame:
-        return self.spans.filter(pl.col("bucket").is_between(self.burst.start, self.burst.stop, closed="left"))
-
-    @cached_property
-    def concept(self) -> int | None:
-        """The one that most of its voices are in."""
-        return next(iter(leading_concepts(self.during if len(self.during) else self.spans)), None)
-
-    @cached_property
-    def events(self) -> frozenset[int]:
-        return frozenset(self.during["event"])
-
-    def spans_with(self, other: "_Shift") -> pl.DataFrame:
-        return pl.concat([self.spans, other.spans]).unique(["event", "position"]).sort("event", "position")
 
 
 class Shifts:
@@ -70,11 +48,15 @@ class Shifts:
         compared = pl.col("said").is_not_null() & (pl.col("shown") | pl.col("baseline"))
         if not has_start and (last := last_of_the_flow(view.counted["said"])):
             compared &= pl.col("said") <= last
-        self._timeline = Timeline(view.counted.filter(compared))
+        events = view.counted.filter(compared).select("event", "said", "shown")
+        self._timeline = Timeline(events)
         self._scan = self._timeline.scan
-        self._events = self._timeline.bucketed(view.counted.filter(compared))
+        self._events = self._timeline.bucketed(events)
         self._spans = self._timeline.bucketed(view.spans.filter(compared))
-        self._centres: dict[_Shift, Vectors] = {}
+        self._centres: dict[Shift, Vectors] = {}
+        self._bar = 0.0
+        self.is_cut_short = False
+        """`exceptions` found more than it may describe."""
 
     @property
     def has_baseline(self) -> bool:
@@ -84,26 +66,34 @@ class Shifts:
         """The rises and the falls, each with the strongest first."""
         if not self.has_baseline:
             return [], []
-        rises, falls, tested, policy = [], [], 0, self._view.policy
+        rises, falls = self._beyond_chance()
+        incidents = list(self._as_one([*rises, *self._pockets()], self._joined_if_stronger))
+        falls = self._undiluted(falls, incidents)
+        items = [(self._risen(shift), shift) for shift in incidents]
+        items.sort(key=lambda pair: (not pair[0].alert, pair[0].ended is not None, -pair[1].burst.evidence))
+        fallen = [self._item(each, "drop", each.spans) for each in self._as_one(falls, self._fallen_together)]
+        return self._with_the_mix_as_one(items), fallen
+
+    def _beyond_chance(self) -> tuple[list[Shift], list[Shift]]:
+        tested, policy = 0, self._view.policy
+        rises, falls = (Foremost(self._is_recent, policy.significance / self._scan.buckets) for _ in range(2))
         for extent, spans in subjects(self._view, self._spans):
             if spans["voice"].n_unique() < FEWEST_IN_A_RISE:
                 continue
             tested += 1
             # Broad sets drift with the mix of who writes, so only a steep rise there means something.
             if burst := self._rise(spans, policy.growth * _STEEP if extent == "wider surroundings" else policy.growth):
-                rises.append(_Shift(burst, spans))
+                rises.add(Shift(burst, spans))
             if extent == "concept" and (burst := self._scan.fall(self._timeline.voices(spans), policy.growth)):
-                falls.append(_Shift(burst, spans))
-        bar = policy.significance / max(1, tested * self._scan.buckets)
-        rises = [*(shift for shift in rises if shift.burst.chance < bar), *self._pockets()]
-        incidents = list(self._as_one(rises, self._joined_if_stronger))
-        falls = self._undiluted([shift for shift in falls if shift.burst.chance < bar], incidents, bar)
-        items = [(self._risen(shift), shift) for shift in incidents]
-        items.sort(key=lambda pair: (not pair[0].alert, pair[0].ended is not None, -pair[1].burst.evidence))
-        fallen = [self._item(each, "drop", each.spans) for each in self._as_one(falls, self._fallen_together)]
-        return self._with_the_mix_as_one(items), fallen
+                falls.add(Shift(burst, spans))
+        self._bar = policy.significance / max(1, tested * self._scan.buckets)
+        self.is_cut_short = rises.left_out < self._bar or falls.left_out < self._bar
+        return rises.beyond(self._bar), falls.beyond(self._bar)
 
-    def _undiluted(self, falls: list[_Shift], rises: list[_Shift], bar: float) -> list[_Shift]:
+    def _is_recent(self, burst: Burst) -> bool:
+        return self._timeline.end - self._timeline.start_of(burst.start) <= _RECENT
+
+    def _undiluted(self, falls: list[Shift], rises: list[Shift]) -> list[Shift]:
         """An outage takes share from everything else. A fall must stand without the messages of what rose."""
         if not (falls and rises):
             return falls
@@ -115,14 +105,13 @@ class Shifts:
             for shift in falls
             if shift.concept not in concepts
             and (burst := scan.fall(self._timeline.voices(shift.spans.filter(others)), self._view.policy.growth))
-            and burst.chance < bar
+            and burst.chance < self._bar
         ]
 
-    def _pockets(self) -> Iterator[_Shift]:
-        topical = self._spans.filter(~pl.col("boilerplate"), ~pl.col("opposite"))
-        for spans, _ in pockets(self._view, topical, self._view.policy.significance):
+    def _pockets(self) -> Iterator[Shift]:
+        for spans, _ in pockets(self._view, self._spans, self._view.policy.significance):
             burst = self._rise(spans, self._view.policy.growth * _STEEP)
-            if burst and agreement(self._view, (shift := _Shift(burst, spans)).during) >= _SHARING_A_TERM:
+            if burst and agreement(self._view, (shift := Shift(burst, spans)).during) >= _SHARING_A_TERM:
                 yield shift
 
     def _rise(self, spans: pl.DataFrame, factor: float) -> Burst | None:
@@ -130,12 +119,12 @@ class Shifts:
         if burst is None:
             return None
         # A new version number is on everyone's lips, and is what nobody came to say.
-        during = _Shift(burst, spans).during
+        during = Shift(burst, spans).during
         is_complaint = (during["kind"] == Kind.PROBLEM.value).sum() * 2 >= len(during)
         fewest = FEWEST_IN_A_RISE if is_complaint else max(FEWEST_IN_A_RISE, _LEADING * during["event"].n_unique())
         return burst if during["leads"].sum() >= fewest else None
 
-    def _as_one(self, shifts: list[_Shift], joined: Callable[[_Shift, _Shift], _Shift]) -> Iterator[_Shift]:
+    def _as_one(self, shifts: list[Shift], joined: Callable[[Shift, Shift], Shift]) -> Iterator[Shift]:
         """Those that belong together, the strongest first."""
         rest = sorted(shifts, key=lambda shift: (-shift.burst.evidence, shift.spans["row"][0]))
         while rest:
@@ -146,19 +135,19 @@ class Shifts:
                 lead = reduce(joined, parts, lead)
             yield lead
 
-    def _joined_if_stronger(self, lead: _Shift, part: _Shift) -> _Shift:
+    def _joined_if_stronger(self, lead: Shift, part: Shift) -> Shift:
         spans = lead.spans_with(part)
         burst = self._rise(spans, self._view.policy.growth)
         is_stronger = burst and burst.evidence > lead.burst.evidence
         is_as_pure = burst and burst.growth >= min(_DILUTED * lead.burst.growth, _STEEP_ENOUGH)
-        return _Shift(burst, spans) if burst and is_stronger and is_as_pure else lead
+        return Shift(burst, spans) if burst and is_stronger and is_as_pure else lead
 
-    def _fallen_together(self, lead: _Shift, part: _Shift) -> _Shift:
+    def _fallen_together(self, lead: Shift, part: Shift) -> Shift:
         spans = lead.spans_with(part)
         burst = self._scan.fall(self._timeline.voices(spans), self._view.policy.growth)
-        return _Shift(burst, spans) if burst else lead
+        return Shift(burst, spans) if burst else lead
 
-    def _belong_together(self, lead: _Shift, other: _Shift) -> bool:
+    def _belong_together(self, lead: Shift, other: Shift) -> bool:
         if other.burst.start >= lead.burst.stop or lead.burst.start >= other.burst.stop:
             return False
         if lead.burst[:2] == other.burst[:2] and lead.burst.stop < self._scan.buckets:
@@ -170,12 +159,13 @@ class Shifts:
         alike = _ALIKE_AT_ONE_ONSET if lead.burst.start == other.burst.start else _ALIKE
         return bool(lead.concept and lead.concept == other.concept) or float(centres[0] @ centres[1]) >= alike
 
-    def _centre(self, shift: _Shift) -> Vectors:
+    def _centre(self, shift: Shift) -> Vectors:
         if shift not in self._centres:
-            self._centres[shift] = self._view.space.place(self._view.vectors(shift.spans["row"]).mean(axis=0))
+            rows = shift.spans["row"].gather_every(len(shift.spans) // _FOR_A_CENTRE + 1)
+            self._centres[shift] = self._view.space.place(self._view.vectors(rows).mean(axis=0))
         return self._centres[shift]
 
-    def _risen(self, shift: _Shift) -> DigestException:
+    def _risen(self, shift: Shift) -> DigestException:
         burst, during, view = shift.burst, shift.during, self._view
         period = self._events.filter(pl.col("bucket").is_between(burst.start, burst.stop, closed="left"))["event"]
         places = segments.of_a_rise(view, during, period)
@@ -189,7 +179,7 @@ class Shifts:
             }
         )
 
-    def _is_alert(self, shift: _Shift, item: DigestException) -> bool:
+    def _is_alert(self, shift: Shift, item: DigestException) -> bool:
         """It must outgrow other complaints. What is not worded as trouble, or is over, must rise twice as steeply."""
         burst, during, end = shift.burst, shift.during, self._timeline.end
         if (kind := self._view.kind_of(during)) == Kind.PRAISE:
@@ -206,7 +196,7 @@ class Shifts:
         mix = min(max(1, now / was), _STEEP) if was else 1
         return burst.growth >= self._view.policy.alert_growth * max(steeper, mix) or not burst.hits_before
 
-    def _with_the_mix_as_one(self, items: list[tuple[DigestException, _Shift]]) -> list[DigestException]:
+    def _with_the_mix_as_one(self, items: list[tuple[DigestException, Shift]]) -> list[DigestException]:
         """When those who write change, many complaints gain share together. That is one finding."""
         mixed = [
             (item, shift, mix)
@@ -240,13 +230,17 @@ class Shifts:
     def _trouble_shares(self, burst: Burst, without: Iterable[int] = ()) -> tuple[float, float]:
         """Of all messages, before it and during it."""
         left_out = set(without)
-        buckets = self._spans.filter(_IS_TROUBLE, ~pl.col("event").is_in(left_out)).unique("event")["bucket"]
+        buckets = self._troubles.filter(~pl.col("event").is_in(left_out))["bucket"]
         during = buckets.is_between(burst.start, burst.stop, closed="left")
         return int((buckets < burst.start).sum()) / burst.total_before, int(during.sum()) / max(
             1, burst.total - len(left_out)
         )
 
-    def _earlier_onset(self, shift: _Shift) -> tuple[datetime, float] | None:
+    @cached_property
+    def _troubles(self) -> pl.DataFrame:
+        return self._spans.select(pl.col("event", "bucket").filter(_IS_TROUBLE)).unique("event")
+
+    def _earlier_onset(self, shift: Shift) -> tuple[datetime, float] | None:
         """If it was under way when the range began: since when, and its share before that."""
         since = self._timeline.start_of(1)
         if self._has_start and (found := self._whole.onset(shift.spans, self._view.policy.growth)):
@@ -260,7 +254,7 @@ class Shifts:
     def _whole(self) -> Timeline:
         return Timeline(self._events.with_columns(shown=True))
 
-    def _item(self, shift: _Shift, kind: Literal["new", "spike", "drop"], spans: pl.DataFrame) -> DigestException:
+    def _item(self, shift: Shift, kind: Literal["new", "spike", "drop"], spans: pl.DataFrame) -> DigestException:
         burst, view, shown = shift.burst, self._view, spans.filter("shown")
         onset, ended = self._timeline.start_of(burst.start), self._timeline.end_of(burst.stop)
         hits = shift.during["event"].n_unique()

@@ -1,9 +1,10 @@
 """A matter's minority side, and its corrections."""
 
+import numpy as np
 import polars as pl
 
 from rifflebox.insights.dissent import judging_the_matter
-from rifflebox.insights.view import QUOTABLE, View, own_ids, quote, refs_of
+from rifflebox.insights.view import QUOTABLE, View, grouped, own_ids, quote, refs_of
 from rifflebox.insights.wording import counted
 from rifflebox.ledger.rows import opposite_of
 from rifflebox.schemas.base import concept_ref
@@ -59,6 +60,8 @@ def corrections_in(view: View) -> pl.DataFrame:
 
 
 def corrections(messages: pl.DataFrame, corrected: pl.DataFrame) -> Side | None:
+    if not np.isin(messages["event"], corrected["event"]).any():
+        return None
     own = messages.join(corrected, on="event").sort("event", descending=True).unique("voice", maintain_order=True)
     quotes = (quote(row, readable(row["sentence"])) for row in own.filter(QUOTABLE).head(3).to_dicts())
     return Side(voices=len(own), quotes=tuple(quotes)) if len(own) else None
@@ -66,7 +69,7 @@ def corrections(messages: pl.DataFrame, corrected: pl.DataFrame) -> Side | None:
 
 def minority(view: View, spans: pl.DataFrame, key: int, kind: Kind) -> Side | None:
     """Those who take the other side of a complaint or of praise, in the part that their message is mainly about."""
-    if not (other := opposite_of(kind)):
+    if not (other := opposite_of(kind)) or not (spans["stance"] == other.value).any():
         return None
     is_other, agreeing = pl.col("stance") == other.value, ~pl.col("stance").is_in([other.value, Stance.NEUTRAL.value])
     own = spans.filter(is_other, "leads", ~agreeing.any().over("event"), view.rating_agrees(other == Stance.FOR))
@@ -79,7 +82,8 @@ def minority(view: View, spans: pl.DataFrame, key: int, kind: Kind) -> Side | No
 def correction_items(view: View, corrected: pl.DataFrame) -> list[DigestException]:
     """Problems that several voices now call fixed, or confined to one place."""
     items = []
-    for spans in view.links.filter("leads").partition_by("concept"):
+    is_corrected = pl.col("event").is_in(corrected["event"].implode()).sum().over("concept") >= _FEWEST_FOR_AN_ITEM
+    for spans in grouped(view.links, "concept", pl.col("leads") & is_corrected):
         key, messages = spans["concept"][0], spans.unique("event")
         side, voices = corrections(messages, corrected), messages["voice"].n_unique()
         if side and side.voices >= max(_FEWEST_FOR_AN_ITEM, _SHARE_FOR_AN_ITEM * voices) and side.voices < voices:

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import polars as pl
 
-from rifflebox.insights.view import View, tagged
+from rifflebox.insights.view import View, grouped, tagged
 
 _MOST_CONCEPTS = 2_000
 # As shares of how well a concept's own spans fit it.
@@ -32,9 +32,9 @@ def subjects(view: View, spans: pl.DataFrame) -> Iterator[Subject]:
     if spans.is_empty() or not view.concepts:
         return
     spans, around = _matched(view, spans)
-    for part in spans.filter(_IS_IN_IT, _COUNTS).partition_by("concept"):
+    for part in grouped(spans, "concept", _IS_IN_IT & _COUNTS):
         yield Subject("concept", part)
-    for near in around.partition_by("centre"):
+    for near in grouped(around, "centre"):
         if not view.concepts[near["centre"][0]].boilerplate:
             wider = spans[near["at"]].with_columns(close=near["close"]).filter(_COUNTS)
             yield Subject("surroundings", wider.filter("close").drop("close"))
@@ -51,15 +51,18 @@ def _matched(view: View, spans: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFram
     concepts = sorted(view.concepts.values(), key=lambda concept: (-concept.support, concept.id))[:_MOST_CONCEPTS]
     centres, ids = view.space.centres(concepts), np.array([concept.id for concept in concepts])
     usual = np.sqrt([min(view.space.cohesion(concept), _TIGHTEST) for concept in concepts])
-    matched, around = [], []
-    for number, block in enumerate(spans.iter_slices(_BLOCK)):
-        scores = view.space.place(view.vectors(block["row"])) @ centres.T
-        nearest, shares = scores.argmax(axis=1), scores / usual
-        matched.append(block.with_columns(concept=ids[nearest], score=scores.max(axis=1) / usual[nearest]))
-        rows, columns = np.nonzero(shares >= _WIDELY_AROUND_IT)
-        around.append(
-            pl.DataFrame(
-                {"at": rows + number * _BLOCK, "centre": ids[columns], "close": shares[rows, columns] >= _AROUND_IT}
-            )
-        )
-    return tagged(pl.concat(matched, rechunk=True), view.concepts), pl.concat(around)
+    nearest_ids, fits, around = [], [], []
+    for start in range(0, len(spans), _BLOCK):
+        scores = view.space.place(view.vectors(spans["row"][start : start + _BLOCK])) @ centres.T
+        nearest = scores.argmax(axis=1)
+        nearest_ids.append(ids[nearest])
+        fits.append(scores.max(axis=1) / usual[nearest])
+        rows, columns = np.nonzero(scores >= _WIDELY_AROUND_IT * usual)
+        pairs = {
+            "at": rows + start,
+            "centre": ids[columns],
+            "close": scores[rows, columns] >= _AROUND_IT * usual[columns],
+        }
+        around.append(pl.DataFrame(pairs, schema_overrides={"at": pl.UInt32, "centre": pl.UInt32}))
+    matched = spans.with_columns(concept=np.concatenate(nearest_ids), score=np.concatenate(fits))
+    return tagged(matched, view.concepts), pl.concat(around)

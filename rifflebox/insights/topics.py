@@ -8,7 +8,7 @@ from rifflebox.consolidation.ageing import age_of
 from rifflebox.insights import sides
 from rifflebox.insights.harm import harm_of
 from rifflebox.insights.themes import headings
-from rifflebox.insights.view import View
+from rifflebox.insights.view import View, grouped
 from rifflebox.schemas.base import concept_ref
 from rifflebox.schemas.digest import DigestConcept, Side, Theme, ThemePart
 from rifflebox.schemas.policy import Policy
@@ -21,19 +21,17 @@ _WEIGHT_OF_LEADING = 6
 def concepts_of(view: View, links: pl.DataFrame, corrected: pl.DataFrame, policy: Policy) -> tuple[DigestConcept, ...]:
     """Ranked mostly by the voices that open with them: what many only mention is seldom what they came to say."""
     found, total = [], int(view.events["shown"].sum())
-    earlier = view.spans.filter(~pl.col("opposite"), pl.col("concept").is_not_null()).select(
-        "concept", "event", "recent", "baseline"
-    )
-    history = earlier.unique().partition_by("concept", as_dict=True)
-    latest = view.counted.filter("shown").select(pl.col("said").max()).item()
+    earlier = view.spans.select("concept", "event", "recent", "baseline").filter(~view.spans["opposite"]).unique()
+    history = {key: rest for key, *rest in earlier.group_by("concept").agg(pl.col("recent", "baseline").sum()).rows()}
+    latest = view.counted.select(pl.col("said").filter("shown").max()).item()
     now = min(latest, view.now or latest) if latest else None
-    for both_sides in links.partition_by("concept"):
-        if (spans := both_sides.filter(~pl.col("opposite"))).is_empty():
+    for both_sides in grouped(links, "concept"):
+        if (spans := both_sides.filter(~both_sides["opposite"])).is_empty():
             continue
         key, leads, messages = spans["concept"][0], spans.filter("leads"), spans.unique("event")
         kind = view.kind_of(leads if len(leads) >= _ENOUGH_LEADS else spans)
-        recent, was = view.shares(history[key,])
-        raised = both_sides.filter("leads").unique("event")
+        recent, was = view.shares_of(*history[key])
+        raised = both_sides.filter(both_sides["leads"])
         heard = dict(messages.sort("said").select("voice", "said").iter_rows())
         age = age_of(list(heard.values()), len(heard), view.concepts[key].kind, policy, now)
         found.append(
@@ -62,7 +60,9 @@ def concepts_of(view: View, links: pl.DataFrame, corrected: pl.DataFrame, policy
 
 
 def themes_of(view: View, links: pl.DataFrame, concepts: tuple[DigestConcept, ...]) -> tuple[Theme, ...]:
-    links = links.filter(~pl.col("opposite"))
+    links = links.select("concept", "event", "voice", "rating", "leaving", "lost_data", "slice").filter(
+        ~links["opposite"]
+    )
     sizes, by_id, themes = Counter(links.unique(["concept", "event"])["concept"]), {c.id: c for c in concepts}, []
     for heading in headings(view.concepts, view.labels, view.key_phrases):
         if keys := sorted((key for key in heading.concepts if sizes[key]), key=lambda key: -sizes[key]):

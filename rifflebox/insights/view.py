@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from rifflebox.consolidation.space import Space
-from rifflebox.insights.harm import LEAVING, LOST_DATA
+from rifflebox.insights.harm import LEAVING, LOST_DATA, Ratings
 from rifflebox.insights.periods import windows
 from rifflebox.ledger import evidence, frames, reads
 from rifflebox.ledger.ages import scope_time
@@ -87,7 +87,7 @@ class View:
         key_phrases = reads.phrases(tx, "key-phrase")
         of_events = events.with_columns(unplaced=pl.col("status") == Status.RESIDUAL.value)
         of_events = of_events.drop("segments", "status", "reason", "detail", "language", "source")
-        spans = spans.join(of_events, on="event").sort("row")
+        spans = spans.join(of_events, on="event", maintain_order="left").rechunk()
         return cls(
             tx, policy, events, texts, slices, tagged(spans, concepts), concepts, reads.labels(tx), key_phrases, packed
         )
@@ -126,38 +126,38 @@ class View:
 
     def kind_of(self, spans: pl.DataFrame) -> Kind:
         """By wording. Ratings only correct it: praise must be rated well, and what is rated very badly is a problem."""
-        kind = tone.prevailing(map(Kind, spans["kind"]))
+        kind = tone.prevailing({Kind(each): count for each, count in Counter(spans["kind"].to_list()).items()})
         ratings = spans["rating"].drop_nulls().to_numpy()
-        if len(ratings) < 3 or not self._ratings.std():
+        usual, spread = self._usual_rating
+        if len(ratings) < 3 or not spread:
             return kind
-        above_usual = (ratings.mean() - self._ratings.mean()) / self._ratings.std()
+        above_usual = (ratings.mean() - usual) / spread
         if above_usual <= (-0.7 if kind == Kind.REQUEST else -0.45):
             return Kind.PROBLEM
         if kind == Kind.REMARK and above_usual >= 0.7:
             return Kind.PRAISE
-        return (
-            Kind.REMARK
-            if kind == Kind.PRAISE and above_usual < 0.3 and ratings.std() > 0.8 * self._ratings.std()
-            else kind
-        )
+        return Kind.REMARK if kind == Kind.PRAISE and above_usual < 0.3 and ratings.std() > 0.8 * spread else kind
 
     def trend(self, spans: pl.DataFrame) -> tuple[float, ...]:
         """These spans' messages as a share of all, over equal slices of the range."""
         totals = self.slice_totals
-        slices = dict(zip(spans["event"], spans["slice"], strict=True)).values()
-        hits = np.bincount([each for each in slices if each is not None], minlength=len(totals))
+        slices = spans["slice"].filter(spans["event"].is_first_distinct()).drop_nulls()
+        hits = np.bincount(slices.to_numpy(), minlength=len(totals))
         return tuple(np.round(hits / np.maximum(totals, 1), 4).tolist())
 
     def shares(self, messages: pl.DataFrame) -> tuple[float | None, float | None]:
+        return self.shares_of(int(messages["recent"].sum()), int(messages["baseline"].sum()))
+
+    def shares_of(self, in_recent: int, in_baseline: int) -> tuple[float | None, float | None]:
         """Of the recent period and of the baseline. None when there is nothing to compare."""
         recent, baseline = self._period_totals
         if not (recent and baseline):
             return None, None
-        return round(int(messages["recent"].sum()) / recent, 5), round(int(messages["baseline"].sum()) / baseline, 5)
+        return round(in_recent / recent, 5), round(in_baseline / baseline, 5)
 
     def rating_agrees(self, with_praise: bool) -> pl.Expr:
         """Stars never decide a stance, but those that contradict it make a poor example of it."""
-        usual = float(self._ratings.mean()) if len(self._ratings) else 0.0
+        usual = self._usual_rating[0]
         return (pl.col("rating") >= usual if with_praise else pl.col("rating") <= usual).fill_null(True)
 
     @cached_property
@@ -175,20 +175,24 @@ class View:
         return self.spans.filter("shown", pl.col("concept").is_not_null(), ~pl.col("boilerplate"))
 
     @cached_property
-    def ratings(self) -> pl.Series:
-        return self.counted.filter("shown")["rating"].drop_nulls()
+    def ratings(self) -> Ratings:
+        ratings = self.counted.select(pl.col("rating").filter("shown"))["rating"]
+        return Ratings(ratings.count(), float(ratings.sum()))
 
     @cached_property
     def segments(self) -> pl.DataFrame:
         """A row for each segment of each event in the range. The source is one."""
-        shown = self.counted.filter("shown").with_columns(day=(pl.col("said").dt.epoch("s") // _DAY).fill_null(0))
+        day = (pl.col("said").dt.epoch("s") // _DAY).fill_null(0).cast(pl.Int32)
+        shown = self.counted.select("event", "voice", "segments", "source", day=day).filter(self.counted["shown"])
         values = [
             (spelt, source, name, value)
             for spelt, source in shown.select("segments", "source").unique().iter_rows()
             for name, value in segments_of(spelt, source).items()
             if PLAIN_VALUE.fullmatch(value)
         ]
-        known = pl.DataFrame(values, dict.fromkeys(("segments", "source", "name", "value"), pl.String), orient="row")
+        known = pl.DataFrame(
+            values, dict.fromkeys(("segments", "source", "name", "value"), pl.Categorical), orient="row"
+        )
         return shown.join(known, on=["segments", "source"]).select("event", "voice", "day", "name", "value")
 
     @cached_property
@@ -200,8 +204,10 @@ class View:
         return Space.around(self.vectors(self.spans["row"].gather_every(len(self.spans) // 5_000 + 1)))
 
     @cached_property
-    def _ratings(self) -> np.ndarray:
-        return self.events["rating"].drop_nulls().to_numpy()
+    def _usual_rating(self) -> tuple[float, float]:
+        """Its mean and standard deviation."""
+        ratings = self.events["rating"].drop_nulls().to_numpy()
+        return (float(ratings.mean()), float(ratings.std())) if len(ratings) else (0.0, 0.0)
 
     @cached_property
     def slice_totals(self) -> np.ndarray:
@@ -214,6 +220,14 @@ def tagged(spans: pl.DataFrame, concepts: Mapping[int, ConceptRow]) -> pl.DataFr
     opposite = pl.col("concept").replace_strict(opposites, default=None, return_dtype=pl.String) == pl.col("stance")
     boilerplate = pl.col("concept").is_in([key for key, each in concepts.items() if each.boilerplate])
     return spans.with_columns(boilerplate=boilerplate.fill_null(False), opposite=opposite.fill_null(False))
+
+
+def grouped(rows: pl.DataFrame, column: str, where: pl.Expr | bool = True) -> Iterator[pl.DataFrame]:
+    """As `filter` and `partition_by`, but one at a time: thousands of small frames take far more memory than one."""
+    rows = rows.rechunk()
+    places = rows.lazy().with_row_index().filter(where).group_by(column, maintain_order=True).agg("index").collect()
+    for some in places["index"]:
+        yield rows[some]
 
 
 def leading_concepts(spans: pl.DataFrame) -> list[int]:

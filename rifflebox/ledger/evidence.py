@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import lru_cache
 
 import numpy as np
 import sqlalchemy as sa
@@ -32,7 +31,6 @@ _EVIDENCE = sa.select(
     vectors.c.vector,
     SPAN_TEXT,
 )
-_readable = lru_cache(maxsize=50_000)(readable)  # the same spans are read again and again
 _PASS, _KINDS, _STANCES = Verdict.PASS.value, {it.value: it for it in Kind}, {it.value: it for it in Stance}
 _STATES = {it.value: it for it in State}
 _WIDTH = sa.select(sa.func.length(store.c.probe))
@@ -317,7 +315,7 @@ def _evidence(rows: Sequence[Row]) -> list[Evidence]:
             main,
             _KINDS[kind],
             _STANCES[side],
-            _readable(text),
+            readable(text),
             vector,
         )
         for event, at, main, kind, side, voice, said, verdict, vector, text in rows

@@ -13,7 +13,7 @@ from rifflebox.ledger.rows import SpanKey
 from rifflebox.ledger.tables import counters, events, placements, spans, statuses, vectors
 from rifflebox.ledger.transaction import Transaction, same
 from rifflebox.ledger.versions import VERDICT, is_current, with_status
-from rifflebox.schemas.vocabulary import Reason, Status, Tier
+from rifflebox.schemas.vocabulary import Kind, Reason, Stance, Status, Tier, Verdict
 from rifflebox.text.clean import readable, readable_lines
 
 
@@ -25,16 +25,16 @@ def event_frame(tx: Transaction, until: datetime | None, after: int = 0) -> pl.D
         "said": (events.c.said, pl.Datetime("us", "UTC")),
         "voice": (events.c.voice, pl.String),
         "signed": (events.c.author.is_not(None), pl.Boolean),
-        "language": (events.c.language, pl.String),
+        "language": (events.c.language, pl.Categorical),
         "rating": (events.c.rating, pl.Float64),
-        "segments": (sa.cast(events.c.segments, sa.Text), pl.String),
-        "source": (events.c.source, pl.String),
-        "tier": (events.c.tier, pl.String),
+        "segments": (sa.cast(events.c.segments, sa.Text), pl.Categorical),
+        "source": (events.c.source, pl.Categorical),
+        "tier": (events.c.tier, pl.Enum(Tier)),
         "text": (events.c.text, pl.String),
-        "verdict": (VERDICT, pl.String),
-        "status": (sa.func.coalesce(statuses.c.status, Status.PENDING.value), pl.String),
-        "reason": (statuses.c.reason, pl.String),
-        "detail": (statuses.c.detail, pl.String),
+        "verdict": (VERDICT, pl.Enum(Verdict)),
+        "status": (sa.func.coalesce(statuses.c.status, Status.PENDING.value), pl.Enum(Status)),
+        "reason": (statuses.c.reason, pl.Categorical),
+        "detail": (statuses.c.detail, pl.Categorical),
     }
     in_time = events.c.said.is_(None) | (events.c.said < until) if until else sa.true()
     return _frame(tx, columns, with_status(tx), tx.owns(events) & is_current(tx) & (events.c.id > after) & in_time)
@@ -44,15 +44,15 @@ def span_frame(tx: Transaction, after: int = 0, *, with_vectors: bool = False) -
     """Spans with a topic. Those with no concept are the unmatched ones."""
     columns: dict[str, tuple[Any, Any]] = {
         "event": (placements.c.event_id, pl.Int64),
-        "position": (placements.c.position, pl.Int64),
+        "position": (placements.c.position, pl.Int32),
         "concept": (placements.c.concept_id, pl.Int64),
         "score": (placements.c.score, pl.Float64),
-        "start": (spans.c.start, pl.Int64),
-        "length": (spans.c.stop - spans.c.start, pl.Int64),
+        "start": (spans.c.start, pl.Int32),
+        "length": (spans.c.stop - spans.c.start, pl.Int32),
         "leads": (spans.c.leads | spans.c.main, pl.Boolean),
         "main": (spans.c.main, pl.Boolean),
-        "stance": (spans.c.stance, pl.String),
-        "kind": (spans.c.kind, pl.String),
+        "stance": (spans.c.stance, pl.Enum(Stance)),
+        "kind": (spans.c.kind, pl.Enum(Kind)),
     }
     has_topic = placements.c.reason.is_(None) | (placements.c.reason == Reason.UNMATCHED)
     source = PLACED_SPANS
@@ -65,9 +65,9 @@ def span_frame(tx: Transaction, after: int = 0, *, with_vectors: bool = False) -
 def set_aside_frame(tx: Transaction, *reasons: Reason) -> pl.DataFrame:
     columns: dict[str, tuple[Any, Any]] = {
         "event": (placements.c.event_id, pl.Int64),
-        "position": (placements.c.position, pl.Int64),
-        "start": (spans.c.start, pl.Int64),
-        "length": (spans.c.stop - spans.c.start, pl.Int64),
+        "position": (placements.c.position, pl.Int32),
+        "start": (spans.c.start, pl.Int32),
+        "length": (spans.c.stop - spans.c.start, pl.Int32),
     }
     return _frame(tx, columns, PLACED_SPANS, tx.in_force(placements) & placements.c.reason.in_(reasons))
 
@@ -102,5 +102,7 @@ def _frame(
 ) -> pl.DataFrame:
     schema = {name: kind for name, (_, kind) in columns.items()}
     query = sa.select(*(column for column, _ in columns.values())).select_from(source).where(where)
-    pages = [pl.DataFrame([tuple(row) for row in page], schema, orient="row") for page in tx.pages(query, 20_000)]
+    pages = [
+        pl.DataFrame(dict(zip(schema, zip(*page, strict=True), strict=True)), schema) for page in tx.pages(query, 5_000)
+    ]
     return pl.concat([pl.DataFrame(schema=schema), *pages]).sort(list(schema)[:2])

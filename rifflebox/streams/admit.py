@@ -1,7 +1,7 @@
 """Admit rows to the inbox, a chunk at a time. Admitting the same rows again changes nothing."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -17,18 +17,15 @@ from rifflebox.schemas.base import event_ref, ref_number
 from rifflebox.schemas.limits import REJECTS_NAMED
 from rifflebox.schemas.records import Admission, Producer
 from rifflebox.schemas.vocabulary import Reason, Verdict
+from rifflebox.streams.chunks import Chunk, Chunks
 from rifflebox.streams.helpers import Helpers
-from rifflebox.streams.identity import Identified, identify
+from rifflebox.streams.identity import Identified
 from rifflebox.streams.preparing import Preparer, Task
-from rifflebox.streams.rows import Item, Message, Skipped
+from rifflebox.streams.rows import Item, Message
 from rifflebox.streams.survey import survey
 from rifflebox.streams.times import is_plausible
 from rifflebox.text.clean import readable
 
-Chunk = list[Identified | NewReject]
-
-_ROWS_IN_A_CHUNK = 200
-_CHARACTERS_IN_A_CHUNK = 300_000
 _ERASED = "message has been erased, and is not taken in again"
 _OWN_OUTPUT = "text is Rifflebox's own output, so it adds no support"
 _HELD_WITHOUT = "message is already held without its time or a segment; to add those, use a new store or scope"
@@ -48,25 +45,22 @@ class Admitter:
     def source(self) -> str:
         return self.preparer.source
 
-    def survey(self, name: str, rows: Iterable[Item], helpers: Helpers, *, allow_edits: bool) -> int:
-        """Count the rows, and refuse them if they would replace or double many of the source's events."""
-        chunks = _chunks(self._identify(rows))
-        with self.ledger.read(self.scope) as tx:
-            return survey(tx, name, chunks, self.preparer, helpers.expect, allow_edits=allow_edits)
+    def admit(self, name: str, rows: Iterable[Item]) -> Admission:
+        return self.take(name, self.chunks(lambda: rows), Helpers(self.preparer), lambda _: None)
 
-    def admit(
-        self,
-        name: str,
-        rows: Iterable[Item],
-        after_chunk: Callable[[int], None] = lambda _: None,
-        helpers: Helpers | None = None,
-    ) -> Admission:
+    def chunks(self, read: Callable[[], Iterable[Item]]) -> Chunks:
+        return Chunks(read, self.source, self.preparer.keyring)
+
+    def survey(self, name: str, chunks: Chunks, helpers: Helpers, *, allow_edits: bool) -> int:
+        """Count the rows, and refuse them if they would replace or double many of the source's events."""
+        with self.ledger.read(self.scope) as tx:
+            return survey(tx, name, chunks.look_through(), self.preparer, helpers.expect, allow_edits=allow_edits)
+
+    def take(self, name: str, chunks: Chunks, helpers: Helpers, after_chunk: Callable[[int], None]) -> Admission:
         """`after_chunk` is told how many rows were handled, once they are durable."""
         counts, notes, verdicts = Counter[str](), Counter[str](), Counter[Verdict]()
-        skipped = Counter[str]()
         first_rejects: list[NewReject] = []
-        tasks = (self._task(chunk, notes) for chunk in _chunks(self._identify(counting_skipped(rows, skipped))))
-        with closing((helpers or Helpers(self.preparer)).prepared(tasks)) as done:
+        with closing(helpers.prepared(self._task(chunk, notes) for chunk in chunks.take())) as done:
             for chunk, (events, failed) in done:
                 messages = [row for row in chunk if isinstance(row, Identified) and row.use]
                 refused = [row for row in chunk if isinstance(row, NewReject)] + failed
@@ -99,7 +93,7 @@ class Admitter:
             duplicates=counts["rows"] - counts["admitted"] - counts["rejected"],
             first_rejects=tuple(f"{describe(each.origin)}: {each.reason}" for each in first_rejects),
             notes=notes,
-            skipped=skipped,
+            skipped=chunks.skipped,
         )
 
     def _task(self, chunk: Chunk, notes: Counter[str]) -> tuple[Chunk, Task]:
@@ -108,9 +102,6 @@ class Admitter:
         held = list(zip(messages, self._held(messages), strict=True))
         notes.update(note for row, version in held if version and (note := self._note_on(row, version)))
         return chunk, Task(self._marking_own_output([row for row, version in held if not version]), self.clock())
-
-    def _identify(self, rows: Iterable[Item]) -> Iterator[Identified | NewReject]:
-        return identify(rows, self.source, self.preparer.keyring)
 
     def _held(self, rows: Sequence[Identified]) -> list[inbox.Held | None]:
         with self.ledger.read(self.scope) as tx:
@@ -157,12 +148,6 @@ class Admitter:
         )
 
 
-def counting_skipped(items: Iterable[Item], skipped: Counter[str]) -> Iterator[Item]:
-    for item in items:
-        skipped.update([item.reason] if isinstance(item, Skipped) else [])
-        yield item
-
-
 def summed(name: str, parts: Sequence[Admission]) -> Admission:
     totals = {
         key: sum((Counter(getattr(each, key)) for each in parts), Counter[str]())
@@ -176,15 +161,3 @@ def summed(name: str, parts: Sequence[Admission]) -> Admission:
     return Admission.model_validate(
         {"name": name, "blocked": parts[-1].blocked, "first_rejects": first_rejects, **totals, **counts}
     )
-
-
-def _chunks(rows: Iterable[Identified | NewReject]) -> Iterator[Chunk]:
-    chunk, size = [], 0
-    for row in rows:
-        chunk.append(row)
-        size += len(row.text if isinstance(row, NewReject) else row.message.text + row.message.subject)
-        if len(chunk) >= _ROWS_IN_A_CHUNK or size >= _CHARACTERS_IN_A_CHUNK:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk

@@ -128,13 +128,12 @@ class Pipeline:
                 progress.recognised(reading)
                 done: list[Admission] = []
                 for part in parts:
-                    may_edit = allow_edits or part.has_lasting_ids
-                    rows = admitter.survey(part.name, part.items(), helpers, allow_edits=may_edit)
+                    chunks, may_edit = admitter.chunks(part.items), allow_edits or part.has_lasting_ids
+                    rows = admitter.survey(part.name, chunks, helpers, allow_edits=may_edit)
                     if not done:
                         later = sum(not isinstance(item, Skipped) for each in parts[1:] for item in each.items())
                         progress.started(reading.name, rows + later)
-                    after_chunk = _KeepingUp(consolidator, progress, rows)
-                    done.append(admitter.admit(part.name, part.items(), after_chunk, helpers))
+                    done.append(admitter.take(part.name, chunks, helpers, _KeepingUp(consolidator, progress, rows)))
                 total = summed(reading.name, done)
                 notes = total.notes | dict.fromkeys(self._unused_settings(source, reading), total.rows)
                 admissions.append(total.model_copy(update={"reading": reading, "notes": notes}))

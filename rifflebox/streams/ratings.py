@@ -14,6 +14,8 @@ _DRAWN = re.compile("(?:[★⭐]\ufe0f? ?){1,10}[☆ ]{0,18}")
 
 def parse_rating(text: str) -> float | None:
     """4, 4,5, 4/5, 4 stars, 4 - Good or ★★★★☆, from 0 to 100."""
+    if len(text) == 1 and "0" <= text <= "9":
+        return float(text)
     text = unicodedata.normalize("NFKC", text[:80]).strip().lower()
     if _DRAWN.fullmatch(text):
         return float(text.count("★") + text.count("⭐"))

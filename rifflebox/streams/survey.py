@@ -1,12 +1,12 @@
 """Look through a file before it is admitted, and refuse one that would replace or double what its source holds."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 from rifflebox.ledger import inbox
-from rifflebox.ledger.rows import NewReject
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.errors import InputError
+from rifflebox.streams.chunks import Chunk
 from rifflebox.streams.identity import Identified, is_derived
 from rifflebox.streams.prepare import stored_parts
 from rifflebox.streams.preparing import Preparer
@@ -21,7 +21,7 @@ _SAMPLED_LENGTHS = range(10, 2_000)
 def survey(
     tx: Transaction,
     name: str,
-    chunks: Iterable[Sequence[Identified | NewReject]],
+    chunks: Iterable[Chunk],
     preparer: Preparer,
     on_new: Callable[[int], None],
     *,

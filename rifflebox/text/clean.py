@@ -26,7 +26,7 @@ _PILE_OF_MARKS = re.compile(r"((?:[^\w\x00-\x7f]|[\uff9e\uff9f]){64})")
 
 def storable(text: str) -> str:
     """Replace NUL and lone surrogates, which databases refuse, with U+FFFD."""
-    return _UNSTORABLE.sub("\ufffd", text)
+    return text if text.isascii() and "\0" not in text else _UNSTORABLE.sub("\ufffd", text)
 
 
 def normalized(text: str) -> str:
@@ -46,6 +46,8 @@ def mask_markup(raw: str) -> str:
 
 def readable(raw: str) -> str:
     """One line of what a reader would see: no markup, controls or hidden characters."""
+    if raw.isascii() and raw.isprintable() and "<" not in raw and "&" not in raw:
+        return " ".join(raw.split())
     text = raw
     if "<" in text:
         text = BLOCK_TAG.sub(" ", _UNSHOWN.sub(" ", text))

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from rifflebox.schemas.vocabulary import Kind, Stance
@@ -51,7 +51,7 @@ def is_fault(text: str) -> bool:
     return bool(_FAULT.search(line) or _DOES_NOT.search(line))
 
 
-def prevailing(kinds: Iterable[Kind]) -> Kind:
+def prevailing(kinds: Mapping[Kind, int]) -> Kind:
     """Most spans carry no cue, so a fair share decides. Kind words come cheap, so praise needs a larger one."""
     counts = Counter(kinds)
     most = max(_POINTED, key=lambda each: counts[each])
@@ -68,5 +68,5 @@ def prevailing(kinds: Iterable[Kind]) -> Kind:
 def of_a_concept(kinds: Iterable[Kind]) -> Kind:
     """Never a remark: where none prevails, the commonest cue decides."""
     counts = Counter(kinds)
-    found = prevailing(counts.elements())
+    found = prevailing(counts)
     return max((*_POINTED, Kind.PRAISE), key=lambda each: counts[each]) if found == Kind.REMARK else found

@@ -143,7 +143,9 @@ class Layout:
 
     def _value(self, values: Values, name: FieldName) -> str:
         column = self.columns.get(name, "")
-        value = values.get(column) if column else None
+        if not column:
+            return ""
+        value = values.get(column)
         if isinstance(value, float) and value.is_integer():  # a column of ids with a gap comes as floats
             value = int(value)
         return "" if name == "author" and isinstance(value, dict) else _scalar(value, column).strip()
