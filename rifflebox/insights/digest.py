@@ -140,9 +140,8 @@ def _notes(view: View, shown: pl.DataFrame, *, has_baseline: bool, has_range: bo
         yield "There is too little history to tell what is rising or fading."
     if len(shown) and not shown["signed"].any():
         yield "No authors are named: these are counts of messages, not of people."
-    if (most := shown.select(pl.col("voice").unique_counts().max()).item() or 0) >= _MANY_FROM_ONE and most * 2 > len(
-        shown
-    ):
+    most = shown.select(pl.col("voice").unique_counts().max()).item() or 0
+    if most >= _MANY_FROM_ONE and most * 2 > len(shown):
         yield f"One voice wrote {most:,} of these messages, and counts once. Check the `author` column."
     if (shown["status"] == Status.PENDING.value).any():
         yield "Some messages are still waiting. If a run was interrupted, run it again."
