@@ -65,7 +65,7 @@ class _Report(Progress):
             self._last = self._done, time.perf_counter()
 
 
-def main(count: int = 400_000, topics: int = 16_000) -> None:
+def main(count: int = 400_000, topics: int = 18_000) -> None:
     collect_seldom()
     with tempfile.TemporaryDirectory() as folder, MemoryWatch() as memory, Rifflebox(Path(folder, "store")) as box:
         write_messages(file := Path(folder, "messages.csv"), count, topics)
