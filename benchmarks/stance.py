@@ -11,13 +11,13 @@ SIDES = {"for": 1, "praise": 1, "against": -1, "abuse": -1}
 POLARITIES = {"positive": 1, "neutral": 0, "negative": -1}
 
 
-def side_of(text):
+def side_of(text: str) -> int:
     spans = read(text.replace(" ' ", "'").replace(" n't", "n't"), None)  # the set has spaces around apostrophes
     balance = sum(SIDES.get(span.stance if span.substance == "topic" else span.substance, 0) for span, _ in spans)
     return (balance > 0) - (balance < 0)
 
 
-def main():
+def main() -> None:
     pairs = Counter()
     with Path(sys.argv[1]).open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file):

@@ -5,11 +5,13 @@ import json
 import statistics
 import tempfile
 import time
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from rifflebox.api.demo import example_file
 from tests.cluster.faults import feedback, rig_on_servers_of_its_own
+from tests.cluster.rig import Rig, Worker
 from tests.services import eventually
 from tests.support import sql
 
@@ -22,7 +24,7 @@ INCIDENT = [
 ]
 
 
-def backfill(rig, workers, rows):
+def backfill(rig: Rig, workers: list[Worker], rows: list[dict[str, str]]) -> None:
     started = time.monotonic()
     producer = rig.producer()
     for row in rows:
@@ -48,7 +50,7 @@ def backfill(rig, workers, rows):
         print(f"  {topic}: {held / len(rows):,.0f} bytes a message, uncompressed")
 
 
-def live(rig, rows, rate, said):
+def live(rig: Rig, rows: list[dict[str, str]], rate: int, said: datetime) -> None:
     """An incident begins half way, as one message in ten."""
     producer, sent, started = rig.producer(), {}, time.time()
     for number, row in enumerate(rows):
@@ -67,7 +69,7 @@ def live(rig, rows, rate, said):
     cuts = statistics.quantiles(delays, n=100)
     print(f"Live, {rate} a second: send to diff, median {cuts[49]:.1f} s, 95th centile {cuts[94]:.1f} s.")
 
-    def alerts():
+    def alerts() -> list[Any]:
         return [
             each for each in rig.records("insights") if b'"alert","commit"' in each.value and b"locker" in each.value
         ]
@@ -78,7 +80,7 @@ def live(rig, rows, rate, said):
     )
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", nargs="?", help="a CSV file with `text` and `time` columns")
     parser.add_argument("--messages", type=int, default=30_000)

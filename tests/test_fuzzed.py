@@ -1,4 +1,4 @@
-"""The kinds of fault that benchmarks/fuzz.py looks for, each on a small input."""
+"""The kinds of fault that benchmarks/fuzz looks for, each on a small input."""
 
 import io
 import json
