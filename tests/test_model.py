@@ -70,7 +70,9 @@ def test_a_folder_whose_model_was_swapped_is_refused(store, model_folder, csv_fi
     assert in_a_process("run", csv_file(messages(BILLING, "b"))).is_one_line_error("different model now under")
 
 
-@pytest.mark.parametrize(("model", "said"), [("no/such-model", "Unknown model"), (".", "is not a model")])
+@pytest.mark.parametrize(
+    ("model", "said"), [("no/such-model", "Unknown model"), (".", "is not a model"), ("./missing", "does not exist")]
+)
 def test_a_model_that_does_not_load_leaves_the_store_free_to_take_another(box, store, model, said):
     with Rifflebox(store, policy=Policy(model=model)) as first, pytest.raises(ModelError, match=said):
         first.admit(messages(LOGIN))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
+from rifflebox.insights.quieting import LEADING_CONCEPTS
 from rifflebox.ledger import published
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.digest import Digest, DigestException, Theme
@@ -12,7 +13,7 @@ from rifflebox.schemas.messages import AlertMessage, DigestMessage, message_id
 _EVENTS_OF_AN_ALERT = 200
 _EXCEPTIONS, _EVENTS_OF_AN_EXCEPTION = 50, 10
 _THEMES, _CONCEPTS = 40, 10
-_LEADING_CONCEPTS, _FIRST_MESSAGES, _QUOTES = 3, 20, 3
+_FIRST_MESSAGES, _QUOTES = 20, 3
 
 
 def digest_message(digest: Digest, commit_hash: str, now: datetime) -> DigestMessage:
@@ -30,7 +31,7 @@ def digest_message(digest: Digest, commit_hash: str, now: datetime) -> DigestMes
 
 def known_by(item: DigestException) -> list[str]:
     """What is kept of an alert, to know it again: its leading concepts and its first messages."""
-    return [*item.concepts[:_LEADING_CONCEPTS], *(f"id:{own}" for own in item.events[:_FIRST_MESSAGES])]
+    return [*item.concepts[:LEADING_CONCEPTS], *(f"id:{own}" for own in item.events[:_FIRST_MESSAGES])]
 
 
 def new_alerts(tx: Transaction, digest: Digest, commit_hash: str, now: datetime) -> Iterator[AlertMessage]:
@@ -38,7 +39,7 @@ def new_alerts(tx: Transaction, digest: Digest, commit_hash: str, now: datetime)
     for item in digest.exceptions:
         if item.alert and item.onset and digest.commit:
             known = {mark for marks in published.alerted_since(tx, item.onset) for mark in marks}
-            if known.isdisjoint([*item.concepts[:_LEADING_CONCEPTS], *(f"id:{own}" for own in item.events)]):
+            if known.isdisjoint([*item.concepts[:LEADING_CONCEPTS], *(f"id:{own}" for own in item.events)]):
                 yield AlertMessage(
                     id=message_id("alert", commit_hash, item.ref, item.concepts, item.onset),
                     scope=digest.scope,

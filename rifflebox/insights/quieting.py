@@ -13,7 +13,8 @@ from rifflebox.schemas.base import Record
 from rifflebox.schemas.digest import DigestException
 
 _REMEMBERED = 1_000
-_LEADING_CONCEPTS = 3
+# An item is known again by this many of its concepts.
+LEADING_CONCEPTS = 3
 # An outage that is most of the traffic cannot gain share, so a count this many times larger ends an acknowledgement.
 _MANY_TIMES = 5
 _GROWN, _FEWEST_NEW, _BY_CHANCE = 1.5, 5, 0.01
@@ -38,7 +39,7 @@ def as_seen(item: DigestException, state: Literal["acknowledged", "muted"], tota
         state=state,
         kind=family(item.kind),
         ref=item.ref,
-        concepts=item.concepts[:_LEADING_CONCEPTS],
+        concepts=item.concepts[:LEADING_CONCEPTS],
         events=item.events[-_REMEMBERED:],
         share=item.share or len(item.events) / max(total, 1),
         until=last,

@@ -102,6 +102,8 @@ def _register(name: str, folder: Path | None) -> None:
             raise ModelError(f"{folder} is not a model: it needs config.json, tokenizer.json and onnx/model.onnx.")
     elif name == DEFAULT_MODEL:
         file, width = _ONNX_FILES[0], 384
+    elif name.startswith(".") or Path(name).is_absolute():
+        raise ModelError(f"The model's folder {name} does not exist.")
     else:
-        raise ModelError(f"Unknown model {name}. Set `model` in the policy to a fastembed model name or a folder.")
+        raise ModelError(f"Unknown model {name}. Name one of fastembed's models, or a folder that holds one.")
     TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, ModelSource(hf=name), width, file)

@@ -79,6 +79,12 @@ def test_the_tables_here_name_every_route(site):
     assert sum(map(len, schema["paths"].values())) == len(API)
 
 
+@pytest.mark.parametrize("path", ["/api/v1/context", "/api/v1/policy"])
+def test_a_route_that_answers_in_text_is_described_as_failing_in_json(site, path):
+    responses = site.client().get(f"{site.url}/api/v1/openapi.json").json()["paths"][path]["get"]["responses"]
+    assert [list(responses[status]["content"]) for status in ("200", "422")] == [["text/plain"], ["application/json"]]
+
+
 def test_every_route_answers_its_roles_and_no_other_and_never_in_a_foreign_scope(site, full):
     paths = {path: filled(path, full) for _, path in (*API, *CONSOLE)}
     for role in (*Role, None):

@@ -2,10 +2,10 @@
 
 from functools import partial
 from operator import attrgetter
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
-from fastapi.responses import PlainTextResponse
+from fastapi.responses import PlainTextResponse, Response
 
 from rifflebox.console.actions.administering import tokens_for
 from rifflebox.console.callers import Admin, Guard, Reader
@@ -34,6 +34,11 @@ from rifflebox.schemas.responses import Source, Training
 from rifflebox.schemas.vocabulary import Decision, Reason, RelationType, Stance
 
 router = APIRouter(tags=["Reading"])
+# With PlainTextResponse as its class, a route's errors would be described as text too.
+_AS_TEXT: dict[str, Any] = {
+    "response_class": Response,
+    "responses": {200: {"content": {"text/plain": {"schema": {"type": "string"}}}}},
+}
 Evidence = Annotated[int, Query(ge=1, le=ITEMS_IN_A_PAGE, description="How much evidence to list.")]
 _ID, _REF = attrgetter("id"), attrgetter("ref")
 
@@ -68,10 +73,10 @@ def ask(caller: Reader, q: str, times: AsOf, limit: int = 5) -> Answer:
     return caller.box.ask(q, limit=limit, **times)
 
 
-@router.get("/context", response_class=PlainTextResponse)
-def context(caller: Reader, q: str, times: AsOf, budget: int = 1_000) -> str:
+@router.get("/context", **_AS_TEXT)
+def context(caller: Reader, q: str, times: AsOf, budget: int = 1_000) -> Response:
     """The answer as text for a language model, in about `budget` tokens."""
-    return caller.box.context(q, budget=budget, **times)
+    return PlainTextResponse(caller.box.context(q, budget=budget, **times))
 
 
 @router.get("/compare")
@@ -230,10 +235,10 @@ def classifiers(caller: Guard, window: Paged) -> Page[Training]:
     return window.of(caller.box.classifiers())
 
 
-@router.get("/policy", response_class=PlainTextResponse)
-def policy(caller: Guard, all: bool = False, known_at: KnownAt = None) -> str:
+@router.get("/policy", **_AS_TEXT)
+def policy(caller: Guard, all: bool = False, known_at: KnownAt = None) -> Response:
     """The policy as TOML. `all` adds its defaults."""
-    return caller.box.policy(known_at=known_at).to_toml(defaults=all)
+    return PlainTextResponse(caller.box.policy(known_at=known_at).to_toml(defaults=all))
 
 
 @router.get("/verify")
