@@ -36,6 +36,17 @@ def test_the_demo_puts_the_one_off_that_matters_first_among_the_outliers(digest)
     assert "allergic reaction" in of_kind(digest, "outlier")[0].title
 
 
+def test_the_demo_lists_no_thanks_among_its_problems(digest):
+    thanks = [each for each in digest.concepts if each.rating >= 4.4]
+    assert thanks and [each.label for each in thanks if each.kind == "problem"] == []
+
+
+def test_a_fault_is_a_problem_even_if_only_admirers_report_it(box):
+    feed(box, messages(CRASH, "c", rating=5) + messages(BILLING, "b", count=20, rating=1))
+    (crash,) = (each for each in box.digest().concepts if each.id == concept_about(box, "crash").id)
+    assert (crash.rating, crash.kind) == (5, "problem")
+
+
 def test_a_message_that_is_part_of_a_rise_is_no_outlier(digest):
     risen = {event for each in of_kind(digest, "new", "spike") for event in each.events}
     assert risen.isdisjoint(each.events[0] for each in of_kind(digest, "outlier"))

@@ -168,7 +168,7 @@ def _counted_back(
     if not (back := length_of(length)):
         raise InputError(f"Cannot read {length[:40]!r}. Write it like 36h, 7d or 2w.")
     if not (until or latest):
-        raise InputError("No message has a time, so there is nothing to count back from. Leave `last` out.")
+        raise InputError("No message has a time, so there is nothing to count back from. Ask for no range.")
     if not until and latest:
         hour = latest.replace(minute=0, second=0, microsecond=0)
         until = hour + timedelta(hours=1 if "h" in length.lower() else 24 - hour.hour)

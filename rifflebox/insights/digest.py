@@ -142,7 +142,10 @@ def _notes(view: View, shown: pl.DataFrame, *, has_baseline: bool, has_range: bo
         yield "No authors are named: these are counts of messages, not of people."
     most = shown.select(pl.col("voice").unique_counts().max()).item() or 0
     if most >= _MANY_FROM_ONE and most * 2 > len(shown):
-        yield f"One voice wrote {most:,} of these messages, and counts once. Check the `author` column."
+        yield (
+            f"One voice wrote {most:,} of these messages, and counts once. If the `author` column does not name their "
+            "writers, read the file into a new --store with `--column author=`."
+        )
     if (shown["status"] == Status.PENDING.value).any():
         yield "Some messages are still waiting. If a run was interrupted, run it again."
     if unread := _unread(shown):

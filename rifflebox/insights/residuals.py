@@ -24,7 +24,7 @@ _DESCRIPTIONS: dict[str, str] = {
     Substance.PRAISE: "bare praise",
     Substance.ABUSE: "bare abuse",
     Substance.COURTESY: "greetings, thanks or pleas",
-    Substance.FILLER: "with no topic",
+    Substance.FILLER: "about nothing in particular",
     Substance.SYMBOLS: "emoji or signs",
 }
 _QUOTED_WHOLE_UP_TO = 200

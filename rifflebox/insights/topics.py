@@ -13,6 +13,7 @@ from rifflebox.schemas.base import concept_ref
 from rifflebox.schemas.digest import DigestConcept, Side, Theme, ThemePart
 from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.vocabulary import Kind
+from rifflebox.text.tone import is_fault
 
 _ENOUGH_LEADS = 20
 _WEIGHT_OF_LEADING = 6
@@ -29,7 +30,7 @@ def concepts_of(view: View, links: pl.DataFrame, corrected: pl.DataFrame, policy
         if (spans := both_sides.filter(~both_sides["opposite"])).is_empty():
             continue
         key, leads, messages = spans["concept"][0], spans.filter("leads"), spans.unique("event")
-        kind = view.kind_of(leads if len(leads) >= _ENOUGH_LEADS else spans)
+        kind = _section_of(view, leads if len(leads) >= _ENOUGH_LEADS else spans, view.labels[key])
         recent, was = view.shares_of(*history[key])
         raised = both_sides.filter(both_sides["leads"])
         heard = dict(messages.sort("said").select("voice", "said").iter_rows())
@@ -87,6 +88,12 @@ def themes_of(view: View, links: pl.DataFrame, concepts: tuple[DigestConcept, ..
 def mean_rating(events: pl.DataFrame) -> float | None:
     mean: float | None = events.select(pl.col("rating").mean().round(2)).item()
     return mean
+
+
+def _section_of(view: View, spans: pl.DataFrame, label: str) -> Kind:
+    """Thanks for "less waste" are worded like a complaint. But a fault is a problem, even if admirers report it."""
+    kind = view.kind_of(spans)
+    return Kind.REMARK if kind == Kind.PROBLEM and view.is_rated_well(spans) and not is_fault(label) else kind
 
 
 def _together(found: list[Side | None]) -> Side | None:

@@ -28,6 +28,7 @@ from rifflebox.text.vectors import Vectors, unit, unpack
 from rifflebox.text.words import terms
 
 QUOTABLE = pl.col("verdict") == Verdict.PASS.value
+_RATED_WELL = 0.7
 IS_FEEDBACK = pl.col("tier") != Tier.AUTHORITY.value
 STANDS = pl.col("status").is_in([Status.ATTACHED.value, Status.RESIDUAL.value]) & pl.col("reason").ne_missing(
     Reason.OWN_OUTPUT.value
@@ -127,16 +128,23 @@ class View:
     def kind_of(self, spans: pl.DataFrame) -> Kind:
         """By wording. Ratings only correct it: praise must be rated well, and what is rated very badly is a problem."""
         kind = tone.prevailing({Kind(each): count for each, count in Counter(spans["kind"].to_list()).items()})
-        ratings = spans["rating"].drop_nulls().to_numpy()
-        usual, spread = self._usual_rating
-        if len(ratings) < 3 or not spread:
+        if not (rated := self._against_the_usual(spans)):
             return kind
-        above_usual = (ratings.mean() - usual) / spread
+        above_usual, spread = rated
         if above_usual <= (-0.7 if kind == Kind.REQUEST else -0.45):
             return Kind.PROBLEM
-        if kind == Kind.REMARK and above_usual >= 0.7:
+        if kind == Kind.REMARK and above_usual >= _RATED_WELL:
             return Kind.PRAISE
-        return Kind.REMARK if kind == Kind.PRAISE and above_usual < 0.3 and ratings.std() > 0.8 * spread else kind
+        return Kind.REMARK if kind == Kind.PRAISE and above_usual < 0.3 and spread > 0.8 else kind
+
+    def is_rated_well(self, spans: pl.DataFrame) -> bool:
+        return (rated := self._against_the_usual(spans)) is not None and rated[0] >= _RATED_WELL
+
+    def _against_the_usual(self, spans: pl.DataFrame) -> tuple[float, float] | None:
+        """How far their mean rating is above the usual one, and their spread, both in units of the usual spread."""
+        ratings = spans["rating"].drop_nulls().to_numpy()
+        usual, spread = self._usual_rating
+        return ((ratings.mean() - usual) / spread, ratings.std() / spread) if len(ratings) >= 3 and spread else None
 
     def trend(self, spans: pl.DataFrame) -> tuple[float, ...]:
         """These spans' messages as a share of all, over equal slices of the range."""

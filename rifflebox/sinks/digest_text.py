@@ -199,12 +199,12 @@ class _DigestPage(_Page):
         if not (themes := outline.themes(self._digest)):
             return
         rated, is_wide = self._digest.rating is not None, self.width >= 90
-        names = "messages" + " stars lost" * rated + " leaving lost data" + " other side" * is_wide
+        names = "messages" + "  stars lost" * rated + "  leaving  lost data" + "  other side" * is_wide
         for theme in themes[: self.heading("Themes", len(themes), 6, names)]:
             stars = max(0, theme.harm.stars_lost or 0) if theme.harm else 0
-            counts = f"{theme.harm.leaving:>8,}{theme.harm.lost_data:>10,}" if theme.harm else ""
-            counts += f"{sum(side.voices for _, side in outline.other_sides(theme)):>11,}" * is_wide
-            self.entry("", theme.label, f"{theme.messages:>8,}" + f"{stars:>11.2f}" * rated + counts)
+            counts = f"{theme.harm.leaving:>9,}{theme.harm.lost_data:>11,}" if theme.harm else ""
+            counts += f"{sum(side.voices for _, side in outline.other_sides(theme)):>12,}" * is_wide
+            self.entry("", theme.label, f"{theme.messages:>8,}" + f"{stars:>12.2f}" * rated + counts)
 
 
 def _saying_more(quotes: Sequence[Quote], title: str) -> list[str]:
