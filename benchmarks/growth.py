@@ -1,12 +1,12 @@
-"""Time and memory as a store grows: python -m benchmarks.growth [MESSAGES [TOPICS]]
+"""Time and memory as a store grows.
 
 The messages are made up. Each topic is three words from the model's vocabulary, said in one of a few frames; topics
 appear evenly through the stream, and a third of the messages are bare praise. It runs what `rifflebox run` does.
 """
 
+import argparse
 import csv
 import random
-import sys
 import tempfile
 import time
 from datetime import UTC, datetime, timedelta
@@ -29,10 +29,11 @@ FRAMES = (
 )
 PRAISE = ("Good app", "Very nice", "Love it", "Excellent, thank you", "The best")
 _REPORTS, _BATCH = 10, 200
+_IN_360_DAYS = 400_000
 
 
-def write_messages(path: Path, count: int, topics: int) -> None:
-    chance, start = random.Random(1), datetime(2025, 1, 1, tzinfo=UTC)
+def write_messages(path: Path, count: int, topics: int, after: int) -> None:
+    chance, start = random.Random(1 + after), datetime(2025, 1, 1, tzinfo=UTC)
     known = load_encoder(DEFAULT_MODEL).english_words or ()
     words = sorted(word for word in known if word.isascii() and word.isalpha() and len(word) > 5 and term(word))
     named = [chance.sample(words, 3) for _ in range(topics)]
@@ -45,8 +46,9 @@ def write_messages(path: Path, count: int, topics: int) -> None:
                 max(0, so_far - 1 - chance.randrange(20)) if chance.random() < 0.4 else chance.randrange(so_far)
             ]
             text = chance.choice(FRAMES).format(*topic, n=chance.randint(2, 30))
-            said, is_praise = start + timedelta(days=360 * at / count), chance.random() < 1 / 3
-            row = (at, said.isoformat(), f"author-{chance.randrange(count)}", 5 if is_praise else chance.randint(1, 3))
+            said, is_praise = start + timedelta(days=360 * (after + at) / _IN_360_DAYS), chance.random() < 1 / 3
+            author = f"author-{after + chance.randrange(count)}"
+            row = (after + at, said.isoformat(), author, 5 if is_praise else chance.randint(1, 3))
             out.writerow((*row, f"{said.month}.0", chance.choice(PRAISE) if is_praise else text))
 
 
@@ -65,18 +67,29 @@ class _Report(Progress):
             self._last = self._done, time.perf_counter()
 
 
-def main(count: int = 400_000, topics: int = 18_000) -> None:
+def grow(store: Path, file: Path, count: int) -> None:
     collect_seldom()
-    with tempfile.TemporaryDirectory() as folder, MemoryWatch() as memory, Rifflebox(Path(folder, "store")) as box:
-        write_messages(file := Path(folder, "messages.csv"), count, topics)
+    with MemoryWatch() as memory, Rifflebox(store) as box:
         started = time.perf_counter()
         box.run(file, progress=_Report(count, memory))
         ran = time.perf_counter()
         box.digest()
         print(f"run {ran - started:.0f} s, digest {time.perf_counter() - ran:.0f} s, peak {memory.peak >> 20:,} MiB")
         live = sum(each.state not in ENDED for each in box.concepts())
-        print(f"{live:,} concepts, {store_bytes(Path(folder, 'store')) // count:,} bytes a message")
+        print(f"{live:,} concepts, {store_bytes(store) >> 20:,} MiB stored")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--messages", type=int, default=400_000)
+    parser.add_argument("--topics", type=int, default=18_000)
+    parser.add_argument("--store", type=Path, help="keep the store in this folder")
+    parser.add_argument("--after", type=int, default=0, help="go on with a store that holds this many messages")
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        write_messages(file := Path(folder, "messages.csv"), given.messages, given.topics, given.after)
+        grow(given.store or Path(folder, "store"), file, given.messages)
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()

@@ -59,7 +59,7 @@ def test_killed_at_each_step_of_a_run_and_run_again_it_counts_every_message_once
         ("rifflebox.consolidation.consolidate", "commit_with_beliefs", 1),
         ("rifflebox.consolidation.edge_index:EdgeIndex", "_create", 1),
         ("rifflebox.consolidation.edge_index:EdgeIndex", "update", 2),
-        ("rifflebox.streams.admit:Admitter", "admit", 1),
+        ("rifflebox.streams.admit:Admitter", "take", 1),
     ]:
         command = [sys.executable, "-c", DYING, *map(str, step), "run", feedback, "--store", any_store]
         assert subprocess.run(command, capture_output=True, timeout=120).returncode == -signal.SIGKILL, step
