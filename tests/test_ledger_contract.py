@@ -50,6 +50,7 @@ def at_once(*jobs):
         return list(threads.map(run, jobs))
 
 
+@pytest.mark.filterwarnings("ignore:.*expression-based index")  # SQLite cannot list those
 def test_the_migrations_make_the_tables_that_the_code_uses(ledger):
     with ledger.read("default") as tx:
         assert compare_metadata(MigrationContext.configure(tx.connection), tables.metadata) == []
