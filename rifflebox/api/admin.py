@@ -98,7 +98,9 @@ class Administration(Scope):
     )
     def reembed(
         self,
-        model: Annotated[str, Param("A fastembed model's name, or a folder.", "NAME|FOLDER", ("--model",))],
+        model: Annotated[
+            str, Param("A model's name in fastembed or on the hub, or a folder.", "NAME|FOLDER", ("--model",))
+        ],
         *,
         progress: Progress | None = None,
     ) -> None:

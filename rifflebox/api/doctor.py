@@ -20,7 +20,8 @@ from rifflebox.sinks.webhooks import Webhook
 from rifflebox.streams.model import settle_model
 from rifflebox.streams.recovery import open_store
 from rifflebox.streams.routes import default_group, routes, workers_policy
-from rifflebox.text.embed import DEFAULT_MODEL, load_encoder
+from rifflebox.text.embed import load_encoder
+from rifflebox.text.models import DEFAULT_MODEL
 from rifflebox.text.prose import counted
 
 

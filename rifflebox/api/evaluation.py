@@ -18,7 +18,8 @@ from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.evaluation import Attempt, DriftReport, Evaluation, Task
 from rifflebox.schemas.policy import Policy
 from rifflebox.streams.progress import Progress
-from rifflebox.text.embed import DEFAULT_MODEL, load_encoder
+from rifflebox.text.embed import load_encoder
+from rifflebox.text.models import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from rifflebox.api.box import Rifflebox

@@ -33,9 +33,11 @@ from rifflebox.schemas.policy import Policy, ReadOptions, SourcePolicy
 from rifflebox.schemas.records import Producer
 from rifflebox.streams.jobs.detection import detect
 from rifflebox.streams.model import settle_model
-from rifflebox.streams.pipeline import Pipeline, producer_for
+from rifflebox.streams.pipeline import Pipeline
+from rifflebox.streams.producer import producer_for
 from rifflebox.streams.recovery import open_store
 from rifflebox.text.clean import storable
+from rifflebox.text.models import DEFAULT_MODEL
 
 
 class Scope:
@@ -146,10 +148,12 @@ class Scope:
             self._detect()
 
     def _screen(self) -> Screen:
-        if not self._open_if_present():
-            return Screen(self._policy_in_force().screening, shipped())
+        policy = self._policy_in_force()
+        if not (ledger := self._open_if_present()):
+            return Screen(policy.screening, shipped(), policy.model or DEFAULT_MODEL)
+        model = policy.model or (own.name if (own := ledger.model()) else DEFAULT_MODEL)
         with self._read() as tx:
-            return Screen(self._policy_in_force().screening, classifier_in_force(tx))
+            return Screen(policy.screening, classifier_in_force(tx), model)
 
     def _pseudonyms(self, author: str) -> list[str]:
         if not (name := storable(author).strip()):

@@ -15,10 +15,9 @@ from typing import TypeVar
 
 from rifflebox.consolidation.space import Space
 from rifflebox.ledger.rows import Evidence, Name, Phrase, opposite_of
-from rifflebox.schemas.vocabulary import Kind, Stance
-from rifflebox.text import tone
+from rifflebox.schemas.vocabulary import Kind
+from rifflebox.text.learned.judgement import Judgement
 from rifflebox.text.lexicon import ABUSE, COURTESY, FUNCTION_WORDS, NEGATIONS, PRAISE, VAGUE
-from rifflebox.text.stance import stance
 from rifflebox.text.vectors import unit
 from rifflebox.text.words import NOT_WORDS, UNSPACED, WORD, plain, term, terms, words
 
@@ -32,6 +31,7 @@ _LEANING = {"it", "its", "this", "that", "they", "them", "these", "those", "whic
 _DANGLING = {"is", "are", "was", "the", "a", "an", "my", "i", "of", "to", "for", "with", "at", "and", "or", "tho"}
 _BAD_STARTS = (_DANGLING - {"the", "my", "a", "i"}) | {"if", "me", "when", "than", "as"}
 _NOISE = _LEANING | COURTESY | ABUSE | PRAISE
+_TAKING_SIDES = PRAISE | ABUSE | NEGATIONS | {"than"}
 _TOKEN = re.compile(rf"{NOT_WORDS.pattern}|\w++(?:\.\w++)+|(?P<word>{WORD.pattern})", re.IGNORECASE)
 # A label stops at anything but a space or a sign inside a name: markup and links cannot be part of one.
 _JOINT = re.compile(r" ?|[-/]|\" | \"")
@@ -60,8 +60,11 @@ def name(
     `taken` picks out other concepts' labels. `salience` weighs terms, in place of their shares.
     """
     agreeing = [each for each in evidence if is_contested or each.stance != opposite_of(kind)]
-    evidence, shares = (agreeing, shares) if (shares := term_shares(agreeing)) else (evidence, term_shares(evidence))
-    if not shares:
+    for some in (*_by_language(agreeing, space.language), agreeing, evidence):
+        if shares := term_shares(some):
+            evidence = some
+            break
+    else:
         return None
     quotable = [each for each in evidence if each.quotable]
     vectors = space.place_spans(quotable)
@@ -100,6 +103,13 @@ def name(
     return Name(label, key_phrases, tuple(aliases[:_ALIASES]))
 
 
+def _by_language(evidence: Sequence[Evidence], main: str | None) -> Iterator[Sequence[Evidence]]:
+    """Those in the scope's main language, and then those in each other, the commonest first."""
+    uses = Counter(each.language for each in evidence)
+    for language in sorted(uses, key=lambda code: (code != main, -uses[code])):
+        yield [each for each in evidence if each.language == language]
+
+
 @dataclass(frozen=True)
 class _Usage:
     """How a concept's voices write."""
@@ -126,7 +136,7 @@ class _Usage:
         noise += 4 * any(word == following for word, following in pairwise(found))
         length = 0.15 * max(0, 3 - len(found)) + 0.025 * max(0, len(found) - 6)
         blemishes = 0.08 * unusual + 0.6 * particular + 0.08 * noise + length + 0.1 * text.isupper()
-        return 0.8 * covered + 0.8 * idiomatic + 0.4 * (tone.kind(text) == self.kind) - blemishes
+        return 0.8 * covered + 0.8 * idiomatic + 0.4 * (Judgement.of(text).kind == self.kind) - blemishes
 
 
 def _shares(evidence: Sequence[Evidence], parts: Callable[[str], Iterable[T]]) -> dict[T, float]:
@@ -184,7 +194,7 @@ def _matter(label: str, shares: Mapping[str, float]) -> str:
 
 
 def _takes_no_side(text: str) -> bool:
-    return 0 < len(words(text)) <= _LONGEST_MATTER and stance(text) == Stance.NEUTRAL and "than" not in words(text)
+    return 0 < len(words(text)) <= _LONGEST_MATTER and _TAKING_SIDES.isdisjoint(words(text))
 
 
 def _tidy(text: str) -> str:

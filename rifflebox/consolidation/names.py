@@ -14,7 +14,7 @@ from rifflebox.ledger.queries import evidence, reads
 from rifflebox.ledger.rows import Change, ConceptRow, Evidence, Name, Phrase
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.vocabulary import Kind, State
-from rifflebox.text import tone
+from rifflebox.text.learned.judgement import Judgement
 from rifflebox.text.words import terms
 
 _NAMING_SAMPLE = 200
@@ -113,7 +113,7 @@ def _loses_its_message(label: Phrase | None, lost: Sequence[Evidence]) -> bool:
 
 
 def _kind_of_name(label: Phrase | None, concept: ConceptRow) -> Kind:
-    return tone.kind(label.text) if label else concept.kind
+    return Judgement.of(label.text).kind if label else concept.kind
 
 
 def _outline(concept: ConceptRow) -> tuple[int, bool]:

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
+from rifflebox.consolidation.kinds import kind_of_a_set
 from rifflebox.ledger.rows import ConceptRow, Evidence
 from rifflebox.schemas.vocabulary import Kind
-from rifflebox.text import tone
 from rifflebox.text.vectors import Vectors, unit, unpack
 from rifflebox.text.words import terms
 
@@ -95,11 +95,16 @@ class Space:
 
     def kind_of(self, spans: Sequence[Evidence]) -> Kind:
         own, usual = ([it.rating for it in some if it.rating is not None] for some in (spans, self.sample))
-        return tone.of_a_set((span.kind for span in spans), own, usual)
+        return kind_of_a_set((span.kind for span in spans), own, usual)
 
     def usualness(self, stem: str) -> float:
         """The share of the scope's messages that use a term. In a small scope, no term counts as usual."""
         return self._uses[stem] / (len(self.sample) + _SPANS_FOR_USUAL_TERMS)
+
+    @cached_property
+    def language(self) -> str | None:
+        """The one that most of its messages are in."""
+        return next((code for code, _ in Counter(each.language for each in self.sample).most_common(1)), None)
 
     @cached_property
     def _uses(self) -> Counter[str]:

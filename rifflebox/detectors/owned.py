@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from rifflebox.schemas.policy import OwnedFactPolicy, compiled
 from rifflebox.schemas.vocabulary import Kind
-from rifflebox.text.clean import readable
-from rifflebox.text.spans import split
+from rifflebox.text.clean import mask_markup, readable
+from rifflebox.text.spans import sentences
 
 Facts = Mapping[str, OwnedFactPolicy]
 
@@ -72,10 +72,7 @@ def without_them(text: str, subject: str | None, facts: Facts) -> str:
     """What is left of a message to be believed. Nothing, if its subject is one order or account."""
     if subject and (stated(subject, facts) or re.fullmatch(_ACCOUNT, subject.strip(), re.IGNORECASE)):
         return ""
-    sentences: dict[int, tuple[int, int]] = {}
-    for start, end, number in split(text):
-        sentences[number] = (sentences.get(number, (start, end))[0], end)
-    parts = [readable(text[start:end]) for start, end in sentences.values()]
+    parts = [readable(text[start:end]) for start, end in sentences(mask_markup(text))]
     kept = [part for part in parts if not stated(part, facts)]
     return readable(text) if len(kept) == len(parts) else " ".join(kept)
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import polars as pl
 
+from rifflebox.consolidation.kinds import kind_of_a_set
 from rifflebox.consolidation.space import Space
 from rifflebox.insights import periods
 from rifflebox.insights.ratings import Ratings, on_one_scale, with_scales
@@ -23,7 +24,6 @@ from rifflebox.schemas.policy import DigestPolicy
 from rifflebox.schemas.records import Quote
 from rifflebox.schemas.selection import Selection
 from rifflebox.schemas.vocabulary import Kind, Stance, Status, Verdict
-from rifflebox.text import tone
 from rifflebox.text.vectors import Vectors, unit, unpack
 from rifflebox.text.words import terms
 
@@ -132,7 +132,7 @@ class View:
 
     def kind_of(self, spans: pl.DataFrame) -> Kind:
         """Of spans that are no concept's own. A concept's kind is the one that is stored."""
-        return tone.of_a_set(map(Kind, spans["kind"]), spans["rating"].drop_nulls().to_list(), self._all_ratings)
+        return kind_of_a_set(map(Kind, spans["kind"]), spans["rating"].drop_nulls().to_list(), self._all_ratings)
 
     def trend(self, spans: pl.DataFrame) -> tuple[float, ...]:
         """These spans' messages as a share of all, in each slice of the range."""
@@ -308,14 +308,10 @@ def _opposite(concepts: Mapping[int, ConceptRow]) -> pl.Expr:
 
 
 def _different(rows: list[dict[str, Any]], phrases: Sequence[Phrase]) -> tuple[Quote, ...]:
-    """Whole sentences that use the first key phrases come first."""
+    """Those that use the first key phrases come first."""
     keys, chosen = [terms(phrase.text) for phrase in phrases[:2]], dict[frozenset[str], dict[str, Any]]()
 
-    def shortcomings(row: dict[str, Any]) -> tuple[int, bool]:
-        is_a_fragment = row["text"].startswith(("and ", "but ", "however", "also", "plus ", ", "))
-        return sum(key.isdisjoint(terms(row["text"])) for key in keys), is_a_fragment
-
-    for row in sorted(rows, key=shortcomings):
+    for row in sorted(rows, key=lambda row: sum(key.isdisjoint(terms(row["text"])) for key in keys)):
         if all(row["voice"] != other["voice"] for other in chosen.values()):
             chosen.setdefault(terms(row["text"]), row)
     return tuple(quote(row, row["text"]) for row in chosen.values())

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from rifflebox.ledger.queries import reads
-from rifflebox.ledger.queries.evidence import OF_THE_MODEL, SPAN_TEXT
+from rifflebox.ledger.queries.evidence import OF_THE_MODEL, POINT_TEXT
 from rifflebox.ledger.tables import bases, beliefs, events, spans, texts, vectors
 from rifflebox.ledger.transaction import Row, Transaction, same
 from rifflebox.schemas.vocabulary import Lapse, Tier
@@ -163,7 +163,7 @@ def spans_of(tx: Transaction, ids: Iterable[int]) -> dict[int, list[tuple[str, b
     joined = bases.join(vectors, same(bases, vectors, "event_id") & is_its_span & OF_THE_MODEL)
     joined = joined.join(spans, same(vectors, spans, "event_id", "position"))
     joined = joined.join(events, same(spans, events, "event_id=id"))
-    query = sa.select(bases.c.belief_id, SPAN_TEXT, vectors.c.vector).select_from(joined).where(tx.in_force(bases))
+    query = sa.select(bases.c.belief_id, POINT_TEXT, vectors.c.vector).select_from(joined).where(tx.in_force(bases))
     found = defaultdict(list)
     for key, text, vector in tx.rows_among(query.order_by(*spans.c["event_id", "position"]), bases.c.belief_id, ids):
         found[key].append((text, vector))

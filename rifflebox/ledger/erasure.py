@@ -106,10 +106,14 @@ def rewrite_events(tx: Transaction, new: Mapping[int, Rewritten]) -> None:
             row._asdict() | {"findings": [_moved(each, new[row[0]].move) for each in row.findings]} for row in rows
         ]
         _update(tx, table, keys, moved)
-    for table, keys in ((spans, ("event_id", "position")), (relations, ("event_id", "id", "opened"))):
-        query = sa.select(*table.c[(*keys, "start", "stop")]).where(tx.owns(table), table.c.start.is_not(None))
+    for table, keys, ends in (
+        (spans, ("event_id", "position"), ("start", "stop")),
+        (spans, ("event_id", "position"), ("stem_start", "stem_stop")),
+        (relations, ("event_id", "id", "opened"), ("start", "stop")),
+    ):
+        query = sa.select(*table.c[(*keys, *ends)]).where(tx.owns(table), table.c[ends[0]].is_not(None))
         moved = [
-            row._asdict() | dict(zip(("start", "stop"), new[row[0]].move("text", row.start, row.stop), strict=True))
+            row._asdict() | dict(zip(ends, new[row[0]].move("text", row[-2], row[-1]), strict=True))
             for row in tx.rows_among(query, table.c.event_id, new)
         ]
         _update(tx, table, keys, moved)

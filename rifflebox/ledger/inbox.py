@@ -9,15 +9,15 @@ import sqlalchemy as sa
 
 from rifflebox.ledger import fulltext
 from rifflebox.ledger.commits import lock_counter, record_producer, require_model, set_counter
+from rifflebox.ledger.queries.evidence import POINT_TEXT
 from rifflebox.ledger.rows import NOBODY, NewEvent, Origin, PendingEvent
 from rifflebox.ledger.tables import counters, early_events, events, inbox, sources, spans, statuses, vectors
 from rifflebox.ledger.transaction import Transaction, chunks, same
 from rifflebox.ledger.versions import VERDICT, with_verdict
 from rifflebox.schemas.records import Producer
 from rifflebox.schemas.vocabulary import Substance, Tier, Verdict
-from rifflebox.text.cues import cues_in
-from rifflebox.text.mail import own_words
 from rifflebox.text.overlap import is_edit, overlap
+from rifflebox.text.reader import cues_of
 
 # A batch of very long messages is cut short, to bound its memory.
 _SPANS_IN_A_BATCH = 10_000
@@ -141,8 +141,7 @@ def add_events(tx: Transaction, source: str, new: Sequence[NewEvent], producer: 
         fresh[last_id] = event
         rows.append(_columns(event) | shared | place)
 
-    cues = cues_in([str(row["text"]) for row in rows]).to_dicts()
-    tx.insert(events, (row | found for row, found in zip(rows, cues, strict=True)))
+    tx.insert(events, rows)
     if edits := [{"old": row["replaces"], "new": row["id"]} for row in rows if row["replaces"]]:
         update = events.update().where(tx.owns(events), events.c.id == sa.bindparam("old"))
         tx.connection.execute(update.values(replaced_by=sa.bindparam("new")), edits)
@@ -219,16 +218,28 @@ def _edited_by(tx: Transaction, event: NewEvent, claims: dict[str, _Claim], fres
     unsigned = {claim.id: claimant for claimant, claim in claims.items() if claim.id and claimant.isdigit()}
     if not 0 < len(unsigned) <= _MOST_UNDER_AN_ID:
         return None
-    stored = tx.rows_among(sa.select(*events.c["id", "text"]).where(tx.owns(events)), events.c.id, unsigned)
-    texts = {row.id: row.text for row in stored} | {key: fresh[key].text for key in unsigned if key in fresh}
-    new, olds = own_words(event.text), {key: own_words(texts[key]) for key in sorted(texts)}
-    edited = [key for key, old in olds.items() if event.has_lasting_id or is_edit(old, new)]
+    own = spans.c.event_id == events.c.id, tx.owns(events), spans.c.substance != Substance.COURTESY
+    query = sa.select(spans.c.event_id, POINT_TEXT).where(tx.owns(spans), *own).order_by(spans.c.position)
+    olds = {key: _own_words(fresh[key]) if key in fresh else "" for key in sorted(unsigned)}
+    for key, text in tx.rows_among(query, spans.c.event_id, unsigned):
+        olds[key] += f"{text} "
+    new = _own_words(event)
+    edited = [key for key, old in olds.items() if event.has_lasting_id or (old and is_edit(old, new))]
     return unsigned[max(edited, key=lambda key: overlap(olds[key], new))] if edited else None
+
+
+def _own_words(event: NewEvent) -> str:
+    """Two messages may share a signature or quoted mail, and nothing else."""
+    return "".join(f"{it.extent.text_in(event.text)} " for it, _ in event.spans if it.substance != Substance.COURTESY)
 
 
 def _columns(event: NewEvent) -> dict[str, Any]:
     columns = {name: value for name, value in vars(event).items() if name not in ("spans", "has_lasting_id")}
-    return columns | {"findings": [finding.model_dump() for finding in event.findings]}
+    return (
+        columns
+        | cues_of([each.read for each in event.spans])
+        | {"findings": [finding.model_dump() for finding in event.findings]}
+    )
 
 
 def _add_spans(tx: Transaction, fresh: dict[int, NewEvent], model: str) -> None:

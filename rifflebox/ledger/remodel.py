@@ -1,4 +1,5 @@
-"""Holding a second model's vectors beside the store's own, and then switching to them."""
+"""Reading stored messages again: with a second model, whose vectors wait beside the store's own, or in a language
+that could not be read before."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,9 +10,10 @@ import sqlalchemy as sa
 
 from rifflebox.ledger.queries.evidence import OF_THE_MODEL
 from rifflebox.ledger.rows import NewSpan, StoredModel
-from rifflebox.ledger.tables import concepts, events, placements, spans, statuses, store, vectors
+from rifflebox.ledger.tables import WAITING, concepts, events, placements, spans, statuses, store, vectors
 from rifflebox.ledger.transaction import Transaction, same
-from rifflebox.schemas.vocabulary import Status, Substance
+from rifflebox.schemas.vocabulary import Status
+from rifflebox.text.reader import ReadSpan, cues_of
 from rifflebox.text.vectors import Vectors, unpack
 
 
@@ -20,8 +22,7 @@ class Stored(NamedTuple):
     text: str
     rating: float | None
     rating_scale: float | None
-    topics: dict[int, bool]
-    """Whether each is the main span, by position."""
+    spans: list[ReadSpan]
 
 
 def last_embedded(tx: Transaction, model: str) -> int:
@@ -52,9 +53,10 @@ def add_vectors(tx: Transaction, model: str, embedded: Mapping[int, Sequence[New
 
 
 def switch(tx: Transaction, model: StoredModel) -> None:
-    """For every scope at once."""
+    """For every scope at once. Until now its vectors went by its tag, since the old model may have the same name."""
     tx.connection.execute(store.update().values(model=model.name, probe=model.probe))
-    tx.connection.execute(vectors.delete().where(vectors.c.model != model.name))
+    tx.connection.execute(vectors.delete().where(vectors.c.model != model.tag))
+    tx.connection.execute(vectors.update().values(model=model.name))
 
 
 def totals(tx: Transaction, width: int) -> dict[int, Vectors]:
@@ -75,32 +77,28 @@ def ever_seeded(tx: Transaction) -> Iterator[int]:
     yield from (row.id for row in tx.rows(query))
 
 
-def now_readable(tx: Transaction, count: int) -> list[Stored]:
-    """Current events with a span that was set aside for its language, and for which the model has a vector."""
-    unread = sa.select(spans.c.event_id).where(tx.owns(spans), spans.c.substance == Substance.OTHER_LANGUAGE)
-    unread = unread.join_from(spans, vectors, same(spans, vectors, "event_id", "position") & OF_THE_MODEL)
-    retracted = sa.select(statuses.c.event_id).where(tx.in_force(statuses), statuses.c.status == Status.RETRACTED)
-    return _stored(tx, events.c.id.in_(unread) & events.c.id.not_in(retracted) & events.c.replaced_by.is_(None), count)
+def waiting(tx: Transaction, count: int) -> list[Stored]:
+    """Current events with a span that was set aside for its language."""
+    unread = sa.select(spans.c.event_id).where(tx.owns(spans), WAITING)
+    is_retracted = sa.exists().where(
+        tx.in_force(statuses), statuses.c.event_id == events.c.id, statuses.c.status == Status.RETRACTED
+    )
+    return _stored(tx, events.c.id.in_(unread) & ~is_retracted & events.c.replaced_by.is_(None), count)
 
 
-def reread(tx: Transaction, read: Mapping[int, Sequence[NewSpan]]) -> None:
-    for event_id, own in read.items():
-        for position, span in enumerate(own):
-            update = spans.update().where(tx.owns(spans), spans.c.event_id == event_id, spans.c.position == position)
-            tx.connection.execute(update.values(span.read._asdict()))
+def reread(tx: Transaction, model: str, event_id: int, own: Sequence[NewSpan], language: str | None) -> None:
+    for table in (vectors, spans):
+        tx.connection.execute(table.delete().where(tx.owns(table), table.c.event_id == event_id))
+    tx.insert(spans, ({"event_id": event_id, "position": at} | each.read._asdict() for at, each in enumerate(own)))
+    add_vectors(tx, model, {event_id: own})
+    update = events.update().where(tx.owns(events), events.c.id == event_id)
+    tx.connection.execute(update.values(language=language, **cues_of([each.read for each in own])))
 
 
 def _stored(tx: Transaction, where: sa.ColumnElement[bool], count: int) -> list[Stored]:
-    rows = tx.rows(
-        sa.select(*events.c["id", "text", "rating", "rating_scale"])
-        .where(tx.owns(events), where)
-        .order_by(events.c.id)
-        .limit(count)
-    )
-    found = {row.id: Stored(row.id, row.text, row.rating, row.rating_scale, {}) for row in rows}
-    query = sa.select(*spans.c["event_id", "position", "main"]).where(
-        tx.owns(spans), spans.c.substance == Substance.TOPIC
-    )
-    for event_id, position, main in tx.rows_among(query, spans.c.event_id, found):
-        found[event_id].topics[position] = main
+    query = sa.select(*events.c["id", "text", "rating", "rating_scale"]).where(tx.owns(events), where)
+    found = {row.id: Stored(*row, []) for row in tx.rows(query.order_by(events.c.id).limit(count))}
+    query = sa.select(spans.c.event_id, *spans.c[ReadSpan._fields]).where(tx.owns(spans)).order_by(spans.c.position)
+    for event_id, *columns in tx.rows_among(query, spans.c.event_id, found):
+        found[event_id].spans.append(ReadSpan(*columns))
     return list(found.values())

@@ -151,6 +151,7 @@ class Evidence(NamedTuple):
     vector: bytes
     rating: float | None = None
     """Out of five, where its scale is known."""
+    language: str | None = None
 
 
 class EvidenceLink(NamedTuple):

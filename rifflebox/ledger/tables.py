@@ -32,6 +32,8 @@ metadata = sa.MetaData()
 Number = sa.BigInteger
 _IN_FORCE, _ENDED = sa.text("closed IS NULL"), sa.text("closed IS NOT NULL")
 _SIGNED = sa.text("author IS NOT NULL")
+# Spelt out, since SQLite uses a partial index only for the same literal.
+WAITING = sa.text("substance = 'other-language'")
 
 
 def _key(name: str, kind: Any = Number) -> sa.Column[Any]:
@@ -191,7 +193,7 @@ events = _scoped(
     sa.Column("subject", sa.Text),
     _required("text", sa.Text),
     sa.Column("rating_scale", sa.Double),  # where the rating or its column showed it
-    # What `text.cues` read in it.
+    # What any of its spans says.
     sa.Column("correction", sa.Text),
     sa.Column("leaving", sa.Boolean),
     sa.Column("lost_data", sa.Boolean),
@@ -253,6 +255,13 @@ spans = _scoped(
     _required("substance", sa.Text),
     _required("stance", sa.Text),
     _required("kind", sa.Text),
+    sa.Column("stem_start", sa.Integer),
+    sa.Column("stem_stop", sa.Integer),
+    sa.Column("harm", sa.Text),
+    sa.Column("gravity", sa.Double),
+    sa.Column("leaving", sa.Boolean),
+    sa.Column("correction", sa.Text),
+    sa.Index("spans_waiting", "event_id", "scope", sqlite_where=WAITING, postgresql_where=WAITING),
 )
 
 vectors = _scoped(

@@ -328,7 +328,7 @@ class Policy(_Section):
     """Every setting of a scope. All keys are optional, and an unknown key is an error."""
 
     model: str | None = Field(default=None, min_length=1, max_length=250)
-    """The embedding model: a fastembed name, or a folder. By default it is the store's."""
+    """The embedding model: its name in fastembed or on the hub, or a folder. By default it is the store's."""
     batch: BatchPolicy = BatchPolicy()
     concepts: ConceptPolicy = ConceptPolicy()
     maintenance: MaintenancePolicy = MaintenancePolicy()

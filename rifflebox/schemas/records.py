@@ -4,7 +4,19 @@ from datetime import datetime
 from typing import Literal
 
 from rifflebox.schemas.base import Record
-from rifflebox.schemas.vocabulary import Action, Decision, Kind, Reason, Review, Stance, State, Status, Tier, Verdict
+from rifflebox.schemas.vocabulary import (
+    Action,
+    Decision,
+    Harm,
+    Kind,
+    Reason,
+    Review,
+    Stance,
+    State,
+    Status,
+    Tier,
+    Verdict,
+)
 
 
 class Producer(Record):
@@ -12,6 +24,8 @@ class Producer(Record):
     model: str
     detectors: str
     policy: str
+    reader: str = "rules"
+    """What decided each span's kind, stance and substance. The first release had rules."""
 
 
 class Finding(Record):
@@ -56,6 +70,10 @@ class Event(Record):
     notes: tuple[str, ...]
     replaces: str | None
     replaced_by: str | None
+    kinds: tuple[Kind, ...] = ()
+    """Those of problem, request, praise and question that it holds, whether or not it joins a concept."""
+    stance: Literal["for", "against", "mixed", "neutral"] = "neutral"
+    harms: tuple[Harm, ...] = ()
 
 
 class Reject(Record):

@@ -44,7 +44,7 @@ class Reason(StrEnum):
 
 
 class Substance(StrEnum):
-    """What a span is made of. Only a topic is embedded."""
+    """What a span is made of. Only a topic has a stored vector."""
 
     TOPIC = "topic"
     OWNED_FACT = "owned-fact"
@@ -70,6 +70,22 @@ class Kind(StrEnum):
     PRAISE = "praise"
     QUESTION = "question"
     REMARK = "remark"
+
+
+class Harm(StrEnum):
+    SAFETY = "safety"
+    PRIVACY = "privacy"
+    MONEY = "money"
+    LOST_DATA = "lost-data"
+    ACCESSIBILITY = "accessibility"
+    LEGAL = "legal"
+
+
+class Correction(StrEnum):
+    """A span says that a fault is gone, or that it is met only in some cases."""
+
+    FIXED = "fixed"
+    NARROWED = "narrowed"
 
 
 class State(StrEnum):

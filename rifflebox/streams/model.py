@@ -1,15 +1,14 @@
 """One embedding model to a store, known by its vectors: its folder may move, but its weights may not change."""
 
+from rifflebox.clock import now
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.rows import StoredModel
 from rifflebox.schemas.errors import ModelError
-from rifflebox.text.embed import DEFAULT_MODEL, Encoder, load_encoder
-from rifflebox.text.vectors import pack, unpack
-
-# Stores hold this sentence's vector, so it never changes.
-_PROBE = "The delivery was late, and the app charged my card twice."
-# Leaves room for quantisation and for another processor's rounding.
-_SAME_MODEL = 0.97
+from rifflebox.streams.progress import Progress
+from rifflebox.streams.reembed import reembed
+from rifflebox.text.embed import Encoder, load_encoder
+from rifflebox.text.models import DEFAULT_MODEL
+from rifflebox.text.vectors import PROBE, is_same_model, pack
 
 
 def settle_model(ledger: Ledger, setting: str | None) -> tuple[str, Encoder]:
@@ -20,20 +19,14 @@ def settle_model(ledger: Ledger, setting: str | None) -> tuple[str, Encoder]:
     own = ledger.model()
     name = setting or (own.name if own else DEFAULT_MODEL)
     encoder = load_encoder(name)
-    probe = probe_of(encoder)
-    own = own or ledger.adopt_model(StoredModel(name, probe))
-    if not is_same_model(probe, own.probe):
+    own = own or ledger.adopt_model(StoredModel(name, encoder.probe))
+    if not is_same_model(encoder.probe, own.probe):
+        if is_same_model(pack(encoder.model.run(PROBE)), own.probe):  # format 1 held a model's vectors as they came
+            reembed(ledger, name, now, Progress())
+            return name, encoder
         other = "the different model now under that name" if name == own.name else name
         raise ModelError(
             f"The store {ledger.name} holds vectors from {own.name}, which cannot be mixed with those of {other}. "
             "Set `model` in the policy to the store's model, use a new store, or run `rifflebox reembed`."
         )
     return own.name, encoder
-
-
-def probe_of(encoder: Encoder) -> bytes:
-    return pack(encoder.encode([_PROBE])[0])
-
-
-def is_same_model(probe: bytes, other: bytes) -> bool:
-    return len(probe) == len(other) and bool(unpack([probe, other]).prod(axis=0).sum() >= _SAME_MODEL)

@@ -4,26 +4,21 @@ from dataclasses import dataclass
 
 from rifflebox.clock import Clock
 from rifflebox.consolidation.review.retention import newly_overdue
-from rifflebox.detectors.injection.screen import classifier_in_force, detectors_version
+from rifflebox.detectors.injection.screen import classifier_in_force
 from rifflebox.detectors.provenance import Keyring
 from rifflebox.ledger import commits
 from rifflebox.ledger.ledger import Ledger
-from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.errors import RetentionError
 from rifflebox.schemas.policy import Policy, SourcePolicy, changed_keys
 from rifflebox.schemas.records import Producer
 from rifflebox.streams.admit.admitter import Admitter
 from rifflebox.streams.admit.prepare import Preparer
 from rifflebox.streams.model import settle_model
+from rifflebox.streams.producer import producer_for
 from rifflebox.text.embed import Encoder
 from rifflebox.text.prose import listed
-from rifflebox.version import __version__
 
 _KEYS_IN_THE_LOG = 12
-
-
-def producer_for(tx: Transaction, model: str, policy: Policy) -> Producer:
-    return Producer(rifflebox=__version__, model=model, detectors=detectors_version(tx), policy=policy.version)
 
 
 def _what_changed(old: Policy | None, new: Policy) -> str:

@@ -18,9 +18,9 @@ from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.errors import StoreError
 from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.vocabulary import Status
-from rifflebox.streams.pipeline import producer_for
+from rifflebox.streams.producer import producer_for
 from rifflebox.streams.redaction import redact_within
-from rifflebox.text.embed import DEFAULT_MODEL
+from rifflebox.text.models import DEFAULT_MODEL
 
 SECONDS_BETWEEN_STEPS = 10
 _OPPOSITES = {"rollback": "undo-rollback", "undo-rollback": "rollback", "block": "unblock", "unblock": "block"}

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import starmap
+
+import numpy as np
 
 from rifflebox.clock import Clock
 from rifflebox.consolidation.maintenance.maintainer import space_of
-from rifflebox.consolidation.revision import Revision
 from rifflebox.ledger import commits, remodel
 from rifflebox.ledger.changes import commit_change
 from rifflebox.ledger.ledger import Ledger
@@ -15,31 +17,29 @@ from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.errors import ModelError
 from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.vocabulary import Substance
-from rifflebox.streams.admit.prepare import embedded
 from rifflebox.streams.formats.taxonomy import Seed
-from rifflebox.streams.model import is_same_model, probe_of
-from rifflebox.streams.pipeline import producer_for
+from rifflebox.streams.producer import producer_for
 from rifflebox.streams.progress import Progress
-from rifflebox.text.embed import Encoder, load_encoder
-from rifflebox.text.reader import read
+from rifflebox.text.embed import Encoder, load_encoder, load_multilingual
+from rifflebox.text.gist import as_stored
+from rifflebox.text.reader import Point
+from rifflebox.text.vectors import highest, is_same_model, unpack
 
 _EVENTS_AT_ONCE = 200
+# A sound model has the old one's closest match among its own first five for most messages. Chance gives under a tenth.
+_SAMPLE, _NEIGHBOURS, _LEAST_AGREEMENT = 300, 5, 0.3
 
 
 def reembed(ledger: Ledger, name: str, clock: Clock, progress: Progress) -> list[str]:
-    """Until the switch, the store works with its old model. Returns the scopes, whose inboxes may have grown."""
+    """Until the switch, the store works with its old model. Returns the scopes."""
     encoder, own = load_encoder(name), ledger.model()
-    model = StoredModel(name, probe_of(encoder))
-    is_done = own is None or is_same_model(own.probe, model.probe)
-    if own and not is_done and own.name == name:
-        raise ModelError(f"The store knows its present model as {name}. Put the new one in a folder of its own.")
     with ledger.read_across() as tx:
         scopes = overview.all_scopes(tx)
-    job = _Job(ledger, own if own and is_done else model, encoder, clock)
-    if not is_done:
+    if own and not is_same_model(own.probe, encoder.probe):
+        job = _Job(ledger, StoredModel(name, encoder.probe), encoder, clock)
+        for scope in scopes:
+            job.try_a_sample(scope)
         job.switch({scope: job.embed(scope, progress) for scope in scopes})
-    for scope in scopes:
-        job.queue_what_is_now_readable(scope)
     return scopes
 
 
@@ -50,11 +50,26 @@ class _Job:
     encoder: Encoder
     clock: Clock
 
+    def try_a_sample(self, scope: str) -> None:
+        """Refuse a model that does not find alike what the store's own does."""
+        with self.ledger.read(scope) as tx:
+            sample = {each.text.lower(): each.vector for each in space_of(tx).sample[-_SAMPLE:]}
+        if len(sample) < 10 * _NEIGHBOURS:
+            return
+        old, new = (it @ it.T for it in (unpack(list(sample.values())), self.encoder.encode(list(sample))))
+        itself = 2 * np.eye(len(sample), dtype=np.float32)
+        agreed = (highest(new - itself, _NEIGHBOURS) == highest(old - itself, 1)).any(axis=1).mean()
+        if agreed < _LEAST_AGREEMENT:
+            raise ModelError(
+                f"The model {self.model.name} was tried on {len(sample)} messages of the scope `{scope}`, and found "
+                f"the closest match of only {agreed:.0%}. It does not suit this feedback, so nothing was changed."
+            )
+
     def embed(self, scope: str, progress: Progress) -> int:
         """Returns the last event that it came to."""
         with self.ledger.lock(scope, progress.waiting, task="reembed"):
             with self.ledger.read(scope) as tx:
-                last = remodel.last_embedded(tx, self.model.name)
+                last = remodel.last_embedded(tx, self.model.tag)
                 progress.started(scope, remodel.count_after(tx, last))
             while True:
                 with self.ledger.read(scope) as tx:
@@ -63,7 +78,7 @@ class _Job:
                     return last
                 spans, last = self._spans(events), events[-1].id
                 with self.ledger.write(scope) as tx:
-                    remodel.add_vectors(tx, self.model.name, spans)
+                    remodel.add_vectors(tx, self.model.tag, spans)
                 progress.advanced(len(events))
 
     def switch(self, reached: dict[str, int]) -> None:
@@ -73,9 +88,9 @@ class _Job:
             for tx in scopes:
                 commits.lock_counter(tx, "events")
                 commits.lock_head(tx)
-                last = max(reached.get(tx.scope, 0), remodel.last_embedded(tx, self.model.name))
+                last = max(reached.get(tx.scope, 0), remodel.last_embedded(tx, self.model.tag))
                 while events := remodel.events_after(tx, last, _EVENTS_AT_ONCE):
-                    remodel.add_vectors(tx, self.model.name, self._spans(events))
+                    remodel.add_vectors(tx, self.model.tag, self._spans(events))
                     last = events[-1].id
             remodel.switch(across, self.model)
             for tx in scopes:
@@ -84,31 +99,19 @@ class _Job:
                     commits.commit_policy(tx, policy, self._signature(tx, policy))
                 commit_change(tx, commits.head(tx), self._new_centres(tx), self._signature(tx, policy or Policy()))
 
-    def queue_what_is_now_readable(self, scope: str) -> None:
-        while True:
-            with self.ledger.write(scope) as tx:
-                base, policy = commits.lock_head(tx), commits.stored_policy(tx) or Policy()
-                if not (events := remodel.now_readable(tx, _EVENTS_AT_ONCE)):
-                    return
-                again = {event.id for event in events}
-                change = Change(withdrawn=again, requeued=again)
-                change = Revision(tx, space_of(tx), policy.concepts, change).finish()
-                commit_change(tx, base, change, self._signature(tx, policy))
-                remodel.reread(tx, self._spans(events))
-
-    def _spans(self, events: Sequence[remodel.Stored]) -> dict[int, tuple[NewSpan, ...]]:
-        """A topic stays one, and stays main, whatever the new model makes of it."""
-        readings = [
-            [
-                (span._replace(substance=Substance.TOPIC, main=event.topics[at]) if at in event.topics else span, text)
-                for at, (span, text) in enumerate(
-                    read(event.text, self.encoder.english_words, event.rating, event.rating_scale)
-                )
-            ]
-            for event in events
-        ]
-        found = embedded([event.text for event in events], readings, self.encoder)
-        return {event.id: spans for event, spans in zip(events, found, strict=True)}
+    def _spans(self, events: Sequence[remodel.Stored]) -> dict[int, list[NewSpan]]:
+        """What each span says stays as it was read."""
+        topics = [[each for each in event.spans if each.substance == Substance.TOPIC] for event in events]
+        embedded = self.encoder.spans([each.text for each in events], [[it.extent for it in own] for own in topics])
+        found = {}
+        for event, own in zip(events, embedded, strict=True):
+            if not all(each.embedding for each in own):
+                load_multilingual()  # it says what is wrong
+                return self._spans(events)
+            points = {it.extent: (it.sentence, it.text, it.embedding and it.embedding.vector) for it in own}
+            read = [Point(span, *points.get(span.extent, (0, "", None))) for span in event.spans]
+            found[event.id] = list(starmap(NewSpan, as_stored(read, event.text)))
+        return found
 
     def _new_centres(self, tx: Transaction) -> Change:
         totals, seeded = remodel.totals(tx, len(self.model.probe)), list(remodel.ever_seeded(tx))

@@ -34,9 +34,10 @@ class Run:
         self._jobs.consolidation.close()
 
     def drain(self, pace: Pace) -> list[int]:
-        """Returns the commits of the run's batches. While more rows are to come, only the first job is done."""
+        """Returns the commits of the run's batches. While more rows are to come, it only consolidates."""
         self._context.pace, jobs = pace, self._jobs.listed()
-        drain(jobs[:1] if self._is_rehearsal or pace == Pace.COUNTS else jobs, self._left_undone)
+        is_partial = self._is_rehearsal or pace == Pace.COUNTS
+        drain((job for job in jobs if job.name == "consolidate" or not is_partial), self._left_undone)
         return self._jobs.consolidation.batches
 
     def take(

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from rifflebox.schemas.vocabulary import Substance
 from rifflebox.text.clean import readable
+from rifflebox.text.learned.judgement import Judgement
 from rifflebox.text.lexicon import FUNCTION_WORDS, NEGATIONS
 from rifflebox.text.quantities import BARE, DATES, Quantity, quantities
 from rifflebox.text.spans import split
-from rifflebox.text.substance import substance
 from rifflebox.text.words import term, terms, words
 
 Difference = Literal["quantity", "date", "polarity", "wording"]
@@ -98,7 +97,7 @@ def claim(sentence: str) -> Claim:
 
 @lru_cache(maxsize=10_000)
 def claims(text: str) -> tuple[Claim, ...]:
-    return tuple(claim(readable(text[start:end])) for start, end, _ in split(text))
+    return tuple(claim(extent.text_in(text)) for extent in split(text))
 
 
 def subject_key(subject: str | None) -> str | None:
@@ -114,7 +113,8 @@ def states_something(text: str, subject: str | None) -> bool:
         return True
     if _REPLY.match(subject or ""):
         return len(terms(text)) > 1 or not terms(text).isdisjoint(terms(subject or ""))
-    return substance(text, None) in ((Substance.TOPIC, Substance.FILLER) if subject else (Substance.TOPIC,))
+    judged = Judgement.of(text)
+    return bool(words(text)) and not judged.is_courtesy and bool(subject or terms(text))
 
 
 def difference(said: Claim, held: Sequence[Claim], *, from_staff: bool = True) -> Difference | None:

@@ -1,113 +1,173 @@
-"""Vectors from fastembed."""
+"""Vectors for text in any language, all in the space of the store's model."""
 
-import json
+import hashlib
+import math
 import os
-import threading
-import warnings
+import time
+from bisect import bisect_right
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from rifflebox.folders import cache_folder
 from rifflebox.schemas.errors import ModelError
-from rifflebox.text.vectors import Vectors, unit
+from rifflebox.text.clean import mask_markup, readable
+from rifflebox.text.language import CLEARLY, foreignness
+from rifflebox.text.learned import weights
+from rifflebox.text.models import MULTILINGUAL_MODEL, Model, cached, load_model
+from rifflebox.text.spans import Extent, sentences, split
+from rifflebox.text.vectors import PROBE, Vectors, is_same_model, pack, ridge, unit, unpack
 
-if TYPE_CHECKING:
-    from fastembed import TextEmbedding
-
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-_ONNX_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
-_MULTILINGUAL_VOCABULARY = 100_000
 # Past this many threads, Python's own part of each call is the limit.
 _MOST_THREADS = 4
-_LOADING = threading.Lock()
+# A hub that cannot be reached is slow to say so, and every chunk would wait for it.
+_SECONDS_BETWEEN_TRIES = 60
+_failures: dict[str, tuple[float, str]] = {}
 
 
-class Encoder(Protocol):
+class Embedding(NamedTuple):
+    vector: Vectors
+    """In the store's space."""
+    head: str
+    seen: Vectors
+    """As that head knows it."""
+
     @property
-    def english_words(self) -> frozenset[str] | None:
-        """The words that an English-only model knows whole; None for a multilingual model."""
+    def common(self) -> Vectors:
+        """In the default model's space, whichever models the store uses."""
+        return self.seen if self.head == "english" else unit(self.seen @ _bridge())
 
-    def encode(self, texts: Sequence[str]) -> Vectors:
-        """One unit vector for each text."""
+
+class Embedded(NamedTuple):
+    extent: Extent
+    sentence: int
+    text: str
+    is_foreign: bool
+    embedding: Embedding | None
+    """None if it needs the multilingual model, and that cannot be had now."""
+
+
+class _Fit(NamedTuple):
+    """How a model other than the default stands to the two for which there are heads."""
+
+    centre: Vectors
+    to_multilingual: Vectors
+    from_multilingual: Vectors
 
 
 @dataclass(frozen=True)
-class FastEmbedEncoder:
-    """Each text is run alone and on one thread. An int8 model scales a batch as a whole, so in a batch a text's vector
-    would depend on the texts beside it, and so on how the messages arrived."""
+class Encoder:
+    """The multilingual model is loaded at the first text that needs it, and its vectors are mapped across."""
 
-    model: "TextEmbedding"
-    english_words: frozenset[str] | None
+    model: Model
+    fit: _Fit | None
     threads: int = 1
 
-    def encode(self, texts: Sequence[str]) -> Vectors:
-        if self.threads == 1 or len(texts) == 1:
-            return unit(np.array(list(map(self._embed, texts)), dtype=np.float32))
-        with ThreadPoolExecutor(self.threads) as pool:
-            return unit(np.array(list(pool.map(self._embed, texts)), dtype=np.float32))
+    @property
+    def probe(self) -> bytes:
+        return pack(self._own([PROBE])[0].vector)
 
-    def _embed(self, text: str) -> Vectors:
-        return np.asarray(next(iter(self.model.embed([text]))), dtype=np.float32)
+    def encode(self, texts: Sequence[str]) -> Vectors:
+        """One unit vector for each. For a question or a name, a poor vector is better than a wait."""
+        found = self._embeddings([(text, foreignness(text) > CLEARLY) for text in texts])
+        return np.array([(each or self._own([text])[0]).vector for text, each in zip(texts, found, strict=True)])
+
+    def spans(self, raws: Sequence[str], extents: Sequence[Sequence[Extent]] | None = None) -> list[list[Embedded]]:
+        """Each message's spans, cut afresh unless `extents` gives them."""
+        routed = list(map(_routed, raws, map(split, raws) if extents is None else extents))
+        found = iter(self._embeddings([(each.text, each.is_foreign) for own in routed for each in own]))
+        return [[each._replace(embedding=next(found)) for each in own] for own in routed]
+
+    def _embeddings(self, wanted: Sequence[tuple[str, bool]]) -> list[Embedding | None]:
+        routed = [(text, is_foreign and not self.model.is_multilingual) for text, is_foreign in wanted]
+        own, other = ([text for text, is_foreign in routed if is_foreign == side] for side in (False, True))
+        found = iter(self._own(own)), iter(self._other(other))
+        return [next(found[is_foreign], None) for _, is_foreign in routed]
+
+    def _own(self, texts: Sequence[str]) -> list[Embedding]:
+        vectors, fit = self.model.embed(texts, self.threads), self.fit
+        if not fit:
+            return [Embedding(each, "english", each) for each in vectors]
+        centred = (unit(each - fit.centre) for each in vectors)
+        return [Embedding(each, "multilingual", unit(each @ fit.to_multilingual)) for each in centred]
+
+    def _other(self, texts: Sequence[str]) -> list[Embedding]:
+        """Each is mapped alone, since the last digits of a product depend on the rows beside it."""
+        with suppress(ModelError):
+            vectors = load_multilingual().embed(texts, self.threads) if texts else ()
+            across = self.fit.from_multilingual if self.fit else _bridge()
+            return [Embedding(unit(each @ across), "multilingual", each) for each in vectors]
+        return []
 
 
 def load_encoder(name: str, threads: int | None = None) -> Encoder:
-    """Load a fastembed model by name or from a folder. Blocks while it downloads, the first time."""
-    with _LOADING:
-        return replace(_load(name), threads=threads or min(os.cpu_count() or 1, _MOST_THREADS))
+    """Blocks the first time, while the model downloads and is measured."""
+    model = load_model(name)
+    return Encoder(model, _fit_of(model), threads or min(os.cpu_count() or 1, _MOST_THREADS))
+
+
+def load_multilingual() -> Model:
+    name = os.environ.get("RIFFLEBOX_MULTILINGUAL_MODEL") or MULTILINGUAL_MODEL
+    until, cause = _failures.get(name, (0, ""))
+    if time.monotonic() >= until:
+        try:
+            model, (texts, vectors) = load_model(name), _anchors()
+            if is_same_model(pack(model.embed(texts[:1])[0]), pack(vectors[0])):
+                return model
+            cause = f"{name} does not hold {MULTILINGUAL_MODEL}."
+        except ModelError as error:
+            cause = str(error)
+        _failures[name] = time.monotonic() + _SECONDS_BETWEEN_TRIES, cause
+    raise ModelError(f"Messages in other languages wait for a model. {cause} Name it in RIFFLEBOX_MULTILINGUAL_MODEL.")
+
+
+def _routed(raw: str, extents: Sequence[Extent]) -> list[Embedded]:
+    """A sentence that does not show its language has that of its message."""
+    bounds = list(sentences(mask_markup(raw)))
+    odds = [foreignness(readable(raw[start:stop])) for start, stop in bounds] or [0]
+    usual = foreignness(readable(raw)) if len(odds) > 1 else odds[0]
+    found = []
+    for extent in extents:
+        at = max(0, bisect_right(bounds, (extent.start, math.inf)) - 1)
+        is_foreign = (odds[at] if abs(odds[at]) > 2 * CLEARLY else usual) > CLEARLY
+        found.append(Embedded(extent, at, extent.text_in(raw), is_foreign, None))
+    return found
 
 
 @cache
-def _load(name: str) -> FastEmbedEncoder:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    warnings.filterwarnings("ignore", "Cannot enable progress bars")
-    from fastembed import TextEmbedding
-    from loguru import logger
+def _fit_of(model: Model) -> _Fit | None:
+    """Some models put all texts close together. Taking off part of their mean spreads them as the default does, so
+    that one set of thresholds suits every model."""
+    probe, spaces = pack(model.embed([PROBE])[0]), weights.shipped("spaces")
+    if is_same_model(probe, spaces["probe"].tobytes()):
+        return None
 
-    logger.disable("fastembed")  # it logs each retry; the error below says it once
-    folder = Path(name) if Path(name).is_dir() else None
-    if name.lower() not in {known["model"].lower() for known in TextEmbedding.list_supported_models()}:
-        _register(name, folder)
-    models = cache_folder() / "models"
-    try:
-        path = str(folder) if folder else None
-        model = TextEmbedding(name, cache_dir=str(models), threads=1, specific_model_path=path)
-        list(model.embed(["warm up"]))  # some models load their tokenizer on first use
-    except Exception as error:  # fastembed, the hub client and onnxruntime share no error type
-        cause = " ".join(str(error).split())[:200].rstrip(".")
-        raise ModelError(
-            f"Cannot load the model {name} ({cause}). Check that huggingface.co can be reached and {models} can be "
-            "written, or set `model` in the policy to a folder that holds the model."
-        ) from error
-    tokenizer = getattr(model.model, "tokenizer", None)
-    vocabulary = tokenizer.get_vocab() if tokenizer else {}
-    is_english = 0 < len(vocabulary) < _MULTILINGUAL_VOCABULARY and "zh" not in model.model_name.split("-")
-    return FastEmbedEncoder(model, frozenset(it.lstrip("▁Ġ").lower() for it in vocabulary) if is_english else None)
+    def measure(folder: Path) -> None:
+        texts, multilingual = _anchors()
+        own = model.embed(texts, min(os.cpu_count() or 1, _MOST_THREADS))
+        mean, usual = own.mean(axis=0), float(spaces["crowding"])
+        kept = math.sqrt(usual / (1 - usual) * max(0, 1 - mean @ mean) / (mean @ mean))
+        centre = mean * np.float32(max(0, 1 - kept))
+        own = unit(own - centre)
+        np.savez(folder / "fit.npz", centre, ridge(own, multilingual), ridge(multilingual, own))
+
+    name = f"fit-{hashlib.sha256(probe).hexdigest()[:16]}-{weights.version()}"
+    with np.load(cached(cache_folder() / "models" / name, measure) / "fit.npz") as saved:
+        return _Fit(*saved.values())
 
 
-def _register(name: str, folder: Path | None) -> None:
-    from fastembed import TextEmbedding
-    from fastembed.common.model_description import ModelSource, PoolingType
+@cache
+def _bridge() -> Vectors:
+    return weights.shipped("spaces")["bridge"].astype(np.float32)
 
-    if folder:
-        file = next((file for file in _ONNX_FILES if (folder / file).is_file()), None)
-        try:
-            width = int(json.loads((folder / "config.json").read_text(encoding="utf-8"))["hidden_size"])
-        except (OSError, ValueError, KeyError):
-            width = 0
-        if not file or not width:
-            raise ModelError(f"{folder} is not a model: it needs config.json, tokenizer.json and onnx/model.onnx.")
-    elif name == DEFAULT_MODEL:
-        file, width = _ONNX_FILES[0], 384
-    elif name.startswith(".") or Path(name).is_absolute():
-        raise ModelError(f"The model's folder {name} does not exist.")
-    else:
-        raise ModelError(f"Unknown model {name}. Name one of fastembed's models, or a folder that holds one.")
-    TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, ModelSource(hf=name), width, file)
+
+@cache
+def _anchors() -> tuple[list[str], Vectors]:
+    """Sentences of feedback, and the multilingual model's vectors for them."""
+    spaces = weights.shipped("spaces")
+    return spaces["anchors"].tobytes().decode().split("\n"), unpack([each.tobytes() for each in spaces["anchored"]])

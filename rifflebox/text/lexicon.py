@@ -1,4 +1,4 @@
-"""English words that say nothing about a topic. Model-written; no list is tied to a product."""
+"""English stop words, which titles and search pass over. They play no part in reading a message. Model-written."""
 
 
 def _words(text: str) -> frozenset[str]:
@@ -63,33 +63,3 @@ gracias muchas saludos hola merci bonjour cordialement danke obrigado obrigada g
 """)
 
 EMPTY_WORDS = FUNCTION_WORDS | VAGUE | PRAISE | ABUSE | COURTESY
-
-# These take a side. Unlike PRAISE and ABUSE, many also name a topic: "slow", "cheap".
-# "like" is mostly a preposition, and "better" may be said of a rival.
-APPROVAL = (PRAISE - {"like", "better", "super", "luck", "success"}) | _words("""
-accurate affordable amazed amazingly appealing attentive attractive authentic awesomely bargain beautifully bright
-brilliantly charming clean clear comfortable comfy convenient cosy courteous cozy crisp delicious delightful dependable
-durable easier easily easy effective efficient effortless elegant exceeded exceeds exceptional fair fast faster finest
-flawless flawlessly flavorful fresh friendly gem generous gorgeous handy ideal improved inexpensive intuitive
-lightweight lifesaver nicely outstanding painless perfectly pleasant pleasantly pleasure polished polite powerful
-professional prompt quick quickly quiet reasonable reasonably refreshing reliable responsive robust satisfying seamless
-seamlessly sharp simple sleek slick smooth smoothly snappy speedy stable straightforward stunning sturdy stylish
-sublime tasty thrilled unbeatable valuable versatile vibrant welcoming winner wonderfully worth worthwhile yummy
-""")
-
-REPROACH = ABUSE | _words("""
-abysmal annoyance annoys appalling avoid awkward badly beware bland bloated bulky clumsy clunky cluttered complicated
-confusing cramped cumbersome defective difficult dirty disappoint disappoints disaster downgrade downside drawback dull
-expensive faulty filthy flimsy frustration greasy hassle horribly impossible inaccurate inadequate inconsistent
-inconvenient incorrect inedible inferior intrusive invasive irritating lacking lacks mediocre mess messy misleading
-nasty nightmare noisy outdated overpriced overrated painful poorly pricey ripoff rude ruined ruins sadly scam shame
-sloppy slow slower slowly sluggish soggy stale struggle struggles subpar tasteless tedious terribly unacceptable
-uncomfortable unfortunately unfriendly unhelpful unimpressed unintuitive unpleasant unprofessional unreadable unreliable
-unresponsive unstable unusable upset weak wrong
-""")
-
-ENGLISH_ONLY = _words("the and is it this that with you have not for of to my but when are")
-ROMANISED_HINDI = _words("""
-hai hain nahi nhi nahin bahut bohot bhot bahot accha acha achha achcha bakwas bakwaas bekar bekaar bhai kya kyu mera
-mujhe aur bhi yeh koi kuch karo raha rha rahi hoga tha sasta ekdam badiya badhiya ghatiya faltu sabse lekin wala
-""")

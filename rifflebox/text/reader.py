@@ -1,85 +1,136 @@
-"""Read a whole message: its spans, what each is made of, and its tone."""
+"""What a message says. It is decided once, at admission, and stored."""
 
-from itertools import compress
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
-from rifflebox.schemas.vocabulary import Kind, Stance, Substance
-from rifflebox.text import tone
-from rifflebox.text.clean import readable
-from rifflebox.text.courtesy import is_sign_off, is_signature
-from rifflebox.text.mail import asides
-from rifflebox.text.spans import split
-from rifflebox.text.stance import stance
-from rifflebox.text.substance import says_something, substance
+from rifflebox.schemas.vocabulary import Correction, Harm, Kind, Stance, Substance
+from rifflebox.text.embed import Embedded, Encoder
+from rifflebox.text.language import other_language
+from rifflebox.text.learned.judgement import Judgement
+from rifflebox.text.mail import quoted
+from rifflebox.text.spans import Extent
+from rifflebox.text.vectors import Vectors
+from rifflebox.text.words import words
 
-# In a message that is mostly in another language, a span this short is a name or a stray word, not English.
-_FEWEST_WORDS_AMID_FOREIGN = 4
+_LINES_OF_A_SIGNATURE, _WORDS_OF_A_LINE = 8, 12
 
 
 class ReadSpan(NamedTuple):
     start: int
     stop: int
-    leads: bool
+    stem_start: int | None = None
+    stem_stop: int | None = None
+    substance: Substance = Substance.TOPIC
+    kind: Kind = Kind.REMARK
+    stance: Stance = Stance.NEUTRAL
+    harm: Harm | None = None
+    gravity: float = 0
+    """From 0 to 1: how much it matters if only one person says it."""
+    leaving: bool = False
+    correction: Correction | None = None
+    leads: bool = False
     """In the first sentence that has a topic: a title, or what the author came to say."""
-    substance: Substance
-    stance: Stance
-    kind: Kind
     main: bool = False
-    """The one that stands for its message. It is chosen once the spans have vectors."""
+    """The one that stands for its message."""
+
+    @property
+    def extent(self) -> Extent:
+        return Extent(self.start, self.stop, self.stem_start, self.stem_stop)
 
 
-def read(
-    raw: str, english_words: frozenset[str] | None, rating: float | None = None, scale: float | None = None
-) -> list[tuple[ReadSpan, str]]:
-    """Each span with its readable text. A rating with no `scale` is taken to be out of five."""
-    stars = 1 + 4 * rating / scale if rating is not None and scale and scale != 5 else rating
-    extents, aside = split(raw), asides(raw)
-    texts = [readable(raw[start:stop]) for start, stop, _ in extents]
-    found = _substances(texts, [not aside[each.start] for each in extents], english_words)
-    if len(texts) > 1 and is_signature(texts[-1]):
-        on_its_own_line = "\n" in raw[extents[-2].end : extents[-1].start] and len(extents) > 2
-        ends_a_letter = Substance.TOPIC in found[:-1] and (on_its_own_line or found[-2] == Substance.COURTESY)
-        if ends_a_letter or is_sign_off(texts[-2]):
-            found[-1] = Substance.COURTESY
-    if Substance.TOPIC not in found:
-        found = [
-            Substance.TOPIC if each == Substance.FILLER and says_something(text) else each
-            for text, each in zip(texts, found, strict=True)
-        ]
-    leading = extents[found.index(Substance.TOPIC)].sentence if Substance.TOPIC in found else None
+class Point(NamedTuple):
+    span: ReadSpan
+    sentence: int
+    text: str
+    vector: Vectors | None
+
+
+class Reading(NamedTuple):
+    points: list[Point]
+    language: str | None
+
+
+class Unread(NamedTuple):
+    raw: str
+    stars: float | None = None
+    """Out of five."""
+
+    @classmethod
+    def rated(cls, raw: str, rating: float | None, scale: float | None) -> "Unread":
+        """A rating with no `scale` is taken to be out of five."""
+        return cls(raw, 1 + 4 * rating / scale if rating is not None and scale and scale != 5 else rating)
+
+
+class Reader(Protocol):
+    def read(self, messages: Sequence[Unread], extents: Sequence[Sequence[Extent]] | None = None) -> list[Reading]:
+        """A reading depends on its own message alone. With `extents`, a message is not cut afresh.
+
+        A span whose language cannot be read now is `OTHER_LANGUAGE`, and is asked for again later.
+        """
+
+
+@dataclass(frozen=True)
+class LearnedReader:
+    encoder: Encoder
+
+    def read(self, messages: Sequence[Unread], extents: Sequence[Sequence[Extent]] | None = None) -> list[Reading]:
+        embedded = self.encoder.spans([each.raw for each in messages], extents)
+        return [Reading(_points(*pair), _language(pair[1])) for pair in zip(messages, embedded, strict=True)]
+
+
+def cues_of(spans: Sequence[ReadSpan]) -> dict[str, object]:
+    """What a message says as a whole. Its last correction is the one that stands."""
+    return {
+        "correction": next((each.correction for each in reversed(spans) if each.correction), None),
+        "leaving": any(each.leaving for each in spans),
+        "lost_data": any(each.harm == Harm.LOST_DATA for each in spans),
+    }
+
+
+def _points(message: Unread, spans: Sequence[Embedded]) -> list[Point]:
+    judged = [
+        Judgement.of(it.text, it.embedding and (it.embedding.head, it.embedding.seen), message.stars) for it in spans
+    ]
+    aside = _set_aside(message.raw, spans, judged)
+    is_all_there_is = not any(each.has_a_point for at, each in enumerate(judged) if at not in aside)
     return [
-        (
-            ReadSpan(start, stop, sentence == leading, made_of, *_tone(text, stars))
-            if made_of == Substance.TOPIC
-            else ReadSpan(start, stop, False, made_of, Stance.NEUTRAL, Kind.REMARK),
-            text,
+        Point(
+            ReadSpan(*span.extent, substance=aside[at])
+            if at in aside
+            else ReadSpan(*span.extent, **judgement.fields(is_all_there_is=is_all_there_is)),
+            span.sentence,
+            span.text,
+            span.embedding.vector if span.embedding else None,
         )
-        for (start, stop, sentence), text, made_of in zip(extents, texts, found, strict=True)
+        for at, (span, judgement) in enumerate(zip(spans, judged, strict=True))
     ]
 
 
-def _tone(text: str, rating: float | None) -> tuple[Stance, Kind]:
-    """To ask for something, or about it, takes no side."""
-    kind = tone.kind(text)
-    return Stance.NEUTRAL if kind in (Kind.REQUEST, Kind.QUESTION) else stance(text, rating), kind
+def _set_aside(raw: str, spans: Sequence[Embedded], judged: Sequence[Judgement]) -> dict[int, Substance]:
+    """What is known by its place in the message, and not by its own words."""
+    aside, is_quoted, said, room, end = {}, quoted(raw), set(), 0, 0
+    for at, (span, judgement) in enumerate(zip(spans, judged, strict=True)):
+        folded, opens_a_line = span.text.casefold().rstrip(".!? "), "\n" in raw[end : span.extent.start]
+        # The short lines under a sign-off are a name, a post and a firm, up to any that has something to say.
+        is_signature = room > 0 and len(words(span.text)) <= _WORDS_OF_A_LINE and not judgement.is_pointed
+        if is_quoted[span.extent.start] or (is_signature and not span.text.endswith(".")):
+            aside[at] = Substance.COURTESY
+        elif not words(span.text):
+            aside[at] = Substance.SYMBOLS
+        elif folded in said:
+            aside[at] = Substance.REPEAT
+        elif not span.embedding:
+            aside[at] = Substance.OTHER_LANGUAGE
+        said.add(folded if at not in aside else "")
+        has_begun = any(each.has_a_point for each in judged[:at]) if opens_a_line and not room else False
+        is_sign_off = has_begun and (judgement.is_courtesy or folded == "--")
+        room, end = _LINES_OF_A_SIGNATURE if is_sign_off else (room - 1) * is_signature, span.extent.stop
+    return aside
 
 
-def _substances(texts: list[str], are_own: list[bool], english_words: frozenset[str] | None) -> list[Substance]:
-    said: set[str] = set()
-    found = []
-    for text, is_own in zip(texts, are_own, strict=True):
-        if not is_own:
-            found.append(Substance.COURTESY)
-            continue
-        folded = text.casefold().rstrip(".!? ")
-        found.append(Substance.REPEAT if folded in said else substance(text, english_words))
-        said.add(folded)
-    foreign = sum(len(text) for text, each in zip(texts, found, strict=True) if each == Substance.OTHER_LANGUAGE)
-    if foreign * 2 <= sum(map(len, compress(texts, are_own))):
-        return found
-    return [
-        Substance.OTHER_LANGUAGE
-        if each == Substance.TOPIC and len(text.split()) < _FEWEST_WORDS_AMID_FOREIGN and tone.kind(text) == Kind.REMARK
-        else each
-        for text, each in zip(texts, found, strict=True)
-    ]
+def _language(spans: Sequence[Embedded]) -> str | None:
+    other, english = (" ".join(each.text for each in spans if each.is_foreign == side) for side in (True, False))
+    if len(other.encode(errors="replace")) > len(english):
+        return other_language(other)
+    return "en" if any(map(str.isalpha, english)) else None

@@ -1,74 +1,72 @@
-"""Split a message into spans of one statement each. Spans are offsets into the raw text."""
+"""Split a message into spans of one point each. Spans are offsets into the raw text."""
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
-from rifflebox.text.clean import mask_markup
-from rifflebox.text.words import terms
+from rifflebox.text.clean import mask_markup, readable
+from rifflebox.text.learned.cuts import cutter
 
-# Well inside the model's window, so that no part of a long message goes unread.
+# In bytes of UTF-8, which follow tokens far better than characters do: this is about 80 tokens in any script.
 LONGEST_SPAN = 320
 
 _SENTENCE_END = re.compile(
     r"[\n\r\u2028\u2029]+"
-    r"|[。！？।]+"
-    r"|(?<![.!?…])[.!?…]++[\"”’')\]]*+(?=[\s\x00]|$)"
+    r"|[。！？।؟]+"
+    r"|(?<![.!?…])[.!?…]++[\"”’')\]]*+(?=[\s\x00\u3400-\u9fff]|$)"
     r"|(?<=[a-z]{2})[.!?]++(?=[A-Z][a-z ])"  # a missing space, but not a file or host name
 )
 _ABBREVIATION = re.compile(r"(?:\b(?:e\.g|i\.e|vs|mr|mrs|dr|ver|approx|incl)|(?:^|\s)\d{1,2})$", re.IGNORECASE)
-_SUBJECT = r"(?:i|i['’]?(?:m|ve|d)|we|you|they|my|our|your|the|there|there['’]s|now|please)\b"
-_CLAUSE_START = re.compile(
-    rf";\s|\s(?:and|plus)\s+(?:also\s+)?(?={_SUBJECT})|\s(?:but|however|and also)\b,?\s(?!it\b|its\b|not\b)|,\s?also\b",
-    re.IGNORECASE,
-)
-_EDGE = " \t\x00\n\r,;\u00a0"
+_EDGE = " \t\x00\n\r,;\u00a0，"
 
 
 class Extent(NamedTuple):
     start: int
-    end: int
-    sentence: int
+    stop: int
+    stem_start: int | None = None
+    stem_stop: int | None = None
+    """The earlier words of its sentence that it needs: "Missing" for the "DMs" of "Missing bookmarks, DMs"."""
+
+    def text_in(self, raw: str) -> str:
+        stem = "" if self.stem_start is None else raw[self.stem_start : self.stem_stop] + " "
+        return readable(stem + raw[self.start : self.stop])
 
 
-def split(raw: str) -> list[Extent]:
-    """Every visible word of the text falls in exactly one extent."""
+@lru_cache(maxsize=500)  # a chunk's messages are cut to be read, and again to be screened
+def split(raw: str) -> tuple[Extent, ...]:
+    """Every visible word falls in exactly one extent, except a conjunction between two."""
     text = mask_markup(raw)
-    extents = []
-    for number, sentence in enumerate(_sentences(text)):
-        for clause in _clauses(text, *sentence):
-            extents += [Extent(start, end, number) for start, end in _within_limit(text, *clause)]
-    return extents
+    return tuple(
+        Extent(*piece, *((stem or ()) if piece[0] == start else ()))
+        for sentence in sentences(text)
+        for start, stop, stem in cutter().parts(text, *sentence)
+        for piece in _within_limit(text, start, stop)
+    )
 
 
-def _sentences(text: str) -> Iterator[tuple[int, int]]:
+def sentences(masked: str) -> Iterator[tuple[int, int]]:
     start = 0
-    for match in _SENTENCE_END.finditer(text):
-        if match[0] == "." and _ABBREVIATION.search(text[max(start, match.start() - 8) : match.start()]):
+    for match in _SENTENCE_END.finditer(masked):
+        if match[0] == "." and _ABBREVIATION.search(masked[max(start, match.start() - 8) : match.start()]):
             continue
-        yield from _trimmed(text, start, match.end())
+        yield from _trimmed(masked, start, match.end())
         start = match.end()
-    yield from _trimmed(text, start, len(text))
-
-
-def _clauses(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    """Cut before a conjunction only when both sides can stand alone."""
-    for match in _CLAUSE_START.finditer(text, start, end):
-        before = text[max(start, match.start() - LONGEST_SPAN) : match.start()]
-        after = text[match.end() : min(end, match.end() + LONGEST_SPAN)]
-        if terms(before) and terms(after) and len(before.split()) >= 2 and len(after.split()) >= 3:
-            yield from _trimmed(text, start, match.start())
-            start = match.start()
-    yield from _trimmed(text, start, end)
+    yield from _trimmed(masked, start, len(masked))
 
 
 def _within_limit(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    while end - start > LONGEST_SPAN:
-        earliest, latest = start + LONGEST_SPAN // 3, start + LONGEST_SPAN * 2 // 3
+    while (room := _room(text[start : min(end, start + LONGEST_SPAN)])) < end - start:
+        earliest, latest = start + room // 3, start + room * 2 // 3
         cut = next((at + 1 for mark in ",， " if (at := text.rfind(mark, earliest, latest)) > 0), latest)
         yield from _trimmed(text, start, cut)
         start = cut
     yield from _trimmed(text, start, end)
+
+
+def _room(text: str) -> int:
+    """How many of its characters fit in a span."""
+    return len(text.encode(errors="replace")[:LONGEST_SPAN].decode(errors="ignore"))
 
 
 def _trimmed(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:

@@ -6,6 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 Vectors = NDArray[np.float32]
+# A model is known by this sentence's vector. Stores hold that, so the sentence never changes.
+PROBE = "The delivery was late, and the app charged my card twice."
+# Leaves room for quantisation and for another processor's rounding.
+_SAME_MODEL = 0.97
 _IN_A_GROUP = 16
 
 
@@ -26,6 +30,17 @@ def unpack(packed: Sequence[bytes]) -> Vectors:
         raise ValueError("stored vectors differ in width")
     vectors = np.frombuffer(b"".join(packed), dtype=np.int8).reshape(len(packed), -1).astype(np.float32)
     return unit(vectors, out=vectors)
+
+
+def is_same_model(probe: bytes, other: bytes) -> bool:
+    return len(probe) == len(other) and bool(unpack([probe, other]).prod(axis=0).sum() >= _SAME_MODEL)
+
+
+def ridge(given: Vectors, wanted: Vectors) -> Vectors:
+    """The linear map from one model's vectors to another's for the same texts."""
+    products = given.T.astype(np.float64) @ given
+    penalty = 0.02 * given.var(axis=0).mean() * len(given) * np.eye(len(products))
+    return np.linalg.solve(products + penalty, given.T @ wanted).astype(np.float32)
 
 
 def highest(scores: Vectors, count: int) -> NDArray[np.intp]:

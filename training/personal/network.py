@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from rifflebox.text.personal.tagger import DILATIONS, LABELS, softmax
+from rifflebox.text.learned.weights import softmax
+from rifflebox.text.personal.tagger import DILATIONS, LABELS
 
 WIDTH, DROPOUT, DECAY = 64, 0.2, 0.05
 

@@ -19,6 +19,7 @@ from rifflebox.schemas.policy import ScreeningPolicy, compiled
 from rifflebox.schemas.records import Finding
 from rifflebox.schemas.vocabulary import Rule, Verdict
 from rifflebox.text.decode import DEEPEST
+from rifflebox.text.models import DEFAULT_MODEL
 
 # Stored with every verdict. Raise it when a rule changes.
 RULES_VERSION = "rules-3"
@@ -66,6 +67,7 @@ class _Sign(NamedTuple):
 class Screen:
     policy: ScreeningPolicy
     classifier: Classifier
+    model: str = DEFAULT_MODEL
 
     def __call__(self, text: str, other_fields: Mapping[str, str] | None = None) -> ScreenResult:
         findings = self._findings(without_our_notice(text), "text")

@@ -10,10 +10,7 @@ from rifflebox.schemas.base import concept_ref
 from rifflebox.schemas.digest import DigestException, Side
 from rifflebox.schemas.records import Quote
 from rifflebox.schemas.vocabulary import Stance
-from rifflebox.text.clean import readable
-from rifflebox.text.cues import correcting_sentences
 from rifflebox.text.prose import counted
-from rifflebox.text.stance import judges
 from rifflebox.text.words import terms
 
 # A dispute needs a little less than a contested concept, since only spans that judge the matter itself are heard.
@@ -70,14 +67,9 @@ def corrections(view: View) -> dict[int, Side]:
     own = view.members.filter("corrects").reverse()
     latest = own.filter(QUOTABLE).unique(["concept", "voice"], keep="first", maintain_order=True)
     latest = latest.group_by("concept", maintain_order=True).head(3)
-    texts = frames.raw_texts(view.tx, latest["event"])
-    sentences, quotes = (
-        dict(zip(texts, correcting_sentences(list(texts.values())), strict=True)),
-        dict[int, list[Quote]](),
-    )
+    sentences, quotes = frames.corrections(view.tx, latest["event"]), dict[int, list[Quote]]()
     for row in latest.to_dicts():
-        if sentence := sentences[row["event"]]:
-            quotes.setdefault(row["concept"], []).append(quote(row, readable(sentence)))
+        quotes.setdefault(row["concept"], []).append(quote(row, sentences[row["event"]]))
     return {
         key: Side(messages=messages, voices=voices, quotes=tuple(quotes.get(key, ())))
         for key, messages, voices in own.group_by("concept").agg(pl.len(), _VOICES).rows()
@@ -105,10 +97,10 @@ def _voices_that(condition: pl.Expr) -> pl.Expr:
 
 
 def _judging_the_matter(view: View, sided: pl.DataFrame) -> pl.DataFrame:
-    """The spans whose praise or blame is of what their concept is about, and not of something beside it."""
+    """The spans that name what their concept is about, and are not in it only for the rest of their message."""
     keys = list(map(SpanKey, sided["event"], sided["position"]))
     texts, common = frames.span_texts(view.tx, keys), {key: _common_terms(view, key) for key in set(sided["concept"])}
-    verdicts = [judges(texts[key], common[concept]) for key, concept in zip(keys, sided["concept"], strict=True)]
+    verdicts = [bool(terms(texts[key]) & common[own]) for key, own in zip(keys, sided["concept"], strict=True)]
     return sided.filter(pl.Series(verdicts, dtype=pl.Boolean))
 
 

@@ -27,7 +27,6 @@ from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.selection import EVERYTHING, Selection
 from rifflebox.schemas.vocabulary import Kind, Reason, Stance, Status
-from rifflebox.text.embed import MULTILINGUAL_MODEL
 from rifflebox.text.prose import counted, percent
 
 _MANY_FROM_ONE = 4
@@ -157,6 +156,6 @@ def _notes(view: View, *, has_baseline: bool) -> Iterator[str]:
         count, most_common = sum(unread.values()), [code for code in unread if code != "unknown"][:3]
         which = f" (mostly {', '.join(most_common)})" if most_common else ""
         yield (
-            f"The model reads English only, and could not read {counted(count, 'message')}, "
-            f"{percent(count / len(shown))}{which}. To read them: `rifflebox reembed --model {MULTILINGUAL_MODEL}`."
+            f"Not read yet: {counted(count, 'message')}, {percent(count / len(shown))}{which}. The next run reads "
+            "them, if the model for other languages can be fetched."
         )

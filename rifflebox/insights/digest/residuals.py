@@ -13,7 +13,7 @@ from rifflebox.schemas.vocabulary import Kind, Reason, Status, Substance
 
 _DESCRIPTIONS: dict[str, str] = {
     Reason.UNMATCHED: "match no topic yet",
-    Reason.OTHER_LANGUAGE: "in other languages or garbled (not read)",
+    Reason.OTHER_LANGUAGE: "in other languages (not read yet)",
     Reason.OWN_OUTPUT: "that are Rifflebox's own output",
     Reason.BELIEF: "from an authority",
     Reason.OWNED_FACT: "facts that another system owns",

@@ -17,7 +17,16 @@ from rifflebox.schemas.vocabulary import Kind, Reason, Stance, State, Substance,
 from rifflebox.text.clean import readable
 from rifflebox.text.vectors import unpack
 
-SPAN_TEXT = sa.func.substr(events.c.text, spans.c.start + 1, spans.c.stop - spans.c.start).label("text")
+
+def _between(start: sa.ColumnElement[int], stop: sa.ColumnElement[int]) -> sa.ColumnElement[str]:
+    return sa.func.substr(events.c.text, start + 1, stop - start, type_=sa.Text)
+
+
+# A quote is as its author wrote it, so an item of a list is quoted from its stem on. Its point is those two alone.
+SPAN_TEXT = _between(sa.func.coalesce(spans.c.stem_start, spans.c.start), spans.c.stop).label("text")
+POINT_TEXT = (
+    sa.func.coalesce(_between(spans.c.stem_start, spans.c.stem_stop) + " ", "") + _between(spans.c.start, spans.c.stop)
+).label("text")
 # While a store is being moved to another model, it holds the vectors of both.
 OF_THE_MODEL = vectors.c.model == sa.select(store.c.model).scalar_subquery()
 PLACED_SPANS = placements.join(spans, same(placements, spans, "event_id", "position"))
@@ -30,8 +39,9 @@ _EVIDENCE = sa.select(
     *events.c["voice", "said"],
     VERDICT,
     vectors.c.vector,
-    SPAN_TEXT,
+    POINT_TEXT,
     events.c.rating * 5 / sa.func.coalesce(events.c.rating_scale, 5),
+    events.c.language,
 )
 _PASS, _KINDS, _STANCES = Verdict.PASS.value, {it.value: it for it in Kind}, {it.value: it for it in Stance}
 _STATES = {it.value: it for it in State}
@@ -328,8 +338,9 @@ def _evidence(rows: Sequence[Row]) -> list[Evidence]:
             readable(text),
             vector,
             rating,
+            language,
         )
-        for event, at, main, kind, side, voice, said, verdict, vector, text, rating in rows
+        for event, at, main, kind, side, voice, said, verdict, vector, text, rating, language in rows
     ]
 
 

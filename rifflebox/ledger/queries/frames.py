@@ -14,7 +14,7 @@ from rifflebox.ledger.tables import events, placements, spans, statuses, vectors
 from rifflebox.ledger.transaction import Query, Row, Transaction, built_once, chunks, same
 from rifflebox.ledger.versions import VERDICT, with_status
 from rifflebox.schemas.selection import Selection
-from rifflebox.schemas.vocabulary import Kind, Stance, Status, Tier, Verdict
+from rifflebox.schemas.vocabulary import Harm, Kind, Stance, Status, Tier, Verdict
 from rifflebox.text.clean import readable, readable_lines
 
 _TIME = pl.Datetime("us", "UTC")
@@ -52,6 +52,8 @@ SPAN: dict[str, tuple[Any, Any]] = {
     "main": (spans.c.main, pl.Boolean),
     "stance": (spans.c.stance, pl.Enum(Stance)),
     "kind": (spans.c.kind, pl.Enum(Kind)),
+    "harm": (spans.c.harm, pl.Enum(Harm)),
+    "gravity": (spans.c.gravity, pl.Float32),
 }
 
 
@@ -80,6 +82,12 @@ def span_texts(tx: Transaction, keys: Iterable[SpanKey]) -> dict[SpanKey, str]:
     wanted = set(keys)
     rows = tx.rows_among(_span_texts(tx), spans.c.event_id, (key.event_id for key in wanted))
     return {SpanKey(event, at): readable(text) for event, at, text in rows if (event, at) in wanted}
+
+
+def corrections(tx: Transaction, event_ids: Iterable[int]) -> dict[int, str]:
+    """The last span of each that corrects."""
+    query = _span_texts(tx).where(spans.c.correction.is_not(None)).order_by(spans.c.position)
+    return {event: readable(text) for event, _, text in tx.rows_among(query, spans.c.event_id, event_ids)}
 
 
 def raw_texts(tx: Transaction, event_ids: Iterable[int]) -> dict[int, str]:

@@ -37,7 +37,7 @@ from rifflebox.ledger.versions import (
 )
 from rifflebox.schemas.base import campaign_ref, commit_ref, concept_ref, event_ref
 from rifflebox.schemas.records import Commit, Concept, Event, Producer, Span
-from rifflebox.schemas.vocabulary import Reason, State, Status, Verdict
+from rifflebox.schemas.vocabulary import Harm, Kind, Reason, Stance, State, Status, Verdict
 from rifflebox.text.clean import readable
 
 Where = sa.ColumnElement[bool]
@@ -216,6 +216,7 @@ def events_where(tx: Transaction, where: Where, order: Any = events.c.id, limit:
     query = query.select_from(with_status(tx)).where(tx.owns(events), tx.was_said(events), was_known(tx), where)
     for page in tx.pages(query.order_by(order).limit(limit)):
         supported = _concepts_of(tx, (row.id for row in page))
+        said = _what_they_say(tx, (row.id for row in page))
         successors = {row.id: row.replaced_by for row in page}
         if tx.horizon is not None:
             successors = successors_then(tx.as_of(tx.horizon), successors)
@@ -225,6 +226,7 @@ def events_where(tx: Transaction, where: Where, order: Any = events.c.id, limit:
                 **_pick(row, "source", "text", "subject", "reason", "author", "rating", "segments", "tier"),
                 **_pick(row, "received", "language"),
                 **{name: getattr(judged, name) for name in ("verdict", "risk", "findings", "review")},
+                **said.get(row.id, {}),
                 campaign=campaign_ref(judged.campaign) if judged.campaign else None,
                 id=row.own_id,
                 ref=event_ref(row.id),
@@ -237,6 +239,21 @@ def events_where(tx: Transaction, where: Where, order: Any = events.c.id, limit:
                 replaces=row.replaces and event_ref(row.replaces),
                 replaced_by=event_ref(successor) if (successor := successors.get(row.id)) else None,
             )
+
+
+def _what_they_say(tx: Transaction, event_ids: Iterable[int]) -> dict[int, dict[str, Any]]:
+    """Each one's kinds, stance and harms."""
+    query, said = sa.select(*spans.c["event_id", "kind", "stance", "harm"]).where(tx.owns(spans)), defaultdict(set)
+    for event_id, *read in tx.rows_among(query, spans.c.event_id, event_ids):
+        said[event_id].update(read)
+    return {
+        key: {
+            "kinds": tuple(each for each in Kind if each in own and each != Kind.REMARK),
+            "stance": "mixed" if {Stance.FOR, Stance.AGAINST} <= own else min(own.intersection(Stance)),
+            "harms": tuple(each for each in Harm if each in own),
+        }
+        for key, own in said.items()
+    }
 
 
 def _concepts_of(tx: Transaction, event_ids: Iterable[int]) -> dict[int, dict[str, None]]:

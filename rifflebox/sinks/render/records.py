@@ -149,6 +149,7 @@ def print_event(console: Console, detail: EventDetail) -> None:
         recorded=f"received {moment(event.received)}" + (f", status from {event.commit}" if event.commit else ""),
         author=event.author,
         language=event.language,
+        read_as=", ".join((*event.kinds, f"stance {event.stance}", *(f"harm: {each}" for each in event.harms))),
         rating=None if event.rating is None else f"{event.rating:g}",
         segments=", ".join(f"{name} {value}" for name, value in event.segments.items()),
         edit_of=event.replaces,
@@ -274,4 +275,5 @@ def _score(span: Span) -> str:
 
 
 def named_producer(producer: Producer) -> str:
-    return f"rifflebox {producer.rifflebox}, {producer.model}, {producer.detectors}, policy {producer.policy}"
+    parts = f"{producer.model}, reader {producer.reader}, {producer.detectors}, policy {producer.policy}"
+    return f"rifflebox {producer.rifflebox}, {parts}"

@@ -1,12 +1,11 @@
-"""One message on its way in: tag its provenance, redact, split, screen and embed."""
+"""One message on its way in: tag its provenance, redact, read and screen."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
+from itertools import starmap
 from typing import NamedTuple
-
-import numpy as np
 
 from rifflebox.detectors import owned
 from rifflebox.detectors.injection.classifier import Classifier
@@ -21,14 +20,14 @@ from rifflebox.streams.admit.rejects import to_reject
 from rifflebox.streams.formats.ratings import parse_scale
 from rifflebox.streams.formats.rows import Message, Unreadable
 from rifflebox.streams.formats.times import is_plausible, orders_of
-from rifflebox.text.embed import Encoder, load_encoder
-from rifflebox.text.gist import in_context, main_span
-from rifflebox.text.language import language, load_identifier
-from rifflebox.text.reader import ReadSpan, read
+from rifflebox.text.embed import load_encoder
+from rifflebox.text.gist import as_stored
+from rifflebox.text.language import load_identifier
+from rifflebox.text.reader import LearnedReader, Point, Reader, ReadSpan, Unread
 from rifflebox.text.redact import redact, redact_field
-from rifflebox.text.vectors import pack
 
 _FURTHEST_AHEAD = timedelta(days=3_650)
+Parts = tuple[str, str | None, dict[str, str]]
 
 
 def prepare(
@@ -37,65 +36,32 @@ def prepare(
     policy: Policy,
     keyring: Keyring,
     screen: Screen,
-    encoder: Encoder,
+    reader: Reader,
     now: datetime,
 ) -> list[NewEvent]:
-    events = [_event(row, tier, policy, keyring, screen, now) for row in rows]
-    readings = [read(event.text, encoder.english_words, event.rating, event.rating_scale) for event in events]
-    readings = [_setting_owned_facts_aside(reading, policy) for reading in readings]
-    for at in (at for at, row in enumerate(rows) if row.is_own_output):
-        readings[at] = [
-            (span._replace(substance=Substance.OWN_OUTPUT, leads=False), text) for span, text in readings[at]
+    parts = [stored_parts(row.message, tier, policy) for row in rows]
+    unread = [
+        Unread.rated(text, row.message.stars, parse_scale(row.message.rating))
+        for row, (text, _, _) in zip(rows, parts, strict=True)
+    ]
+    events = []
+    for row, stored, (points, language) in zip(rows, parts, reader.read(unread), strict=True):
+        points = [
+            _made_of(it, Substance.OWN_OUTPUT) if row.is_own_output else _unless_owned(it, policy) for it in points
         ]
-    spans = embedded([event.text for event in events], readings, encoder)
-    return [
-        replace(event, spans=own, language=_language(event.text, own)) for event, own in zip(events, spans, strict=True)
-    ]
+        spans = tuple(starmap(NewSpan, as_stored(points, stored[0])))
+        events.append(replace(_event(row, stored, tier, keyring, screen, now), spans=spans, language=language))
+    return events
 
 
-def embedded(
-    texts: Sequence[str], readings: Sequence[Sequence[tuple[ReadSpan, str]]], encoder: Encoder
-) -> list[tuple[NewSpan, ...]]:
-    """Each message's spans, with a vector for each topic. One is marked as main, unless one already is."""
-    distinct = list({text: None for spans in readings for span, text in spans if span.substance == Substance.TOPIC})
-    alone = dict(zip(distinct, encoder.encode(distinct), strict=True)) if distinct else {}
-    found = []
-    for raw, reading in zip(texts, readings, strict=True):
-        spans = [NewSpan(span, None) for span, _ in reading]
-        if places := [at for at, (span, _) in enumerate(reading) if span.substance == Substance.TOPIC]:
-            topics = [reading[at] for at in places]
-            vectors = np.array([alone[text] for _, text in topics])
-            marked = [row for row, (span, _) in enumerate(topics) if span.main]
-            main = marked[0] if marked else main_span(topics, vectors, raw)
-            for row, vector in enumerate(in_context(topics, vectors, raw, main)):
-                spans[places[row]] = NewSpan(topics[row][0]._replace(main=row == main), pack(vector))
-        found.append(tuple(spans))
-    return found
+def _unless_owned(point: Point, policy: Policy) -> Point:
+    may_be_one = point.span.substance in (Substance.TOPIC, Substance.FILLER)
+    is_fact = may_be_one and owned.is_bare_fact(point.text, point.span.kind, policy.owned_facts)
+    return _made_of(point, Substance.OWNED_FACT) if is_fact else point
 
 
-def _setting_owned_facts_aside(reading: list[tuple[ReadSpan, str]], policy: Policy) -> list[tuple[ReadSpan, str]]:
-    """The first topic that is left leads, if the lead was among them."""
-    is_fact = [
-        span.substance == Substance.TOPIC and owned.is_bare_fact(text, span.kind, policy.owned_facts)
-        for span, text in reading
-    ]
-    if not any(is_fact):
-        return reading
-    spans = [
-        span._replace(substance=Substance.OWNED_FACT, leads=False) if fact else span
-        for (span, _), fact in zip(reading, is_fact, strict=True)
-    ]
-    topics = [at for at, span in enumerate(spans) if span.substance == Substance.TOPIC]
-    if topics and not any(span.leads for span in spans):
-        spans[topics[0]] = spans[topics[0]]._replace(leads=True)
-    return [(span, text) for span, (_, text) in zip(spans, reading, strict=True)]
-
-
-def _language(text: str, spans: Sequence[NewSpan]) -> str | None:
-    """Gibberish looks most like English. What the model cannot read is not."""
-    unread = sum(span.stop - span.start for span, _ in spans if span.substance == Substance.OTHER_LANGUAGE)
-    found = language(text)
-    return None if found == "en" and unread * 2 > len(text) else found
+def _made_of(point: Point, substance: Substance) -> Point:
+    return point._replace(span=ReadSpan(*point.span.extent, substance=substance))
 
 
 def whole_text(message: Message, tier: Tier) -> str:
@@ -105,7 +71,7 @@ def whole_text(message: Message, tier: Tier) -> str:
     return f"{message.subject}\n{message.text}" if is_title else message.text
 
 
-def stored_parts(message: Message, tier: Tier, policy: Policy) -> tuple[str, str | None, dict[str, str]]:
+def stored_parts(message: Message, tier: Tier, policy: Policy) -> Parts:
     """Its text, subject and segments, redacted."""
     kept = policy.redaction.kept
     text = redact(whole_text(message, tier), kept)
@@ -119,9 +85,9 @@ def other_fields(text: str, sender_id: str, subject: str | None, segments: Mappi
     return {name: value for name, value in segments.items() if name != "text"} | {"id": sender_id} | own_subject
 
 
-def _event(row: Identified, tier: Tier, policy: Policy, keyring: Keyring, screen: Screen, now: datetime) -> NewEvent:
+def _event(row: Identified, parts: Parts, tier: Tier, keyring: Keyring, screen: Screen, now: datetime) -> NewEvent:
     message, notes = row.message, []
-    text, subject, segments = stored_parts(message, tier, policy)
+    text, subject, segments = parts
     said, announced_for = message.said, None
     if (
         said
@@ -186,9 +152,9 @@ class Preparer:
         """Halve a chunk that fails until the message to blame stands alone, and reject that one."""
         if not rows:
             return [], []
-        encoder = load_encoder(self.model, threads)
+        reader = LearnedReader(load_encoder(self.model, threads))
         try:
-            return prepare(rows, self.tier, self.policy, self.keyring, self._screen, encoder, now), []
+            return prepare(rows, self.tier, self.policy, self.keyring, self._screen, reader, now), []
         except EVENT_FAULTS as error:
             if len(rows) == 1:
                 (row,) = rows
@@ -205,4 +171,4 @@ class Preparer:
 
     @cached_property
     def _screen(self) -> Screen:
-        return Screen(self.policy.screening, self.classifier)
+        return Screen(self.policy.screening, self.classifier, self.model)

@@ -9,6 +9,7 @@ from rifflebox.sinks.relay import Sink
 from rifflebox.streams.health import Health
 from rifflebox.streams.jobs.consolidation import Consolidation
 from rifflebox.streams.jobs.context import Context
+from rifflebox.streams.jobs.reading import due_readings
 from rifflebox.streams.jobs.relays import Relays
 from rifflebox.streams.jobs.reports import Reports
 from rifflebox.streams.recovery import keep_in_step
@@ -25,6 +26,7 @@ class Jobs:
         """In the order in which each makes work for the next."""
         context, consolidation, reports, relays = self._context, self.consolidation, self.reports, self.relays
         return [
+            Job("read", partial(due_readings, context), 5, vital=False, longest_backoff=300),
             # Batches, maintenance, ageing and retention are one job, since each takes the scope's lock.
             Job("consolidate", consolidation.due, 0.25, close=consolidation.close),
             Job("detect", reports.due_looks, 1, vital=False, longest_backoff=300),

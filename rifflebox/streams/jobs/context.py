@@ -10,8 +10,8 @@ from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.queries import overview
 from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.records import Producer
-from rifflebox.streams.pipeline import producer_for
-from rifflebox.text.embed import DEFAULT_MODEL
+from rifflebox.streams.producer import producer_for
+from rifflebox.text.models import DEFAULT_MODEL
 
 Policies = Callable[[], Mapping[str, Policy]]
 

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rifflebox.text.learned.weights import Floats, softmax
 from rifflebox.text.personal import features
 from rifflebox.text.personal.features import Vocabulary
 from rifflebox.text.personal.marks import Detail, Mark
@@ -34,8 +35,6 @@ DILATIONS = (1, 2, 4, 6, 1)
 # A detail has a token that is more likely personal than not. Less will do beside one, or for a valid number.
 _SURE, _BESIDE, _IF_VALID = 0.5, 0.25, 0.05
 _MARKS = tuple(PERSONAL.values())
-
-Floats = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
@@ -101,12 +100,6 @@ class Tagger:
         key = features.hashed(features.folded(word))
         rows = [*self._vocabulary.identity_rows(key), *features.spelling_rows(word), features.spacing_row(bool(gap))]
         return key, self._embeddings.take(rows, axis=0).sum(axis=0)
-
-
-def softmax(scores: Floats) -> Floats:
-    raised: Floats = np.exp(scores - scores.max(axis=1, keepdims=True))
-    raised /= raised.sum(axis=1, keepdims=True)
-    return raised
 
 
 @cache

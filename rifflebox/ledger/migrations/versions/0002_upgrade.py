@@ -1,13 +1,19 @@
 """The second format."""
 
+from collections import defaultdict
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
 
 from rifflebox.ledger.fulltext import spelt
-from rifflebox.text.clean import storable
-from rifflebox.text.cues import cues_in
+from rifflebox.text.clean import readable, storable
+from rifflebox.text.learned import weights
+from rifflebox.text.learned.judgement import Judgement
+from rifflebox.text.reader import ReadSpan, cues_of
+from rifflebox.text.vectors import is_same_model, unpack
 
 revision = "0002"
 down_revision = "0001"
@@ -79,23 +85,44 @@ def _index_full_text() -> None:
 
 
 def _add_cues() -> None:
-    """The first release looked for these in every text, for every digest."""
-    added: dict[str, sa.types.TypeEngine[Any]] = {
-        "correction": sa.Text(),
-        "leaving": sa.Boolean(),
-        "lost_data": sa.Boolean(),
-    }
-    for name, kind in added.items():
-        op.add_column("events", sa.Column(name, kind))
-    events = sa.table("events", *map(sa.column, ("scope", "id", "text")), *map(sa.column, added, added.values()))
-    found = []
-    with op.get_bind().execute(sa.select(*events.c["scope", "id", "text"]).execution_options(yield_per=5_000)) as rows:
-        for page in rows.partitions():
-            read = zip(page, cues_in([row.text for row in page]).to_dicts(), strict=True)
-            found += [{"in_scope": row.scope, "key": row.id, **cues} for row, cues in read if any(cues.values())]
-    if found:
-        update = events.update().where(events.c.scope == sa.bindparam("in_scope"), events.c.id == sa.bindparam("key"))
-        op.get_bind().execute(update, found)
+    """The first release looked for these in every text, for every digest. The stored vectors spare it a model."""
+    of_both: dict[str, sa.types.TypeEngine[Any]] = {"correction": sa.Text(), "leaving": sa.Boolean()}
+    of_spans = {"stem_start": sa.Integer(), "stem_stop": sa.Integer(), "harm": sa.Text(), "gravity": sa.Double()}
+    for table, added in (("events", of_both | {"lost_data": sa.Boolean()}), ("spans", of_spans | of_both)):
+        for name, kind in added.items():
+            op.add_column(table, sa.Column(name, kind))
+    waiting = sa.text("substance = 'other-language'")
+    op.create_index("spans_waiting", "spans", ["event_id", "scope"], sqlite_where=waiting, postgresql_where=waiting)
+    connection = op.get_bind()
+    probe = connection.scalar(sa.text("SELECT probe FROM store"))
+    has_a_head = bool(probe) and is_same_model(bytes(probe), weights.shipped("spaces")["probe"].tobytes())
+    keys = connection.execute(sa.text("SELECT scope, id FROM events WHERE text != '' ORDER BY scope, id")).all()
+    for scope, group in groupby(keys, itemgetter(0)):
+        ids = [row.id for row in group]
+        for at in range(0, len(ids), 2_000):
+            _read_cues(scope, ids[at], ids[at : at + 2_000][-1], has_a_head=has_a_head)
+
+
+def _read_cues(scope: str, first: int, last: int, *, has_a_head: bool) -> None:
+    stored = sa.text(
+        "SELECT s.event_id, s.position, substr(e.text, s.start + 1, s.stop - s.start), v.vector FROM spans s "
+        "JOIN events e ON e.scope = s.scope AND e.id = s.event_id "
+        "LEFT JOIN vectors v ON v.scope = s.scope AND v.event_id = s.event_id AND v.position = s.position "
+        "AND v.model = (SELECT model FROM store) "
+        "WHERE s.scope = :scope AND s.event_id BETWEEN :first AND :last ORDER BY s.event_id, s.position"
+    )
+    connection, of_spans, of_events = op.get_bind(), [], defaultdict(list)
+    for event, position, text, vector in connection.execute(stored, {"scope": scope, "first": first, "last": last}):
+        seen = ("english", unpack([bytes(vector)])[0]) if vector and has_a_head else None
+        cues = Judgement.of(readable(text), seen).cues()
+        of_spans.append({"scope": scope, "id": event, "position": position, **cues})
+        of_events[event].append(ReadSpan(0, 0, **cues))
+    if of_spans:
+        said = "correction = :correction, leaving = :leaving"
+        span = "scope = :scope AND event_id = :id AND position = :position"
+        connection.execute(sa.text(f"UPDATE spans SET {said}, harm = :harm, gravity = :gravity WHERE {span}"), of_spans)
+        update = sa.text(f"UPDATE events SET {said}, lost_data = :lost_data WHERE scope = :scope AND id = :id")
+        connection.execute(update, [{"scope": scope, "id": key, **cues_of(own)} for key, own in of_events.items()])
 
 
 def _add_incidents() -> None:

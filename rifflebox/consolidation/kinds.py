@@ -1,0 +1,37 @@
+"""The kind of a set of spans, from the kinds that they were read as and from their ratings. Pure."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from rifflebox.schemas.vocabulary import Kind
+
+# Distances from the usual rating, and a spread, in units of the usual spread.
+_FAR, _CLEARLY, _A_LITTLE, _AS_MIXED = 0.7, 0.45, 0.3, 0.8
+_FEWEST_RATINGS = 3
+_POINTED = (Kind.PROBLEM, Kind.REQUEST, Kind.QUESTION)
+
+
+def _prevailing(kinds: Mapping[Kind, int]) -> Kind:
+    """The commonest. Kind words come cheap, so praise must outnumber all that find fault or want something."""
+    counts = Counter(kinds)
+    most, pointed = max(_POINTED, key=lambda each: counts[each]), sum(counts[each] for each in _POINTED)
+    if counts[Kind.REMARK] >= pointed + counts[Kind.PRAISE]:
+        return Kind.REMARK
+    if counts[Kind.PRAISE] > counts[most]:
+        return Kind.PRAISE if counts[Kind.PRAISE] > 1.5 * pointed else Kind.REMARK
+    return most
+
+
+def kind_of_a_set(kinds: Iterable[Kind], ratings: Sequence[float] = (), usual: Sequence[float] = ()) -> Kind:
+    """Ratings only correct the reading: praise must be rated well, and what is rated very badly is a problem."""
+    found = _prevailing(Counter(kinds))
+    if len(ratings) < _FEWEST_RATINGS or len(usual) < _FEWEST_RATINGS or not (unit := np.std(usual)):
+        return found
+    above_usual, spread = (np.mean(ratings) - np.mean(usual)) / unit, np.std(ratings) / unit
+    if above_usual <= -(_FAR if found == Kind.REQUEST else _CLEARLY):
+        return Kind.PROBLEM
+    if found == Kind.REMARK and above_usual >= _FAR:
+        return Kind.PRAISE
+    return Kind.REMARK if found == Kind.PRAISE and above_usual < _A_LITTLE and spread > _AS_MIXED else found

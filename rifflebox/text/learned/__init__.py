@@ -1,0 +1,1 @@
+"""The small models that read a message, and their weights. `training/reading` makes them."""

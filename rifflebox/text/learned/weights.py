@@ -1,0 +1,60 @@
+"""The shipped weights. They are plain arrays: loading them runs no code."""
+
+import hashlib
+import io
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from importlib import resources
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+
+
+class Features(NamedTuple):
+    hashes: Sequence[int]
+    values: Sequence[float]
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    """A row of weights for each hashed feature, in whole steps, and a column for each output."""
+
+    steps: NDArray[np.int8]
+    step: Floats
+    bias: Floats
+
+    def __call__(self, features: Features) -> Floats:
+        rows = self.steps.take(np.array(features.hashes) % len(self.steps), axis=0)
+        scores: Floats = np.array(features.values, np.float32) @ rows * self.step + self.bias
+        return scores
+
+
+def softmax(scores: Floats) -> Floats:
+    raised: Floats = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    raised /= raised.sum(axis=-1, keepdims=True)
+    return raised
+
+
+@lru_cache(maxsize=200_000)
+def hashed(feature: str) -> int:
+    return zlib.crc32(feature.encode(errors="replace"))
+
+
+def shipped(part: str) -> dict[str, NDArray[Any]]:
+    return {key.partition(".")[2]: each for key, each in _file()[0].items() if key.partition(".")[0] == part}
+
+
+def version() -> str:
+    return _file()[1]
+
+
+@cache
+def _file() -> tuple[dict[str, NDArray[Any]], str]:
+    data = (resources.files(__package__) / "weights.npz").read_bytes()
+    with np.load(io.BytesIO(data), allow_pickle=False) as saved:
+        return dict(saved), hashlib.sha256(data).hexdigest()[:8]

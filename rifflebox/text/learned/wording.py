@@ -1,0 +1,62 @@
+"""A first judgement of a text, from its words and character n-grams alone. It needs no embedding model."""
+
+import math
+import re
+from functools import cache, lru_cache
+from itertools import chain, pairwise
+
+from rifflebox.text.learned.weights import Features, Floats, Linear, hashed, shipped
+from rifflebox.text.words import WORD
+
+# training/reading/LABELS.md says what each means. A point has one class, and any number of the rest.
+CLASSES = (
+    *("fault", "dislike", "request", "question", "praise", "remark"),
+    *("cheer", "boo", "context", "courtesy", "nothing"),
+)
+FLAGS = ("safety", "privacy", "money", "data", "access", "legal", "leaving", "joke", "hearsay", "fixed", "only")
+OUTPUTS = (*CLASSES, *FLAGS, "foreign", "romanised_hindi")
+
+TOKEN = re.compile(rf"(?P<word>{WORD.pattern})|(?P<sign>[^\w\s\x00])(?P=sign)*+")
+_DIGITS, _STRETCHED = re.compile(r"\d+"), re.compile(r"(.)\1{2,}")
+_LONGEST_WORD = 24
+
+
+@lru_cache(maxsize=20_000)
+def scores(text: str) -> Floats:
+    """A logit for each of `OUTPUTS`."""
+    return _model()(features(text))
+
+
+def class_of(text: str) -> str:
+    return CLASSES[scores(text)[: len(CLASSES)].argmax()]
+
+
+def features(text: str) -> Features:
+    tokens = [folded(match[0]) for match in TOKEN.finditer(text)]
+    marked = ["^", *tokens, "$"]
+    pairs = [hashed(f"{one} {other}") for one, other in pairwise(marked)]
+    # With a word between, as in "not very good".
+    pairs += [hashed(f"{one} _ {other}") for one, other in zip(marked, marked[2:], strict=False)]
+    own = [_of_a_token(token) for token in dict.fromkeys(tokens)]
+    whole = [hashed(f"%{min(len(tokens), 6 + len(tokens) // 6)}"), hashed(f"%{text.istitle()} {len(tokens) < 5}")]
+    scale = 1 / math.sqrt(len(tokens) + 2)
+    values = [value * scale for each in own for value in each.values] + [0.6 * scale] * len(pairs) + [0.5, 0.5]
+    return Features([*chain.from_iterable(each.hashes for each in own), *pairs, *whole], values)
+
+
+@lru_cache(maxsize=50_000)
+def folded(token: str) -> str:
+    plain = token[:_LONGEST_WORD].lower().replace("'", "").replace("’", "") or token[0]
+    return _STRETCHED.sub(r"\1\1", _DIGITS.sub("0", plain))
+
+
+@lru_cache(maxsize=50_000)
+def _of_a_token(token: str) -> Features:
+    padded = f"<{token}>"
+    pieces = [hashed(f"#{padded[at : at + size]}") for size in (3, 4, 5) for at in range(len(padded) - size + 1)]
+    return Features((hashed(token), *pieces), (0.8, *[1 / math.sqrt(len(pieces))] * len(pieces)))
+
+
+@cache
+def _model() -> Linear:
+    return Linear(**shipped("wording"))

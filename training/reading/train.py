@@ -1,0 +1,143 @@
+"""Train the reader's shipped weights: python -m training.reading.train DATA. See training/README.md."""
+
+import argparse
+import os
+import random
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rifflebox.text.learned import cuts, wording
+from rifflebox.text.learned.heads import JUDGED, Head, probabilities
+from rifflebox.text.learned.weights import Floats, Linear, softmax
+from rifflebox.text.models import DEFAULT_MODEL, MULTILINGUAL_MODEL, load_model
+from rifflebox.text.spans import sentences
+from rifflebox.text.vectors import PROBE, pack, ridge
+from training.reading import examples, fit
+from training.reading.examples import FOLDS, Message, Point
+
+WEIGHTS = Path(wording.__file__).with_name("weights.npz")
+CLASSES, ANCHORS = len(wording.CLASSES), 2_500
+
+
+def targets(points: Sequence[Point]) -> Floats:
+    def row(point: Point) -> list[bool]:
+        labels = [name in point.labels for name in wording.OUTPUTS[:JUDGED]]
+        return [*labels, point.language != "en", point.language == "hi_latin"]
+
+    return np.array(list(map(row, points)), np.float32)
+
+
+def wording_models(points: Sequence[Point]) -> tuple[Linear, list[Linear], Floats]:
+    """The model, one without each fold, and each point's scores from the one that has not seen it.
+
+    What is built on the wording's scores must learn how far to trust them on new text.
+    """
+    rows = fit.matrix([wording.features(each.text) for each in points], 2**17)
+    wanted, folds = targets(points), np.array([each.fold for each in points])
+    *without, whole = (fit.linear(rows[folds != at], wanted[folds != at], CLASSES, 8, 0.5) for at in range(FOLDS + 1))
+    unseen = np.zeros_like(wanted)
+    for at, model in enumerate(without):
+        unseen[folds == at] = rows[folds == at] @ (model.steps * model.step) + model.bias
+    return whole, without, unseen
+
+
+def head_for(name: str, points: Sequence[Point], vectors: Floats, unseen: Floats) -> Head:
+    wanted, is_test = targets(points)[:, :JUDGED], np.array([each.fold == 0 for each in points])
+    trial = fit.head(vectors[~is_test], unseen[~is_test], wanted[~is_test], CLASSES, 20)
+    for judge, scores in (("wording alone", unseen), (f"{name} head", trial(vectors, unseen))):
+        chances, labels = probabilities(scores[is_test]), wanted[is_test] > 0
+        given = np.hstack(
+            [np.eye(CLASSES, dtype=bool)[chances[:, :CLASSES].argmax(axis=1)], chances[:, CLASSES:] > 0.5]
+        )
+        f1 = 2 * (given & labels).sum(axis=0) / (given.sum(axis=0) + labels.sum(axis=0))
+        right = (given & labels)[:, :CLASSES].sum() / len(labels)
+        each = ", ".join(f"{label} {score:.2f}" for label, score in zip(wording.OUTPUTS, f1, strict=False))
+        print(f"{judge}: {right:.1%} of {len(labels):,} held-out points get their class. F1: {each}", flush=True)
+    return fit.head(vectors, unseen, wanted, CLASSES, 20)
+
+
+def openers_in(messages: Sequence[Message]) -> list[str]:
+    """The words that open several points with no comma or conjunction before them."""
+    uses = Counter[str]()
+    for message, sentence in _sentences(messages, ()):
+        starts = {tag.start for tag in message.tags}
+        joined = {at for gap in sentence.gaps for at in range(gap.before, gap.after + 1)}
+        uses.update(it.word for at, it in enumerate(sentence.tokens) if at and it.start in starts and at not in joined)
+    return sorted(word for word, count in uses.items() if count >= 3)
+
+
+def cutter_for(messages: Sequence[Message], without: Sequence[Linear]) -> cuts.Cutter:
+    gaps, kinds, folds, stems, is_stem, openers = [], [], [], [], [], frozenset(openers_in(messages))
+    for message, sentence in _sentences(messages, openers):
+        tokens, first, stem, model = sentence.tokens, 0, None, without[message.fold]
+        for number, (before, after) in enumerate(sentence.gaps):
+            tag = next((it for it in message.tags if tokens[before - 1].stop <= it.start <= tokens[after].start), None)
+            gaps.append(sentence.of_gap(number, first, lambda text, model=model: model(wording.features(text))))
+            kinds.append(cuts.UNCUT if not tag else cuts.ITEM if tag.stem else cuts.CLAUSE)
+            folds.append(message.fold)
+            if tag and tag.stem and tag.stem != stem:
+                stems += [sentence.of_stem(first, end, before, after) for end in range(first + 1, before)]
+                is_stem += [[tokens[end - 1].stop == tag.stem[1]] for end in range(first + 1, before)]
+            if tag:
+                first, stem = after, tag.stem
+    rows, wanted, is_test = fit.matrix(gaps, 2**16), np.eye(3, dtype=np.float32)[kinds], np.array(folds) == 0
+    trial = fit.linear(rows[~is_test], wanted[~is_test], 3, 10, 0.3)
+    is_cut = softmax(rows[is_test] @ (trial.steps * trial.step) + trial.bias)[:, 0] < 1 - cuts.SURE_ENOUGH
+    right = wanted[is_test, cuts.UNCUT] == 0
+    print(f"cuts: {right[is_cut].mean():.0%} are right, and {is_cut[right].mean():.0%} of {right.sum()} are made")
+    of_stems = fit.linear(fit.matrix(stems, 2**15), np.array(is_stem, np.float32), 0, 20, 0.5)
+    return cuts.Cutter(fit.linear(rows, wanted, 3, 10, 0.3), of_stems, openers)
+
+
+def _sentences(messages: Sequence[Message], openers: Any) -> Iterator[tuple[Message, cuts.Sentence]]:
+    for message in messages:
+        yield from ((message, cuts.Sentence.of(message.raw, *each, openers)) for each in sentences(message.raw))
+
+
+def embedded(model: str, texts: Sequence[str]) -> Floats:
+    return load_model(model).embed(texts, os.cpu_count() or 1)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds screen_train.csv and reading/")
+    messages = list(examples.written())
+    points = [*(point for each in messages for point in each.points()), *examples.public(parser.parse_args().data)]
+    whole, without, unseen = wording_models(points)
+    cutter, is_english = cutter_for(messages, without), np.array([each.language == "en" for each in points])
+    in_english = [each for each in points if each.language == "en"]
+    english = embedded(DEFAULT_MODEL, [each.text for each in in_english])
+    multilingual = embedded(MULTILINGUAL_MODEL, [each.text for each in points])
+    heads = {
+        "english": head_for("English", in_english, english, unseen[is_english]),
+        "multilingual": head_for("multilingual", points, multilingual, unseen),
+    }
+    ours = {each.text: at for at, each in enumerate(points) if each.origin == "written" and each.language == "en"}
+    anchors = random.Random(0).sample(sorted(ours), ANCHORS)
+    parts: dict[str, dict[str, Any]] = {
+        **{name: asdict(each) for name, each in (("wording", whole), ("gaps", cutter.gaps), ("stems", cutter.stems))},
+        **{name: {key: it.astype(np.float16) for key, it in asdict(each).items()} for name, each in heads.items()},
+        "openers": {"words": sorted(cutter.openers)},
+        "spaces": {
+            "bridge": ridge(multilingual[is_english], english).astype(np.float16),
+            "probe": _bytes(pack(embedded(DEFAULT_MODEL, [PROBE])[0])),
+            "anchors": _bytes("\n".join(anchors).encode()),
+            "anchored": np.array([_bytes(pack(multilingual[ours[text]])) for text in anchors]),
+            "crowding": np.square(embedded(DEFAULT_MODEL, anchors).mean(axis=0)).sum(),
+        },
+    }
+    np.savez_compressed(WEIGHTS, **{f"{part}.{key}": it for part, each in parts.items() for key, it in each.items()})
+    print(f"Wrote {WEIGHTS.name}, {WEIGHTS.stat().st_size:,} bytes, from {len(points):,} points.")
+
+
+def _bytes(data: bytes) -> Any:
+    return np.frombuffer(data, np.int8)
+
+
+if __name__ == "__main__":
+    main()
