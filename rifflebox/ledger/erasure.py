@@ -24,7 +24,8 @@ from rifflebox.ledger.transaction import Transaction, chunks, same
 from rifflebox.schemas.vocabulary import Tier
 
 ERASED = "[erased]"
-_GONE = ("author", "said", "announced_for", "language", "rating", "subject", "correction", "leaving", "lost_data")
+_READ = ("language", "stance", "correction", "leaving", "lost_data")
+_GONE = ("author", "said", "announced_for", "rating", "subject", *_READ)
 
 
 def destroy_events(tx: Transaction, event_ids: Iterable[int]) -> None:

@@ -13,7 +13,7 @@ from rifflebox.ledger.rows import NewSpan, StoredModel
 from rifflebox.ledger.tables import WAITING, concepts, events, placements, spans, statuses, store, vectors
 from rifflebox.ledger.transaction import Transaction, same
 from rifflebox.schemas.vocabulary import Status
-from rifflebox.text.reader import ReadSpan, cues_of
+from rifflebox.text.reader import Reading, ReadSpan, cues_of
 from rifflebox.text.vectors import Vectors, unpack
 
 
@@ -86,13 +86,14 @@ def waiting(tx: Transaction, count: int) -> list[Stored]:
     return _stored(tx, events.c.id.in_(unread) & ~is_retracted & events.c.replaced_by.is_(None), count)
 
 
-def reread(tx: Transaction, model: str, event_id: int, own: Sequence[NewSpan], language: str | None) -> None:
+def reread(tx: Transaction, model: str, event_id: int, own: Sequence[NewSpan], reading: Reading) -> None:
     for table in (vectors, spans):
         tx.connection.execute(table.delete().where(tx.owns(table), table.c.event_id == event_id))
     tx.insert(spans, ({"event_id": event_id, "position": at} | each.read._asdict() for at, each in enumerate(own)))
     add_vectors(tx, model, {event_id: own})
     update = events.update().where(tx.owns(events), events.c.id == event_id)
-    tx.connection.execute(update.values(language=language, **cues_of([each.read for each in own])))
+    update = update.values(language=reading.language, stance=reading.stance)
+    tx.connection.execute(update.values(**cues_of([each.read for each in own])))
 
 
 def _stored(tx: Transaction, where: sa.ColumnElement[bool], count: int) -> list[Stored]:

@@ -82,6 +82,7 @@ class NewEvent:
     spans: tuple[NewSpan, ...]
     announced_for: datetime | None = None
     rating_scale: float | None = None
+    stance: str = Stance.NEUTRAL
     has_lasting_id: bool = False
     """It edits the unsigned message under its id, whatever that says."""
 

@@ -197,6 +197,7 @@ events = _scoped(
     sa.Column("correction", sa.Text),
     sa.Column("leaving", sa.Boolean),
     sa.Column("lost_data", sa.Boolean),
+    sa.Column("stance", sa.Text),
     sa.Index("events_version", "scope", "source", "sender_id", "content_hash", unique=True),
     sa.Index("events_voice", "voice", "scope"),
     sa.Index("events_said", "said", "scope"),

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from rifflebox.schemas.vocabulary import Correction, Harm, Kind, Stance, Substance
 from rifflebox.text.embed import Embedded, Encoder
 from rifflebox.text.language import other_language
-from rifflebox.text.learned.judgement import Judgement
+from rifflebox.text.learned.judgement import Judgement, stance_of
 from rifflebox.text.mail import quoted
 from rifflebox.text.spans import Extent
 from rifflebox.text.vectors import Vectors
@@ -49,6 +49,7 @@ class Point(NamedTuple):
 class Reading(NamedTuple):
     points: list[Point]
     language: str | None
+    stance: Stance | Literal["mixed"]
 
 
 class Unread(NamedTuple):
@@ -76,7 +77,7 @@ class LearnedReader:
 
     def read(self, messages: Sequence[Unread], extents: Sequence[Sequence[Extent]] | None = None) -> list[Reading]:
         embedded = self.encoder.spans([each.raw for each in messages], extents)
-        return [Reading(_points(*pair), _language(pair[1])) for pair in zip(messages, embedded, strict=True)]
+        return list(map(_reading, messages, embedded))
 
 
 def cues_of(spans: Sequence[ReadSpan]) -> dict[str, object]:
@@ -88,13 +89,14 @@ def cues_of(spans: Sequence[ReadSpan]) -> dict[str, object]:
     }
 
 
-def _points(message: Unread, spans: Sequence[Embedded]) -> list[Point]:
+def _reading(message: Unread, spans: Sequence[Embedded]) -> Reading:
     judged = [
         Judgement.of(it.text, it.embedding and (it.embedding.head, it.embedding.seen), message.stars) for it in spans
     ]
     aside = _set_aside(message.raw, spans, judged)
-    is_all_there_is = not any(each.has_a_point for at, each in enumerate(judged) if at not in aside)
-    return [
+    own = [each for at, each in enumerate(judged) if at not in aside]
+    is_all_there_is = not any(each.has_a_point for each in own)
+    points = [
         Point(
             ReadSpan(*span.extent, substance=aside[at])
             if at in aside
@@ -105,6 +107,7 @@ def _points(message: Unread, spans: Sequence[Embedded]) -> list[Point]:
         )
         for at, (span, judgement) in enumerate(zip(spans, judged, strict=True))
     ]
+    return Reading(points, _language(spans), stance_of(own))
 
 
 def _set_aside(raw: str, spans: Sequence[Embedded], judged: Sequence[Judgement]) -> dict[int, Substance]:

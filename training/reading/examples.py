@@ -4,6 +4,7 @@ import csv
 import re
 import zlib
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,7 +51,8 @@ class Message(NamedTuple):
             for at in range(before, after)
         }
         for tag, stop in zip(self.tags, [*(each.start for each in self.tags[1:]), len(self.raw)], strict=True):
-            extent = Extent(joints.get(tag.start, tag.start), stop, *(tag.stem or ()))
+            stem = (joints.get(tag.stem[0], tag.stem[0]), tag.stem[1]) if tag.stem else ()
+            extent = Extent(joints.get(tag.start, tag.start), stop, *stem)
             if text := extent.text_in(self.raw).strip(" ,;，、"):
                 yield Point(text, tag.labels, self.language, self.origin, self.fold)
 
@@ -77,15 +79,28 @@ def parsed(line: str) -> tuple[str, list[Tagged]]:
 
 def public(data: Path) -> Iterator[Point]:
     """A line of `labels/` names a message by its CRC-32, and a sentence of it by its offsets."""
-    texts = {}
+    rows = {}
     for name in ("screen_train.csv", "reading/kinds_train.csv"):
         with (data / name).open(newline="", encoding="utf-8") as file:
-            texts |= {zlib.crc32(row["text"].encode()): row["text"] for row in csv.DictReader(file)}
+            rows |= {zlib.crc32(row["text"].encode()): row for row in csv.DictReader(file)}
     for path in sorted((HERE / "labels").glob("*.txt")):
-        for line in path.read_text(encoding="utf-8").splitlines():
-            key, start, stop, *labels = line.split()
-            text = readable(texts[int(key, 16)][int(start) : int(stop)])
-            yield Point(text, _checked(labels, line), path.stem[:2], path.stem, int(key, 16) % FOLDS)
+        lines = map(str.split, path.read_text(encoding="utf-8").splitlines())
+        for key, own in groupby(lines, lambda line: int(line[0], 16)):
+            sentences = list(own)
+            labelled = _agreeing([line[3:] for line in sentences], rows[key].get("label", ""))
+            for (_, start, stop, *_), labels in zip(sentences, labelled, strict=True):
+                text = readable(rows[key]["text"][int(start) : int(stop)])
+                yield Point(text, _checked(labels, text), path.stem[:2], path.stem, key % FOLDS)
+
+
+def _agreeing(sentences: list[list[str]], published: str) -> list[list[str]]:
+    """Where its publishers found a request in a review and we found none, its first complaint is that request."""
+    classes = [labels[0] for labels in sentences]
+    complaints = ("dislike", "question") if "problem" in published else ("dislike", "question", "fault")
+    if "request" in published and "request" not in classes:
+        for at in [at for at, each in enumerate(classes) if each in complaints][:1]:
+            sentences[at][0] = "request"
+    return sentences
 
 
 def _checked(labels: list[str], line: str) -> frozenset[str]:

@@ -226,6 +226,7 @@ def events_where(tx: Transaction, where: Where, order: Any = events.c.id, limit:
                 **_pick(row, "source", "text", "subject", "reason", "author", "rating", "segments", "tier"),
                 **_pick(row, "received", "language"),
                 **{name: getattr(judged, name) for name in ("verdict", "risk", "findings", "review")},
+                stance=row.stance or Stance.NEUTRAL,
                 **said.get(row.id, {}),
                 campaign=campaign_ref(judged.campaign) if judged.campaign else None,
                 id=row.own_id,
@@ -242,14 +243,13 @@ def events_where(tx: Transaction, where: Where, order: Any = events.c.id, limit:
 
 
 def _what_they_say(tx: Transaction, event_ids: Iterable[int]) -> dict[int, dict[str, Any]]:
-    """Each one's kinds, stance and harms."""
-    query, said = sa.select(*spans.c["event_id", "kind", "stance", "harm"]).where(tx.owns(spans)), defaultdict(set)
+    """Each one's kinds and harms."""
+    query, said = sa.select(*spans.c["event_id", "kind", "harm"]).where(tx.owns(spans)), defaultdict(set)
     for event_id, *read in tx.rows_among(query, spans.c.event_id, event_ids):
         said[event_id].update(read)
     return {
         key: {
             "kinds": tuple(each for each in Kind if each in own and each != Kind.REMARK),
-            "stance": "mixed" if {Stance.FOR, Stance.AGAINST} <= own else min(own.intersection(Stance)),
             "harms": tuple(each for each in Harm if each in own),
         }
         for key, own in said.items()

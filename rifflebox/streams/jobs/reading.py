@@ -51,8 +51,8 @@ def _read(context: Context, scope: str, policy: Policy) -> bool:
         stricter = _stricter(tx, again, Screen(policy.screening, classifier, policy.model or model))
         change = Change(withdrawn=again, requeued=again, verdicts=stricter)
         commit_change(tx, base, Revision(tx, space_of(tx), policy.concepts, change).finish(), signature)
-        for event, (points, language) in zip(events, readings, strict=True):
-            remodel.reread(tx, model, event.id, _spans(event, points), language)
+        for event, reading in zip(events, readings, strict=True):
+            remodel.reread(tx, model, event.id, _spans(event, reading.points), reading)
     return True
 
 

@@ -17,7 +17,7 @@ _SEPARATORS = frozenset(",;&+，、；،؛")
 _JOINING = "and but or plus also however y pero et mais und aber e mas ma maar ale ama и но dan tapi aur lekin"
 _CONJUNCTIONS = frozenset(_JOINING.split())
 # Two points in one span count for one of them. A point that is cut in two may count for nothing.
-SURE_ENOUGH = 0.55
+SURE_ENOUGH = 0.65
 # The words that are looked at on each side. It also bounds the work on a sentence with no end.
 _REACH = 24
 

@@ -1,9 +1,9 @@
 """From a point's probabilities to what is stored about it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -39,6 +39,9 @@ _HARMS = {
 _CORRECTIONS = {"fixed": Correction.FIXED, "only": Correction.NARROWED}
 # To drop a point is worse than to keep a bare remark, so less than even odds will do.
 _ENOUGH_FOR_A_POINT = 0.4
+# A request often reads as a complaint, and is the rarer and the more useful of the two.
+_FAVOUR = {Kind.REQUEST: 2}
+_CLEAR, _A_LEANING = 0.85, 0.2
 # In logits, for each star above three. Many five-star reviews complain, so stars only settle what is in doubt.
 _LEAN = np.array(
     [0.2 * ((it in _KINDS[Kind.PRAISE]) - (it in _KINDS[Kind.PROBLEM])) for it in wording.OUTPUTS[:JUDGED]]
@@ -77,7 +80,10 @@ class Judgement:
     @property
     def kind(self) -> Kind:
         is_a_joke = self.chances["joke"] > 0.5
-        return Kind.REMARK if is_a_joke else max(_KINDS, key=lambda kind: self._sum(*_KINDS[kind]))
+        return Kind.REMARK if is_a_joke else max(_KINDS, key=lambda kind: self.chance_of(kind) * _FAVOUR.get(kind, 1))
+
+    def chance_of(self, kind: Kind) -> float:
+        return self._sum(*_KINDS[kind])
 
     def fields(self, *, is_all_there_is: bool = False) -> dict[str, Any]:
         """For a span. Background is a point where a message makes no other, since its author came to say something."""
@@ -106,3 +112,12 @@ class Judgement:
     def _likely(self, names: Mapping[str, object]) -> str | None:
         best = max(names, key=self.chances.__getitem__)
         return best if self.chances[best] * (1 - self.chances["joke"]) > 0.5 else None
+
+
+def stance_of(points: Sequence[Judgement]) -> Stance | Literal["mixed"]:
+    """Of a whole message. Each point can be misread, so it is mixed only if both sides are clear and neither is slight."""
+    sides = {stance: [each.chance_of(kind) for each in points] or [0] for kind, stance in _STANCES.items()}
+    weaker, stronger = sorted(sides, key=lambda stance: sum(sides[stance]))
+    if max(sides[weaker]) >= _CLEAR and 2 * sum(sides[weaker]) >= sum(sides[stronger]):
+        return "mixed"
+    return stronger if max(sides[stronger]) >= _A_LEANING else Stance.NEUTRAL

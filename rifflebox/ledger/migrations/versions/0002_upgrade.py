@@ -89,11 +89,15 @@ def _add_cues() -> None:
     of_both: dict[str, sa.types.TypeEngine[Any]] = {"correction": sa.Text(), "leaving": sa.Boolean()}
     of_spans = of_both | {"stem_start": sa.Integer(), "stem_stop": sa.Integer()}
     of_spans |= {"harm": sa.Text(), "gravity": sa.Double()}
-    for table, added in (("events", of_both | {"lost_data": sa.Boolean()}), ("spans", of_spans)):
+    for table, added in (("events", of_both | {"lost_data": sa.Boolean(), "stance": sa.Text()}), ("spans", of_spans)):
         for name, kind in added.items():
             op.add_column(table, sa.Column(name, kind))
     waiting = sa.text("substance = 'other-language'")
     op.create_index("spans_waiting", "spans", ["event_id", "scope"], sqlite_where=waiting, postgresql_where=waiting)
+    op.execute(
+        "UPDATE events SET stance = (SELECT CASE count(DISTINCT s.stance) WHEN 2 THEN 'mixed' ELSE min(s.stance) END "
+        "FROM spans s WHERE s.scope = events.scope AND s.event_id = events.id AND s.stance != 'neutral')"
+    )
     connection = op.get_bind()
     probe = connection.scalar(sa.text("SELECT probe FROM store"))
     has_a_head = bool(probe) and is_same_model(bytes(probe), weights.shipped("spaces")["probe"].tobytes())
