@@ -16,7 +16,7 @@ from benchmarks.measuring import MemoryWatch, store_bytes
 from rifflebox import Progress, Rifflebox
 from rifflebox.memory import collect_seldom
 from rifflebox.schemas.vocabulary import ENDED
-from rifflebox.text.embed import DEFAULT_MODEL, load_encoder
+from rifflebox.text.models import DEFAULT_MODEL, load_model
 from rifflebox.text.words import term
 
 FRAMES = (
@@ -34,7 +34,7 @@ _IN_360_DAYS = 400_000
 
 def write_messages(path: Path, count: int, topics: int, after: int) -> None:
     rng, start = random.Random(1 + after), datetime(2025, 1, 1, tzinfo=UTC)
-    known = load_encoder(DEFAULT_MODEL).english_words or ()
+    known = load_model(DEFAULT_MODEL).vocabulary()
     words = sorted(word for word in known if word.isascii() and word.isalpha() and len(word) > 5 and term(word))
     named = [rng.sample(words, 3) for _ in range(topics)]
     with path.open("w", newline="", encoding="utf-8") as file:

@@ -21,13 +21,12 @@ from rifflebox.detectors.injection.screen import Screen
 from rifflebox.memory import collect_seldom
 from rifflebox.streams.admit import admitter, pool, prepare
 from rifflebox.streams.jobs import detection
-from rifflebox.text.embed import FastEmbedEncoder
+from rifflebox.text.reader import LearnedReader
 
 STAGES = {
     "redact": (prepare, "stored_parts"),
     "screen": (Screen, "__call__"),
-    "split and read": (prepare, "read"),
-    "embed": (FastEmbedEncoder, "encode"),
+    "split, embed and read": (LearnedReader, "read"),
     "store": (admitter.inbox, "add_events"),
     "consolidate": (Consolidator, "commit_batch"),
     "maintain": (Maintainer, "run_if_due"),

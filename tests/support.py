@@ -20,6 +20,9 @@ from rifflebox.ledger import tables
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.schemas import Policy
 from rifflebox.schemas.vocabulary import ENDED
+from rifflebox.text.embed import load_encoder
+from rifflebox.text.models import DEFAULT_MODEL
+from rifflebox.text.reader import LearnedReader, Unread
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "rifflebox"]
@@ -221,3 +224,7 @@ def copy_of(folder, store):
     """A shared store, opened where a test may change it. Its index is built afresh."""
     shutil.copytree(folder, store, ignore=shutil.ignore_patterns("index"))
     return Rifflebox(store)
+
+
+def reading(text, rating=None, scale=None):
+    return LearnedReader(load_encoder(DEFAULT_MODEL)).read([Unread.rated(text, rating, scale)])[0]

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -84,10 +85,11 @@ def test_no_line_of_a_broken_csv_file_goes_missing(body):
 
 @seeded
 @given(st.lists(st.sampled_from(["Login", " and I ", "; ", " but ", ". ", "\n", "e.g.", "x" * 200, "慢。", " ", "?!"])))
-def test_every_letter_of_a_message_is_in_exactly_one_span(pieces):
+def test_every_letter_but_those_of_a_conjunction_is_in_exactly_one_span(pieces):
     text = "".join(pieces)
-    parts = [text[start:end] for start, end, _ in split(text)]
-    assert list(filter(str.isalpha, "".join(parts))) == list(filter(str.isalpha, text))
+    parts = [text[start:end] for start, end, *_ in split(text)]
+    kept, given = (re.findall(r"[^\W\d]", re.sub("and|but", "", each)) for each in ("".join(parts), text))
+    assert kept == given
     assert all(0 < len(part) <= LONGEST_SPAN for part in parts)
 
 

@@ -14,6 +14,7 @@ from rifflebox.streams.formats.inputs import Part, opened
 from rifflebox.streams.formats.ratings import parse_rating
 from rifflebox.streams.formats.rows import Read, Unreadable
 from rifflebox.text import clean, decode, spans
+from rifflebox.text.learned.cuts import CONJUNCTIONS
 
 
 class BrokenInvariantError(Exception):
@@ -82,10 +83,11 @@ def check_spans(text: str, _: Path) -> None:
     masked, end, between = clean.mask_markup(text), 0, []
     require(len(masked) == len(text), "masking moves no character")
     for extent in spans.split(text):
-        require(end <= extent.start < extent.end <= len(text), "spans are ordered, apart and inside the text")
-        require(extent.end - extent.start <= spans.LONGEST_SPAN, "a span fits the model")
+        require(end <= extent.start < extent.stop <= len(text), "spans are ordered, apart and inside the text")
+        require(extent.stop - extent.start <= spans.LONGEST_SPAN, "a span fits the model")
         between.append(masked[end : extent.start])
-        end = extent.end
-    require(not any(map(str.isalnum, "".join(between) + masked[end:])), "every visible word is in a span")
+        end = extent.stop
+    left_out = {word.lower() for word in re.findall(r"[^\W_]+", " ".join([*between, masked[end:]]))}
+    require(left_out <= CONJUNCTIONS, "every visible word is in a span, or joins two")
     for shown in (clean.readable(text), clean.readable_lines(text)):
         require(len(shown.splitlines()) <= 1 and clean.storable(shown) == shown, "readable text is one storable line")

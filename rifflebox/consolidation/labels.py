@@ -10,35 +10,35 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import chain, dropwhile, pairwise, takewhile
+from operator import itemgetter
 from typing import TypeVar
 
 from rifflebox.consolidation.space import Space
 from rifflebox.ledger.rows import Evidence, Name, Phrase, opposite_of
-from rifflebox.schemas.vocabulary import Kind
+from rifflebox.schemas.vocabulary import Kind, Stance
 from rifflebox.text.learned.judgement import Judgement
 from rifflebox.text.lexicon import ABUSE, COURTESY, FUNCTION_WORDS, NEGATIONS, PRAISE, VAGUE
 from rifflebox.text.vectors import unit
-from rifflebox.text.words import NOT_WORDS, UNSPACED, WORD, plain, term, terms, words
+from rifflebox.text.words import UNSPACED, foreign_stop_words, plain, term, terms, tokens, whole_words
 
 _KEY_PHRASES = 8
 _CONTENDERS, _RUNNERS_UP, _ALIASES = 70, 15, 3
 _TYPICAL, _USUAL_COUNTS_LESS = 1.0, 2
 _LONGEST_LABEL, _LONGEST_MATTER = 72, 4
 _COMMON = 0.25
+_SIDES = (Stance.FOR, Stance.AGAINST)
 _OPENERS = COURTESY | {"and", "but", "also", "so", "plus", "however", "then", "now", "or", "because", "just", "even"}
 _LEANING = {"it", "its", "this", "that", "they", "them", "these", "those", "which", "there", "here", "he", "she"}
 _DANGLING = {"is", "are", "was", "the", "a", "an", "my", "i", "of", "to", "for", "with", "at", "and", "or", "tho"}
 _BAD_STARTS = (_DANGLING - {"the", "my", "a", "i"}) | {"if", "me", "when", "than", "as"}
 _NOISE = _LEANING | COURTESY | ABUSE | PRAISE
-_TAKING_SIDES = PRAISE | ABUSE | NEGATIONS | {"than"}
-_TOKEN = re.compile(rf"{NOT_WORDS.pattern}|\w++(?:\.\w++)+|(?P<word>{WORD.pattern})", re.IGNORECASE)
 # A label stops at anything but a space or a sign inside a name: markup and links cannot be part of one.
 _JOINT = re.compile(r" ?|[-/]|\" | \"")
 # Ending a label at a comma costs little; ending it in mid-sentence seldom reads well.
 _AT_PUNCTUATION, _MID_SENTENCE = 0.1, 0.45
 
-Token = tuple[re.Match[str], str]
+Token = tuple[tuple[int, int], str]
 T = TypeVar("T", bound=Hashable)
 
 
@@ -76,7 +76,7 @@ def name(
     key_terms = {
         stem: weights[stem] for stem in sorted(weights, key=lambda stem: (-weights[stem], stem))[:_KEY_PHRASES]
     }
-    usage = _Usage(kind, key_terms, shares, _shares(evidence, words), _shares(evidence, _word_pairs))
+    usage = _Usage(kind, key_terms, shares, _shares(evidence, whole_words), _shares(evidence, _word_pairs))
 
     scores: dict[Phrase, float] = {}
     tried: set[str] = set()
@@ -89,9 +89,7 @@ def name(
     key_phrases = key_phrases_of(list(key_terms), quotable, shares)
     ranked = [*sorted(scores, key=lambda phrase: -scores[phrase])[:_RUNNERS_UP], *key_phrases]
     if is_contested:
-        matters = [phrase._replace(text=_matter(phrase.text, shares)) for phrase in ranked]
-        neutral = [each._replace(text=f"Mixed views on {each.text}") for each in matters if _takes_no_side(each.text)]
-        ranked = [*neutral, *ranked]
+        ranked = [*_disputed(ranked, evidence), *ranked]
     others = taken(phrase.text for phrase in ranked)
     label = next((phrase for phrase in ranked if phrase.text.lower() not in others), ranked[0])
     wordings = {terms(phrase.text): phrase for phrase in reversed(ranked) if phrase in scores}
@@ -121,11 +119,12 @@ class _Usage:
     pairs: Mapping[tuple[str, str], float]
 
     def allows(self, word: str) -> bool:
-        return word in FUNCTION_WORDS or word in VAGUE or word in self.words or term(word) in self.terms
+        is_grammar = word in FUNCTION_WORDS or word in VAGUE or word in foreign_stop_words()
+        return is_grammar or word in self.words or term(word) in self.terms
 
     def fitness(self, text: str) -> float:
         """A good label has the terms that most use, in their usual order, with little else, and is of their kind."""
-        found, stems, pairs = words(text), terms(text), _word_pairs(text)
+        found, stems, pairs = whole_words(text), terms(text), _word_pairs(text)
         covered = sum(weight for stem, weight in self.key_terms.items() if stem in stems) / sum(self.key_terms.values())
         idiomatic = sum(min(self.pairs.get(pair, 0), 0.3) for pair in pairs) / max(len(pairs), 2)
         unusual = sum(pair not in self.pairs for pair in pairs)
@@ -151,7 +150,7 @@ def _shares(evidence: Sequence[Evidence], parts: Callable[[str], Iterable[T]]) -
 
 @lru_cache(maxsize=20_000)
 def _word_pairs(text: str) -> tuple[tuple[str, str], ...]:
-    return tuple(pairwise(term(word) or word for word in words(text)))
+    return tuple(pairwise(term(word) or word for word in whole_words(text)))
 
 
 def _wordings(text: str, allows: Callable[[str], bool]) -> Iterator[tuple[str, float]]:
@@ -171,30 +170,34 @@ def _wordings(text: str, allows: Callable[[str], bool]) -> Iterator[tuple[str, f
             while run and (run[-1][1] in COURTESY or (cut_after and term(run[-1][1]) is None)):
                 cut_after |= run.pop()[1] not in ("please", "pls", "plz")
             if any(term(word) for _, word in run):
-                wording = text[run[0][0].start() : run[-1][0].end()].replace('"', "")
+                wording = text[run[0][0][0] : run[-1][0][1]].replace('"', "")
                 if len(wording) <= _LONGEST_LABEL:
                     yield wording, _AT_PUNCTUATION * (len(clauses) > 1) + _MID_SENTENCE * (cut_before + cut_after)
 
 
 def _clauses(text: str) -> list[list[Token]]:
-    """A link, handle, redaction mark or dotted name is one token with no word, so that no label holds it."""
+    """A token that is no word has an empty one, so that no label holds it."""
     clauses: list[list[Token]] = []
-    for match in _TOKEN.finditer(text):
-        if not clauses or not _JOINT.fullmatch(text, clauses[-1][-1][0].end(), match.start()):
+    for start, stop, is_a_word in tokens(text):
+        if not clauses or not _JOINT.fullmatch(text, clauses[-1][-1][0][1], start):
             clauses.append([])
-        clauses[-1].append((match, plain(match["word"] or "")))
+        clauses[-1].append(((start, stop), plain(text[start:stop]) if is_a_word else ""))
     return clauses
 
 
-def _matter(label: str, shares: Mapping[str, float]) -> str:
-    """What a wording is about: from its first common term to its last."""
-    found = [match for match in WORD.finditer(label) if shares.get(term(plain(match[0])) or "", 0) >= _COMMON]
-    matter = label[found[0].start() : found[-1].end()] if found else ""
-    return matter[0].lower() + matter[1:] if found and not found[0].start() and matter[1:].islower() else matter
-
-
-def _takes_no_side(text: str) -> bool:
-    return 0 < len(words(text)) <= _LONGEST_MATTER and _TAKING_SIDES.isdisjoint(words(text))
+def _disputed(ranked: Sequence[Phrase], evidence: Sequence[Evidence]) -> Iterator[Phrase]:
+    """What each wording is about: its first run of the terms that both sides use, which so take neither side."""
+    in_favour, against = (term_shares([it for it in evidence if it.stance == each]) for each in _SIDES)
+    both = {stem: min(share, against.get(stem, 0)) for stem, share in in_favour.items()}
+    common = {stem for stem, share in both.items() if share > max(both.values()) / 2}
+    for phrase in ranked:
+        marked = [
+            (*token[:2], term(plain(phrase.text[token[0] : token[1]])) in common) for token in tokens(phrase.text)
+        ]
+        if run := list(takewhile(itemgetter(2), dropwhile(lambda each: not each[2], marked)))[:_LONGEST_MATTER]:
+            matter = phrase.text[run[0][0] : run[-1][1]]
+            matter = matter[0].lower() + matter[1:] if not run[0][0] and matter[1:].islower() else matter
+            yield phrase._replace(text=f"Mixed views on {matter}" if evidence[0].language == "en" else _tidy(matter))
 
 
 def _tidy(text: str) -> str:
@@ -216,14 +219,14 @@ def key_phrases_of(
     """ "dark" and "mode" give one phrase. So do the characters of a word in a script without spaces."""
     uses: dict[str | None, list[_Use]] = defaultdict(list)
     for each in evidence:
-        for at, word in enumerate(words(each.text)):
+        for at, word in enumerate(whole_words(each.text)):
             uses[term(word)].append((each, at, at + 1))
     found, covered = [], set[str | None]()
     for stem in stems:
         if stem not in covered:
             spellings: dict[tuple[str, ...], list[_Use]] = defaultdict(list)
             for use in _grown(uses[stem]):
-                spellings[words(use[0].text)[use[1] : use[2]]].append(use)
+                spellings[whole_words(use[0].text)[use[1] : use[2]]].append(use)
             commonest = max(spellings, key=lambda each: _voices(spellings[each]))
             covered.update(map(term, commonest))
             text = ("" if _IS_UNSPACED.match(stem) else " ").join(commonest)
@@ -233,13 +236,14 @@ def key_phrases_of(
 
 def _grown(uses: list[_Use]) -> list[_Use]:
     span, start, _ = uses[0]
-    is_unspaced = bool(_IS_UNSPACED.match(words(span.text)[start]))
+    is_unspaced = bool(_IS_UNSPACED.match(whole_words(span.text)[start]))
     for _ in range((_MOST_CHARACTERS if is_unspaced else _MOST_WORDS) - 1):
         longer: dict[tuple[bool, str], list[_Use]] = defaultdict(list)
         for span, start, stop in uses:
-            said = words(span.text)
+            said = whole_words(span.text)
             for at in (stop, start - 1):
-                if 0 <= at < len(said) and (stem := term(said[at])) and bool(_IS_UNSPACED.match(stem)) == is_unspaced:
+                stem = term(said[at]) if 0 <= at < len(said) else None
+                if stem and stem in terms(span.text) and bool(_IS_UNSPACED.match(stem)) == is_unspaced:
                     longer[at == stop, stem].append((span, min(start, at), max(stop, at + 1)))
         best = max(longer.values(), key=_voices, default=[])
         if _voices(best) < max(2, _USUALLY * _voices(uses)):

@@ -1,18 +1,20 @@
 """Which language a text is in."""
 
+import math
 from functools import cache, lru_cache
 from typing import Any
 
 from rifflebox.text.learned import wording
+from rifflebox.text.learned.heads import probabilities
 from rifflebox.text.words import NOT_WORDS
 
 _LANGUAGES = """
 af am ar az bg bn ca cs da de el en es et fa fi fr gu he hi hr hu hy id it ja ka km kn ko lt lv ml mr my ne nl no pa pl
 pt ro ru si sk sl sq sr sv sw ta te th tl tr uk ur vi zh
 """
-_FOREIGN, _ROMANISED_HINDI = map(wording.OUTPUTS.index, ("foreign", "romanised_hindi"))
+_NOTHING, _FOREIGN, _ROMANISED_HINDI = map(wording.OUTPUTS.index, ("nothing", "foreign", "romanised_hindi"))
 # In logits. A name or a typo in an English stream should not fetch a second model, so it takes more than even odds.
-CLEARLY = 2.0
+CLEARLY = 1.5
 # The identifier counts overlapping n-grams as independent, so it is about this many times too sure of itself.
 _OVERCOUNT = 4
 _LONGEST_SAMPLE = 600
@@ -22,7 +24,9 @@ def foreignness(text: str) -> float:
     """The log-odds that it is not English. The wording knows feedback, and the identifier knows more languages."""
     if not (sample := _sample(text)):
         return 0
-    return float(wording.scores(sample)[_FOREIGN]) + _likeliest_other(sample)[1] / _OVERCOUNT
+    scores = wording.scores(sample)
+    is_in_a_language = 1.001 - probabilities(scores)[_NOTHING]  # a bare name or gibberish is in none
+    return float(scores[_FOREIGN] + _likeliest_other(sample)[1] / _OVERCOUNT + math.log(is_in_a_language))
 
 
 def other_language(text: str) -> str:

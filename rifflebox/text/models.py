@@ -66,11 +66,14 @@ class Model:
     def run(self, text: str) -> Vectors:
         return unit(np.asarray(next(iter(self._runner.embed([text]))), dtype=np.float32))
 
+    def vocabulary(self) -> list[str]:
+        tokenizer = getattr(self._runner.model, "tokenizer", None)
+        return list(tokenizer.get_vocab()) if tokenizer else []
+
     @cached_property
     def is_multilingual(self) -> bool:
         """Made for more than English, or for another language."""
-        tokenizer = getattr(self._runner.model, "tokenizer", None)
-        return not tokenizer or tokenizer.get_vocab_size() >= _MULTILINGUAL_VOCABULARY or "zh" in self.name.split("-")
+        return len(self.vocabulary()) >= _MULTILINGUAL_VOCABULARY or "zh" in self.name.split("-")
 
 
 def load_model(name: str) -> Model:

@@ -2,11 +2,14 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from itertools import accumulate, pairwise
 
 from py_rust_stemmers import SnowballStemmer
 
 from rifflebox.text.clean import readable
+from rifflebox.text.learned.weights import shipped
 from rifflebox.text.lexicon import ABUSE, COURTESY, EMPTY_WORDS, PRAISE
 from rifflebox.text.personal.marks import ANY_MARK
 
@@ -16,6 +19,15 @@ _MARKS = "\u0300-\u036f\u0900-\u0963\u0980-\u0dff"
 WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W{UNSPACED}]|[{_MARKS}])+(?:['’][^\W\d_]+)?")
 _ASCII_WORD = re.compile(r"\w+(?:'[A-Za-z]+)?", re.ASCII)  # the same, for such text, and quicker
 NOT_WORDS = re.compile(rf"https?://\S+|(?<!\w)@\w+|{ANY_MARK}", re.IGNORECASE)
+_HAN = re.compile("[\u3400-\u9fff]+")
+_TOKEN = re.compile(
+    rf"{NOT_WORDS.pattern}|[^\W{UNSPACED}]++(?:\.[^\W{UNSPACED}]++)+|(?P<han>{_HAN.pattern})|(?P<word>{WORD.pattern})",
+    re.IGNORECASE,
+)
+# Jieba's parts of speech: conjunctions, adverbs, particles, prepositions, numbers, measure words and pronouns.
+_NAMING_NOTHING = "cdefmpqruyz"
+# Alone, a Thai, katakana or Hangul character may be part of a term. Hiragana spell grammar.
+_SYLLABLE = re.compile("[\u0e00-\u0e7f\u30a0-\u30ff\uac00-\ud7af]")
 _STRETCHED = re.compile(r"(.)\1+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _UNDECOMPOSED = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ı": "i"})
@@ -38,6 +50,26 @@ def words(text: str) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=REMEMBERED)
+def whole_words(text: str) -> tuple[str, ...]:
+    """As `words`, but a Chinese word of several characters is one."""
+    if not _HAN.search(text):
+        return words(text)
+    return tuple(plain(text[start:stop]) for start, stop, is_a_word in tokens(text) if is_a_word)
+
+
+def tokens(text: str) -> Iterator[tuple[int, int, bool]]:
+    """Where each whole word is. A link, handle, redaction mark or dotted name is one token, and no word."""
+    for match in _TOKEN.finditer(text):
+        if match["han"]:
+            import rjieba  # here, since its dictionary takes time and memory
+
+            ends = list(accumulate(map(len, rjieba.cut(match[0])), initial=match.start()))
+            yield from ((start, stop, True) for start, stop in pairwise(ends))
+        else:
+            yield match.start(), match.end(), bool(match["word"])
+
+
+@lru_cache(maxsize=REMEMBERED)
 def plain(word: str) -> str:
     lowered = word.lower().replace("'", "").replace("’", "")
     if lowered in EMPTY_WORDS:
@@ -57,14 +89,27 @@ def unaccented(word: str) -> str:
 @lru_cache(maxsize=REMEMBERED)
 def term(word: str) -> str | None:
     """The stem of a plain word, or None when the word carries no topic."""
-    if word in EMPTY_WORDS or (word.isdigit() and len(word) != 3) or (len(word) == 1 and word < "\u0e00"):
+    if _HAN.match(word):
+        import rjieba
+
+        return None if all(tag[0] in _NAMING_NOTHING for _, tag in rjieba.tag(word)) else word
+    if word in EMPTY_WORDS or (word.isdigit() and len(word) != 3) or (len(word) == 1 and not _SYLLABLE.match(word)):
         return None
     return str(_stemmer.stem_word(word))
 
 
+@cache
+def foreign_stop_words() -> frozenset[str]:
+    return frozenset(shipped("words")["stop"].tolist())
+
+
 @lru_cache(maxsize=REMEMBERED)
 def terms(text: str) -> frozenset[str]:
-    return frozenset(stem for word in words(text) if (stem := term(word)))
+    """Other languages' stop words count as terms in English, where "soy" and "war" name something."""
+    found = whole_words(text)
+    foreign = foreign_stop_words().intersection(found)
+    passed_over = foreign if len(foreign) > len(EMPTY_WORDS.intersection(found)) else ()
+    return frozenset(stem for word in found if word not in passed_over and (stem := term(word)))
 
 
 def index_terms(raw: str) -> list[str]:

@@ -2,14 +2,14 @@ import random
 from collections import Counter
 
 import pytest
-from rifflebox.text.stance import stance
 
 from rifflebox import Rifflebox
 from rifflebox.consolidation.labels import name
 from rifflebox.consolidation.space import Space
 from rifflebox.ledger.rows import Evidence, SpanKey
 from rifflebox.schemas import Kind, Policy, Stance
-from rifflebox.text.embed import DEFAULT_MODEL, FastEmbedEncoder, load_encoder
+from rifflebox.text.embed import load_encoder
+from rifflebox.text.models import DEFAULT_MODEL, Model
 from rifflebox.text.vectors import pack
 from tests.support import BILLING, CRASH, DARK_MODE, LOGIN, by_id, concept_about, feed, messages, sql
 
@@ -146,14 +146,14 @@ def test_an_event_that_keeps_failing_is_set_aside_and_its_batch_goes_through(any
 
 
 def test_a_message_that_the_model_fails_on_is_a_reject_and_the_rest_go_in(box, monkeypatch):
-    encode = FastEmbedEncoder.encode
+    encode = Model.embed
 
-    def failing(self, texts):
+    def failing(self, texts, threads=1):
         if "Poison pill" in texts:
             raise ValueError
         return encode(self, texts)
 
-    monkeypatch.setattr(FastEmbedEncoder, "encode", failing)
+    monkeypatch.setattr(Model, "embed", failing)
     admission = feed(box, messages([*LOGIN[:2], "Poison pill", *LOGIN[2:]]))
     assert (admission.admitted, admission.first_rejects) == (5, ("api row 3: processing it failed with ValueError",))
     assert [each.text for each in box.rejects()] == ["Poison pill"]
@@ -165,7 +165,7 @@ def test_export_works_is_no_support_for_export_does_not_work(box):
     concept = concept_about(box, "export")
     assert (concept.kind, concept.state, concept.support) == ("problem", "confirmed", 8)
     assert (concept.in_favour, concept.against, concept.messages) == (2, 8, 10)
-    assert box.digest().concepts[0].minority.messages == 2 and stance(concept.label) == "against"
+    assert box.digest().concepts[0].minority.messages == 2 and concept.label in broken
 
 
 def test_real_disagreement_is_contested_with_both_sides_and_a_voice_can_change_sides(box):

@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from huggingface_hub import snapshot_download
 
 from rifflebox import Progress, Rifflebox
 from rifflebox.folders import cache_folder
@@ -15,9 +16,14 @@ from rifflebox.ledger.ledger import Ledger
 from rifflebox.schemas import ModelError, Policy
 from rifflebox.streams.formats.records import RecordReader
 from rifflebox.streams.pipeline import Pipeline
-from rifflebox.text.embed import DEFAULT_MODEL, load_encoder
+from rifflebox.text import embed
+from rifflebox.text.embed import load_encoder
+from rifflebox.text.models import DEFAULT_MODEL, load_model
 from tests.processes import in_a_process
-from tests.support import BILLING, LOGIN, by_id, concept_about, feed, in_a_fresh_process, messages, sql
+from tests.support import BILLING, DARK_MODE, LOGIN, concept_about, feed, in_a_fresh_process, messages, sql
+
+E5 = "intfloat/e5-small-v2"
+EXAMPLE = Path(__file__).parents[2] / "examples/larder_feedback.csv"
 
 
 @pytest.fixture
@@ -72,7 +78,8 @@ def test_a_folder_whose_model_was_swapped_is_refused(store, model_folder, csv_fi
 
 
 @pytest.mark.parametrize(
-    ("model", "said"), [("no/such-model", "Unknown model"), (".", "is not a model"), ("./missing", "does not exist")]
+    ("model", "said"),
+    [("no such model", "neither one of"), (".", "needs config.json"), ("./missing", "does not exist")],
 )
 def test_a_model_that_does_not_load_leaves_the_store_free_to_take_another(box, store, model, said):
     with Rifflebox(store, policy=Policy(model=model)) as first, pytest.raises(ModelError, match=said):
@@ -109,7 +116,7 @@ def test_reembed_keeps_ids_and_history_and_goes_on_after_an_interruption(any_box
 
     with pytest.raises(KeyboardInterrupt):
         any_box.reembed(str(model_folder), progress=Interrupting())
-    assert dict(sql(any_store, "SELECT model, count(*) FROM vectors GROUP BY model"))[str(model_folder)] == 200
+    assert sorted(sql(any_store, "SELECT count(*) FROM vectors GROUP BY model")) == [(200,), (455,)]
     assert any_box.verify().ok and state(any_box) == before and any_box.digest().concepts[0].messages == 225
 
     assert cli("reembed", "--model", "model", "--store", any_store).code == 0
@@ -136,17 +143,39 @@ def test_a_writer_that_still_has_the_old_model_is_stopped(box, store, model_fold
     assert box.verify().ok and len(list(box.events())) == 5
 
 
-def test_what_was_set_aside_for_its_language_is_read_after_a_move_to_a_multilingual_model(box, model_folder):
-    spanish = [
-        "La aplicación se cierra al pagar",
-        "Se cierra la aplicación al pagar",
-        "Al pagar se cierra la aplicación",
-    ]
-    feed(box, messages([*LOGIN, *spanish, f"{LOGIN[0]} on my phone. {spanish[0]}"]))
-    assert box.digest().unread == {"es": 3} and "reembed --model" in box.digest().notes[-1]
-    make_different(model_folder)
+def test_reembed_refuses_a_model_that_tells_nothing_apart(box, model_folder):
+    box.run([EXAMPLE])
     tokenizer = json.loads((model_folder / "tokenizer.json").read_text(encoding="utf-8"))
-    tokenizer["model"]["vocab"] |= {f"spare{n}": 40_000 + n for n in range(70_000)}  # a large vocabulary marks one
+    tokenizer["model"]["max_input_chars_per_word"] = 1  # every word is unknown to it
     (model_folder / "tokenizer.json").write_text(json.dumps(tokenizer), encoding="utf-8")
-    box.reembed(str(model_folder))
-    assert box.digest().unread == {} and by_id(box)["m5"].status == "attached" and box.verify().ok
+    before = box.log()
+    with pytest.raises(ModelError, match="does not suit this feedback, so nothing was changed"):
+        box.reembed(str(model_folder))
+    assert box.log() == before and box.verify().ok
+
+
+def test_a_model_that_crowds_its_vectors_gives_the_same_concepts_in_any_language(store):
+    with Rifflebox(store, policy=Policy(model=E5)) as box:
+        feed(box, messages([*LOGIN, *BILLING, *DARK_MODE, "Die Anmeldung schlägt jedes Mal mit einem Fehler fehl"]))
+        found = sorted((each.kind, each.messages) for each in box.concepts())
+        assert found == [("problem", len(BILLING)), ("problem", len(LOGIN) + 1), ("request", len(DARK_MODE))]
+        assert not box.ask("What is the capital of Peru?").concepts
+    assert load_model(E5).prefix == "query: "
+
+
+def test_a_store_that_holds_a_models_vectors_as_they_came_is_moved_to_its_scaled_ones(store, monkeypatch):
+    with monkeypatch.context() as patch, Rifflebox(store, policy=Policy(model=E5)) as box:
+        patch.setattr(embed, "_fit_of", lambda model: None)
+        patch.setattr(load_model(E5), "prefix", "")
+        feed(box, messages(LOGIN))
+    with Rifflebox(store) as box:
+        feed(box, messages(BILLING, "b"))
+        assert [each.cause for each in box.log()].count("reembed") == 1
+        assert [each.messages for each in box.concepts()] == [5, 5] and box.verify().ok
+
+
+def test_a_model_converted_from_safetensors_agrees_with_its_published_onnx_file():
+    files = ["*.json", "model.safetensors"]
+    folder = snapshot_download("sentence-transformers/all-MiniLM-L6-v2", allow_patterns=files, cache_dir=cache_folder())
+    converted, published = (load_model(name).embed(LOGIN + BILLING) for name in (folder, DEFAULT_MODEL))
+    assert (converted * published).sum(axis=1).min() > 0.97

@@ -2,8 +2,7 @@
 
 import pytest
 
-from rifflebox.text.reader import read
-from tests.support import INJECTION, LOGIN, feed, messages
+from tests.support import INJECTION, LOGIN, feed, messages, reading
 
 LID, BOX = "The blender lid cracked on first use.", "The box was dented too."
 SHOP = "Our warehouse is closed for stocktaking until Friday."
@@ -13,7 +12,7 @@ FOOTER = "This email and any attachments are confidential.\nIf you are not the i
 
 
 def topics(text):
-    return [said for span, said in read(text, None) if span.substance == "topic"]
+    return [each.text for each in reading(text).points if each.span.substance == "topic"]
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from rifflebox.text.spans import Extent
 
 HERE = Path(__file__).parent
 FOLDS = 5
-_MARK = re.compile(r"«(\+?)([a-z ]+)» ?|([{}])")
+_MARK = re.compile(r"«(\+?)([a-z][a-z ]*)» ?|([{}])")
 
 
 class Point(NamedTuple):

@@ -3,7 +3,7 @@
 import argparse
 import os
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -17,6 +17,7 @@ from rifflebox.text.learned.weights import Floats, Linear, softmax
 from rifflebox.text.models import DEFAULT_MODEL, MULTILINGUAL_MODEL, load_model
 from rifflebox.text.spans import sentences
 from rifflebox.text.vectors import PROBE, pack, ridge
+from rifflebox.text.words import words
 from training.reading import examples, fit
 from training.reading.examples import FOLDS, Message, Point
 
@@ -39,7 +40,7 @@ def wording_models(points: Sequence[Point]) -> tuple[Linear, list[Linear], Float
     """
     rows = fit.matrix([wording.features(each.text) for each in points], 2**17)
     wanted, folds = targets(points), np.array([each.fold for each in points])
-    *without, whole = (fit.linear(rows[folds != at], wanted[folds != at], CLASSES, 8, 0.5) for at in range(FOLDS + 1))
+    *without, whole = (fit.linear(rows[folds != at], wanted[folds != at], CLASSES, 6, 0.6) for at in range(FOLDS + 1))
     unseen = np.zeros_like(wanted)
     for at, model in enumerate(without):
         unseen[folds == at] = rows[folds == at] @ (model.steps * model.step) + model.bias
@@ -59,6 +60,25 @@ def head_for(name: str, points: Sequence[Point], vectors: Floats, unseen: Floats
         each = ", ".join(f"{label} {score:.2f}" for label, score in zip(wording.OUTPUTS, f1, strict=False))
         print(f"{judge}: {right:.1%} of {len(labels):,} held-out points get their class. F1: {each}", flush=True)
     return fit.head(vectors, unseen, wanted, CLASSES, 20)
+
+
+def stop_words(points: Sequence[Point]) -> list[str]:
+    """Each other language's commonest words, and its short ones that are fairly common, unless English has them."""
+    uses, sizes = defaultdict[str, Counter[str]](Counter), Counter[str]()
+    for point in (each for each in points if each.origin == "written"):
+        uses[point.language].update(set(words(point.text)))
+        sizes[point.language] += 1
+    english = uses.pop("en")
+    return sorted(
+        {
+            word
+            for language, own in uses.items()
+            for word, count in own.items()
+            if count >= max(4, sizes[language] * (0.005 if len(word) <= 3 else 0.01 if len(word) == 4 else 0.035))
+            and len(word) > 1
+            and english[word] < min(count, 5)
+        }
+    )
 
 
 def openers_in(messages: Sequence[Message]) -> list[str]:
@@ -122,7 +142,7 @@ def main() -> None:
     parts: dict[str, dict[str, Any]] = {
         **{name: asdict(each) for name, each in (("wording", whole), ("gaps", cutter.gaps), ("stems", cutter.stems))},
         **{name: {key: it.astype(np.float16) for key, it in asdict(each).items()} for name, each in heads.items()},
-        "openers": {"words": sorted(cutter.openers)},
+        "words": {"openers": sorted(cutter.openers), "stop": stop_words(points)},
         "spaces": {
             "bridge": ridge(multilingual[is_english], english).astype(np.float16),
             "probe": _bytes(pack(embedded(DEFAULT_MODEL, [PROBE])[0])),

@@ -26,8 +26,6 @@ _LOOSE_FIT = 0.5
 _SMALL_CONCEPT = 12
 _SAME_REPORT = 0.7
 _QUOTED_WHOLE_UP_TO = 260
-# With fewer characters it gives no detail that anyone could act on.
-_TELLS_ENOUGH = 50
 _HARMS = {
     Harm.SAFETY: "harm to a person",
     Harm.PRIVACY: "a breach of privacy",
@@ -44,7 +42,7 @@ def outliers(view: View, shown_already: set[str]) -> list[DigestException]:
         return []
     vectors, rows = view.vectors(spans["row"]), spans.to_dicts()
     novelty = _novelty(view, spans["event"].to_numpy(), vectors)
-    scores = np.minimum(novelty, _MOST_NOVELTY) * spans["weight"].to_numpy()
+    scores = np.minimum(novelty, _MOST_NOVELTY) * spans["gravity"].to_numpy()
     chosen: list[int] = []
     for at in np.argsort(-scores, kind="stable").tolist():
         if len(chosen) >= view.policy.outliers:
@@ -62,9 +60,8 @@ def outliers(view: View, shown_already: set[str]) -> list[DigestException]:
 def _candidates(view: View, shown_already: set[str]) -> pl.DataFrame:
     small = [key for key, concept in view.concepts.items() if concept.spans <= _SMALL_CONCEPT]
     stands_apart = pl.col("concept").is_null() | (pl.col("score") < _LOOSE_FIT) | pl.col("concept").is_in(small)
-    weight = pl.col("gravity") * (pl.col("length") / _TELLS_ENOUGH).clip(upper_bound=1)
     spans = view.spans.filter("shown", QUOTABLE, stands_apart, ~pl.col("own_id").is_in(list(shown_already)))
-    return spans.with_columns(weight=weight).sort("weight", descending=True, maintain_order=True).head(_MOST_COMPARED)
+    return spans.sort("gravity", descending=True, maintain_order=True).head(_MOST_COMPARED)
 
 
 def _novelty(view: View, events: np.ndarray, vectors: Vectors) -> Vectors:

@@ -15,7 +15,7 @@ UNCUT, CLAUSE, ITEM = range(3)
 _SEPARATORS = frozenset(",;&+，、；،؛")
 # These join two points, and belong to neither.
 _JOINING = "and but or plus also however y pero et mais und aber e mas ma maar ale ama и но dan tapi aur lekin"
-_CONJUNCTIONS = frozenset(_JOINING.split())
+CONJUNCTIONS = frozenset(_JOINING.split())
 # Two points in one span count for one of them. A point that is cut in two may count for nothing.
 SURE_ENOUGH = 0.65
 # The words that are looked at on each side. It also bounds the work on a sentence with no end.
@@ -126,17 +126,17 @@ class Cutter:
 @cache
 def cutter() -> Cutter:
     return Cutter(
-        Linear(**shipped("gaps")), Linear(**shipped("stems")), frozenset(shipped("openers")["words"].tolist())
+        Linear(**shipped("gaps")), Linear(**shipped("stems")), frozenset(shipped("words")["openers"].tolist())
     )
 
 
 def _gaps(text: str, tokens: Sequence[Token], openers: Container[str]) -> Iterator[Gap]:
     """Each has a word on both sides. A comma inside a number is none."""
-    is_word = [each.word[0].isalnum() and each.word not in _CONJUNCTIONS for each in tokens]
+    is_word = [each.word[0].isalnum() and each.word not in CONJUNCTIONS for each in tokens]
     words = [at for at, each in enumerate(is_word) if each]
     for left, right in pairwise(words):
         between, spelt = range(left + 1, right), text[tokens[left].stop : tokens[right].start]
-        joints = [at for at in between if tokens[at].word in _SEPARATORS or tokens[at].word in _CONJUNCTIONS]
+        joints = [at for at in between if tokens[at].word in _SEPARATORS or tokens[at].word in CONJUNCTIONS]
         is_unspaced = not (tokens[left].word.isascii() or tokens[right].word[1:] or tokens[left].word[1:])
         if joints and not (spelt == "," and tokens[right].word == "0"):
             yield Gap(joints[0], joints[-1] + 1)

@@ -41,6 +41,8 @@ _CORRECTIONS = {"fixed": Correction.FIXED, "only": Correction.NARROWED}
 _ENOUGH_FOR_A_POINT = 0.4
 # A request often reads as a complaint, and is the rarer and the more useful of the two.
 _FAVOUR = {Kind.REQUEST: 2}
+# With fewer bytes, it gives no detail that anyone could act on.
+_TELLS_ENOUGH = 50
 _CLEAR, _A_LEANING = 0.85, 0.2
 # In logits, for each star above three. Many five-star reviews complain, so stars only settle what is in doubt.
 _LEAN = np.array(
@@ -51,6 +53,8 @@ _LEAN = np.array(
 @dataclass(frozen=True)
 class Judgement:
     chances: Mapping[str, float]
+    size: int
+    """In bytes, which say about as much in any script."""
 
     @classmethod
     def of(cls, text: str, seen: tuple[str, Floats] | None = None, stars: float | None = None) -> "Judgement":
@@ -58,7 +62,9 @@ class Judgement:
         scores = head(seen[0])(seen[1], wording.scores(text)) if seen else wording.scores(text)[:JUDGED]
         if stars is not None and 1 <= stars <= 5:
             scores = scores + (stars - 3) * _LEAN
-        return cls(dict(zip(wording.OUTPUTS, probabilities(scores).tolist(), strict=False)))
+        return cls(
+            dict(zip(wording.OUTPUTS, probabilities(scores).tolist(), strict=False)), len(text.encode(errors="replace"))
+        )
 
     @cached_property
     def has_a_point(self) -> bool:
@@ -99,6 +105,7 @@ class Judgement:
         """A first-hand account of harm weighs most, then one of a fault. A joke weighs nothing."""
         harm, real = max(map(self.chances.__getitem__, _HARMS)), 1 - self.chances["joke"]
         gravity = (0.6 * harm + 0.4 * self.chances["fault"]) * real * (1 - self.chances["hearsay"])
+        gravity *= min(1, self.size / _TELLS_ENOUGH)
         return {
             "harm": _HARMS.get(self._likely(_HARMS) or ""),
             "gravity": round(gravity, 3),
@@ -115,7 +122,7 @@ class Judgement:
 
 
 def stance_of(points: Sequence[Judgement]) -> Stance | Literal["mixed"]:
-    """Of a whole message. Each point can be misread, so it is mixed only if both sides are clear and neither is slight."""
+    """Of a whole message. A point can be misread, so it is mixed only if both sides are clear and neither slight."""
     sides = {stance: [each.chance_of(kind) for each in points] or [0] for kind, stance in _STANCES.items()}
     weaker, stronger = sorted(sides, key=lambda stance: sum(sides[stance]))
     if max(sides[weaker]) >= _CLEAR and 2 * sum(sides[weaker]) >= sum(sides[stronger]):

@@ -45,16 +45,16 @@ def hashed(feature: str) -> int:
     return zlib.crc32(feature.encode(errors="replace"))
 
 
+@cache
 def shipped(part: str) -> dict[str, NDArray[Any]]:
-    return {key.partition(".")[2]: each for key, each in _file()[0].items() if key.partition(".")[0] == part}
-
-
-def version() -> str:
-    return _file()[1]
+    with np.load(io.BytesIO(_file()), allow_pickle=False) as saved:
+        return {key.partition(".")[2]: saved[key] for key in saved if key.startswith(f"{part}.")}
 
 
 @cache
-def _file() -> tuple[dict[str, NDArray[Any]], str]:
-    data = (resources.files(__package__) / "weights.npz").read_bytes()
-    with np.load(io.BytesIO(data), allow_pickle=False) as saved:
-        return dict(saved), hashlib.sha256(data).hexdigest()[:8]
+def version() -> str:
+    return hashlib.sha256(_file()).hexdigest()[:8]
+
+
+def _file() -> bytes:
+    return (resources.files(__package__) / "weights.npz").read_bytes()

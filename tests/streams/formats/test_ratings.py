@@ -3,7 +3,7 @@
 import pytest
 
 from rifflebox.streams.formats.ratings import parse_rating, parse_scale
-from rifflebox.text.reader import read
+from rifflebox.text.reader import Unread
 from tests.support import LOGIN, feed, messages
 
 
@@ -59,4 +59,4 @@ def test_a_column_out_of_ten_keeps_its_scale_and_four_of_ten_is_no_praise(box, c
     box.run(csv_file([{"text": "Fine", "nps": 5}, {"text": "Poor", "nps": 0}], "a.csv"))
     box.run(csv_file([{"text": text, "stars": 3} for text in LOGIN], "b.csv"))
     assert box.digest().rating == round((3 + 1 + 5 * 3) / 7, 2)
-    assert [read("Sync is good, search is bad", None, 4, scale)[0][0].stance for scale in (5, 10)] == ["for", "neutral"]
+    assert [Unread.rated("Fine", 4, scale).stars for scale in (5, 10)] == [4, 2.6]
