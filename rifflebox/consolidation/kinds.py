@@ -10,18 +10,18 @@ from rifflebox.schemas.vocabulary import Kind
 # Distances from the usual rating, and a spread, in units of the usual spread.
 _FAR, _CLEARLY, _A_LITTLE, _AS_MIXED = 0.7, 0.45, 0.3, 0.8
 _FEWEST_RATINGS = 3
+_CLEAR = 0.6
 _POINTED = (Kind.PROBLEM, Kind.REQUEST, Kind.QUESTION)
 
 
 def _prevailing(kinds: Mapping[Kind, int]) -> Kind:
-    """The commonest. Kind words come cheap, so praise must outnumber all that find fault or want something."""
+    """A clear majority decides. A problem and a wish for its end are on one side."""
     counts = Counter(kinds)
-    most, pointed = max(_POINTED, key=lambda each: counts[each]), sum(counts[each] for each in _POINTED)
-    if counts[Kind.REMARK] >= pointed + counts[Kind.PRAISE]:
-        return Kind.REMARK
-    if counts[Kind.PRAISE] > counts[most]:
-        return Kind.PRAISE if counts[Kind.PRAISE] > 1.5 * pointed else Kind.REMARK
-    return most
+    if counts[Kind.PRAISE] > _CLEAR * counts.total():
+        return Kind.PRAISE
+    if sum(counts[each] for each in _POINTED) > _CLEAR * counts.total():
+        return max(_POINTED, key=counts.__getitem__)
+    return Kind.REMARK
 
 
 def kind_of_a_set(kinds: Iterable[Kind], ratings: Sequence[float] = (), usual: Sequence[float] = ()) -> Kind:

@@ -34,10 +34,11 @@ def as_stored(points: Sequence[Point], raw: str) -> list[tuple[ReadSpan, bytes |
 
 
 def _in_context(topics: Sequence[Point], vectors: Vectors, weights: Vectors, main: int) -> Vectors:
-    """Points that were cut from one sentence are different matters, so none takes in another."""
+    """The items of a list are different matters, so none takes in another."""
     weights = weights * np.clip(vectors @ vectors[main] / _RELATED, _LEAST_WEIGHT, 1)
     sentences, rows = np.array([each.sentence for each in topics]), np.arange(len(topics))
-    heard = (sentences[:, None] != sentences) | (rows[:, None] == rows)
+    is_listed = np.isin(sentences, [each.sentence for each in topics if each.span.stem_start is not None])
+    heard = (sentences[:, None] != sentences) | ~is_listed | (rows[:, None] == rows)
     shares = np.where(rows == main, _GIST_IN_THE_MAIN, _GIST_IN_OTHERS).astype(np.float32)
     return unit(vectors + shares[:, None] * unit((heard * weights).astype(np.float32) @ vectors))
 

@@ -106,12 +106,12 @@ def cutter_for(messages: Sequence[Message], without: Sequence[Linear]) -> cuts.C
             if tag:
                 first, stem = after, tag.stem
     rows, wanted, is_test = fit.matrix(gaps, 2**16), np.eye(3, dtype=np.float32)[kinds], np.array(folds) == 0
-    trial = fit.linear(rows[~is_test], wanted[~is_test], 3, 10, 0.3)
-    is_cut = softmax(rows[is_test] @ (trial.steps * trial.step) + trial.bias)[:, 0] < 1 - cuts.SURE_ENOUGH
+    trial = fit.linear(rows[~is_test], wanted[~is_test], 3, 6, 0.15)
+    is_cut = softmax(rows[is_test] @ (trial.steps * trial.step) + trial.bias)[:, 0] < 0.5
     right = wanted[is_test, cuts.UNCUT] == 0
     print(f"cuts: {right[is_cut].mean():.0%} are right, and {is_cut[right].mean():.0%} of {right.sum()} are made")
     of_stems = fit.linear(fit.matrix(stems, 2**15), np.array(is_stem, np.float32), 0, 20, 0.5)
-    return cuts.Cutter(fit.linear(rows, wanted, 3, 10, 0.3), of_stems, openers)
+    return cuts.Cutter(fit.linear(rows, wanted, 3, 6, 0.15), of_stems, openers)
 
 
 def _sentences(messages: Sequence[Message], openers: Any) -> Iterator[tuple[Message, cuts.Sentence]]:

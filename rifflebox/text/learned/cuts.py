@@ -16,8 +16,6 @@ _SEPARATORS = frozenset(",;&+，、；،؛")
 # These join two points, and belong to neither.
 _JOINING = "and but or plus also however y pero et mais und aber e mas ma maar ale ama и но dan tapi aur lekin"
 CONJUNCTIONS = frozenset(_JOINING.split())
-# Two points in one span count for one of them. A point that is cut in two may count for nothing.
-SURE_ENOUGH = 0.65
 # The words that are looked at on each side. It also bounds the work on a sentence with no end.
 _REACH = 24
 
@@ -110,7 +108,7 @@ class Cutter:
         sentence, first, stem = Sentence.of(text, start, stop, self.openers), 0, None
         for number, (before, after) in enumerate(sentence.gaps):
             chances = softmax(self.gaps(sentence.of_gap(number, first, wording.scores)))
-            if chances[UNCUT] < 1 - SURE_ENOUGH:
+            if chances[UNCUT] < 0.5:
                 yield Part(start, sentence.tokens[before - 1].stop, stem)
                 is_item = chances[ITEM] > chances[CLAUSE]
                 stem = (stem or self._stem(sentence, first, before, after)) if is_item else None

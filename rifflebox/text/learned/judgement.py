@@ -38,7 +38,7 @@ _HARMS = {
 }
 _CORRECTIONS = {"fixed": Correction.FIXED, "only": Correction.NARROWED}
 # To drop a point is worse than to keep a bare remark, so less than even odds will do.
-_ENOUGH_FOR_A_POINT = 0.4
+_ENOUGH_FOR_A_POINT = 0.3
 # A request often reads as a complaint, and is the rarer and the more useful of the two.
 _FAVOUR = {Kind.REQUEST: 2}
 # With fewer bytes, it gives no detail that anyone could act on.
@@ -92,8 +92,8 @@ class Judgement:
         return self._sum(*_KINDS[kind])
 
     def fields(self, *, is_all_there_is: bool = False) -> dict[str, Any]:
-        """For a span. Background is a point where a message makes no other, since its author came to say something."""
-        rest = self._sum(*_POINTED, "remark") + self.chances["context"] / 3
+        """For a span. Less makes a point where a message has no other, since its author came to say something."""
+        rest = self._sum(*_POINTED, "remark") + self._sum("context", "courtesy") / 4
         if self.has_a_point or (is_all_there_is and rest >= _ENOUGH_FOR_A_POINT):
             kind = self.kind if self.has_a_point else Kind.REMARK
             made_of = Substance.TOPIC, kind, _STANCES.get(kind, Stance.NEUTRAL)
