@@ -12,7 +12,7 @@ from rifflebox.ledger.queries.evidence import OF_THE_MODEL
 from rifflebox.ledger.rows import NewSpan, StoredModel
 from rifflebox.ledger.tables import WAITING, concepts, events, placements, spans, statuses, store, vectors
 from rifflebox.ledger.transaction import Transaction, same
-from rifflebox.schemas.vocabulary import Status
+from rifflebox.schemas.vocabulary import Status, Tier
 from rifflebox.text.reader import Reading, ReadSpan, cues_of
 from rifflebox.text.vectors import Vectors, unpack
 
@@ -22,6 +22,7 @@ class Stored(NamedTuple):
     text: str
     rating: float | None
     rating_scale: float | None
+    tier: Tier
     spans: list[ReadSpan]
 
 
@@ -97,9 +98,9 @@ def reread(tx: Transaction, model: str, event_id: int, own: Sequence[NewSpan], r
 
 
 def _stored(tx: Transaction, where: sa.ColumnElement[bool], count: int) -> list[Stored]:
-    query = sa.select(*events.c["id", "text", "rating", "rating_scale"]).where(tx.owns(events), where)
+    query = sa.select(*events.c["id", "text", "rating", "rating_scale", "tier"]).where(tx.owns(events), where)
     found = {
-        row.id: Stored(row.id, row.text, row.rating, row.rating_scale, [])
+        row.id: Stored(row.id, row.text, row.rating, row.rating_scale, Tier(row.tier), [])
         for row in tx.rows(query.order_by(events.c.id).limit(count))
     }
     query = sa.select(spans.c.event_id, *spans.c[ReadSpan._fields]).where(tx.owns(spans)).order_by(spans.c.position)

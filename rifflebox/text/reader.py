@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
-from rifflebox.schemas.vocabulary import Correction, Harm, Kind, Stance, Substance
+from rifflebox.schemas.vocabulary import Correction, Harm, Kind, Stance, Substance, Tier
 from rifflebox.text.embed import Embedded, Encoder
 from rifflebox.text.language import other_language
 from rifflebox.text.learned.judgement import Judgement, stance_of
@@ -56,11 +56,13 @@ class Unread(NamedTuple):
     raw: str
     stars: float | None = None
     """Out of five."""
+    tier: Tier = Tier.ANONYMOUS
+    """What staff and authorities write are statements, so even background is a point."""
 
     @classmethod
-    def rated(cls, raw: str, rating: float | None, scale: float | None) -> "Unread":
+    def rated(cls, raw: str, rating: float | None, scale: float | None, tier: Tier = Tier.ANONYMOUS) -> "Unread":
         """A rating with no `scale` is taken to be out of five."""
-        return cls(raw, 1 + 4 * rating / scale if rating is not None and scale and scale != 5 else rating)
+        return cls(raw, 1 + 4 * rating / scale if rating is not None and scale and scale != 5 else rating, tier)
 
 
 class Reader(Protocol):
@@ -95,24 +97,19 @@ def _reading(message: Unread, spans: Sequence[Embedded]) -> Reading:
     ]
     aside = _set_aside(message.raw, spans, judged)
     own = [each for at, each in enumerate(judged) if at not in aside]
-    is_all_there_is = not any(each.has_a_point for each in own)
-    points = [
-        Point(
-            ReadSpan(*span.extent, substance=aside[at])
-            if at in aside
-            else ReadSpan(*span.extent, **judgement.fields(is_all_there_is=is_all_there_is)),
-            span.sentence,
-            span.text,
-            span.embedding.vector if span.embedding else None,
-        )
-        for at, (span, judgement) in enumerate(zip(spans, judged, strict=True))
-    ]
+    is_all_there_is, is_a_statement = not any(it.has_a_point for it in own), message.tier.rank >= Tier.STAFF.rank
+    jokes, points = [max(own, key=lambda each: each.chances["joke"])] if own else [], []
+    for at, (span, judgement) in enumerate(zip(spans, judged, strict=True)):
+        fields = judgement.beside(jokes).fields(is_all_there_is=is_all_there_is, is_a_statement=is_a_statement)
+        read = ReadSpan(*span.extent, substance=aside[at]) if at in aside else ReadSpan(*span.extent, **fields)
+        points.append(Point(read, span.sentence, span.text, span.embedding.vector if span.embedding else None))
     return Reading(points, _language(spans), stance_of(own))
 
 
 def _set_aside(raw: str, spans: Sequence[Embedded], judged: Sequence[Judgement]) -> dict[int, Substance]:
     """What is known by its place in the message, and not by its own words."""
     aside, is_quoted, said, room, end = {}, quoted(raw), set(), 0, 0
+    has_begun = False
     for at, (span, judgement) in enumerate(zip(spans, judged, strict=True)):
         folded, opens_a_line = span.text.casefold().rstrip(".!? "), "\n" in raw[end : span.extent.start]
         # The short lines under a sign-off are a name, a post and a firm, up to any that has something to say.
@@ -126,8 +123,8 @@ def _set_aside(raw: str, spans: Sequence[Embedded], judged: Sequence[Judgement])
         elif not span.embedding:
             aside[at] = Substance.OTHER_LANGUAGE
         said.add(folded if at not in aside else "")
-        has_begun = any(each.has_a_point for each in judged[:at]) if opens_a_line and not room else False
-        is_sign_off = has_begun and (judgement.is_courtesy or folded == "--")
+        is_sign_off = has_begun and opens_a_line and not room and (judgement.is_courtesy or folded == "--")
+        has_begun |= judgement.has_a_point and at not in aside
         room, end = _LINES_OF_A_SIGNATURE if is_sign_off else (room - 1) * is_signature, span.extent.stop
     return aside
 

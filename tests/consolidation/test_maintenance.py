@@ -183,10 +183,10 @@ def test_a_maintenance_run_looks_at_a_bounded_sample_however_much_there_is(demo,
 
 
 def test_a_sentence_that_recurs_across_unrelated_topics_is_learned_as_boilerplate(box):
-    tried = ["I already tried restarting.", "I have tried restarting already.", "Already tried restarting it."]
+    asides = ["The logo is a green leaf.", "Your logo is a leaf in green.", "The app's logo is a green leaf."]
     topics = LOGIN + BILLING + CRASH + DARK_MODE
-    feed(box, messages([f"{topics[n % 20]}\n{tried[n % 3]}" for n in range(60)]))
-    aside, digest = concept_about(box, "restart"), box.digest()
+    feed(box, messages([f"{topics[n % 20]}\n{asides[n % 3]}" for n in range(60)]))
+    aside, digest = concept_about(box, "leaf"), box.digest()
     assert [each.id for each in box.concepts() if each.boilerplate] == [aside.id] == [e.id for e in digest.boilerplate]
     assert len(digest.concepts) == 4 and all(event.concepts[0] != aside.id for event in box.events())
     box.undo(first(box, "boilerplate", "applied").id)

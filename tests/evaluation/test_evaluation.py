@@ -100,4 +100,4 @@ def test_drift_shows_what_a_candidate_would_change_and_changes_nothing(box, cli,
     Path("same.toml").write_text(TIERS.to_toml())
     assert "would change" in cli("eval", "drift", "policies=p.csv", "feedback.csv", "--candidate", "same.toml").out
     assert cli("eval", "drift", "p.csv").is_one_line_error("candidate")
-    assert cli("eval", "drift", "p.csv", "--model", "nobody/none").is_one_line_error("Unknown model")
+    assert cli("eval", "drift", "p.csv", "--model", "no such model").is_one_line_error("Cannot load the model")

@@ -97,7 +97,9 @@ def test_praise_and_blame_of_the_whole_app_are_no_dispute_about_what_is_named_be
     assert [each.ref for each in of_kind(box.digest(), "dissent")] == [concept_about(box, "sidebar").id]
 
 
-@pytest.mark.parametrize(("aside", "rises"), [("I am on the Aurora build", 0), ("The Aurora build freezes", 1)])
+@pytest.mark.parametrize(
+    ("aside", "rises"), [("The Aurora build has a purple icon", 0), ("The Aurora build freezes", 1)]
+)
 def test_what_many_start_to_mention_but_few_open_with_is_a_rise_only_if_it_is_a_complaint(box, aside, rises):
     mentions = [row | {"text": f"{row['text']}. {aside}."} for row in days(11, 14, LOGIN + BILLING + DARK_MODE, 15)]
     feed(box, usual(1, 10) + mentions + days(11, 14, [aside], 3))
@@ -190,7 +192,7 @@ def test_a_one_off_needs_no_alarming_word_and_junk_is_no_outlier(box):
     junk = [
         "asdkjh qwrtpsd zxcvbn lkjhgf the and of mnbvcx poiuyt",
         "Follow me on my channel for the best promo code of the year",
-        "Die Anwendung stürzt immer ab, wenn ich eine Rechnung öffnen möchte",
+        "This app is so powerful that my goldfish learned to read and moved to Paris",
     ]
     feed(box, usual(1, 4) + days(4, 4, [report, *junk], 4))
     assert [item.title for item in of_kind(box.digest(), "outlier")] == [report]
@@ -204,10 +206,10 @@ def test_two_that_agree_are_a_near_miss(box):
 
 
 def test_a_kind_of_residual_that_grows_is_pointed_out(box):
-    feed(box, usual(1, 14) + days(12, 14, ["Die Anwendung stürzt beim Öffnen einer Rechnung immer wieder ab"], 10))
-    groups = {group.reason: group for group in box.digest(last="4d").residuals}
-    assert groups["other-language"].growing and not groups["no-content"].growing
-    assert (groups["other-language"].was, groups["other-language"].recent) == (0, round(30 / 110, 5))
+    feed(box, usual(1, 14) + days(12, 14, ["Worst app ever"], 10))
+    groups = {group.kind: group for group in box.digest(last="4d").residuals}
+    assert [kind for kind, group in groups.items() if group.growing] == ["abuse"]
+    assert (groups["abuse"].was, groups["abuse"].recent) == (0, round(30 / 110, 5))
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import pytest
 
 from rifflebox.text.clean import readable, readable_lines
+from rifflebox.text.gist import as_stored
 from rifflebox.text.spans import LONGEST_SPAN, split
 from tests.support import BILLING, by_id, feed, messages, reading
 
@@ -78,7 +79,7 @@ def test_a_run_on_text_is_split_to_fit_the_model_and_none_of_it_is_dropped(text)
         ("No search", "topic"),
         ("Crashes", "topic"),
         ("Please support iPad", "topic"),
-        ("Hello, sync is broken", "topic"),
+        ("I already tried restarting", "filler"),
         ("Really very good app", "praise"),
         ("niceee", "praise"),
         ("awsome aplication", "praise"),
@@ -99,7 +100,7 @@ def test_a_run_on_text_is_split_to_fit_the_model_and_none_of_it_is_dropped(text)
         ("No comment", "filler"),
         ("Ticket 48213", "filler"),
         ("Приложение не открывается", "topic"),
-        ("bahut accha laga mujhe", "praise"),
+        ("bahut accha hai", "praise"),
     ],
 )
 def test_a_span_is_judged_by_its_content_and_not_its_length(text, substance):
@@ -107,7 +108,8 @@ def test_a_span_is_judged_by_its_content_and_not_its_length(text, substance):
 
 
 def test_a_title_leads_and_its_repeat_and_a_signature_are_not_topics():
-    found = spans_of("Hello\nNo sound\nNo sound. The speaker icon is grey.\nThanks,\nMarta")
+    text = "Hello\nNo sound\nNo sound. The speaker icon is grey.\nThanks,\nMarta"
+    found = [span for span, _ in as_stored(reading(text).points, text)]
     assert [(span.substance, span.leads) for span in found] == [
         ("courtesy", False),
         ("topic", True),

@@ -17,7 +17,7 @@ from rifflebox.text.vectors import Vectors, highest
 _MOST_COMPARED, _MOST_COMPARED_WITH = 3_000, 25_000
 _NEIGHBOURS = 3
 _FEWEST_MESSAGES = 30
-_LEAST_NOVELTY = 0.35
+_LEAST_NOVELTY, _LEAST_GRAVITY = 0.35, 0.15
 # Past this, a span is no more news for being stranger: it is about something else altogether.
 _MOST_NOVELTY = 0.58
 # A broad concept also takes in spans that are like none of its others.
@@ -61,6 +61,7 @@ def _candidates(view: View, shown_already: set[str]) -> pl.DataFrame:
     small = [key for key, concept in view.concepts.items() if concept.spans <= _SMALL_CONCEPT]
     stands_apart = pl.col("concept").is_null() | (pl.col("score") < _LOOSE_FIT) | pl.col("concept").is_in(small)
     spans = view.spans.filter("shown", QUOTABLE, stands_apart, ~pl.col("own_id").is_in(list(shown_already)))
+    spans = spans.filter(pl.col("gravity") >= _LEAST_GRAVITY)
     return spans.sort("gravity", descending=True, maintain_order=True).head(_MOST_COMPARED)
 
 

@@ -41,7 +41,7 @@ def prepare(
 ) -> list[NewEvent]:
     parts = [stored_parts(row.message, tier, policy) for row in rows]
     unread = [
-        Unread.rated(text, row.message.stars, parse_scale(row.message.rating))
+        Unread.rated(text, row.message.stars, parse_scale(row.message.rating), tier)
         for row, (text, _, _) in zip(rows, parts, strict=True)
     ]
     events = []

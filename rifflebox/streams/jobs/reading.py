@@ -41,7 +41,7 @@ def _read(context: Context, scope: str, policy: Policy) -> bool:
         load_multilingual()
     with context.ledger.read(scope) as tx:
         events, classifier = remodel.waiting(tx, _EVENTS_AT_ONCE), classifier_in_force(tx)
-    unread = [Unread.rated(each.text, each.rating, each.rating_scale) for each in events]
+    unread = [Unread.rated(each.text, each.rating, each.rating_scale, each.tier) for each in events]
     readings = LearnedReader(encoder).read(unread, [[span.extent for span in each.spans] for each in events])
     signature = commits.Signature("read", "other-language", context.producer(scope, policy), context.clock())
     with context.ledger.write(scope) as tx:

@@ -1,7 +1,7 @@
 """From a point's probabilities to what is stored about it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -43,7 +43,12 @@ _ENOUGH_FOR_A_POINT = 0.3
 _FAVOUR = {Kind.REQUEST: 2}
 # With fewer bytes, it gives no detail that anyone could act on.
 _TELLS_ENOUGH = 50
+# A digest counts and quotes those who take a side, leave or correct, so each needs well over even odds.
+_SURE = 0.75
+# For a whole message: each side of a mixed one, and the one side of any other.
 _CLEAR, _A_LEANING = 0.85, 0.2
+# At even odds, a joke beside a point lessens its gravity, and cannot change its kind.
+_CONTAGION = 0.5
 # In logits, for each star above three. Many five-star reviews complain, so stars only settle what is in doubt.
 _LEAN = np.array(
     [0.2 * ((it in _KINDS[Kind.PRAISE]) - (it in _KINDS[Kind.PROBLEM])) for it in wording.OUTPUTS[:JUDGED]]
@@ -68,7 +73,7 @@ class Judgement:
 
     @cached_property
     def has_a_point(self) -> bool:
-        return self._sum(*_POINTED, "remark") >= _ENOUGH_FOR_A_POINT or self._likely(_HARMS) is not None
+        return self._sum(*_POINTED, "remark") >= _ENOUGH_FOR_A_POINT or bool(self._likeliest(_HARMS, 0.5))
 
     @property
     def is_pointed(self) -> bool:
@@ -91,12 +96,14 @@ class Judgement:
     def chance_of(self, kind: Kind) -> float:
         return self._sum(*_KINDS[kind])
 
-    def fields(self, *, is_all_there_is: bool = False) -> dict[str, Any]:
+    def fields(self, *, is_all_there_is: bool = False, is_a_statement: bool = False) -> dict[str, Any]:
         """For a span. Less makes a point where a message has no other, since its author came to say something."""
         rest = self._sum(*_POINTED, "remark") + self._sum("context", "courtesy") / 4
-        if self.has_a_point or (is_all_there_is and rest >= _ENOUGH_FOR_A_POINT):
+        is_kept = is_all_there_is and rest >= _ENOUGH_FOR_A_POINT
+        if self.has_a_point or is_kept or (is_a_statement and self._sum("courtesy", "nothing") < _CLEAR):
             kind = self.kind if self.has_a_point else Kind.REMARK
-            made_of = Substance.TOPIC, kind, _STANCES.get(kind, Stance.NEUTRAL)
+            stance = _STANCES.get(kind) if self.chance_of(kind) >= _SURE else None
+            made_of = Substance.TOPIC, kind, stance or Stance.NEUTRAL
         else:
             made_of = _BARE[max(_BARE, key=self.chances.__getitem__)]
         return dict(zip(("substance", "kind", "stance"), made_of, strict=True)) | self.cues()
@@ -104,21 +111,25 @@ class Judgement:
     def cues(self) -> dict[str, Any]:
         """A first-hand account of harm weighs most, then one of a fault. A joke weighs nothing."""
         harm, real = max(map(self.chances.__getitem__, _HARMS)), 1 - self.chances["joke"]
-        gravity = (0.6 * harm + 0.4 * self.chances["fault"]) * real * (1 - self.chances["hearsay"])
-        gravity *= min(1, self.size / _TELLS_ENOUGH)
+        gravity = (harm + self.chances["fault"]) / 2 * real * (1 - self.chances["hearsay"])
         return {
-            "harm": _HARMS.get(self._likely(_HARMS) or ""),
-            "gravity": round(gravity, 3),
-            "leaving": self.chances["leaving"] > 0.5,
-            "correction": _CORRECTIONS.get(self._likely(_CORRECTIONS) or ""),
+            "harm": _HARMS.get(self._likeliest(_HARMS, 0.5)),
+            "gravity": round(gravity * min(1, self.size / _TELLS_ENOUGH), 3),
+            "leaving": self.chances["leaving"] * real > _SURE,
+            "correction": _CORRECTIONS.get(self._likeliest(_CORRECTIONS, _SURE)),
         }
+
+    def beside(self, others: Sequence["Judgement"]) -> "Judgement":
+        """A tall story is told in sentences of which few are absurd alone."""
+        joke = max(self.chances["joke"], *(each.chances["joke"] * _CONTAGION for each in others), 0)
+        return replace(self, chances={**self.chances, "joke": joke})
 
     def _sum(self, *names: str) -> float:
         return sum(map(self.chances.__getitem__, names))
 
-    def _likely(self, names: Mapping[str, object]) -> str | None:
+    def _likeliest(self, names: Mapping[str, object], least: float) -> str:
         best = max(names, key=self.chances.__getitem__)
-        return best if self.chances[best] * (1 - self.chances["joke"]) > 0.5 else None
+        return best if self.chances[best] * (1 - self.chances["joke"]) > least else ""
 
 
 def stance_of(points: Sequence[Judgement]) -> Stance | Literal["mixed"]:
