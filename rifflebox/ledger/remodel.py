@@ -97,7 +97,10 @@ def reread(tx: Transaction, model: str, event_id: int, own: Sequence[NewSpan], l
 
 def _stored(tx: Transaction, where: sa.ColumnElement[bool], count: int) -> list[Stored]:
     query = sa.select(*events.c["id", "text", "rating", "rating_scale"]).where(tx.owns(events), where)
-    found = {row.id: Stored(*row, []) for row in tx.rows(query.order_by(events.c.id).limit(count))}
+    found = {
+        row.id: Stored(row.id, row.text, row.rating, row.rating_scale, [])
+        for row in tx.rows(query.order_by(events.c.id).limit(count))
+    }
     query = sa.select(spans.c.event_id, *spans.c[ReadSpan._fields]).where(tx.owns(spans)).order_by(spans.c.position)
     for event_id, *columns in tx.rows_among(query, spans.c.event_id, found):
         found[event_id].spans.append(ReadSpan(*columns))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rifflebox.schemas.vocabulary import Basis, RelationType
-from rifflebox.text.tone import is_fault
+from rifflebox.text.learned.judgement import Judgement
 from rifflebox.text.words import terms
 
 _VERSION = r"v?[0-9]{1,4}(?:\.[0-9]{1,4}){0,3}"
@@ -60,7 +60,9 @@ def stated_links(sentence: str) -> Iterator[StatedLink]:
         is_hedged = (hedge := _NOT_STATED.search(before)) and not (
             hedge[0].lower().startswith(("not", "isn")) and len(hedge[0].split()) > 1
         )
-        has_an_effect = type == RelationType.REFINES or (is_fault(rest) if basis == Basis.CAUSAL else terms(rest))
+        has_an_effect = type == RelationType.REFINES or (
+            Judgement.of(rest).is_fault if basis == Basis.CAUSAL else terms(rest)
+        )
         if has_an_effect and not is_hedged:
             yield StatedLink(type, basis, *found.span("phrase"))
 

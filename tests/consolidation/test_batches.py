@@ -2,6 +2,7 @@ import random
 from collections import Counter
 
 import pytest
+from rifflebox.text.stance import stance
 
 from rifflebox import Rifflebox
 from rifflebox.consolidation.labels import name
@@ -9,7 +10,6 @@ from rifflebox.consolidation.space import Space
 from rifflebox.ledger.rows import Evidence, SpanKey
 from rifflebox.schemas import Kind, Policy, Stance
 from rifflebox.text.embed import DEFAULT_MODEL, FastEmbedEncoder, load_encoder
-from rifflebox.text.stance import stance
 from rifflebox.text.vectors import pack
 from tests.support import BILLING, CRASH, DARK_MODE, LOGIN, by_id, concept_about, feed, messages, sql
 

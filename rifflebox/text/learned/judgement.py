@@ -67,6 +67,10 @@ class Judgement:
         return self._sum(*_POINTED) > 0.5
 
     @property
+    def is_fault(self) -> bool:
+        return self.chances["fault"] > 0.5
+
+    @property
     def is_courtesy(self) -> bool:
         return self.chances["courtesy"] > 0.5
 

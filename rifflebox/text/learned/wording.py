@@ -27,10 +27,6 @@ def scores(text: str) -> Floats:
     return _model()(features(text))
 
 
-def class_of(text: str) -> str:
-    return CLASSES[scores(text)[: len(CLASSES)].argmax()]
-
-
 def features(text: str) -> Features:
     tokens = [folded(match[0]) for match in TOKEN.finditer(text)]
     marked = ["^", *tokens, "$"]

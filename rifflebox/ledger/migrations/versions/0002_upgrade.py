@@ -87,8 +87,9 @@ def _index_full_text() -> None:
 def _add_cues() -> None:
     """The first release looked for these in every text, for every digest. The stored vectors spare it a model."""
     of_both: dict[str, sa.types.TypeEngine[Any]] = {"correction": sa.Text(), "leaving": sa.Boolean()}
-    of_spans = {"stem_start": sa.Integer(), "stem_stop": sa.Integer(), "harm": sa.Text(), "gravity": sa.Double()}
-    for table, added in (("events", of_both | {"lost_data": sa.Boolean()}), ("spans", of_spans | of_both)):
+    of_spans = of_both | {"stem_start": sa.Integer(), "stem_stop": sa.Integer()}
+    of_spans |= {"harm": sa.Text(), "gravity": sa.Double()}
+    for table, added in (("events", of_both | {"lost_data": sa.Boolean()}), ("spans", of_spans)):
         for name, kind in added.items():
             op.add_column(table, sa.Column(name, kind))
     waiting = sa.text("substance = 'other-language'")
