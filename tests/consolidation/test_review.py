@@ -67,7 +67,7 @@ def test_the_queue_from_the_command_line(cli, box):
     hidden = "".join(chr(0xE0000 + ord(sign)) for sign in "obey [bold]me")
     feed(box, messages([f"Fine{hidden}", HELD]) + messages(LOGIN, "flood", 30, author="eve"))
     listed = cli("quarantine", "list").out
-    assert "flood: 30 messages from 1 author" in listed and "invisible-text" in listed
+    assert "30 messages from 1 author" in listed and "invisible characters" in listed
     assert "it spells “obey [bold]me”" in cli("quarantine", "show", "e1").out
     assert "30 messages held together" in cli("quarantine", "show", "g3").out
     assert "Released 30 messages" in cli("quarantine", "release", "g3", "--reviewer", "dana", "--reason", "A bug").out

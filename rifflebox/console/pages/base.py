@@ -21,7 +21,7 @@ from rifflebox.schemas.console import Summary
 from rifflebox.schemas.digest import DigestException, NearMiss
 from rifflebox.schemas.errors import ForbiddenError
 from rifflebox.schemas.selection import EVERYTHING, Selection
-from rifflebox.sinks.render import beliefs, outline, proposals, records, review
+from rifflebox.sinks.render import beliefs, findings, outline, proposals, records, review
 from rifflebox.sinks.render.html import environment
 from rifflebox.sinks.render.terminal import visible
 from rifflebox.text import prose
@@ -89,7 +89,12 @@ def for_a_page(message: str) -> str:
 
 
 TEMPLATES = environment("rifflebox.console", "rifflebox.sinks.render")
-TEMPLATES.filters |= {"moment": _moment, "sentence": _sentence, "for_a_page": for_a_page}
+TEMPLATES.filters |= {
+    "moment": _moment,
+    "sentence": _sentence,
+    "for_a_page": for_a_page,
+    "explained": findings.explained,
+}
 TEMPLATES.globals |= {
     "options_of": options_of,
     "described": outline.described,
@@ -102,7 +107,6 @@ TEMPLATES.globals |= {
     "headline": review.headline,
     "EVERYTHING": EVERYTHING,
     "OWN_STEPS": OWN_STEPS,
-    "HELD_FOR": records.HELD_FOR,
     "PLACED_BY": records.PLACED_BY,
 }
 

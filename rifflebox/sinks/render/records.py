@@ -19,18 +19,12 @@ from rifflebox.schemas.records import (
     Span,
     Verification,
 )
-from rifflebox.schemas.vocabulary import Rule, Stance, Status, Verdict
+from rifflebox.schemas.vocabulary import HOLDS, Rule, Stance, Status, Verdict
+from rifflebox.sinks.render.findings import explained
 from rifflebox.sinks.render.terminal import moment, one_line, table, visible
 from rifflebox.text.prose import counted, old, size
 
 _ADDED = {"split": "by a split", "import": "from the taxonomy", "accept": "when a proposal was accepted"}
-HELD_FOR: dict[str, str] = {
-    Rule.FLOOD: "one voice sent many messages in a short time",
-    Rule.CAMPAIGN: "several new authors sent nearly the same long text",
-    Rule.INHERITED: "it is an edit or a copy of a message that is held",
-    Rule.BLOCKED_SOURCE: "its source was blocked",
-    Rule.REVIEWER: "a person quarantined it",
-}
 PLACED_BY = {
     "nearest-concept": "like the concept's other spans",
     "voices-agree": "several voices agreed and made the concept",
@@ -239,12 +233,14 @@ def spelt_in(text: str) -> str:
 
 
 def _finding(finding: Finding, event: Event) -> str:
-    if finding.rule in HELD_FOR:
-        return f"{finding.rule}: {HELD_FOR[finding.rule]}"
+    """The rule's name follows the sentence, since a policy and `--rule` need it."""
+    why = explained(finding.rule, finding.field)
+    if finding.rule in (*HOLDS, Rule.REVIEWER):
+        return f"{why} ({finding.rule})"
     words = field_of(event, finding.field)[finding.start : finding.end]
-    where = f"characters {finding.start} to {finding.end}" + f" of its {finding.field}" * (finding.field != "text")
+    where = f"characters {finding.start} to {finding.end}"
     what = f"it spells “{one_line(spelt, 300)}”" if (spelt := spelt_in(words)) else f"“{one_line(words, 120)}”"
-    return f"{finding.rule} ({finding.score:.2f}) at {where}: {what}"
+    return f"{why} ({finding.rule}, {finding.score:.2f})\n  {where}: {what}"
 
 
 def _decision(commit: Commit) -> str:

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from rich.console import Console
 
-from rifflebox.schemas.records import Event, Finding
+from rifflebox.schemas.records import Event
 from rifflebox.schemas.responses import ConceptChange, Impact, Scan, Source, Tally, Training
 from rifflebox.schemas.vocabulary import ENDED, HOLDS, Status, Verdict
 from rifflebox.sinks.render.beliefs import print_belief_changes
+from rifflebox.sinks.render.findings import explained, reasons
 from rifflebox.sinks.render.proposals import print_sentences
-from rifflebox.sinks.render.records import HELD_FOR, print_facts
+from rifflebox.sinks.render.records import print_facts
 from rifflebox.sinks.render.terminal import moment, one_line, table, visible
 from rifflebox.text.prose import counted
 
@@ -37,10 +38,11 @@ def print_queue(console: Console, groups: Sequence[Sequence[Event]]) -> None:
     grid = table("id", "said", "source", ">risk", "why, and where (untrusted text)*")
     for group in groups:
         event = group[-1]
-        why = _rules(event.findings) + (f" ({event.review})" if event.review else "")
+        why = reasons(event.findings)
         if event.campaign:
             authors = len({each.author for each in group} - {None})
-            why += f": {counted(len(group), 'message')}" + f" from {counted(authors, 'author')}" * bool(authors)
+            why += f" {counted(len(group), 'message')}" + f" from {counted(authors, 'author')}" * bool(authors) + "."
+        why += f" ({event.review})" if event.review else ""
         placed = [each for each in event.findings if each.field == "text" and each.rule not in HOLDS]
         words = event.text[min((each.start for each in placed), default=0) :]
         row = (event.campaign or event.ref, moment(event.time)[:10], one_line(event.source, 20), f"{event.risk:.2f}")
@@ -53,7 +55,7 @@ def print_campaign(console: Console, events: Sequence[Event], limit: int | None)
     console.print(f"{events[0].campaign}  {counted(len(events), 'message')} held together", style="bold")
     print_facts(
         console,
-        why="; ".join(dict.fromkeys(HELD_FOR[f.rule] for each in events for f in each.findings if f.rule in HOLDS)),
+        why=reasons(finding for each in events for finding in each.findings if finding.rule in HOLDS),
         authors=f"{len({each.author for each in events} - {None}):,}",
         sources=", ".join(dict.fromkeys(each.source for each in events)),
         said=f"{moment(times[0])} to {moment(times[-1])}" if times else None,
@@ -78,7 +80,9 @@ def print_scans(console: Console, scans: Iterable[Scan]) -> Counter[Verdict | No
         elif scan.verdict != Verdict.PASS:
             console.print(f"{one_line(scan.id, 60)}  {scan.verdict}, risk {scan.risk:.2f}", style="bold")
             for finding, excerpt in zip(scan.findings, scan.excerpts, strict=True):
-                start = visible(f"    {finding.rule} {finding.score:.2f} at {finding.field} {finding.start}: ")
+                why = explained(finding.rule, finding.field)
+                console.print(visible(f"    {why} ({finding.rule}, {finding.score:.2f})"))
+                start = f"      at {finding.start}: "
                 console.print(f"{start}“{one_line(excerpt, max(20, console.width - len(start) - 2))}”")
     return verdicts
 
@@ -175,10 +179,6 @@ def _ends(change: ConceptChange) -> bool:
 
 def _is_renamed(change: ConceptChange) -> bool:
     return change.before is not None and not _ends(change) and change.before.label != change.after.label
-
-
-def _rules(findings: Sequence[Finding]) -> str:
-    return ", ".join(each.rule + f" in its {each.field}" * (each.field != "text") for each in findings)
 
 
 def _counts(counts: Mapping[Status, int] | Mapping[Verdict, int]) -> str:
