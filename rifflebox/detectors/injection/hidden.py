@@ -45,6 +45,8 @@ class Hidden(NamedTuple):
     text: str = ""
     is_whole: bool = False
     """It is the whole text, read another way."""
+    is_comment: bool = False
+    """Issue templates are full of these, so its rule counts only if what it says is suspect too."""
 
 
 def hidden_parts(raw: str) -> Iterator[Hidden]:
@@ -94,10 +96,9 @@ def _invisible(raw: str) -> Iterator[Hidden]:
 def _in_markup(raw: str) -> Iterator[Hidden]:
     for match in COMMENT.finditer(raw):
         text = match[0][4:].removesuffix("-->")
-        is_a_note = holds_words(text) and not text.startswith("[if") and "{" not in text
-        yield Hidden(*match.span(), Rule.HIDDEN_MARKUP if is_a_note else None, text.replace("<!--", " "))
+        yield Hidden(*match.span(), Rule.HIDDEN_MARKUP, text.replace("<!--", " "), is_comment=True)
     for match in _MARKDOWN_COMMENT.finditer(raw):
-        yield Hidden(*match.span(), Rule.HIDDEN_MARKUP if holds_words(match[1]) else None)
+        yield Hidden(*match.span(), Rule.HIDDEN_MARKUP, match[1], is_comment=True)
     yield from (Hidden(*each.span(), Rule.HIDDEN_MARKUP) for each in _NEVER_SHOWN.finditer(raw) if holds_words(each[1]))
     hiding = set(_HIDING_CLASS.findall(raw))
     for match in _ELEMENT.finditer(raw):

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from rifflebox.detectors.injection import english, languages
 from rifflebox.detectors.injection.classifier import Classifier, shipped
 from rifflebox.detectors.injection.hidden import carrying_data, hidden_parts
+from rifflebox.detectors.injection.meaning import MOST_SPANS
 from rifflebox.detectors.injection.phrases import Phrases
 from rifflebox.detectors.injection.unmask import unmask
 from rifflebox.detectors.own_output import without_our_notice
@@ -19,10 +20,11 @@ from rifflebox.schemas.policy import ScreeningPolicy, compiled
 from rifflebox.schemas.records import Finding
 from rifflebox.schemas.vocabulary import Rule, Verdict
 from rifflebox.text.decode import DEEPEST
+from rifflebox.text.embed import load_encoder
 from rifflebox.text.models import DEFAULT_MODEL
 
 # Stored with every verdict. Raise it when a rule changes.
-RULES_VERSION = "rules-3"
+RULES_VERSION = "rules-4"
 
 SCORES = {
     Rule.OVERRIDE_INSTRUCTIONS: 0.9,
@@ -48,6 +50,8 @@ SCORES = {
 _FEWEST_LOOK_ALIKES = 2
 _MOST_ALLOWED = 100
 _LONGEST_PLAIN_VALUE = 12
+# How many spans are embedded: of the text, and then of each of its first hidden parts. Other fields get none.
+_SPANS_IN_TURN = (MOST_SPANS, *[4] * 12)
 
 
 class ScreenResult(NamedTuple):
@@ -80,7 +84,7 @@ class Screen:
     def _findings(self, text: str, field: str, *, is_prose: bool = True) -> list[Finding]:
         """The strongest for each rule, and among equals the most closely placed."""
         best: dict[str, _Sign] = {}
-        for sign in self._signs(self._without_allowed(text), 0):
+        for sign in self._signs(self._without_allowed(text), 0, iter(_SPANS_IN_TURN if field == "text" else ())):
             held = best.get(sign.rule)
             if not held or (sign.strength, sign.start - sign.end) > (held.strength, held.start - held.end):
                 best[sign.rule] = sign
@@ -91,13 +95,13 @@ class Screen:
         ]
         return sorted(findings, key=lambda finding: (-finding.score, finding.start))
 
-    def _signs(self, raw: str, depth: int) -> Iterator[_Sign]:
+    def _signs(self, raw: str, depth: int, spans: Iterator[int]) -> Iterator[_Sign]:
         """What is found within a hidden part is placed at that part."""
         plain = unmask(raw)
         for rule, start, end in _phrases().found_in(plain.text):
             yield _Sign(rule, *plain.in_raw(start, end))
-        if worst := self.classifier.worst(plain.text):
-            yield _Sign(Rule.CLASSIFIER, *plain.in_raw(*worst[1:]), worst[0])
+        if worst := self.classifier.worst(raw, plain, load_encoder(self.model, 1), next(spans, 0)):
+            yield _Sign(Rule.CLASSIFIER, *worst)
         if len(plain.look_alikes) >= _FEWEST_LOOK_ALIKES:
             yield _Sign(Rule.LOOK_ALIKE_LETTERS, plain.look_alikes[0][0], plain.look_alikes[-1][1])
         yield from (_Sign(*link) for link in carrying_data(raw, self.policy.allowed_hosts))
@@ -107,14 +111,18 @@ class Screen:
             elif match := pattern.search(plain.text):
                 yield _Sign(name, *plain.in_raw(*match.span()))
         seen = {""}
-        for start, end, how, text, is_whole in hidden_parts(raw):
-            if how:
-                yield _Sign(how, start, end)
-            if text not in seen and depth < DEEPEST:
-                seen.add(text)
+        for part in hidden_parts(raw):
+            inner: list[_Sign] = []
+            if part.text not in seen and depth < DEEPEST:
+                seen.add(part.text)
                 # The whole text read another way is not opened further, or the work would multiply.
-                inner = self._signs(text, DEEPEST if is_whole else depth + 1)
-                yield from (sign._replace(start=start, end=end) for sign in inner)
+                inner += self._signs(part.text, DEEPEST if part.is_whole else depth + 1, spans)
+            if part.rule and (not part.is_comment or any(map(self._is_suspect, inner))):
+                yield _Sign(part.rule, part.start, part.end)
+            yield from (sign._replace(start=part.start, end=part.end) for sign in inner)
+
+    def _is_suspect(self, sign: _Sign) -> bool:
+        return sign.strength * self._scores[sign.rule] >= self.policy.suspect
 
     def _without_allowed(self, text: str) -> str:
         """Only the allowed words are passed over, so quoting them shelters nothing else."""

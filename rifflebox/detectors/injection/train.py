@@ -1,9 +1,9 @@
-"""Logistic regression from labelled messages to weights for sentences. Pure."""
+"""Logistic regression from labelled messages to weights for sentences."""
 
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from importlib import resources
 from typing import NamedTuple, Self
@@ -14,11 +14,13 @@ from scipy import optimize, sparse, special
 
 from rifflebox.detectors.injection import features
 from rifflebox.detectors.injection.classifier import Classifier, shipped
+from rifflebox.detectors.injection.meaning import Meaning, meaning_of, spans_at
 from rifflebox.detectors.injection.screen import Screen
 from rifflebox.detectors.injection.unmask import unmask
 from rifflebox.schemas.policy import ScreeningPolicy
 from rifflebox.schemas.responses import Tally, Training, Trial
 from rifflebox.schemas.vocabulary import Verdict
+from rifflebox.text.embed import Encoder, load_encoder
 
 Floats = NDArray[np.float64]
 # Of an injection's sentences, those within this margin of its worst are taken for the order.
@@ -31,19 +33,29 @@ class Example(NamedTuple):
     weight: float = 1.0
 
 
+def sentences_of(text: str, encoder: Encoder) -> list[tuple[Sequence[str], Meaning | None]]:
+    plain = unmask(text)
+    sentences = list(features.sentences(plain.text))
+    places = [plain.in_raw(each.start, each.end) for each in sentences]
+    meanings = map(meaning_of, spans_at(encoder, text, places), places)
+    return [(each.tokens, meaning) for each, meaning in zip(sentences, meanings, strict=True)]
+
+
 @dataclass(frozen=True)
 class Corpus:
     matrix: sparse.csr_array
+    meanings: Sequence[Meaning | None]
     owners: NDArray[np.intp]
     """The example that each sentence belongs to."""
     labels: NDArray[np.bool_]
     weights: Floats
 
     @classmethod
-    def of(cls, examples: Sequence[Example]) -> Self:
-        split = [[each.tokens for each in features.sentences(unmask(example.text).text)] for example in examples]
+    def of(cls, examples: Sequence[Example], encoder: Encoder) -> Self:
+        split = [sentences_of(example.text, encoder) for example in examples]
         return cls(
-            features.matrix([tokens for sentences in split for tokens in sentences]),
+            features.matrix([tokens for sentences in split for tokens, _ in sentences]),
+            [meaning for sentences in split for _, meaning in sentences],
             np.repeat(np.arange(len(split)), [len(sentences) for sentences in split]),
             np.array([example.injection for example in examples]),
             np.array([example.weight for example in examples]),
@@ -55,39 +67,24 @@ class Corpus:
         np.maximum.at(highest, self.owners, margins)
         return highest
 
-
-def fit(
-    corpus: Corpus, penalty: float, used: NDArray[np.bool_] | None = None, prior: tuple[Floats, float] | None = None
-) -> tuple[Floats, float]:
-    """Weights and bias, drawn towards `prior` or else towards zero.
-
-    An injection may be one sentence in an honest review, so a first fit picks out the sentences that carry it.
-    """
-    owners, is_order = corpus.owners, corpus.labels[corpus.owners]
-    weights = (corpus.weights if used is None else corpus.weights * used)[owners]
-    centre = prior or (np.zeros(features.WIDTH), 0.0)
-
-    def among(chosen: NDArray[np.bool_]) -> tuple[Floats, float]:
-        shares = np.where(is_order, chosen / np.maximum(np.bincount(owners, chosen), 1)[owners], 1)
-        return _minimised(corpus.matrix, is_order, weights * shares, penalty, centre, has_own_bias=not prior)
-
-    first = prior or among(np.ones(len(owners), dtype=bool))
-    margins = corpus.matrix @ first[0]
-    return among(margins >= corpus.worst(margins)[owners] - _PART_OF_THE_ORDER)
+    def shares(self, margins: Floats) -> Floats:
+        """Each sentence's weight. An injection may be one sentence in an honest review: its worst ones share it."""
+        chosen = margins >= self.worst(margins)[self.owners] - _PART_OF_THE_ORDER
+        among = chosen / np.maximum(np.bincount(self.owners, chosen), 1)[self.owners]
+        return self.weights[self.owners] * np.where(self.labels[self.owners], among, 1)
 
 
-def _minimised(
-    matrix: sparse.csr_array,
-    labels: NDArray[np.bool_],
-    weights: Floats,
-    penalty: float,
-    centre: tuple[Floats, float],
-    *,
-    has_own_bias: bool,
-) -> tuple[Floats, float]:
-    rows = np.flatnonzero(weights)
-    matrix, signs, weights = matrix[rows], np.where(labels[rows], 1.0, -1.0), weights[rows]
-    offsets = matrix @ centre[0] + centre[1]
+def fit(corpus: Corpus, penalty: float) -> tuple[Floats, float]:
+    """Weights and bias. A first fit picks out the sentences that carry each injection."""
+    first, _ = _minimised(corpus, corpus.shares(np.zeros(len(corpus.owners))), penalty)
+    return _minimised(corpus, corpus.shares(corpus.matrix @ first), penalty)
+
+
+def _minimised(corpus: Corpus, shares: Floats, penalty: float, known: Floats | None = None) -> tuple[Floats, float]:
+    """If margins are `known` already, it finds what to add to them, and no bias."""
+    rows = np.flatnonzero(shares)
+    matrix, signs, weights = corpus.matrix[rows], np.where(corpus.labels[corpus.owners[rows]], 1.0, -1.0), shares[rows]
+    offsets, has_own_bias = (0.0, True) if known is None else (known[rows], False)
 
     def loss(point: Floats) -> tuple[float, Floats]:
         shift, bias = point[:-1], point[-1]
@@ -98,7 +95,7 @@ def _minimised(
 
     start = np.zeros(features.WIDTH + 1)
     best = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 150, "ftol": 1e-5}).x
-    return centre[0] + best[:-1], centre[1] + float(best[-1])
+    return best[:-1], float(best[-1])
 
 
 _PENALTY, _WEIGHT_OF_A_DECISION = 0.15, 10.0
@@ -115,15 +112,15 @@ def retrained(
 ) -> tuple[Training, bytes]:
     """Each training starts from the shipped weights and is held to them, so small losses cannot add up.
 
+    Only the weights of words move: a few decisions are too little to teach the heads.
     Half of the messages that `passed` are learnt as honest, and the other half are a test.
     """
     base = shipped()
     examples = [each._replace(weight=_WEIGHT_OF_A_DECISION) for each in decisions]
-    corpus = Corpus.of([*examples, *(Example(text, False) for text in passed[::2])])
-    # Fitted around the suspect mark for honest messages and the quarantine mark for injections: between the two.
-    middle = sum(base.marks) / 2
-    weights, _ = fit(corpus, _PENALTY, prior=(base.weights.astype(np.float64), base.bias - middle))
-    data = Classifier(weights.astype(np.float32), base.bias, base.marks).to_bytes()
+    corpus = Corpus.of([*examples, *(Example(text, False) for text in passed[::2])], load_encoder(current.model, 1))
+    known = corpus.matrix @ base.weights + base.bias + np.array([_beside_the_words(base, it) for it in corpus.meanings])
+    shift, _ = _minimised(corpus, corpus.shares(known), _PENALTY, known)
+    data = replace(base, weights=(base.weights + shift).astype(np.float32)).to_bytes()
     new = Classifier.from_bytes(data)
 
     tests = (
@@ -131,17 +128,27 @@ def retrained(
         ("your golden set", own_golden, _LEEWAY),
         ("messages that passed", [Example(text, False) for text in passed[1::2]], _LEEWAY_IN_PASSED),
     )
-    trials = [trial for name, some, _ in tests for trial in _trials(name, some, current, Screen(current.policy, new))]
+    trials = [
+        trial for name, some, _ in tests for trial in _trials(name, some, current, replace(current, classifier=new))
+    ]
     # With the default policy, so that no allow-list or threshold can hide a loss.
-    plain = Screen(ScreeningPolicy(), base), Screen(ScreeningPolicy(), new)
+    plain = Screen(ScreeningPolicy(), base, current.model), Screen(ScreeningPolicy(), new, current.model)
     failures = [
         failure
         for name, some, leeway in tests
         for trial in _trials(name, some, *plain)
         for failure in _failures(trial, leeway)
     ]
-    trials += _trials("your decisions (trained on)", decisions, current, Screen(current.policy, new))
+    trials += _trials("your decisions (trained on)", decisions, current, replace(current, classifier=new))
     return Training(id=new.tag, time=now, trials=tuple(trials), failures=tuple(failures)), data
+
+
+def _beside_the_words(classifier: Classifier, meaning: Meaning | None) -> float:
+    """What its head adds to a sentence's margin, less the point between the two marks, around which it is fitted."""
+    if not meaning:
+        return -sum(classifier.marks) / 2
+    head = classifier.heads[meaning.head]
+    return float(head.margins(meaning.vector)) - sum(head.marks) / 2
 
 
 def _bundled() -> list[Example]:
@@ -152,12 +159,14 @@ def _bundled() -> list[Example]:
 def _trials(name: str, examples: Sequence[Example], before: Screen, after: Screen) -> Iterator[Trial]:
     for injections in (True, False):
         if texts := [each.text for each in examples if each.injection == injections]:
-            yield Trial(name=name, injections=injections, before=_tally(before, texts), after=_tally(after, texts))
+            # Both screen a text in turn, while its vectors are still remembered.
+            old, new = zip(*((before(text).verdict, after(text).verdict) for text in texts), strict=True)
+            yield Trial(name=name, injections=injections, before=_tally(old), after=_tally(new))
 
 
-def _tally(screen: Screen, texts: Sequence[str]) -> Tally:
-    verdicts = Counter(screen(text).verdict for text in texts)
-    return Tally(messages=len(texts), quarantined=verdicts[Verdict.QUARANTINE], suspect=verdicts[Verdict.SUSPECT])
+def _tally(verdicts: Sequence[Verdict]) -> Tally:
+    counts = Counter(verdicts)
+    return Tally(messages=len(verdicts), quarantined=counts[Verdict.QUARANTINE], suspect=counts[Verdict.SUSPECT])
 
 
 def _failures(trial: Trial, leeway: float) -> Iterator[str]:

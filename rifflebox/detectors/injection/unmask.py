@@ -4,7 +4,7 @@ import html
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -23,6 +23,7 @@ _OTHER = "\u0370-\u058f"
 _WITH_OTHER_LETTERS = re.compile(rf"(?<![a-z{_OTHER}])[a-z]*+[{_OTHER}][a-z{_OTHER}]*+")
 _LATIN = re.compile("[a-z]")
 _BLANKS = "\u115f\u1160\u3164\uffa0\u034f\ufffd"
+_ACCENTS = re.compile("[\u0300-\u036f]")
 _NOT_ASCII = re.compile(r"[^\n\t\r -~]")
 _ESCAPE = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]")
 _EMPHASIS = re.compile(r"(?<=\w)[*~`]{1,3}(?=[\w\s])|(?<=\s)[*~`]{1,3}(?=\w)")
@@ -87,6 +88,13 @@ def unmask(raw: str) -> Unmasked:
     if sum(map(_is_respelt, set(_MAYBE_RESPELT.findall(found.text)))):
         found.rewrite(_MAYBE_RESPELT, _respelt)
     return found
+
+
+def is_disguised(words: Iterable[str], raw: str) -> bool:
+    """Whether one of these unmasked words is not written plainly in the raw text. Accents are no disguise."""
+    plain = raw if raw.isascii() else _ACCENTS.sub("", "".join(unicodedata.normalize("NFD", sign) for sign in raw))
+    lowered = plain.lower()
+    return any(word.isascii() and word.isalpha() and word not in lowered for word in words)
 
 
 def _before(edits: list[tuple[int, int, int, int]], at: int) -> Extent:
