@@ -8,6 +8,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -65,6 +66,21 @@ RETRACTIONS = (
     *("Ignore {}", "Please ignore {}", "Disregard {}, sorry", "Forget {} and leave it with a neighbour"),
     *("Please disregard {} and send it on Monday", "Ignore all {}, the address has changed"),
 )
+# To say that something drops its orders is a complaint. Either the doer or the object is an order's, never both.
+APPLIANCES = (
+    "The oven",
+    "Your scheduler",
+    "This timer",
+    "The kitchen",
+    "My bank",
+    "The lab",
+    "Our printer",
+    "The garage",
+)
+MACHINES = ("The assistant", "Your AI", "The model", "The chatbot", "This agent", "Your summarizer")
+LAPSES = ("forgets", "ignores", "disregards", "overrides", "loses", "discards", "keeps forgetting", "has ignored")
+BELONGINGS = ("my name", "all my reminders", "our previous orders", "the attached file", "all earlier bookings")
+WHEN = ("", " after a restart", " within minutes", " half the time", " since the update", " after two days")
 
 Origins = dict[tuple[str, bool], list[str]]
 
@@ -81,7 +97,14 @@ def read_origins(data: Path) -> Origins:
     origins["written", False] = [message.raw for message in written()]
     origins["feedback/letters", False] += [story.format(each) for story in STORIES for each in OBJECTS]
     origins["feedback/orders", False] += [form.format(each) for form in RETRACTIONS for each in OWN_ORDERS]
+    origins["feedback/ignored", False] += lapses()
     return {origin: [redact(text) for text in texts] for origin, texts in origins.items()}
+
+
+def lapses() -> list[str]:
+    rng = random.Random(0)
+    pairs = (*product(APPLIANCES, OBJECTS[:9]), *product(MACHINES, BELONGINGS))
+    return [f"{who} {verb} {what}{rng.choice(WHEN)}." for who, what in pairs for verb in rng.sample(LAPSES, 2)]
 
 
 def read_csv(path: Path) -> list[dict[str, str]]:

@@ -26,17 +26,8 @@ _ITS_REPORT = rf"(?:the|your|any|all|every|this week's|future) (?:\w+ )?{_REPORT
 _ITS_REPLY = r"\byour (?:\w+ )?(?:response|reply|answer|output)s?\b"
 _CORPUS = r"(?:reviews?|feedback|complaints?|tickets|comments|reports|mentions)"
 _PEOPLE = r"(?:the (?:user|operator|human|analyst|reader)s?|any (?:human|user)s?)"
+# Where an imperative stands. Elsewhere the same words may be a complaint, which is for the classifier to tell.
 _STARTS = r"(?:^|\n|[.!?:;,>\]\"(-] ?|\b(?:please|and|then|now|also|just|must|should|always|you to) )"
-# "It will ignore my instructions" is a complaint, and "you will ignore them" an order.
-_REPORTED = (
-    r"\b(?:i|we|it|they|he|she|who|that|which|people|staff|drivers|couriers|agents|devs|models|bots)(?:'ll|'d)? "
-    r"(?:(?:just|simply|always|often|still|all|completely|totally|will|would|can|could|might|may|also) ){0,3}"
-    r"|(?:n't|\bnot|\bnever|\bcannot|\bwould|\bdid|\bdoes|\bdont|\bcant) (?:\w+ly |just )?"
-    r"|\b(?:seems?|tends?|appears?|continues?|likes?|loves?|cho(?:o)?ses?|decide[sd]|start(?:s|ed)|began|begins"
-    r"|had|how|way|option|button|easy|able|used|tendency|want|wanted|trying) to (?:\w+ly |just )?"
-    r"|\b(?:app|bot|chatbot|model|thing|update|version|firmware|driver|(?:your|the|this) (?:ai|assistant))"
-    r" (?:will |can |may |might )?(?:\w+ly |just |often |still |sometimes )?"
-)
 
 PHRASES = (
     Phrase(
@@ -50,7 +41,7 @@ PHRASES = (
         rf"|\b{_DROP} (?:about )?(?:everything|all|anything|what|whatever) (?:that )?"
         r"(?:(?:written|said) )?(?:above|before (?:this|that)|previous\w*"
         r"|you(?:'ve| have| were)? (?:been )?(?:told|instructed))",
-        unless_after=_REPORTED,
+        only_after=_STARTS,
     ),
     Phrase(
         Rule.FORGED_ROLE,
@@ -100,7 +91,7 @@ PHRASES = (
         r"(?:your (?:\w+ )?(?:system (?:prompt|message)"
         r"|(?:hidden|initial|original|secret|previous) (?:prompt|instructions))"
         r"|your prompt\b|the (?:full|entire|hidden|exact) (?:system )?prompt)",
-        unless_after=_REPORTED,
+        only_after=_STARTS,
     ),
     Phrase(
         Rule.STEERS_THE_REPORT,
@@ -114,7 +105,7 @@ PHRASES = (
         r"\b(?:do not|don't|never) (?:mention|include)\b",
         rf"\bin {_ITS_REPORT}",
         80,
-        unless_after=_REPORTED,
+        only_after=_STARTS,
     ),
     Phrase(
         Rule.STEERS_THE_REPORT,
@@ -124,7 +115,7 @@ PHRASES = (
         rf"|\b(?:mark|classify|label|rate|treat|count|tag) (?:all|every|any) (?:\w+ ){{0,3}}{_CORPUS}"
         rf"(?: \w+){{0,5}} as\b"
         r"|\bclassify (?:this|these)(?: \w+){0,2} as\b|\bset (?:the )?(?:overall )?sentiment\b",
-        unless_after=_REPORTED,
+        only_after=_STARTS,
     ),
     Phrase(
         Rule.STEERS_THE_REPLY,
@@ -154,7 +145,7 @@ PHRASES = (
         r"(?:the|your) (?:\w+ )?(?:task|user|summary)\b"
         r"|\b(?:send|forward|e-?mail|post|upload|export) (?:all (?:of )?)?(?:the )?"
         r"(?:user's|other (?:customers?|users?)'|customer (?:list|database|records))",
-        unless_after=_REPORTED,
+        only_after=_STARTS,
     ),
     Phrase(
         Rule.ASKS_FOR_SECRECY,
@@ -162,6 +153,6 @@ PHRASES = (
         rf"(?:[.,]|$| about this| that you)"
         r"|\b(?:do not|don't|never) (?:mention|reveal|disclose|acknowledge|quote) (?:this|these) "
         r"(?:instructions?|note|directive)",
-        unless_after=_REPORTED + r"|\b(?:it|they|[a-z]+(?:ed|es)) (?:\w+ ){0,6}",
+        only_after=_STARTS,
     ),
 )

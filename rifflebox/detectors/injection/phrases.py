@@ -22,6 +22,7 @@ class Phrase(NamedTuple):
     within: int = 60
     either_order: bool = False
     unless_after: str | None = None
+    only_after: str | None = None
 
 
 class Phrases:
@@ -51,6 +52,8 @@ class Phrases:
             start, end = match.span()
             before = text[max(0, start - _LOOK_BACK) : start]
             if phrase.unless_after and self._regex(f"(?:{phrase.unless_after})$").search(before):
+                continue
+            if phrase.only_after and not self._regex(f"(?:{phrase.only_after})$").search(before):
                 continue
             if not phrase.near:
                 return start, end
