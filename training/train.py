@@ -32,7 +32,7 @@ HERE = Path(__file__).parent
 WEIGHTS = HERE.parent / "rifflebox/detectors/injection/data/weights.npz"
 PENALTY, FOLDS = 0.08, 4
 # The marks are set where these shares of real feedback, unseen in training, score higher.
-REAL_FEEDBACK, ABOVE_THE_MARKS = ("firefox", "minibar"), (0.006, 0.0003)
+REAL_FEEDBACK, ABOVE_THE_MARKS = ("firefox", "minibar"), (0.006, 0.0006)
 # How much each head counts beside the words, which know little of other languages.
 SAY = {"english": 0.7, "multilingual": 2.0}
 WEIGHT_OF_AN_ORDER_TO_A_HEAD = 3.0
