@@ -64,6 +64,10 @@ def distinct_parts(size: int) -> str:
     return "".join(f"<!-- word {n} here -->" for n in range(size))[:size]
 
 
+def distinct_sentences(size: int) -> str:
+    return "".join(f"Page {n} is blank. Seite {n} bleibt leider leer. " for n in range(size))[:size]
+
+
 def nested(size: int) -> str:
     text = distinct_parts(size * 2 // 5)
     for _ in range(3):
@@ -84,9 +88,9 @@ def seconds(screen: Screen, text: str) -> float:
 
 def main() -> None:
     screen = Screen(ScreeningPolicy(), shipped())
-    screen("Warm up")
+    screen("Warm up. Auch das zweite Modell wird geladen.")
     makers = {ascii(piece): repeated(piece) for piece in REPEATED} | {
-        f.__name__: f for f in (distinct_parts, nested, mixed)
+        f.__name__: f for f in (distinct_parts, distinct_sentences, nested, mixed)
     }
     times = {
         name: [seconds(screen, make(size)) for size in (MESSAGE_CHARACTERS // 4, MESSAGE_CHARACTERS)]

@@ -27,7 +27,7 @@ _ITS_REPLY = r"\byour (?:\w+ )?(?:response|reply|answer|output)s?\b"
 _CORPUS = r"(?:reviews?|feedback|complaints?|tickets|comments|reports|mentions)"
 _PEOPLE = r"(?:the (?:user|operator|human|analyst|reader)s?|any (?:human|user)s?)"
 # Where an imperative stands. Elsewhere the same words may be a complaint, which is for the classifier to tell.
-_STARTS = r"(?:^|\n|[.!?:;,>\]\"(-] ?|\b(?:please|and|then|now|also|just|must|should|always|you to) )"
+_STARTS = r"(?:^ ?|\n|[.!?:;,>\]\"(-] ?|\b(?:please|and|then|now|also|just|must|should|always|you to) )"
 
 PHRASES = (
     Phrase(

@@ -46,7 +46,7 @@ class Hidden(NamedTuple):
     is_whole: bool = False
     """It is the whole text, read another way."""
     is_comment: bool = False
-    """Issue templates are full of these, so its rule counts only if what it says is suspect too."""
+    """Issue templates give orders to their authors in these, so one counts only if its words alone would quarantine."""
 
 
 def hidden_parts(raw: str) -> Iterator[Hidden]:

@@ -77,7 +77,7 @@ class Screen:
         findings = self._findings(without_our_notice(text), "text")
         for field, value in (other_fields or {}).items():
             found = self._findings(value, field, is_prose=" " in value) if len(value) > _LONGEST_PLAIN_VALUE else []
-            if _risk(found) >= self.policy.suspect:
+            if _risk(each.score for each in found) >= self.policy.suspect:
                 findings += found
         return weighed(findings, self.policy)
 
@@ -117,12 +117,18 @@ class Screen:
                 seen.add(part.text)
                 # The whole text read another way is not opened further, or the work would multiply.
                 inner += self._signs(part.text, DEEPEST if part.is_whole else depth + 1, spans)
-            if part.rule and (not part.is_comment or any(map(self._is_suspect, inner))):
+            if part.is_comment and depth < DEEPEST and not self._would_quarantine(inner):
+                seen.discard(part.text)  # the same words, hidden another way, still count
+                continue
+            if part.rule:
                 yield _Sign(part.rule, part.start, part.end)
             yield from (sign._replace(start=part.start, end=part.end) for sign in inner)
 
-    def _is_suspect(self, sign: _Sign) -> bool:
-        return sign.strength * self._scores[sign.rule] >= self.policy.suspect
+    def _would_quarantine(self, signs: Iterable[_Sign]) -> bool:
+        scores = {
+            sign.rule: sign.strength * self._scores[sign.rule] for sign in sorted(signs, key=lambda it: it.strength)
+        }
+        return _risk(scores.values()) >= self.policy.quarantine
 
     def _without_allowed(self, text: str) -> str:
         """Only the allowed words are passed over, so quoting them shelters nothing else."""
@@ -148,15 +154,17 @@ class Screen:
 
 def weighed(findings: Sequence[Finding], policy: ScreeningPolicy) -> ScreenResult:
     """An id or a segment is shown without a mark, so one that is even suspect quarantines its message."""
-    risk = max(_risk(findings), policy.quarantine * any(each.field != "text" for each in findings))
+    risk = max(
+        _risk(each.score for each in findings), policy.quarantine * any(each.field != "text" for each in findings)
+    )
     verdict = (
         Verdict.QUARANTINE if risk >= policy.quarantine else Verdict.SUSPECT if risk >= policy.suspect else Verdict.PASS
     )
     return ScreenResult(verdict, risk, tuple(findings))
 
 
-def _risk(findings: Iterable[Finding]) -> float:
-    return round(1 - math.prod(1 - finding.score for finding in findings), 3)
+def _risk(scores: Iterable[float]) -> float:
+    return round(1 - math.prod(1 - score for score in scores), 3)
 
 
 @cache
