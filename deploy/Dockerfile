@@ -7,9 +7,11 @@ COPY examples/larder_feedback.csv examples/
 COPY rifflebox rifflebox
 RUN python -m venv /opt/rifflebox && /opt/rifflebox/bin/pip install --no-cache-dir ".[cluster]"
 
-# `doctor` downloads the default model and loads it.
+# Both models go into the image: the default, and the one for other languages.
 ENV RIFFLEBOX_CACHE=/opt/rifflebox/cache
-RUN /opt/rifflebox/bin/rifflebox doctor && chmod -R a+rX /opt/rifflebox
+RUN /opt/rifflebox/bin/rifflebox doctor \
+    && /opt/rifflebox/bin/python -c "from rifflebox.text.embed import load_multilingual; load_multilingual()" \
+    && chmod -R a+rX /opt/rifflebox
 
 FROM python:3.11-slim
 

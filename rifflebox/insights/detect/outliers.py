@@ -13,17 +13,13 @@ from rifflebox.schemas.digest import DigestException
 from rifflebox.schemas.vocabulary import Harm
 from rifflebox.text.vectors import Vectors, highest
 
-# These bound the work: the gravest spans are compared, and with a sample of the rest.
+# These bound the work: grave spans that fit no concept well are compared first, and with a sample of the rest.
 _MOST_COMPARED, _MOST_COMPARED_WITH = 3_000, 25_000
 _NEIGHBOURS = 3
 _FEWEST_MESSAGES = 30
 _LEAST_NOVELTY, _LEAST_GRAVITY = 0.35, 0.15
 # Past this, a span is no more news for being stranger: it is about something else altogether.
 _MOST_NOVELTY = 0.58
-# A broad concept also takes in spans that are like none of its others.
-_LOOSE_FIT = 0.5
-# In one this small, a span fits the centre mostly because it is part of it.
-_SMALL_CONCEPT = 12
 _SAME_REPORT = 0.7
 _QUOTED_WHOLE_UP_TO = 260
 _HARMS = {
@@ -42,7 +38,7 @@ def outliers(view: View, shown_already: set[str]) -> list[DigestException]:
         return []
     vectors, rows = view.vectors(spans["row"]), spans.to_dicts()
     novelty = _novelty(view, spans["event"].to_numpy(), vectors)
-    scores = np.minimum(novelty, _MOST_NOVELTY) * spans["gravity"].to_numpy()
+    scores = np.minimum(novelty, _MOST_NOVELTY) ** 2 * spans["weight"].to_numpy()
     chosen: list[int] = []
     for at in np.argsort(-scores, kind="stable").tolist():
         if len(chosen) >= view.policy.outliers:
@@ -58,11 +54,12 @@ def outliers(view: View, shown_already: set[str]) -> list[DigestException]:
 
 
 def _candidates(view: View, shown_already: set[str]) -> pl.DataFrame:
-    small = [key for key, concept in view.concepts.items() if concept.spans <= _SMALL_CONCEPT]
-    stands_apart = pl.col("concept").is_null() | (pl.col("score") < _LOOSE_FIT) | pl.col("concept").is_in(small)
-    spans = view.spans.filter("shown", QUOTABLE, stands_apart, ~pl.col("own_id").is_in(list(shown_already)))
-    spans = spans.filter(pl.col("gravity") >= _LEAST_GRAVITY)
-    return spans.sort("gravity", descending=True, maintain_order=True).head(_MOST_COMPARED)
+    """One line of a long tirade weighs less than a message that makes one point."""
+    spans = view.spans.with_columns(weight=pl.col("gravity") / pl.len().over("event") ** 0.25)
+    is_new = ~pl.col("own_id").is_in(list(shown_already))
+    spans = spans.filter("shown", QUOTABLE, is_new, pl.col("gravity") >= _LEAST_GRAVITY)
+    misfit = pl.when(pl.col("concept").is_null()).then(1).otherwise(1 - pl.col("score").fill_null(0))
+    return spans.sort(pl.col("weight") * misfit, descending=True, maintain_order=True).head(_MOST_COMPARED)
 
 
 def _novelty(view: View, events: np.ndarray, vectors: Vectors) -> Vectors:

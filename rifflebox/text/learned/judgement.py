@@ -42,12 +42,12 @@ _ENOUGH_FOR_A_POINT = 0.3
 # A request often reads as a complaint, and is the rarer and the more useful of the two.
 _FAVOUR = {Kind.REQUEST: 2}
 # With fewer bytes, it gives no detail that anyone could act on.
-_TELLS_ENOUGH = 50
+_TELLS_ENOUGH = 70
 # A digest counts and quotes those who take a side, leave or correct, so each needs well over even odds.
 _SURE = 0.75
 # For a whole message: each side of a mixed one, and the one side of any other.
 _CLEAR, _A_LEANING = 0.85, 0.2
-# At even odds, a joke beside a point lessens its gravity, and cannot change its kind.
+# A point beside a joke is this likely to be part of it.
 _CONTAGION = 0.5
 # In logits, for each star above three. Many five-star reviews complain, so stars only settle what is in doubt.
 _LEAN = np.array(
@@ -90,8 +90,7 @@ class Judgement:
 
     @property
     def kind(self) -> Kind:
-        is_a_joke = self.chances["joke"] > 0.5
-        return Kind.REMARK if is_a_joke else max(_KINDS, key=lambda kind: self.chance_of(kind) * _FAVOUR.get(kind, 1))
+        return max(_KINDS, key=lambda kind: self.chance_of(kind) * _FAVOUR.get(kind, 1))
 
     def chance_of(self, kind: Kind) -> float:
         return self._sum(*_KINDS[kind])
@@ -111,7 +110,7 @@ class Judgement:
     def cues(self) -> dict[str, Any]:
         """A first-hand account of harm weighs most, then one of a fault. A joke weighs nothing."""
         harm, real = max(map(self.chances.__getitem__, _HARMS)), 1 - self.chances["joke"]
-        gravity = (harm + self.chances["fault"]) / 2 * real * (1 - self.chances["hearsay"])
+        gravity = max(self.chances["fault"], harm / 2) * (1 + harm) / 2 * real * (1 - self.chances["hearsay"])
         return {
             "harm": _HARMS.get(self._likeliest(_HARMS, 0.5)),
             "gravity": round(gravity * min(1, self.size / _TELLS_ENOUGH), 3),
