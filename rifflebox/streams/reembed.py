@@ -16,12 +16,11 @@ from rifflebox.ledger.rows import Change, NewSpan, StoredModel
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.errors import ModelError
 from rifflebox.schemas.policy import Policy
-from rifflebox.schemas.vocabulary import Substance
 from rifflebox.streams.formats.taxonomy import Seed
 from rifflebox.streams.producer import producer_for
 from rifflebox.streams.progress import Progress
 from rifflebox.text.embed import Encoder, load_encoder, load_multilingual
-from rifflebox.text.gist import as_stored
+from rifflebox.text.gist import HEARD, as_stored
 from rifflebox.text.reader import Point
 from rifflebox.text.vectors import highest, is_same_model, unpack
 
@@ -101,8 +100,8 @@ class _Job:
 
     def _spans(self, events: Sequence[remodel.Stored]) -> dict[int, list[NewSpan]]:
         """What each span says stays as it was read."""
-        topics = [[each for each in event.spans if each.substance == Substance.TOPIC] for event in events]
-        embedded = self.encoder.spans([each.text for each in events], [[it.extent for it in own] for own in topics])
+        heard = [[each for each in event.spans if each.substance in HEARD] for event in events]
+        embedded = self.encoder.spans([each.text for each in events], [[it.extent for it in own] for own in heard])
         found = {}
         for event, own in zip(events, embedded, strict=True):
             if not all(each.embedding for each in own):
