@@ -16,6 +16,8 @@ _GIST_IN_THE_MAIN, _GIST_IN_OTHERS = 6, 0.5
 _WEIGHT_OF_KIND = {Kind.PRAISE: 0.5, Kind.REMARK: 1.0}
 _POINTED, _TITLE = 1.3, 2.5
 _MOST_TERMS = 6
+# A span less like the main one than this is about something else, and counts for less in the gist.
+_RELATED, _LEAST_WEIGHT = 0.25, 0.15
 
 
 def as_stored(points: Sequence[Point], raw: str) -> list[tuple[ReadSpan, bytes | None]]:
@@ -38,6 +40,7 @@ def as_stored(points: Sequence[Point], raw: str) -> list[tuple[ReadSpan, bytes |
 
 def _in_context(points: Sequence[Point], vectors: Vectors, weights: Vectors, main: int) -> Vectors:
     """The items of a list are different matters, so none takes in another."""
+    weights = weights * np.clip(vectors @ vectors[main] / _RELATED, _LEAST_WEIGHT, 1)
     sentences, rows = np.array([each.sentence for each in points]), np.arange(len(points))
     is_listed = np.isin(sentences, [each.sentence for each in points if each.span.stem_start is not None])
     counts = (sentences[:, None] != sentences) | ~is_listed | (rows[:, None] == rows)

@@ -1,4 +1,4 @@
-"""English stop words, which titles and search pass over. They play no part in reading a message. Model-written."""
+"""English stop words, which titles and search pass over. The reader knows only the negations. Model-written."""
 
 
 def _words(text: str) -> frozenset[str]:

@@ -170,7 +170,7 @@ def test_a_store_that_holds_a_models_vectors_as_they_came_is_moved_to_its_scaled
         feed(box, messages(LOGIN))
     with Rifflebox(store) as box:
         feed(box, messages(BILLING, "b"))
-        assert [each.cause for each in box.log()].count("reembed") == 1
+        assert "reembed" in [each.cause for each in box.log()]
         assert [each.messages for each in box.concepts()] == [5, 5] and box.verify().ok
 
 

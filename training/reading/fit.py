@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 from scipy import sparse, special
 
-from rifflebox.text.learned.heads import Head, inputs
+from rifflebox.text.learned.heads import Head
 from rifflebox.text.learned.weights import Features, Floats, Linear
 
 HIDDEN, DROPOUT, DECAY = 256, 0.3, 0.08
@@ -45,9 +45,9 @@ def linear(rows: sparse.csr_array, wanted: Floats, classes: int, epochs: int, ra
     return Linear(np.round(weights / step).astype(np.int8), step, bias)
 
 
-def head(vectors: Floats, wording: Floats, wanted: Floats, classes: int, epochs: int) -> Head:
+def head(given: Floats, wording: Floats, wanted: Floats, classes: int, epochs: int) -> Head:
     """AdamW, with a rate that falls to nothing."""
-    rng, given, outputs = np.random.default_rng(0), inputs(vectors, wording), wanted.shape[1]
+    rng, outputs = np.random.default_rng(0), wanted.shape[1]
     hidden, output = rng.normal(0, 0.05, (given.shape[1], HIDDEN)), np.zeros((HIDDEN, outputs))
     start = hidden, np.zeros(HIDDEN), output, np.zeros(outputs), np.full(outputs, 0.6)
     hidden, shift, output, bias, trust = weights = [each.astype(np.float32) for each in start]

@@ -6,13 +6,14 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from rifflebox.text.learned import cuts, wording
-from rifflebox.text.learned.heads import JUDGED, Head, probabilities
+from rifflebox.text.learned.heads import JUDGED, Head, inputs, present, probabilities
 from rifflebox.text.learned.weights import Floats, Linear, softmax
 from rifflebox.text.models import DEFAULT_MODEL, MULTILINGUAL_MODEL, load_model
 from rifflebox.text.spans import sentences
@@ -22,7 +23,7 @@ from training.reading import examples, fit
 from training.reading.examples import FOLDS, Message, Point
 
 WEIGHTS = Path(wording.__file__).with_name("weights.npz")
-CLASSES, ANCHORS = len(wording.CLASSES), 2_500
+CLASSES, WATCHED, ANCHORS = len(wording.CLASSES), 500, 2_500
 
 
 def targets(points: Sequence[Point]) -> Floats:
@@ -40,26 +41,32 @@ def wording_models(points: Sequence[Point]) -> tuple[Linear, list[Linear], Float
     """
     rows = fit.matrix([wording.features(each.text) for each in points], 2**17)
     wanted, folds = targets(points), np.array([each.fold for each in points])
-    *without, whole = (fit.linear(rows[folds != at], wanted[folds != at], CLASSES, 6, 0.6) for at in range(FOLDS + 1))
+    *without, whole = (fit.linear(rows[folds != at], wanted[folds != at], CLASSES, 5, 0.6) for at in range(FOLDS + 1))
     unseen = np.zeros_like(wanted)
     for at, model in enumerate(without):
         unseen[folds == at] = rows[folds == at] @ (model.steps * model.step) + model.bias
     return whole, without, unseen
 
 
-def head_for(name: str, points: Sequence[Point], vectors: Floats, unseen: Floats) -> Head:
+def head_for(name: str, points: Sequence[Point], vectors: Floats, unseen: Floats) -> tuple[Head, list[str]]:
+    """With the phrases that it watches for: the commonest, on which the meaning of the rest so often turns."""
+    phrases = [wording.phrases(each.text) for each in points]
+    uses = Counter(chain.from_iterable(map(sorted, phrases)))
+    watched = {phrase: at for at, (phrase, _) in enumerate(uses.most_common(WATCHED))}
+    marks = np.array([present(each, watched) for each in phrases])
+    given = inputs(vectors, marks, unseen)
     wanted, is_test = targets(points)[:, :JUDGED], np.array([each.fold == 0 for each in points])
-    trial = fit.head(vectors[~is_test], unseen[~is_test], wanted[~is_test], CLASSES, 20)
-    for judge, scores in (("wording alone", unseen), (f"{name} head", trial(vectors, unseen))):
+    trial = fit.head(given[~is_test], unseen[~is_test], wanted[~is_test], CLASSES, 16)
+    for judge, scores in (("wording alone", unseen), (f"{name} head", trial(vectors, marks, unseen))):
         chances, labels = probabilities(scores[is_test]), wanted[is_test] > 0
-        given = np.hstack(
+        chosen = np.hstack(
             [np.eye(CLASSES, dtype=bool)[chances[:, :CLASSES].argmax(axis=1)], chances[:, CLASSES:] > 0.5]
         )
-        f1 = 2 * (given & labels).sum(axis=0) / (given.sum(axis=0) + labels.sum(axis=0))
-        right = (given & labels)[:, :CLASSES].sum() / len(labels)
+        f1 = 2 * (chosen & labels).sum(axis=0) / (chosen.sum(axis=0) + labels.sum(axis=0))
+        right = (chosen & labels)[:, :CLASSES].sum() / len(labels)
         each = ", ".join(f"{label} {score:.2f}" for label, score in zip(wording.OUTPUTS, f1, strict=False))
         print(f"{judge}: {right:.1%} of {len(labels):,} held-out points get their class. F1: {each}", flush=True)
-    return fit.head(vectors, unseen, wanted, CLASSES, 20)
+    return fit.head(given, unseen, wanted, CLASSES, 16), list(watched)
 
 
 def stop_words(points: Sequence[Point]) -> list[str]:
@@ -141,8 +148,12 @@ def main() -> None:
     anchors = random.Random(0).sample(sorted(ours), ANCHORS)
     parts: dict[str, dict[str, Any]] = {
         **{name: asdict(each) for name, each in (("wording", whole), ("gaps", cutter.gaps), ("stems", cutter.stems))},
-        **{name: {key: it.astype(np.float16) for key, it in asdict(each).items()} for name, each in heads.items()},
-        "words": {"openers": sorted(cutter.openers), "stop": stop_words(points)},
+        **{name: {key: it.astype(np.float16) for key, it in asdict(each).items()} for name, (each, _) in heads.items()},
+        "words": {
+            "openers": sorted(cutter.openers),
+            "stop": stop_words(points),
+            **{name: each[1] for name, each in heads.items()},
+        },
         "spaces": {
             "bridge": ridge(multilingual[is_english], english).astype(np.float16),
             "probe": _bytes(pack(embedded(DEFAULT_MODEL, [PROBE])[0])),

@@ -110,7 +110,7 @@ class Cutter:
             chances = softmax(self.gaps(sentence.of_gap(number, first, wording.scores)))
             if chances[UNCUT] < 0.5:
                 yield Part(start, sentence.tokens[before - 1].stop, stem)
-                is_item = chances[ITEM] > chances[CLAUSE]
+                is_item = chances[ITEM] > 2 * chances[CLAUSE]  # a wrong stem does more harm than a missing one
                 stem = (stem or self._stem(sentence, first, before, after)) if is_item else None
                 start, first = sentence.tokens[after].start, after
         yield Part(start, stop, stem)

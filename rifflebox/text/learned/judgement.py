@@ -9,7 +9,7 @@ import numpy as np
 
 from rifflebox.schemas.vocabulary import Correction, Harm, Kind, Stance, Substance
 from rifflebox.text.learned import wording
-from rifflebox.text.learned.heads import JUDGED, head, probabilities
+from rifflebox.text.learned.heads import JUDGED, judged, probabilities
 from rifflebox.text.learned.weights import Floats
 
 _KINDS = {
@@ -43,8 +43,8 @@ _ENOUGH_FOR_A_POINT = 0.3
 _FAVOUR = {Kind.REQUEST: 2}
 # With fewer bytes, it gives no detail that anyone could act on.
 _TELLS_ENOUGH = 70
-# A digest counts and quotes those who take a side, leave or correct, so each needs well over even odds.
-_SURE = 0.75
+# A digest counts and quotes those who take a side, leave or correct, so each needs better than even odds.
+_SURE = 0.6
 # For a whole message: each side of a mixed one, and the one side of any other.
 _CLEAR, _A_LEANING = 0.85, 0.2
 # A point beside a joke is this likely to be part of it.
@@ -64,7 +64,7 @@ class Judgement:
     @classmethod
     def of(cls, text: str, seen: tuple[str, Floats] | None = None, stars: float | None = None) -> "Judgement":
         """`seen` is the name of a head, and the text's vector for it. With none, the wording alone is judged."""
-        scores = head(seen[0])(seen[1], wording.scores(text)) if seen else wording.scores(text)[:JUDGED]
+        scores = judged(seen[0], text, seen[1]) if seen else wording.scores(text)[:JUDGED]
         if stars is not None and 1 <= stars <= 5:
             scores = scores + (stars - 3) * _LEAN
         return cls(

@@ -2,10 +2,12 @@
 
 import math
 import re
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import chain, pairwise
+from itertools import chain, pairwise, starmap
 
 from rifflebox.text.learned.weights import Features, Floats, Linear, hashed, shipped
+from rifflebox.text.lexicon import NEGATIONS
 from rifflebox.text.words import WORD
 
 # training/reading/LABELS.md says what each means. A point has one class, and any number of the rest.
@@ -18,7 +20,7 @@ OUTPUTS = (*CLASSES, *FLAGS, "foreign", "romanised_hindi")
 
 TOKEN = re.compile(rf"(?P<word>{WORD.pattern})|(?P<sign>[^\w\s\x00])(?P=sign)*+")
 _DIGITS, _STRETCHED = re.compile(r"\d+"), re.compile(r"(.)\1{2,}")
-_LONGEST_WORD = 24
+_LONGEST_WORD, _REACH_OF_A_NEGATION = 24, 4
 
 
 @lru_cache(maxsize=20_000)
@@ -28,16 +30,35 @@ def scores(text: str) -> Floats:
 
 
 def features(text: str) -> Features:
-    tokens = [folded(match[0]) for match in TOKEN.finditer(text)]
+    tokens = _tokens(text)
     marked = ["^", *tokens, "$"]
     pairs = [hashed(f"{one} {other}") for one, other in pairwise(marked)]
     # With a word between, as in "not very good".
     pairs += [hashed(f"{one} _ {other}") for one, other in zip(marked, marked[2:], strict=False)]
-    own = [_of_a_token(token) for token in dict.fromkeys(tokens)]
+    own = list(starmap(_of_a_token, dict.fromkeys(_with_negation(tokens))))
     whole = [hashed(f"%{min(len(tokens), 6 + len(tokens) // 6)}"), hashed(f"%{text.istitle()} {len(tokens) < 5}")]
     scale = 1 / math.sqrt(len(tokens) + 2)
     values = [value * scale for each in own for value in each.values] + [0.6 * scale] * len(pairs) + [0.5, 0.5]
     return Features([*chain.from_iterable(each.hashes for each in own), *pairs, *whole], values)
+
+
+def phrases(text: str) -> set[str]:
+    """Its words and pairs of words, with "¬" if it denies something."""
+    tokens = _tokens(text)
+    return {*tokens, *map(" ".join, pairwise(["^", *tokens, "$"])), *"¬" * (not NEGATIONS.isdisjoint(tokens))}
+
+
+def _tokens(text: str) -> list[str]:
+    return [folded(match[0]) for match in TOKEN.finditer(text)]
+
+
+def _with_negation(tokens: Sequence[str]) -> Iterator[tuple[str, bool]]:
+    """The "crashes" of "never crashes" is another word than the plain one, and gets weights of its own."""
+    left = 0
+    for token in tokens:
+        is_negated = left > 0 and token[0].isalpha() and token not in ("and", "but") and token not in NEGATIONS
+        yield token, is_negated
+        left = _REACH_OF_A_NEGATION if token in NEGATIONS else (left - 1) * is_negated
 
 
 @lru_cache(maxsize=50_000)
@@ -47,10 +68,10 @@ def folded(token: str) -> str:
 
 
 @lru_cache(maxsize=50_000)
-def _of_a_token(token: str) -> Features:
-    padded = f"<{token}>"
-    pieces = [hashed(f"#{padded[at : at + size]}") for size in (3, 4, 5) for at in range(len(padded) - size + 1)]
-    return Features((hashed(token), *pieces), (0.8, *[1 / math.sqrt(len(pieces))] * len(pieces)))
+def _of_a_token(token: str, is_negated: bool) -> Features:
+    padded, mark = f"<{token}>", "¬" * is_negated
+    pieces = [hashed(f"{mark}#{padded[at : at + size]}") for size in (3, 4, 5) for at in range(len(padded) - size + 1)]
+    return Features((hashed(mark + token), *pieces), (0.8, *[1 / math.sqrt(len(pieces))] * len(pieces)))
 
 
 @cache
