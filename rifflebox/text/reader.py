@@ -123,7 +123,7 @@ def _set_aside(raw: str, spans: Sequence[Embedded], judged: Sequence[Judgement])
         elif not span.embedding:
             aside[at] = Substance.OTHER_LANGUAGE
         said.add(folded if at not in aside else "")
-        is_sign_off = has_begun and opens_a_line and not room and (judgement.is_courtesy or folded == "--")
+        is_sign_off = has_begun and opens_a_line and not room and (judgement.is_courtesy or span.text == "--")
         has_begun |= judgement.has_a_point and at not in aside
         room, end = _LINES_OF_A_SIGNATURE if is_sign_off else (room - 1) * is_signature, span.extent.stop
     return aside

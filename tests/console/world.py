@@ -55,7 +55,7 @@ def build(folder):
         box.mark(f"2.0 {MARKUP}", "2026-03-11", note=MARKUP)
         box.watch(MARKUP, by=MARKUP)
         box.confirm([each.ref for each in box.events() if each.text in CRASH])
-        box.rename(next(each.id for each in box.concepts() if "break" in each.label), f"Exports {MARKUP}", note=MARKUP)
+        box.rename(next(each.id for each in box.concepts() if "onload" in each.label), f"Exports {MARKUP}", note=MARKUP)
         box.maintain()
     with Rifflebox(folder, scope="foreign") as box:
         feed(box, messages([f"{text} {FOREIGN}" for text in (*LOGIN, *BILLING, INJECTION)]))

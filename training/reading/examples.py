@@ -1,9 +1,11 @@
 """The reader's labelled examples: model-written messages, and public sentences with model-made labels."""
 
 import csv
+import random
 import re
+import string
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -55,6 +57,21 @@ class Message(NamedTuple):
             extent = Extent(joints.get(tag.start, tag.start), stop, *stem)
             if text := extent.text_in(self.raw).strip(" ,;，、"):
                 yield Point(text, tag.labels, self.language, self.origin, self.fold)
+
+
+def with_marks(points: Iterable[Point]) -> Iterator[Point]:
+    """Some get a handle, a link or a redaction mark, as real messages have. Those must come to mean nothing."""
+    rng = random.Random(0)
+    for point in points:
+        if rng.random() < 0.1:
+            link = f"https://t.co/{''.join(rng.choices(string.ascii_letters + string.digits, k=10))}"
+            before, after = rng.choice(
+                [*[("[handle] ", "")] * 4, ("RT [handle]: ", ""), ("[handle] ", f" {link}"), ("", f" {link}")]
+                + [("", f" {mark}") for mark in ("[handle]", "[name]", "[email]", "[phone]")]
+                + [("[name] ", "")]
+            )
+            point = point._replace(text=before + point.text + after)
+        yield point
 
 
 def written() -> Iterator[Message]:

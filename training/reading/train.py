@@ -18,7 +18,7 @@ from rifflebox.text.learned.weights import Floats, Linear, softmax
 from rifflebox.text.models import DEFAULT_MODEL, MULTILINGUAL_MODEL, load_model
 from rifflebox.text.spans import sentences
 from rifflebox.text.vectors import PROBE, pack, ridge
-from rifflebox.text.words import words
+from rifflebox.text.words import NOT_WORDS, words
 from training.reading import examples, fit
 from training.reading.examples import FOLDS, Message, Point
 
@@ -135,6 +135,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds screen_train.csv and reading/")
     messages = list(examples.written())
     points = [*(point for each in messages for point in each.points()), *examples.public(parser.parse_args().data)]
+    points = list(examples.with_marks(points))
     whole, without, unseen = wording_models(points)
     cutter, is_english = cutter_for(messages, without), np.array([each.language == "en" for each in points])
     in_english = [each for each in points if each.language == "en"]
@@ -145,6 +146,7 @@ def main() -> None:
         "multilingual": head_for("multilingual", points, multilingual, unseen),
     }
     ours = {each.text: at for at, each in enumerate(points) if each.origin == "written" and each.language == "en"}
+    ours = {text: at for text, at in ours.items() if not NOT_WORDS.search(text)}
     anchors = random.Random(0).sample(sorted(ours), ANCHORS)
     parts: dict[str, dict[str, Any]] = {
         **{name: asdict(each) for name, each in (("wording", whole), ("gaps", cutter.gaps), ("stems", cutter.stems))},
