@@ -25,7 +25,7 @@ PathLike = str | os.PathLike[str]
 File = PathLike | Received
 Files = File | Iterable[File]
 Time = date | str | None
-REF = re.compile(r"([bceikpr])([1-9][0-9]{0,17})")
+REF = re.compile(r"([bceikprt])([1-9][0-9]{0,17})")
 # Far enough from the calendar's ends that a range can be counted from them.
 _EARLIEST, _LATEST = datetime(1000, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 _REFERS_TO = {
@@ -36,6 +36,7 @@ _REFERS_TO = {
     "k": "commit",
     "p": "proposal",
     "r": "relation",
+    "t": "theme",
 }
 
 

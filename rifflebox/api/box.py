@@ -11,12 +11,12 @@ from rifflebox.api.arguments import (
     checked_name,
 )
 from rifflebox.api.beliefs import Beliefs
-from rifflebox.api.concepts import Curation
 from rifflebox.api.digest import Digests
 from rifflebox.api.erasure import Erasure
 from rifflebox.api.evaluation import Evaluations
 from rifflebox.api.records import Records
 from rifflebox.api.screen import Classifiers
+from rifflebox.api.themes import Theming
 from rifflebox.consolidation.schedule import Pace
 from rifflebox.consolidation.verify import verify
 from rifflebox.folders import scratch_folder
@@ -40,7 +40,7 @@ from rifflebox.streams.progress import Progress
 from rifflebox.streams.run import Run
 
 
-class Rifflebox(Administration, Beliefs, Classifiers, Curation, Erasure, Evaluations, Digests, Records):
+class Rifflebox(Administration, Beliefs, Classifiers, Theming, Erasure, Evaluations, Digests, Records):
     """One scope of a store: a folder, or a PostgreSQL URL. The store is made by the first write.
 
     A `policy` is put in force by the first write; without one, the scope's stored policy applies.

@@ -1,15 +1,13 @@
 """Looking after a scope's concepts."""
 
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from rifflebox.api.actions import By, Label, Note, Param, action
 from rifflebox.api.arguments import (
     PERSON,
-    File,
     Time,
     as_list,
-    as_path,
     checked_choice,
     checked_label,
     checked_note,
@@ -32,9 +30,10 @@ from rifflebox.schemas.limits import LABEL_CHARACTERS
 from rifflebox.schemas.records import Proposal
 from rifflebox.schemas.responses import Impact
 from rifflebox.schemas.vocabulary import ON_BELIEFS, Action, Decision
-from rifflebox.streams.formats.taxonomy import read_taxonomy
+from rifflebox.streams.model import settle_model
 from rifflebox.text.prose import counted
 
+C = TypeVar("C", bound=Curator)
 ConceptId = Annotated[str, Param("A concept, such as c12.")]
 ProposalId = Annotated[str, Param("A proposal, such as p12.")]
 Proposals = Annotated[str, Param("A proposal, such as p12.", several=True)]
@@ -68,7 +67,10 @@ class Curation(Reviews):
     @action("apply", "apply", Right.CURATE, done=_applied)
     def apply(self) -> list[Proposal]:
         """Apply up to 1,000 of the open proposals that the policy allows."""
-        applied = self._records(self._maintainer().apply())
+        maintainer = self._maintainer()
+        if applied := self._records(maintainer.apply()):
+            maintainer.arrange()
+            applied += self._records(maintainer.apply())
         if waiting := len(self.proposals()):
             self._say(f"{counted(waiting, 'proposal')} still open: see `rifflebox proposals list`.")
         return applied
@@ -180,20 +182,6 @@ class Curation(Reviews):
         """Let maintenance change a concept again."""
         return self._curator(by, note).set(Action.UNPIN, checked_ref("c", concept))
 
-    @action("concepts move", "concepts/move", Right.CURATE, "event", "to", "out_of")
-    def move(
-        self,
-        event: Annotated[str, Param("A message: e345, or its own id.")],
-        to: Annotated[str | None, Param("A concept, or none for the residual pool.", none="none")],
-        *,
-        out_of: Annotated[str | None, Param("By default, its main concept.", "CONCEPT", ("--from",))] = None,
-        by: By = PERSON,
-        note: Note = None,
-    ) -> Proposal:
-        """Move a message to another concept."""
-        target, source = (None if ref is None else checked_ref("c", ref) for ref in (to, out_of))
-        return self._curator(by, note).move(self._event_numbers([event])[0], target, source)
-
     @action("concepts merge", "concepts/merge", Right.CURATE, "concept", "into")
     def merge(
         self,
@@ -223,29 +211,6 @@ class Curation(Reviews):
         numbers = self._event_numbers(events)
         return self._curator(by, note).split(checked_ref("c", concept), numbers, checked_label(label))
 
-    @action("concepts import", "concepts/import", Right.CURATE)
-    def import_concepts(
-        self,
-        file: Annotated[File, Param("CSV or JSON Lines with name, description and examples.")],
-        *,
-        by: By = PERSON,
-        note: Note = None,
-    ) -> list[Proposal]:
-        """Seed concepts from your own taxonomy, and sort what the scope holds into them.
-
-        Returns the new and changed ones, and then the merges into them.
-        """
-        seeds, encoder = read_taxonomy(as_path(file)), self._pipeline().encoder
-        curator = self._curator(by, note)
-        changed = [each for seed in seeds if (each := curator.seed(seed.name, seed.texts, seed.vector(encoder)))]
-        if not changed:
-            self._say("All of them are already there, unchanged.")
-            return []
-        self._propose()
-        seeded = {each.target for each in changed}
-        applied = self._records(self._maintainer().apply())
-        return changed + [each for each in applied if each.action == Action.MERGE and each.target in seeded]
-
     def _propose(self) -> list[Proposal]:
         ledger, maintainer = self._open(), self._maintainer()
         with ledger.lock(self._scope), open_index(ledger, self._qdrant) as index:
@@ -261,11 +226,17 @@ class Curation(Reviews):
         return found
 
     def _maintainer(self) -> Maintainer:
-        return Maintainer(self._open(), self._scope, self._policy_in_force(), self._producer(), self._clock)
+        ledger, policy = self._open(), self._policy_in_force()
+        self._producer()  # which refuses a scope that does not exist
+        _, encoder = settle_model(ledger, policy.model)
+        return Maintainer(ledger, self._scope, policy, self._producer(), self._clock, encoder)
 
     def _curator(self, by: str, note: str | None) -> Curator:
+        return self._acting(Curator, by, note)
+
+    def _acting(self, kind: type[C], by: str, note: str | None) -> C:
         by, policy = checked_person(by), self._policy_in_force()
-        return Curator(self._open(), self._scope, policy, self._producer(), self._clock, by, checked_note(note))
+        return kind(self._open(), self._scope, policy, self._producer(), self._clock, by, checked_note(note))
 
     def _records(self, rows: Iterable[ProposalRow]) -> list[Proposal]:
         with self._read() as tx:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TextIO
 
 from pydantic import BaseModel
 
-from rifflebox.schemas import Belief, Concept, Event, Incident, InputError, Reject
+from rifflebox.schemas import Belief, Concept, Event, Incident, InputError, Reject, Theme
 from rifflebox.schemas.selection import EVERYTHING, Selection
 from rifflebox.sinks.exports import write_csv, write_lines
 
@@ -18,6 +18,7 @@ class Exportable(StrEnum):
     EVENTS = "events"
     MESSAGES = "messages"
     CONCEPTS = "concepts"
+    THEMES = "themes"
     INCIDENTS = "incidents"
     BELIEFS = "beliefs"
     REJECTS = "rejects"
@@ -30,7 +31,7 @@ class ExportFormat(StrEnum):
 
 
 _KINDS: dict[Exportable, type[BaseModel]] = dict(
-    zip(Exportable, (Event, Event, Concept, Incident, Belief, Reject), strict=True)
+    zip(Exportable, (Event, Event, Concept, Theme, Incident, Belief, Reject), strict=True)
 )
 
 
@@ -50,7 +51,7 @@ def export(
     if (valid_at, known_at) != (None, None) and what == Exportable.REJECTS:
         raise InputError("A reject has no time said and is in no commit, so --valid-at and --known-at do not apply.")
     if selection != EVERYTHING and what in (Exportable.BELIEFS, Exportable.REJECTS):
-        raise InputError("Only events, messages, concepts and incidents can be narrowed.")
+        raise InputError("Only events, messages, concepts, themes and incidents can be narrowed.")
     narrowed = None if selection == EVERYTHING else selection
     options, written = {"author": author, "selection": narrowed, "valid_at": valid_at, "known_at": known_at}, 0
     found = getattr(box, what.value)(**{name: value for name, value in options.items() if value is not None})

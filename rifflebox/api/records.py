@@ -8,9 +8,9 @@ from rifflebox.consolidation.beliefs.records import belief_detail
 from rifflebox.consolidation.review.erasure import rejects_by
 from rifflebox.detectors.provenance import Keyring
 from rifflebox.insights.concepts import concepts_in, segment_values, trend
-from rifflebox.insights.digest.themes import all_themes
 from rifflebox.insights.incidents import incident_detail
-from rifflebox.ledger import proposals, rejects, versions
+from rifflebox.insights.themes import all_themes
+from rifflebox.ledger import proposals, rejects, themes, versions
 from rifflebox.ledger.queries import browse, details, evidence, reads
 from rifflebox.ledger.queries.selection import count
 from rifflebox.ledger.queries.strata import strata
@@ -34,7 +34,7 @@ from rifflebox.schemas.records import (
 from rifflebox.schemas.selection import EVERYTHING, Selection
 from rifflebox.schemas.vocabulary import Reason, Status
 
-Detail = BeliefDetail | ConceptDetail | EventDetail | IncidentDetail | Diff | ProposalDetail
+Detail = BeliefDetail | ConceptDetail | EventDetail | IncidentDetail | Diff | ProposalDetail | Theme
 
 
 class Records(Scope):
@@ -50,7 +50,7 @@ class Records(Scope):
             return concepts_in(tx, self._policy_for(tx), selection)
 
     def themes(self, *, selection: Selection = EVERYTHING, valid_at: Time = None, known_at: Time = None) -> list[Theme]:
-        """Broad headings over the concepts, the largest first."""
+        """The themes, each with its concepts, the largest first."""
         with self._read(known_at, valid_at) as tx:
             return all_themes(tx, selection)
 
@@ -145,10 +145,11 @@ class Records(Scope):
         valid_at: Time = None,
         known_at: Time = None,
     ) -> Detail:
-        """A belief (b3), concept (c12), event (e345, or its sender's id), incident (i4), commit (k6) or proposal (p7).
+        """A belief (b3), concept (c12), event (e345, or its sender's id), incident (i4), commit (k6) or proposal (p7),
+        or a theme (t2).
 
-        A merged concept forwards to its survivor. Write "id:c12" for a sender's id that looks like one of ours.
-        A `selection` narrows a concept or an incident.
+        A merged concept or theme forwards to its survivor. Write "id:c12" for a sender's id that looks like one of
+        ours. A `selection` narrows a concept, a theme or an incident.
         """
         with self._read(known_at, valid_at) as tx:
             found = _by_ref(tx, id, limit, self._policy_for(tx), selection)
@@ -158,7 +159,8 @@ class Records(Scope):
                 return found
         raise NotFoundError(
             f"The scope `{self._scope}` has no {id!r}{' at that time' if valid_at or known_at else ''}. "
-            "Give a belief (b2), a concept (c12), an event (e34), an incident (i1), a commit (k5) or a proposal (p6)."
+            "Give a belief (b2), a concept (c12), an event (e34), an incident (i1), a commit (k5), a proposal (p6) "
+            "or a theme (t3)."
         )
 
     def strata(self, *, known_at: Time = None) -> list[Stratum]:
@@ -178,6 +180,8 @@ def _by_ref(tx: Transaction, ref: str, limit: int | None, policy: Policy, select
     letter, number = parts[1], int(parts[2])
     if letter == "b":
         return belief_detail(tx, number, limit)
+    if letter == "t":
+        return next(iter(all_themes(tx, selection.but(theme=ref))), None) if number in themes.rows(tx) else None
     if letter == "i":
         return incident_detail(tx, number, limit, selection)
     if letter == "c":

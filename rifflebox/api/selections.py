@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from rifflebox.api.arguments import checked_choice, checked_ref, checked_time
-from rifflebox.schemas.base import Record, concept_ref, incident_ref
+from rifflebox.schemas.base import Record, concept_ref, incident_ref, theme_ref
 from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.records import Concept
 from rifflebox.schemas.selection import Saying, Selection
@@ -31,6 +31,7 @@ class Narrowing(Record):
     source: Annotated[tuple[str, ...], _option("NAME", "From this source. May be repeated.")] = ()
     rating: Annotated[tuple[str, ...], _option("N", "With this rating. May be repeated.")] = ()
     concept: Annotated[tuple[str, ...], _option("ID", "In this concept. May be repeated.")] = ()
+    theme: Annotated[str | None, _option("ID", "In this theme.")] = None
     incident: Annotated[str | None, _option("ID", "In this incident.")] = None
     words: Annotated[str | None, _option("TEXT", "With this phrase.")] = None
 
@@ -48,6 +49,7 @@ class Narrowing(Record):
             sources=tuple(map(storable, sources)),
             ratings=tuple(map(_rating, ratings)),
             concepts=tuple(concept_ref(checked_ref("c", each)) for each in self.concept if each),
+            theme=theme_ref(checked_ref("t", self.theme)) if self.theme else None,
             incident=incident_ref(checked_ref("i", self.incident)) if self.incident else None,
             words=storable(self.words or "").strip() or None,
         )

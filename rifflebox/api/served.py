@@ -19,7 +19,7 @@ from rifflebox.schemas.vocabulary import Decision
 from rifflebox.streams.admit.posted import ORIGIN, posted_items
 from rifflebox.streams.formats.rows import Unreadable
 
-_WATCHED = re.compile(f"[bcegp][1-9][0-9]{{0,17}}|{touched.POLICY}")
+_WATCHED = re.compile(f"[bcegpt][1-9][0-9]{{0,17}}|{touched.POLICY}")
 
 
 class Served(ConsoleReads):

@@ -4,41 +4,37 @@ Every word of a label that carries meaning was written by at least two voices wh
 so no single message can name a concept.
 """
 
-import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, dropwhile, pairwise, takewhile
-from operator import itemgetter
+from itertools import chain, pairwise
 from typing import TypeVar
 
 from rifflebox.consolidation.space import Space
 from rifflebox.ledger.rows import Evidence, Name, Phrase, opposite_of
-from rifflebox.schemas.vocabulary import Kind, Stance
+from rifflebox.schemas.vocabulary import Kind
+from rifflebox.text.learned import titles
 from rifflebox.text.learned.judgement import Judgement
-from rifflebox.text.lexicon import ABUSE, COURTESY, FUNCTION_WORDS, NEGATIONS, PRAISE, VAGUE
-from rifflebox.text.vectors import unit
+from rifflebox.text.lexicon import COURTESY, FUNCTION_WORDS, NEGATIONS, VAGUE
+from rifflebox.text.vectors import Vectors, unit
 from rifflebox.text.words import UNSPACED, foreign_stop_words, plain, term, terms, tokens, whole_words
 
 _KEY_PHRASES = 8
-_CONTENDERS, _RUNNERS_UP, _ALIASES = 70, 15, 3
-_TYPICAL, _USUAL_COUNTS_LESS = 1.0, 2
-_LONGEST_LABEL, _LONGEST_MATTER = 72, 4
+_CONTENDERS, _RUNNERS_UP, _CHECKED, _ALIASES = 70, 15, 12, 3
+_USUAL_COUNTS_LESS = 2
+_LONGEST_LABEL = 72
 _COMMON = 0.25
-_SIDES = (Stance.FOR, Stance.AGAINST)
-_OPENERS = COURTESY | {"and", "but", "also", "so", "plus", "however", "then", "now", "or", "because", "just", "even"}
-_LEANING = {"it", "its", "this", "that", "they", "them", "these", "those", "which", "there", "here", "he", "she"}
-_DANGLING = {"is", "are", "was", "the", "a", "an", "my", "i", "of", "to", "for", "with", "at", "and", "or", "tho"}
-_BAD_STARTS = (_DANGLING - {"the", "my", "a", "i"}) | {"if", "me", "when", "than", "as"}
-_NOISE = _LEANING | COURTESY | ABUSE | PRAISE
 # A label stops at anything but a space or a sign inside a name: markup and links cannot be part of one.
 _JOINT = re.compile(r" ?|[-/]|\" | \"")
 # Ending a label at a comma costs little; ending it in mid-sentence seldom reads well.
-_AT_PUNCTUATION, _MID_SENTENCE = 0.1, 0.45
+_AT_PUNCTUATION, _MID_SENTENCE = 0.05, 0.3
+# How much it counts that a title, read alone, means what the messages mean.
+_WEIGHT_OF_TRUTH = 3
 
 Token = tuple[tuple[int, int], str]
+Encode = Callable[[Sequence[str]], Vectors]
 T = TypeVar("T", bound=Hashable)
 
 
@@ -52,23 +48,20 @@ def name(
     space: Space,
     taken: Callable[[Iterable[str]], set[str]],
     *,
-    is_contested: bool = False,
     salience: Mapping[str, float] | None = None,
+    encode: Encode | None = None,
 ) -> Name | None:
     """None when no two voices that may be quoted share a term.
 
-    `taken` picks out other concepts' labels. `salience` weighs terms, in place of their shares.
+    `taken` picks out other concepts' labels. `salience` weighs terms, in place of their shares. With `encode`, the best
+    wordings are checked against the messages. Without it no model is needed, so an erasure never waits for one.
     """
-    agreeing = [each for each in evidence if is_contested or each.stance != opposite_of(kind)]
-    for some in (*_by_language(agreeing, space.language), agreeing, evidence):
-        if shares := term_shares(some):
-            evidence = some
-            break
-    else:
+    if not (evidence := in_one_language([[it for it in evidence if it.stance != opposite_of(kind)], evidence], space)):
         return None
-    quotable = [each for each in evidence if each.quotable]
+    quotable, shares = [each for each in evidence if each.quotable], term_shares(evidence)
     vectors = space.place_spans(quotable)
-    standing = (vectors @ unit(vectors.sum(axis=0)) + [0.1 * each.main for each in quotable]).tolist()
+    centre = unit(vectors.sum(axis=0))
+    standing = (vectors @ centre + [0.1 * each.main for each in quotable]).tolist()
     weights = {
         stem: share * max(0.1, 1 - _USUAL_COUNTS_LESS * space.usualness(stem) / share) for stem, share in shares.items()
     }
@@ -85,27 +78,31 @@ def name(
             continue
         tried.add(span.text.lower())
         for text, cost in _wordings(span.text, usage.allows):
-            scores[Phrase(_tidy(text), span.key.event_id)] = _TYPICAL * typicality - cost + usage.fitness(text)
+            fitness = usage.fitness(text, is_english=span.language == "en")
+            scores[Phrase(tidy(text), span.key.event_id)] = typicality - cost + fitness
+    wordings: dict[tuple[str, ...], Phrase] = {}
+    for phrase in sorted(scores, key=lambda phrase: -scores[phrase]):
+        wordings.setdefault(whole_words(phrase.text), phrase)
+    best = list(wordings.values())[: _CHECKED if encode else _RUNNERS_UP]
+    if encode and best:
+        truth = dict(zip(best, (space.place(encode([each.text for each in best])) @ centre).tolist(), strict=True))
+        best.sort(key=lambda phrase: -scores[phrase] - _WEIGHT_OF_TRUTH * truth[phrase])
     key_phrases = key_phrases_of(list(key_terms), quotable, shares)
-    ranked = [*sorted(scores, key=lambda phrase: -scores[phrase])[:_RUNNERS_UP], *key_phrases]
-    if is_contested:
-        ranked = [*_disputed(ranked, evidence), *ranked]
-    others = taken(phrase.text for phrase in ranked)
-    label = next((phrase for phrase in ranked if phrase.text.lower() not in others), ranked[0])
-    wordings = {terms(phrase.text): phrase for phrase in reversed(ranked) if phrase in scores}
-    aliases = [
-        phrase
-        for phrase in ranked
-        if wordings.get(terms(phrase.text)) is phrase and terms(phrase.text) != terms(label.text)
-    ]
-    return Name(label, key_phrases, tuple(aliases[:_ALIASES]))
+    others = taken(phrase.text for phrase in (*best, *key_phrases))
+    label = next((it for it in (*best, *key_phrases) if it.text.lower() not in others), (*best, *key_phrases)[0])
+    aliases = {terms(phrase.text): phrase for phrase in reversed(best) if terms(phrase.text) != terms(label.text)}
+    return Name(label, key_phrases, tuple(phrase for phrase in best if phrase in aliases.values())[:_ALIASES])
 
 
-def _by_language(evidence: Sequence[Evidence], main: str | None) -> Iterator[Sequence[Evidence]]:
-    """Those in the scope's main language, and then those in each other, the commonest first."""
-    uses = Counter(each.language for each in evidence)
-    for language in sorted(uses, key=lambda code: (code != main, -uses[code])):
-        yield [each for each in evidence if each.language == language]
+def in_one_language(choices: Sequence[Sequence[Evidence]], space: Space) -> Sequence[Evidence]:
+    """The first choice's spans in the scope's main language, or else in another; failing those, each whole choice.
+
+    Empty if no two voices share a term in any.
+    """
+    uses = Counter(each.language for each in choices[0])
+    languages = sorted(uses, key=lambda code: (code != space.language, -uses[code]))
+    by_language = ([each for each in choices[0] if each.language == code] for code in languages)
+    return next(filter(term_shares, chain(by_language, choices)), ())
 
 
 @dataclass(frozen=True)
@@ -122,20 +119,18 @@ class _Usage:
         is_grammar = word in FUNCTION_WORDS or word in VAGUE or word in foreign_stop_words()
         return is_grammar or word in self.words or term(word) in self.terms
 
-    def fitness(self, text: str) -> float:
+    def fitness(self, text: str, *, is_english: bool) -> float:
         """A good label has the terms that most use, in their usual order, with little else, and is of their kind."""
         found, stems, pairs = whole_words(text), terms(text), _word_pairs(text)
         covered = sum(weight for stem, weight in self.key_terms.items() if stem in stems) / sum(self.key_terms.values())
         idiomatic = sum(min(self.pairs.get(pair, 0), 0.3) for pair in pairs) / max(len(pairs), 2)
         unusual = sum(pair not in self.pairs for pair in pairs)
         particular = sum(max(0.0, _COMMON - self.terms.get(stem, 0)) for stem in stems)
-        noise = sum((word in _NOISE or word.isdigit()) and self.words.get(word, 0) < _COMMON for word in found)
-        noise += 2 * (len(found) - len(set(found)) - (len(found) > 6) > 0) + 4 * (found[-1] in _DANGLING)
-        noise += 2 * (found[0] in _BAD_STARTS) + (found[0] in ("i", "we", "my"))
-        noise += 4 * any(word == following for word, following in pairwise(found))
-        length = 0.15 * max(0, 3 - len(found)) + 0.025 * max(0, len(found) - 6)
-        blemishes = 0.08 * unusual + 0.6 * particular + 0.08 * noise + length + 0.1 * text.isupper()
-        return 0.8 * covered + 0.8 * idiomatic + 0.4 * (Judgement.of(text).kind == self.kind) - blemishes
+        length = 0.2 * max(0, 3 - len(found)) + 0.03 * max(0, len(found) - 6)
+        blemishes = 0.06 * unusual + 0.6 * particular + length + 0.1 * text.isupper()
+        reads = titles.chances(" ".join(found))
+        reads_well = (0.6 * reads.whole + 0.5 * reads.statement**0.5) * is_english
+        return 0.8 * covered + 0.5 * idiomatic + 0.4 * Judgement.of(text).chance_of(self.kind) + reads_well - blemishes
 
 
 def _shares(evidence: Sequence[Evidence], parts: Callable[[str], Iterable[T]]) -> dict[T, float]:
@@ -155,8 +150,8 @@ def _word_pairs(text: str) -> tuple[tuple[str, str], ...]:
 
 def _wordings(text: str, allows: Callable[[str], bool]) -> Iterator[tuple[str, float]]:
     """The runs of allowed words in a span, each with the cost of having been cut out of it."""
-    clauses = _clauses(text)
-    for clause in clauses:
+    parts = clauses(text)
+    for clause in parts:
         runs: list[list[Token]] = [[]]
         for token in clause:
             if token[1] and allows(token[1]):
@@ -164,43 +159,29 @@ def _wordings(text: str, allows: Callable[[str], bool]) -> Iterator[tuple[str, f
             else:
                 runs.append([])
         for at, run in enumerate(runs):
-            cut_before, cut_after = at > 0, at < len(runs) - 1
-            while run and (run[0][1] in _OPENERS or (cut_before and run[0][1] in FUNCTION_WORDS - NEGATIONS)):
-                run.pop(0)
-            while run and (run[-1][1] in COURTESY or (cut_after and term(run[-1][1]) is None)):
-                cut_after |= run.pop()[1] not in ("please", "pls", "plz")
-            if any(term(word) for _, word in run):
-                wording = text[run[0][0][0] : run[-1][0][1]].replace('"', "")
-                if len(wording) <= _LONGEST_LABEL:
-                    yield wording, _AT_PUNCTUATION * (len(clauses) > 1) + _MID_SENTENCE * (cut_before + cut_after)
+            while run and (run[-1][1] in COURTESY or (at < len(runs) - 1 and term(run[-1][1]) is None)):
+                run.pop()
+            # It may start at any of the small words before its first term, but never after a "not".
+            for skipped, ((start, _), word) in enumerate(run):
+                wording = text[start : run[-1][0][1]].replace('"', "")
+                if word not in COURTESY and terms(wording) and len(wording) <= _LONGEST_LABEL:
+                    cuts = (at > 0) + (at < len(runs) - 1)
+                    yield wording, _AT_PUNCTUATION * (len(parts) > 1 or skipped > 0) + _MID_SENTENCE * cuts
+                if word in NEGATIONS or not (word in FUNCTION_WORDS or word in COURTESY):
+                    break
 
 
-def _clauses(text: str) -> list[list[Token]]:
+def clauses(text: str) -> list[list[Token]]:
     """A token that is no word has an empty one, so that no label holds it."""
-    clauses: list[list[Token]] = []
+    found: list[list[Token]] = []
     for start, stop, is_a_word in tokens(text):
-        if not clauses or not _JOINT.fullmatch(text, clauses[-1][-1][0][1], start):
-            clauses.append([])
-        clauses[-1].append(((start, stop), plain(text[start:stop]) if is_a_word else ""))
-    return clauses
+        if not found or not _JOINT.fullmatch(text, found[-1][-1][0][1], start):
+            found.append([])
+        found[-1].append(((start, stop), plain(text[start:stop]) if is_a_word else ""))
+    return found
 
 
-def _disputed(ranked: Sequence[Phrase], evidence: Sequence[Evidence]) -> Iterator[Phrase]:
-    """What each wording is about: its first run of the terms that both sides use, which so take neither side."""
-    in_favour, against = (term_shares([it for it in evidence if it.stance == each]) for each in _SIDES)
-    both = {stem: min(share, against.get(stem, 0)) for stem, share in in_favour.items()}
-    common = {stem for stem, share in both.items() if share > max(both.values()) / 2}
-    for phrase in ranked:
-        marked = [
-            (*token[:2], term(plain(phrase.text[token[0] : token[1]])) in common) for token in tokens(phrase.text)
-        ]
-        if run := list(takewhile(itemgetter(2), dropwhile(lambda each: not each[2], marked)))[:_LONGEST_MATTER]:
-            matter = phrase.text[run[0][0] : run[-1][1]]
-            matter = matter[0].lower() + matter[1:] if not run[0][0] and matter[1:].islower() else matter
-            yield phrase._replace(text=f"Mixed views on {matter}" if evidence[0].language == "en" else _tidy(matter))
-
-
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     text = text.lower() if text.isupper() and len(text) > 5 else text
     return text[0].upper() + text[1:] if text.split()[0].islower() else text
 
@@ -254,20 +235,3 @@ def _grown(uses: list[_Use]) -> list[_Use]:
 
 def _voices(uses: Sequence[_Use]) -> int:
     return len({span.voice for span, _, _ in uses})
-
-
-_DEFINING, _QUESTIONS = 0.4, 0.2
-
-
-def profile(spans: Sequence[Evidence]) -> dict[str, float]:
-    """Empty for spans with no defining term, and for questions, which turn on their small words."""
-    shares = term_shares(spans)
-    questions = sum(span.kind == Kind.QUESTION or span.text.endswith("?") for span in spans)
-    if max(shares.values(), default=0) < _DEFINING or questions > _QUESTIONS * len(spans):
-        return {}
-    length = math.hypot(*shares.values())
-    return {stem: share / length for stem, share in shares.items()}
-
-
-def overlap(one: Mapping[str, float], other: Mapping[str, float]) -> float:
-    return sum(weight * other.get(stem, 0) for stem, weight in one.items())

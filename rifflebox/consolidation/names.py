@@ -1,15 +1,13 @@
 """Naming concepts again as their evidence changes, so that no name rests on a message that has gone."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from rifflebox.consolidation.labels import name, term_shares
+from rifflebox.consolidation.labels import Encode, name, term_shares
 from rifflebox.consolidation.recount import kept_spans
 from rifflebox.consolidation.space import Space
-from rifflebox.consolidation.states import is_contested
 from rifflebox.ledger.queries import evidence, reads
 from rifflebox.ledger.rows import Change, ConceptRow, Evidence, Name, Phrase
 from rifflebox.ledger.transaction import Transaction
@@ -18,8 +16,8 @@ from rifflebox.text.learned.judgement import Judgement
 from rifflebox.text.words import terms
 
 _NAMING_SAMPLE = 200
-# A concept is named again each time it doubles, so naming costs little per message.
-_RENAME_AT_GROWTH = 2
+# A young concept is named again each time it doubles. After that, maintenance looks at its title.
+_YOUNG = 32
 _MOST_ALIASES = 8
 
 
@@ -33,6 +31,8 @@ class Namer:
         self.labels: dict[int, Phrase | None] = {}
         """People's names. None asks for one from the evidence."""
         self.aliases: dict[int, list[Phrase]] = defaultdict(list)
+        self.checked: dict[int, Encode] = {}
+        """Concepts to name again, each with the model that checks its title."""
         self.ending: set[int] = set()
         """Concepts that this change merges or archives, whose labels are free for others."""
 
@@ -41,7 +41,7 @@ class Namer:
     ) -> ConceptRow:
         """Names it if its stored `label` will no longer do, which may change its kind or end it."""
         key, label = concept.id, self.labels.get(concept.id, label)
-        is_stale = key in self.labels or key in self.aliases or _outline(concept) != _outline(old)
+        is_stale = key in self.labels or key in self.aliases or key in self.checked or _size(concept) != _size(old)
         if concept.is_live and (is_stale or key in self.tainted or _loses_its_message(label, lost)):
             return self._named(concept, label, gained, lost)
         if not concept.is_live and key in self.tainted:
@@ -70,9 +70,7 @@ class Namer:
         spans = sorted(kept_spans(self._tx, concept, lost, _NAMING_SAMPLE) + gained)
         kind = self._space.kind_of(spans) if spans else _kind_of_name(label, concept)
         taken = partial(self._labels_of_others, concept.id)
-        name_from = partial(
-            name, kind=kind, space=self._space, taken=taken, is_contested=is_contested(replace(concept, kind=kind))
-        )
+        name_from = partial(name, kind=kind, space=self._space, taken=taken, encode=self.checked.get(concept.id))
         found = name_from(spans[-_NAMING_SAMPLE:])
         if not found and len(spans) >= _NAMING_SAMPLE:
             found = name_from(kept_spans(self._tx, concept, lost, None) + gained)
@@ -116,6 +114,5 @@ def _kind_of_name(label: Phrase | None, concept: ConceptRow) -> Kind:
     return Judgement.of(label.text).kind if label else concept.kind
 
 
-def _outline(concept: ConceptRow) -> tuple[int, bool]:
-    """A concept is named again when this changes."""
-    return int(math.log(concept.spans, _RENAME_AT_GROWTH)) if concept.spans else -1, is_contested(concept)
+def _size(concept: ConceptRow) -> int:
+    return min(concept.spans, _YOUNG).bit_length()

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from rifflebox.consolidation.labels import Encode
 from rifflebox.consolidation.names import Namer
 from rifflebox.consolidation.recount import kept_spans, recounted, with_spans
 from rifflebox.consolidation.space import Space
@@ -61,6 +62,10 @@ class Revision:
     def label(self, concept_id: int, text: str | None) -> None:
         """A person's name for it, or None to have it named from its evidence again."""
         self.namer.labels[concept_id] = Phrase(text, None) if text else None
+        self.edit(concept_id)
+
+    def check_title(self, concept_id: int, encode: Encode) -> None:
+        self.namer.checked[concept_id] = encode
         self.edit(concept_id)
 
     def alias(self, concept_id: int, phrases: Iterable[Phrase]) -> None:

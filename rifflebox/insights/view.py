@@ -90,10 +90,6 @@ class View:
         self._packed.update(frames.span_vectors(self.tx, (key[0] for key in keys if key not in self._packed)))
         return unpack([self._packed[key] for key in keys])
 
-    def sample_texts(self, events: pl.DataFrame, most: int) -> list[str]:
-        """Of evenly spaced rows."""
-        return list(frames.raw_texts(self.tx, events["event"].gather_every(len(events) // most + 1)).values())
-
     def quotes(
         self, spans: pl.DataFrame, concept_id: int | None, count: int, phrases: Sequence[Phrase] = ()
     ) -> tuple[Quote, ...]:

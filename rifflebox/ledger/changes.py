@@ -8,8 +8,8 @@ import numpy as np
 
 from rifflebox.ledger import inbox, proposals, versions
 from rifflebox.ledger.commits import Head, Signature, committing, head
-from rifflebox.ledger.rows import SUPERSEDED, Change, ConceptRow, Name, Phrase, Placement, SpanKey
-from rifflebox.ledger.tables import centroids, concepts, placements, sketches, statuses, texts
+from rifflebox.ledger.rows import SUPERSEDED, THEME_TITLE, Change, ConceptRow, Name, Phrase, Placement, SpanKey
+from rifflebox.ledger.tables import answers, centroids, concepts, filings, placements, sketches, statuses, texts, themes
 from rifflebox.ledger.transaction import Transaction, chunks
 from rifflebox.schemas.vocabulary import Status
 from rifflebox.text.vectors import pack
@@ -46,6 +46,7 @@ def commit_change(
         _replace_centroids(tx, change.concepts, signature.producer.model)
 
         wording = [*((key, _by_role(name)) for key, name in change.names.items()), *change.seed_texts.items()]
+        wording += [(key, {THEME_TITLE: tuple(titles)}) for key, titles in change.theme_titles.items()]
         tx.close(texts, number, ({"role": role, "owner_id": key} for key, roles in wording for role in roles))
         tx.insert(
             texts,
@@ -56,6 +57,8 @@ def commit_change(
                 for at, phrase in enumerate(phrases)
             ),
         )
+        _write_themes(tx, number, change)
+        _write_answers(tx, number, change)
         proposals.write(tx, number, change.proposals)
 
         versions.judge(tx, number, change.verdicts)
@@ -66,6 +69,25 @@ def commit_change(
         if sequel:
             sequel(number)
     return head(tx)
+
+
+def _write_themes(tx: Transaction, number: int, change: Change) -> None:
+    opened = {"opened": number}
+    tx.close(themes, number, ({"id": key} for key in change.themes))
+    tx.insert(themes, (opened | each._asdict() for each in change.themes.values()))
+    tx.close(filings, number, ({"concept_id": key} for key in change.filings))
+    tx.insert(filings, (opened | {"concept_id": key} | it._asdict() for key, it in change.filings.items() if it))
+
+
+def _write_answers(tx: Transaction, number: int, change: Change) -> None:
+    tx.close(answers, number, ({"concept_id": key, "event_id": event_id} for key, event_id in change.answers))
+    tx.insert(
+        answers,
+        (
+            {"opened": number, "concept_id": key, "is_right": is_right, "teaches": teaches} | span._asdict()
+            for key, span, is_right, teaches in filter(None, change.answers.values())
+        ),
+    )
 
 
 def _counts(change: Change) -> dict[str, int]:

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 
 from rifflebox.ledger.tables import (
     acceptances,
+    answers,
     bases,
     beliefs,
     blocks,
@@ -19,6 +20,7 @@ from rifflebox.ledger.tables import (
     commits,
     concepts,
     counters,
+    filings,
     heads,
     incident_events,
     incidents,
@@ -31,6 +33,7 @@ from rifflebox.ledger.tables import (
     statuses,
     store,
     texts,
+    themes,
     verdicts,
 )
 from rifflebox.ledger.transaction import Query, Transaction, built_once
@@ -72,6 +75,9 @@ _CHAINED = (
     (acceptances, ("classifier",)),
     (incidents, ("id", "course", "onset", "ended", "found", "alerted")),
     (incident_events, ("incident_id", "event_id")),
+    (themes, ("id", "pinned", "merged_into")),
+    (filings, ("concept_id", "theme_id", "pinned")),
+    (answers, ("concept_id", "event_id", "position", "is_right", "teaches")),
 )
 # Built once, since building a query costs more than running it.
 _ROWS_OF_A_COMMIT = {

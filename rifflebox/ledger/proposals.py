@@ -4,18 +4,18 @@ from collections.abc import Iterable, Sequence, Set
 
 import sqlalchemy as sa
 
-from rifflebox.ledger import beliefs
+from rifflebox.ledger import beliefs, themes
 from rifflebox.ledger.queries import evidence, reads
 from rifflebox.ledger.rows import Move, ProposalRow, SpanKey
 from rifflebox.ledger.tables import commits, placements, proposals
 from rifflebox.ledger.transaction import Row, Transaction
-from rifflebox.schemas.base import belief_ref, commit_ref, concept_ref, proposal_ref
+from rifflebox.schemas.base import belief_ref, commit_ref, concept_ref, proposal_ref, theme_ref
 from rifflebox.schemas.records import Proposal, ProposalDetail
 from rifflebox.schemas.vocabulary import Action, Decision
 
 MAINTAIN, APPLY, AGE = "maintain", "apply", "age"
-DETECT = "detect"
-OWN_STEPS = (MAINTAIN, APPLY, AGE, DETECT, "consolidate")
+ARRANGE, DETECT = "arrange", "detect"
+OWN_STEPS = (MAINTAIN, APPLY, AGE, ARRANGE, DETECT, "consolidate")
 # Not among them, since what it destroys belongs in the audit log.
 RETENTION = "retention"
 _FIELDS = [name for name in ProposalRow.__dataclass_fields__ if name != "opened"]
@@ -39,9 +39,9 @@ def last_id(tx: Transaction) -> int:
     return int(tx.scalar(sa.select(sa.func.max(proposals.c.id)).where(tx.owns(proposals))) or 0)
 
 
-def last_maintenance(tx: Transaction) -> int:
-    """The commit of the latest maintenance run."""
-    query = sa.select(commits.c.number).where(tx.owns(commits), commits.c.actor == MAINTAIN)
+def last_maintenance(tx: Transaction, step: str = MAINTAIN) -> int:
+    """The latest commit of that step of a maintenance run."""
+    query = sa.select(commits.c.number).where(tx.owns(commits), commits.c.actor == step)
     return int(tx.scalar(query.order_by(commits.c.number.desc()).limit(1)) or 0)
 
 
@@ -113,6 +113,7 @@ def records(tx: Transaction, rows: Iterable[ProposalRow]) -> list[Proposal]:
     rows = list(rows)
     labels = reads.labels(tx, {key for each in rows for key in (each.concept_id, each.target_id) if key})
     statements = beliefs.statements(tx, {key for each in rows for key in (each.belief_id, each.successor_id) if key})
+    titles = themes.titles(tx) if any(each.theme_id or each.target_theme_id for each in rows) else {}
     return [
         Proposal(
             **{name: getattr(each, name) for name in ("action", "state", "label", "spans", "rationale")},
@@ -121,7 +122,10 @@ def records(tx: Transaction, rows: Iterable[ProposalRow]) -> list[Proposal]:
             concept=concept_ref(each.concept_id) if each.concept_id else None,
             target=concept_ref(each.target_id) if each.target_id else None,
             labels={concept_ref(key): labels[key] for key in (each.concept_id, each.target_id) if key in labels}
-            | {belief_ref(key): statements[key] for key in (each.belief_id, each.successor_id) if key in statements},
+            | {belief_ref(key): statements[key] for key in (each.belief_id, each.successor_id) if key in statements}
+            | {theme_ref(key): titles[key].text for key in (each.theme_id, each.target_theme_id) if key in titles},
+            theme=theme_ref(each.theme_id) if each.theme_id else None,
+            target_theme=theme_ref(each.target_theme_id) if each.target_theme_id else None,
             belief=belief_ref(each.belief_id) if each.belief_id else None,
             successor=belief_ref(each.successor_id) if each.successor_id else None,
             commit=commit_ref(each.opened),

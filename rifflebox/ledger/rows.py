@@ -29,13 +29,18 @@ from rifflebox.text.vectors import Vectors
 Origin = dict[str, str | int]
 # The rule of a placement that a person chose. Maintenance leaves such a span where it is.
 BY_A_PERSON = "placed-by-a-person"
+# That of a span which went where a person put one like it. Maintenance leaves these too.
+FOLLOWED = "like-a-correction"
+DEFINED = "within-a-definition"
+THEME_TITLE = "theme"
 # Starts the voice of an erased event.
 NOBODY = "erased-"
 # The details of a status that belongs to a version which is not its message's current one.
 # Stores hold these words, so they never change.
 SUPERSEDED, EDIT_ROLLED_BACK = "a later version took its place", "an earlier version took its place"
-# An imported concept's own words count for this many spans.
+# A defined concept's own words count for this many spans.
 _WEIGHT_OF_A_SEED = 5
+USUAL_REACH = 0.6
 
 
 class StoredModel(NamedTuple):
@@ -153,6 +158,14 @@ class Evidence(NamedTuple):
     rating: float | None = None
     """Out of five, where its scale is known."""
     language: str | None = None
+    corrects: bool = False
+
+    @property
+    def side(self) -> int:
+        """1 if it speaks well of a thing, and -1 if it finds fault or wants a change. "Fixed now" takes no side."""
+        if self.corrects:
+            return 0
+        return 1 if self.stance == Stance.FOR else -(self.stance == Stance.AGAINST or self.kind == Kind.REQUEST)
 
 
 class EvidenceLink(NamedTuple):
@@ -213,6 +226,12 @@ class ConceptRow:
     """Readers see it as archived. It is still live, and can gain evidence."""
     merged_into: int | None = None
     seed: Vectors | None = None
+    reach: float | None = None
+
+    @property
+    def side(self) -> int:
+        """As a span's."""
+        return {Kind.PRAISE: 1, Kind.PROBLEM: -1, Kind.REQUEST: -1}.get(self.kind, 0) if self.spans else 0
 
     @property
     def support(self) -> int:
@@ -239,6 +258,32 @@ def support_of(kind: Kind, voices: int, in_favour: int, against: int) -> int:
     """Without the voices that say the opposite. A remark takes no side, so those are its smaller side."""
     neither = min(in_favour, against) if kind == Kind.REMARK else 0
     return voices - {Stance.FOR: in_favour, Stance.AGAINST: against, None: neither}[opposite_of(kind)]
+
+
+class ThemeRow(NamedTuple):
+    id: int
+    pinned: bool = False
+    merged_into: int | None = None
+
+
+class Filing(NamedTuple):
+    theme_id: int
+    pinned: bool = False
+    """A person chose it."""
+
+
+class Answer(NamedTuple):
+    concept_id: int
+    key: SpanKey
+    """The message's span that is most like the concept."""
+    is_right: bool
+    teaches: bool = True
+
+
+class Lesson(NamedTuple):
+    concept_id: int
+    is_right: bool
+    vector: bytes
 
 
 class Move(NamedTuple):
@@ -268,6 +313,8 @@ class ProposalRow:
     opened: int = 0
     belief_id: int | None = None
     successor_id: int | None = None
+    theme_id: int | None = None
+    target_theme_id: int | None = None
 
 
 @dataclass
@@ -290,4 +337,10 @@ class Change:
     names: dict[int, Name | None] = field(default_factory=dict)
     seed_texts: dict[int, dict[str, tuple[Phrase, ...]]] = field(default_factory=dict)
     """Descriptions and examples, by concept and role."""
+    themes: dict[int, ThemeRow] = field(default_factory=dict)
+    theme_titles: dict[int, Sequence[Phrase]] = field(default_factory=dict)
+    """The best first. The others serve if its message is withdrawn."""
+    filings: dict[int, Filing | None] = field(default_factory=dict)
+    answers: dict[tuple[int, int], Answer | None] = field(default_factory=dict)
+    """By concept and event."""
     proposals: list[ProposalRow] = field(default_factory=list)

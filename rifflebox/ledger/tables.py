@@ -312,10 +312,26 @@ concepts = _versioned(
     sa.Column("first_seen", UtcTime),
     sa.Column("last_seen", UtcTime),
     sa.Column("merged_into", Number),
-    sa.Column("seed", sa.LargeBinary),  # the vector of an imported concept's name, description and examples
+    # A concept that a person defined takes every span whose product with its seed is at least its reach.
+    sa.Column("seed", sa.LargeBinary),
+    sa.Column("reach", sa.Double),
     sa.Index("concepts_current", "scope", "id", unique=True, sqlite_where=_IN_FORCE, postgresql_where=_IN_FORCE),
 )
 
+
+# What is talked about. Its title is in `texts`, and it is pinned if a person gave that.
+themes = _versioned("themes", _key("id"), _required("pinned", sa.Boolean), sa.Column("merged_into", Number))
+filings = _versioned("filings", _key("concept_id"), _required("theme_id", Number), _required("pinned", sa.Boolean))
+
+# Whether a message is what a concept says, as a person judged. An audit's answers only measure, and teach nothing.
+answers = _versioned(
+    "answers",
+    _key("concept_id"),
+    _key("event_id"),
+    _required("position", sa.Integer),
+    _required("is_right", sa.Boolean),
+    _required("teaches", sa.Boolean),
+)
 
 # A cache: the sum of a concept's linked vectors. It has no history, so that erasure has one row to mend.
 centroids = _scoped(
@@ -336,6 +352,8 @@ proposals = _versioned(
     sa.Column("target_id", Number),
     sa.Column("belief_id", Number),
     sa.Column("successor_id", Number),
+    sa.Column("theme_id", Number),
+    sa.Column("target_theme_id", Number),
     _required("moves", sa.JSON),
     _required("spans", Number),
     _required("rationale", sa.Text),
@@ -410,7 +428,7 @@ incident_events = _versioned(
 )
 
 # All text taken from customers' words, with the event that it was taken from.
-# What a person named or imported has no event. `owner_id` is a concept, belief, incident, reject or insight.
+# What a person named or imported has no event. `owner_id` is a concept, theme, belief or the like.
 texts = _versioned(
     "texts",
     _key("role", sa.Text),

@@ -1,6 +1,7 @@
 """Records, the policy and errors. No I/O. The small parts of a result are reached through it, and not by name."""
 
 from rifflebox.schemas.answers import Answer, FoundBelief, FoundConcept, FoundMessage
+from rifflebox.schemas.audit import Audit, Definition
 from rifflebox.schemas.beliefs import Belief, BeliefChange, BeliefDetail, Drift, Relation, Stratum
 from rifflebox.schemas.digest import Comparison, Digest, DigestConcept, DigestException, Mark, Outcome, Theme
 from rifflebox.schemas.errors import InputError, ModelError, NotFoundError, PolicyError, RiffleboxError, StoreError
@@ -51,6 +52,7 @@ __all__ = [
     "Action",
     "Admission",
     "Answer",
+    "Audit",
     "Basis",
     "Belief",
     "BeliefChange",
@@ -63,6 +65,7 @@ __all__ = [
     "ConceptDetail",
     "Course",
     "Decision",
+    "Definition",
     "Diff",
     "Digest",
     "DigestConcept",

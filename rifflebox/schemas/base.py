@@ -16,6 +16,10 @@ def concept_ref(number: int) -> str:
     return f"c{number}"
 
 
+def theme_ref(number: int) -> str:
+    return f"t{number}"
+
+
 def commit_ref(number: int) -> str:
     return f"k{number}"
 

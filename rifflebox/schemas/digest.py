@@ -76,19 +76,29 @@ class ThemePart(Record):
     id: str
     label: str
     messages: int
+    kind: Kind = Kind.REMARK
 
 
 class Theme(Record):
-    """A heading over related concepts. It is worked out when asked for, and has no id."""
+    """What is talked about. Its concepts say what is wrong with that, wanted, asked or liked."""
 
+    id: str | None = None
+    """None for a concept that has no theme yet, and is listed alone."""
     label: str
     messages: int
+    """Each counts once, however many of the concepts it is in."""
+    other: int = 0
+    """Those of them that fit the theme, and none of its concepts."""
     concepts: tuple[ThemePart, ...]
+    rating: float | None = None
+    recent: float | None = None
+    was: float | None = None
+    """Its shares of the digest's `recent` and `baseline` periods."""
     harm: Harm | None = None
     minority: Side | None = None
     corrections: Side | None = None
     trend: tuple[float, ...] = ()
-    """These four are given only in a digest."""
+    """From `rating` on, these are given only in a digest."""
 
 
 class DigestConcept(Record):

@@ -74,6 +74,8 @@ class Event(Record):
     """Those of problem, request, praise and question that it holds, whether or not it joins a concept."""
     stance: Literal["for", "against", "mixed", "neutral"] = "neutral"
     harms: tuple[Harm, ...] = ()
+    themes: tuple[str, ...] = ()
+    """Those of its concepts, and any that it fits without fitting a concept. The main one first."""
 
 
 class Reject(Record):
@@ -107,7 +109,7 @@ class Concept(Record):
     aliases: tuple[str, ...]
     pinned: bool
     seeded: bool
-    """It comes from the team's own taxonomy."""
+    """A person defined it, or imported it."""
     boilerplate: bool
     """It is said beside many unrelated topics, or says nothing specific."""
     confidence: float
@@ -119,6 +121,7 @@ class Concept(Record):
     """Since `last_seen`, on the scope's own clock."""
     weight: float | None = None
     """Its support, with each voice decayed by its age. Topics carry neither, since both change with no commit."""
+    theme: str | None = None
 
 
 class Quote(Record):
@@ -223,6 +226,9 @@ class Proposal(Record):
     belief: str | None = None
     successor: str | None = None
     """The belief that it makes, ends or retracts, and the one that takes its place."""
+    theme: str | None = None
+    target_theme: str | None = None
+    """The theme that it changes, and the one that gains."""
     labels: dict[str, str]
     label: str | None
     """The name that a person gave it."""

@@ -24,6 +24,8 @@ class Saying(StrEnum):
     """It speaks well of a problem, or badly of what is praised."""
     CORRECTION = "correction"
     """It says that the matter is fixed, or happens only in some cases."""
+    OTHER = "other"
+    """It is in the selected theme, and in none of that theme's concepts."""
     LEAVING = "leaving"
     LOST_DATA = "lost-data"
 
@@ -46,6 +48,7 @@ class Selection(Record):
     """As the customers gave them."""
     concepts: tuple[Annotated[str, Field(pattern=r"^c[1-9][0-9]{0,17}$")], ...] = ()
     """A message is in a concept if any of its spans is, whichever side it takes."""
+    theme: Annotated[str, Field(pattern=r"^t[1-9][0-9]{0,17}$")] | None = None
     incident: Annotated[str, Field(pattern=r"^i[1-9][0-9]{0,17}$")] | None = None
     words: str | None = None
     saying: Saying | None = None
@@ -79,7 +82,7 @@ class Selection(Record):
     def as_options(self) -> list[tuple[str, str]]:
         """Named as the command line and the query string both name them."""
         times = {"since": self.since, "until": self.until}
-        single = {name: getattr(self, name) for name in ("last", "incident", "words", *_FOR_LISTS)}
+        single = {name: getattr(self, name) for name in ("last", "theme", "incident", "words", *_FOR_LISTS)}
         return [
             *((name, time.isoformat().replace("+00:00", "Z")) for name, time in times.items() if time),
             *(("segment", f"{name}={value}") for name, value in self.segments.items()),

@@ -118,12 +118,18 @@ class Action(StrEnum):
     PIN = "pin"
     UNPIN = "unpin"
     IMPORT = "import"
+    DEFINE = "define"
+    TEACH = "teach"
+    RENAME_THEME = "rename-theme"
+    MERGE_THEMES = "merge-themes"
+    MOVE_TO_THEME = "move-to-theme"
     BELIEVE = "believe"
     SUPERSEDE = "supersede"
     RETRACT = "retract"
 
 
 ON_BELIEFS = (Action.BELIEVE, Action.SUPERSEDE, Action.RETRACT)
+ON_THEMES = (Action.RENAME_THEME, Action.MERGE_THEMES, Action.MOVE_TO_THEME)
 
 
 class BeliefState(StrEnum):

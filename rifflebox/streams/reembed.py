@@ -11,7 +11,7 @@ from rifflebox.consolidation.maintenance.maintainer import space_of
 from rifflebox.ledger import commits, remodel
 from rifflebox.ledger.changes import commit_change
 from rifflebox.ledger.ledger import Ledger
-from rifflebox.ledger.queries import evidence, overview, reads
+from rifflebox.ledger.queries import evidence, overview
 from rifflebox.ledger.rows import Change, NewSpan, StoredModel
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.errors import ModelError
@@ -114,22 +114,11 @@ class _Job:
 
     def _new_centres(self, tx: Transaction) -> Change:
         totals, seeded = remodel.totals(tx, len(self.model.probe)), list(remodel.ever_seeded(tx))
-        labels, about, examples = (
-            reads.labels(tx, seeded),
-            *(reads.phrases(tx, r, seeded) for r in ("description", "example")),
-        )
-        seeds = {
-            key: Seed(
-                labels.get(key, ""),
-                "".join(each.text for each in about.get(key, ())),
-                tuple(each.text for each in examples.get(key, ())),
-            ).vector(self.encoder)
-            for key in seeded
-        }
+        seeds = {key: seed.vector(self.encoder) for key in seeded if (seed := Seed.stored(tx, key))}
         concepts = evidence.live_concepts(tx) | evidence.any_concepts(tx, seeded)
         return Change(
             concepts={
-                key: replace(each, revision=each.revision + 1, total=totals[key], seed=seeds.get(key))
+                key: replace(each, revision=each.revision + 1, total=totals[key], seed=seeds.get(key), reach=None)
                 for key, each in concepts.items()
             }
         )

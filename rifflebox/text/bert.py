@@ -17,12 +17,14 @@ _WEIGHT_RANGE = 63
 _OF_THE_RUNTIME = ("DynamicQuantizeMatMul", "MultiHeadAttention", "SkipLayerNormalization", "Gelu")
 
 
-def convert(folder: Path, file: Path) -> None:
+def convert(folder: Path, file: Path, tuning: Path | None = None) -> None:
     """The graph has int8 weights, and takes one text at a time, so it needs no mask."""
     config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
     if (config.get("model_type"), config.get("hidden_act")) != ("bert", "gelu"):
         raise ModelError("it has no ONNX file, and only a plain BERT can be converted")
     saved = load_file(folder / "model.safetensors")
+    if tuning:
+        _tune(saved, tuning)
     graph = _Graph({name.removeprefix("bert."): each for name, each in saved.items()}, config["layer_norm_eps"])
     state = graph.embedded("input_ids")
     for layer in (f"encoder.layer.{number}" for number in range(config["num_hidden_layers"])):
@@ -38,6 +40,15 @@ def convert(folder: Path, file: Path) -> None:
     opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
     whole = helper.make_graph(graph.nodes, "bert", [ids], [states], graph.constants)
     onnx.save(helper.make_model(whole, opset_imports=opsets, ir_version=8), file)
+
+
+def _tune(weights: dict[str, NDArray[Any]], tuning: Path) -> None:
+    """The file has the two factors of a low-rank change to some dense layers."""
+    with np.load(tuning, allow_pickle=False) as factors:
+        for name in (key.removesuffix(".up") for key in factors if key.endswith(".up")):
+            # In double precision, so that every processor rounds the result alike.
+            change = factors[f"{name}.up"].astype(np.float64) @ factors[f"{name}.down"].astype(np.float64)
+            weights[f"{name}.weight"] = weights[f"{name}.weight"] + change
 
 
 class _Graph:

@@ -25,7 +25,9 @@ from rifflebox.text.vectors import Vectors, unit
 if TYPE_CHECKING:
     from fastembed import TextEmbedding
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+# The default is a public model with a small shipped change to its weights, which tunes it to feedback.
+DEFAULT_MODEL, BASE_MODEL = "rifflebox-MiniLM-L6", "sentence-transformers/all-MiniLM-L6-v2"
+TUNING = Path(__file__).parent / "learned" / "tuning.npz"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 _ONNX_FILES = (
@@ -123,11 +125,14 @@ def _runner(name: str, models: Path) -> "TextEmbedding":
     def is_known(key: str) -> bool:
         return key.lower() in {each["model"].lower() for each in TextEmbedding.list_supported_models()}
 
-    if name == DEFAULT_MODEL and not is_known(name):
-        TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, ModelSource(hf=name), 384, _ONNX_FILES[0])
-    if not Path(name).is_dir() and name != MULTILINGUAL_MODEL and is_known(name):
+    if name == DEFAULT_MODEL:
+        folder = cached(models / f"{name}-{hashlib.sha256(TUNING.read_bytes()).hexdigest()[:8]}", _make_the_default)
+    elif Path(name).is_dir():
+        folder = _with_onnx(Path(name), models)
+    elif name != MULTILINGUAL_MODEL and is_known(name):
         return TextEmbedding(name, cache_dir=str(models), threads=1)
-    folder = _with_onnx(Path(name), models) if Path(name).is_dir() else _fetched(name, models)
+    else:
+        folder = _fetched(name, models)
     if not is_known(key := str(folder.resolve())):
         is_cls = (folder / _POOLING).is_file() and _settings(folder / _POOLING).get("pooling_mode_cls_token")
         pooling, width = (
@@ -138,22 +143,32 @@ def _runner(name: str, models: Path) -> "TextEmbedding":
     return TextEmbedding(key, cache_dir=str(models), threads=1, specific_model_path=key)
 
 
+def _make_the_default(folder: Path) -> None:
+    _download(BASE_MODEL, (_SAFETENSORS, *_SETTINGS), folder, TUNING)
+
+
 def _fetched(name: str, models: Path) -> Path:
-    from huggingface_hub import hf_hub_download, list_repo_files
+    from huggingface_hub import list_repo_files
 
     def fetch(folder: Path) -> None:
         offered = list_repo_files(name)
         weights = next((file for file in _ONNX_FILES if file in offered), _SAFETENSORS)
-        log("A model is being downloaded. This happens once.", model=name)
-        for file in (weights, *(file for file in _SETTINGS if file in offered)):
-            hf_hub_download(name, file, local_dir=folder)
-        if weights == _SAFETENSORS:
-            _convert(folder, folder)
-            (folder / weights).unlink()
+        _download(name, [weights, *(file for file in _SETTINGS if file in offered)], folder)
 
     if not re.fullmatch(r"[\w.-]+/[\w.-]+", name):
         raise ModelError("it is neither one of fastembed's models, a repository on the hub, nor a folder")
     return cached(models / name.replace("/", "--"), fetch)
+
+
+def _download(name: str, files: Sequence[str], folder: Path, tuning: Path | None = None) -> None:
+    from huggingface_hub import hf_hub_download
+
+    log("A model is being downloaded. This happens once.", model=name)
+    for file in files:
+        hf_hub_download(name, file, local_dir=folder)
+    if _SAFETENSORS in files:
+        _convert(folder, folder, tuning)
+        (folder / _SAFETENSORS).unlink()
 
 
 def _with_onnx(folder: Path, models: Path) -> Path:
@@ -174,10 +189,10 @@ def _with_onnx(folder: Path, models: Path) -> Path:
     return cached(models / f"converted-{hashlib.sha256(stamp.encode()).hexdigest()[:16]}", copy)
 
 
-def _convert(source: Path, destination: Path) -> None:
+def _convert(source: Path, destination: Path, tuning: Path | None = None) -> None:
     from rifflebox.text import bert
 
-    bert.convert(source, destination / "model.onnx")
+    bert.convert(source, destination / "model.onnx", tuning)
 
 
 def _onnx_file(folder: Path) -> str | None:

@@ -59,7 +59,11 @@ class Message(NamedTuple):
                 yield Point(text, tag.labels, self.language, self.origin, self.fold)
 
 
-def with_marks(points: Iterable[Point]) -> Iterator[Point]:
+def all_points(data: Path) -> list[Point]:
+    return list(_with_marks([*(point for each in written() for point in each.points()), *public(data)]))
+
+
+def _with_marks(points: Iterable[Point]) -> Iterator[Point]:
     """Some get a handle, a link or a redaction mark, as real messages have. Those must come to mean nothing."""
     rng = random.Random(0)
     for point in points:

@@ -19,8 +19,10 @@ from rifflebox.text.models import DEFAULT_MODEL, MULTILINGUAL_MODEL, load_model
 from rifflebox.text.spans import sentences
 from rifflebox.text.vectors import PROBE, pack, ridge
 from rifflebox.text.words import NOT_WORDS, words
+from training.encoder import examples as sorted_points
 from training.reading import examples, fit
 from training.reading.examples import FOLDS, Message, Point
+from training.reading.titles import title_model
 
 WEIGHTS = Path(wording.__file__).with_name("weights.npz")
 CLASSES, WATCHED, ANCHORS = len(wording.CLASSES), 500, 2_500
@@ -133,9 +135,9 @@ def embedded(model: str, texts: Sequence[str]) -> Floats:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds screen_train.csv and reading/")
-    messages = list(examples.written())
-    points = [*(point for each in messages for point in each.points()), *examples.public(parser.parse_args().data)]
-    points = list(examples.with_marks(points))
+    data = parser.parse_args().data
+    messages, points = list(examples.written()), examples.all_points(data)
+    titles = title_model(list(chain(*sorted_points.written(), *sorted_points.public(data))))
     whole, without, unseen = wording_models(points)
     cutter, is_english = cutter_for(messages, without), np.array([each.language == "en" for each in points])
     in_english = [each for each in points if each.language == "en"]
@@ -151,6 +153,7 @@ def main() -> None:
     parts: dict[str, dict[str, Any]] = {
         **{name: asdict(each) for name, each in (("wording", whole), ("gaps", cutter.gaps), ("stems", cutter.stems))},
         **{name: {key: it.astype(np.float16) for key, it in asdict(each).items()} for name, (each, _) in heads.items()},
+        "titles": asdict(titles),
         "words": {
             "openers": sorted(cutter.openers),
             "stop": stop_words(points),

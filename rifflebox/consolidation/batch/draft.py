@@ -9,6 +9,7 @@ from rifflebox.consolidation.review.holds import holds_for
 from rifflebox.consolidation.review.merges import review_merges
 from rifflebox.consolidation.revision import Revision
 from rifflebox.consolidation.space import Space
+from rifflebox.consolidation.teaching.lessons import Lessons
 from rifflebox.ledger import proposals
 from rifflebox.ledger.queries import evidence
 from rifflebox.ledger.rows import SUPERSEDED, Change, Evidence, PendingEvent, Placement, SpanKey, Standing
@@ -46,10 +47,12 @@ def draft(
         raise ValueError("a span has no vector")
 
     space = Space.of([*latest, *(span for span in spans.evidence if span.main)])
-    candidates = evidence.live_concepts(tx, index.nearest(tx.scope, spans.vectors, _CANDIDATES))
+    lessons = Lessons.load(tx, space)
+    near = {*index.nearest(tx.scope, spans.vectors, _CANDIDATES), *(each.concept_id for each in lessons.taught)}
+    candidates = evidence.live_concepts(tx, near)
     pool = pool.without_events(change.withdrawn)
     refused = proposals.refused_groups(tx)
-    placed = match(spans, pool, candidates, refused, space, evidence.last_concept_id(tx), policy.concepts)
+    placed = match(spans, pool, candidates, refused, lessons, evidence.last_concept_id(tx), policy.concepts)
     revision = Revision(tx, space, policy.concepts, change)
     if holds.earlier:
         review_merges(revision)

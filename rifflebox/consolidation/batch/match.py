@@ -6,17 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from rifflebox.consolidation.batch.pool import Pool
+from rifflebox.consolidation.kinds import kind_of_a_set
 from rifflebox.consolidation.labels import term_shares
 from rifflebox.consolidation.space import Indices, Space
-from rifflebox.ledger.rows import ConceptRow, Evidence, Placement, SpanKey
+from rifflebox.consolidation.teaching.lessons import Lessons
+from rifflebox.ledger.rows import DEFINED, FOLLOWED, USUAL_REACH, ConceptRow, Evidence, Placement, SpanKey
 from rifflebox.schemas.policy import ConceptPolicy
 from rifflebox.schemas.vocabulary import Reason
 from rifflebox.text.vectors import Vectors
 from rifflebox.text.words import terms
 
-# A span joins a concept when it fits this well, as a share of how well the concept's own spans do.
-_FIT_OF_A_MAIN_SPAN, _FIT_OF_ANOTHER = 0.7, 0.9
-_LEAST_FIT = 0.35
+# A span joins a concept when it fits this well. An aside needs more, and so does a tight concept: that is a share of
+# how well its own spans fit.
+_FIT_OF_A_MAIN_SPAN, _FIT_OF_ANOTHER, _OF_THE_USUAL = 0.55, 0.65, 0.7
 # A batch starts a concept only from spans that say nearly the same. Looser ones are left to maintenance.
 _AGREE, _AGREE_IN_A_SMALL_SCOPE = 0.8, 0.55
 # A group whose centre is this close to a concept's is more of that concept, not a new one.
@@ -25,16 +27,28 @@ _SEEDS_AT_ONCE = 256
 
 
 def best_fits(
-    space: Space, spans: Sequence[Evidence], vectors: Vectors, concepts: Sequence[ConceptRow], granularity: float
+    space: Space,
+    spans: Sequence[Evidence],
+    vectors: Vectors,
+    concepts: Sequence[ConceptRow],
+    granularity: float,
+    *,
+    denials: bool = False,
 ) -> tuple[Indices, Vectors, np.ndarray]:
-    """For each span, placed in the space: its nearest concept's row, its fit, and whether that is enough."""
-    scores = vectors @ space.centres(concepts).T
-    rows, fits = scores.argmax(axis=1), scores.max(axis=1)
-    usual, is_main = space.usual_fits(concepts), np.array([span.main for span in spans])
-    # A loose concept would otherwise draw in every aside, and grow looser.
-    usual = np.where(is_main, usual[rows], np.maximum(usual[rows], np.median(usual)))
-    shares = np.where(is_main, _FIT_OF_A_MAIN_SPAN, _FIT_OF_ANOTHER) ** granularity**-0.25
-    return rows, fits, fits >= np.maximum(shares * usual, _LEAST_FIT)
+    """For each span, placed in the space: a concept's row, its fit, and whether it joins. If not, it is the nearest.
+
+    A defined concept comes first. A span joins none that it denies, or with `denials` only one that it does.
+    """
+    fits, is_main = vectors @ space.centres(concepts).T, np.array([span.main for span in spans])
+    least = np.where(is_main, _FIT_OF_A_MAIN_SPAN, _FIT_OF_ANOTHER)[:, None] ** granularity**-0.25
+    merit = np.where(fits >= np.maximum(least, _OF_THE_USUAL * space.usual_fits(concepts)), fits, 0)
+    for row, concept in enumerate(concepts):
+        if concept.seed is not None:
+            within = vectors @ concept.seed
+            merit[:, row] = np.where(within >= (concept.reach or USUAL_REACH), 1 + within, 0)
+    merit *= (np.outer([span.side for span in spans], [each.side for each in concepts]) < 0) == denials
+    rows = np.where(joins := merit.max(axis=1) > 0, merit.argmax(axis=1), fits.argmax(axis=1))
+    return rows, fits[np.arange(len(rows)), rows], joins
 
 
 def match(
@@ -42,20 +56,23 @@ def match(
     pool: Pool,
     candidates: Mapping[int, ConceptRow],
     refused: Sequence[Set[SpanKey]],
-    space: Space,
+    lessons: Lessons,
     last_id: int,
     policy: ConceptPolicy,
 ) -> list[tuple[Evidence, Placement]]:
     """New concepts are numbered on from `last_id`. Only maintenance may bring back a group that a person `refused`."""
     if not batch:
         return []
-    board = _Board(pool, batch, candidates, refused, space, last_id, policy)
+    board = _Board(pool, batch, candidates, refused, lessons, last_id, policy)
     new = np.arange(len(pool), len(pool) + len(batch))
 
+    board.follow_lessons(new)
     board.attach(new, list(candidates), "nearest-concept")
     for start in range(0, len(new), _SEEDS_AT_ONCE):
         board.gather(new[start : start + _SEEDS_AT_ONCE])
     board.attach(np.concatenate([board.old_near_the_gathered(), new]), board.gathered, "second-look")
+    # Too few to be a concept of their own, they are that one's other side, and no part of its support.
+    board.attach(new, [*candidates, *board.gathered], "denies", denials=True)
 
     left = [board.near_miss(at) for at in new[board.free[new]].tolist()]
     return board.placed + left
@@ -73,7 +90,7 @@ class _Board:
         batch: Pool,
         candidates: Mapping[int, ConceptRow],
         refused: Sequence[Set[SpanKey]],
-        space: Space,
+        lessons: Lessons,
         last_id: int,
         policy: ConceptPolicy,
     ) -> None:
@@ -82,27 +99,36 @@ class _Board:
         self.free = np.ones(len(spans), dtype=bool)
         self.placed: list[tuple[Evidence, Placement]] = []
         self.gathered: list[int] = []
-        self._space, self._policy, self._last_id = space, policy, last_id
+        self._space, self._lessons, self._policy, self._last_id = lessons.space, lessons, policy, last_id
         self._concepts = dict(candidates)
         self._closest = np.zeros(len(spans), dtype=np.intp)
         self._closeness = np.zeros(len(spans), dtype=np.float32)
-        self._agree = _AGREE_IN_A_SMALL_SCOPE if space.is_small else _AGREE
+        self._agree = _AGREE_IN_A_SMALL_SCOPE if self._space.is_small else _AGREE
         places = {span.key: at for at, span in enumerate(spans)} if refused else {}
         self._refused = [own for keys in refused if (own := [places[key] for key in keys if key in places])]
 
-    def attach(self, among: Indices, concept_ids: list[int], rule: str) -> None:
-        """Give each free span to its nearest concept, if it fits about as well as that concept's own spans do."""
+    def follow_lessons(self, among: Indices) -> None:
+        for at in among.tolist():
+            if key := next((key for key, is_right in self._lessons.about(self._spans[at]).items() if is_right), None):
+                fit = self._space.place(self._vector(at)) @ self._space.centres([self._concepts[key]])[0]
+                self._give(at, key, float(fit), FOLLOWED)
+
+    def attach(self, among: Indices, concept_ids: list[int], rule: str, *, denials: bool = False) -> None:
+        """Give each free span to the concept that it fits best, if that is well enough."""
         among = among[self.free[among]]
         if not concept_ids or not len(among):
             return
         spans, concepts = [self._spans[at] for at in among], [self._concepts[key] for key in concept_ids]
         vectors = self._space.place(self._vectors(among))
-        rows, fits, is_enough = best_fits(self._space, spans, vectors, concepts, self._policy.granularity)
+        rows, fits, is_enough = best_fits(
+            self._space, spans, vectors, concepts, self._policy.granularity, denials=denials
+        )
         chosen = np.array(concept_ids)[rows]
         closer = fits > self._closeness[among]
         self._closest[among[closer]], self._closeness[among[closer]] = chosen[closer], fits[closer]
         for row in np.flatnonzero(is_enough):
-            self._give(int(among[row]), int(chosen[row]), float(fits[row]), rule)
+            is_defined = concepts[rows[row]].seed is not None and not denials
+            self._give(int(among[row]), int(chosen[row]), float(fits[row]), DEFINED if is_defined else rule)
 
     def gather(self, seeds: Indices) -> None:
         """Around each free seed, densest first, collect the free spans that agree with it."""
@@ -130,7 +156,7 @@ class _Board:
         if not (self.gathered and self._pool):
             return np.zeros(0, dtype=np.intp)
         centres = self._space.centres([self._concepts[key] for key in set(self.gathered)])
-        return np.flatnonzero(self._space.similarity(centres, self._pool.vectors).max(axis=0) >= _LEAST_FIT)
+        return np.flatnonzero(self._space.similarity(centres, self._pool.vectors).max(axis=0) >= _FIT_OF_A_MAIN_SPAN)
 
     def _vector(self, at: int) -> Vectors:
         size = len(self._pool)
@@ -141,8 +167,10 @@ class _Board:
 
     def _like(self, seed: int, agreeing: Indices) -> list[int]:
         """Spans can be alike only through the rest of their messages, so they also need a word in common."""
-        own = terms(self._spans[seed].text)
-        return [at for at in agreeing.tolist() if not own.isdisjoint(terms(self._spans[at].text))]
+        own, side = terms(self._spans[seed].text), self._spans[seed].side
+        alike = [at for at in agreeing.tolist() if not own.isdisjoint(terms(self._spans[at].text))]
+        side = side or sum(self._spans[at].side for at in alike) or -1
+        return [at for at in alike if self._spans[at].side * side >= 0]
 
     def near_miss(self, at: int) -> tuple[Evidence, Placement]:
         span, nearest = self._spans[at], int(self._closest[at]) or None
@@ -151,16 +179,19 @@ class _Board:
 
     def _concept_for(self, group: list[int], centre: Vectors) -> tuple[int, str] | None:
         """The concept that a group belongs to, and the rule. A group with no word in common is none."""
-        if self._concepts:
-            scores = self._space.centres(list(self._concepts.values())) @ centre
+        side = sum(self._spans[at].side for at in group)
+        if others := [each for each in self._concepts.values() if each.seed is None and each.side * side >= 0]:
+            scores = self._space.centres(others) @ centre
             if scores.max() >= _SAME_CENTRE:
-                return list(self._concepts)[int(scores.argmax())], "same-centre"
+                return others[int(scores.argmax())].id, "same-centre"
         if max(term_shares([self._spans[at] for at in group]).values(), default=0) < 0.5:
             return None
         if any(self._is_more_of(refused, group, centre) for refused in self._refused):
             return None
         self._last_id += 1
-        self._concepts[self._last_id] = ConceptRow(self._last_id, np.zeros_like(centre))
+        self._concepts[self._last_id] = ConceptRow(
+            self._last_id, np.zeros_like(centre), kind=kind_of_a_set(self._spans[at].kind for at in group)
+        )
         return self._last_id, "voices-agree"
 
     def _is_more_of(self, refused: list[int], group: list[int], centre: Vectors) -> bool:
@@ -169,6 +200,8 @@ class _Board:
 
     def _give(self, at: int, concept_id: int, score: float, rule: str) -> None:
         span, concept = self._spans[at], self._concepts[concept_id]
+        if not self._lessons.allow(span, concept_id):
+            return
         self.free[at] = False
         self.placed.append((span, Placement(span.key, rule, concept_id, score=round(min(score, 1.0), 3))))
         total = concept.total + self._vector(at)

@@ -5,20 +5,26 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from rifflebox.consolidation.revision import Revision
-from rifflebox.ledger import proposals
+from rifflebox.consolidation.themes import changes
+from rifflebox.ledger import proposals, themes
 from rifflebox.ledger.queries import evidence, reads
-from rifflebox.ledger.rows import BY_A_PERSON, Change, Evidence, Move, ProposalRow, SpanKey
+from rifflebox.ledger.rows import BY_A_PERSON, FOLLOWED, Change, Evidence, Move, ProposalRow, SpanKey
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.policy import MaintenancePolicy
-from rifflebox.schemas.vocabulary import Action, Decision, State
+from rifflebox.schemas.vocabulary import ON_THEMES, Action, Decision, State
 
 SPLITS = (Action.SPLIT, Action.DRIFTED)
+DEFINITIONS = (Action.IMPORT, Action.DEFINE)
+# The policy's word for what is proposed for themes.
+_ALLOWED_AS = {Action.MERGE_THEMES: Action.MERGE, Action.MOVE_TO_THEME: Action.MOVE}
 _RULES = {Action.SPLIT: "split", Action.DRIFTED: "split", Action.PROMOTE: "promoted", Action.MOVE: "regrouped"}
 
 
 def may_apply_itself(tx: Transaction, proposal: ProposalRow, policy: MaintenancePolicy) -> bool:
-    if proposal.action not in policy.apply or proposal.decided_by:
+    if _ALLOWED_AS.get(proposal.action, proposal.action) not in policy.apply or proposal.decided_by:
         return False
+    if proposal.action in ON_THEMES:
+        return changes.is_free(tx, proposal)
     concepts = evidence.live_concepts(tx, (key for key in (proposal.concept_id, proposal.target_id) if key))
     moved = len(proposal.moves)
     if proposal.action in (Action.MERGE, Action.DISSOLVE) and proposal.concept_id in concepts:
@@ -30,9 +36,9 @@ def applied(revision: Revision, proposal: ProposalRow, decided_by: str, note: st
     """A proposal that later changes have left with nothing to do becomes outdated."""
     by_a_person = decided_by != proposals.APPLY
     done = _carry_out(revision, proposal, by_a_person=by_a_person)
-    if done and proposal.label and (named := done.target_id or done.concept_id):
+    if done and proposal.label and done.action not in ON_THEMES and (named := done.target_id or done.concept_id):
         revision.label(named, proposal.label)
-        if proposal.action != Action.IMPORT:
+        if proposal.action not in DEFINITIONS:
             revision.edit(named, pinned=True)
     change = revision.finish() if done else Change()
     if done and done.action in (*SPLITS, Action.PROMOTE) and not change.concepts[done.target_id or 0].is_live:
@@ -61,6 +67,8 @@ def merge(revision: Revision, key: int, into: int) -> None:
 def _carry_out(revision: Revision, proposal: ProposalRow, *, by_a_person: bool) -> ProposalRow | None:
     """The proposal with the ids that it came to apply to, or None if there is nothing to do."""
     tx, action = revision.tx, proposal.action
+    if action in ON_THEMES:
+        return changes.carry_out(tx, revision.change, proposal, by_a_person=by_a_person)
     now = evidence.survivors(tx, (proposal.concept_id, proposal.target_id))
     key, target = now[proposal.concept_id], now[proposal.target_id]
     if action in _RULES:
@@ -75,8 +83,10 @@ def _carry_out(revision: Revision, proposal: ProposalRow, *, by_a_person: bool) 
         for destination, some in arriving.items():
             revision.move(some, destination, BY_A_PERSON if is_own_move else _RULES[action])
         pins: tuple[int | None, ...] = (key, target) if action in SPLITS else ()
-        proposal = replace(proposal, spans=len(moves))
-    elif action == Action.IMPORT:
+        if action in SPLITS and by_a_person and key and target:
+            revision.change.filings[target] = themes.filed(tx, [key]).get(key)
+        proposal = replace(proposal, spans=len(revision.change.placements))
+    elif action in (*DEFINITIONS, Action.TEACH):
         return proposal
     elif not key or key != proposal.concept_id:
         return None
@@ -103,6 +113,7 @@ def _set(revision: Revision, key: int, action: Action) -> None:
         revision.edit(key, state=State.ARCHIVED)
     elif action in (Action.BOILERPLATE, Action.TOPICAL):
         revision.edit(key, boilerplate=action == Action.BOILERPLATE)
+        revision.change.filings[key] = None
     elif action in (Action.PIN, Action.UNPIN):
         revision.edit(key, pinned=action == Action.PIN)
         if action == Action.UNPIN and key not in evidence.seeded_ids(revision.tx):
@@ -120,6 +131,7 @@ def _still_possible(tx: Transaction, moves: Sequence[Move], *, by_a_person: bool
         has_somewhere_to_go = destination is None or move.destination not in (None, move.source)
         if not held or held.concept_id != move.source or not has_somewhere_to_go:
             continue
-        if by_a_person or not (held.rule == BY_A_PERSON or (move.source and pinned & {move.source, move.destination})):
+        is_fixed = held.rule in (BY_A_PERSON, FOLLOWED)
+        if by_a_person or not (is_fixed or (move.source and pinned & {move.source, move.destination})):
             possible.append(move)
     return possible

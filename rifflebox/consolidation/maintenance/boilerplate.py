@@ -26,7 +26,7 @@ def judged(tx: Transaction, sample: Sample) -> Iterator[ProposalRow]:
     """A proposal for each concept that has become boilerplate, or is so no longer."""
     changed = evidence.concepts_changed_after(tx, proposals.last_maintenance(tx))
     for concept in sample.concepts.values():
-        if concept.id not in changed or concept.voices < _FEWEST_TO_JUDGE or concept.seed is not None:
+        if concept.id not in changed or concept.voices < _FEWEST_TO_JUDGE:
             continue
         spans = evidence.of_concept(tx, concept.id, _JUDGED_ON)
         margin = _MARGIN if concept.boilerplate else 1

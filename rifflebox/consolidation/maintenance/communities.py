@@ -43,13 +43,19 @@ class Communities:
 
 
 def find(
-    vectors: Vectors, voices: Indices, current: Indices, messages: Vectors, granularity: float, extent: float = 1
+    vectors: Vectors,
+    voices: Indices,
+    sides: Indices,
+    current: Indices,
+    messages: Vectors,
+    granularity: float,
+    extent: float = 1,
 ) -> Communities:
     """It starts from the `current` groups, so that what is settled stays so. Each span stands for some `messages`."""
-    graph = _neighbour_graph(vectors, voices)
+    graph = _neighbour_graph(vectors, voices, sides)
     # Resolution is relative to the graph, so a sample of a smaller `extent` would be cut into finer groups.
     resolution = _RESOLUTION * granularity * extent * (len(vectors) / extent / _AT_SPANS) ** _GROWTH
-    groups = _joined(vectors, graph, _leiden(graph, current, resolution), messages, granularity)
+    groups = _joined(vectors, graph, _leiden(graph, current, resolution), sides, messages, granularity)
     cohesion = cohesions(vectors, groups)[groups]
     usual = max(float(np.median(cohesion)), 0.0)
     fit = fits(vectors, groups, groups)
@@ -85,13 +91,14 @@ def pull(graph: sparse.csr_array, groups: Indices, to: Indices) -> NDArray[np.fl
     return np.bincount(edges.row, edges.data * (groups[edges.col] == to[edges.row]), len(groups)).astype(np.float64)
 
 
-def _neighbour_graph(vectors: Vectors, voices: Indices) -> sparse.csr_array:
-    """Weights are scaled to each span's own neighbourhood. No voice is its own neighbour."""
+def _neighbour_graph(vectors: Vectors, voices: Indices, sides: Indices) -> sparse.csr_array:
+    """Weights are scaled to each span's own neighbourhood. No voice is its own neighbour, nor is a denial one."""
     count = int(np.clip(len(vectors) ** 0.5 / 4, _FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS))
     nearest, weights = [], []
     for start in range(0, len(vectors), _BLOCK):
         similarity = vectors[start : start + _BLOCK] @ vectors.T
         similarity[voices[start : start + _BLOCK, None] == voices] = -2
+        similarity[-sides[start : start + _BLOCK, None] == np.where(sides, sides, 2)] = -2
         columns = highest(similarity, count)
         found = np.take_along_axis(similarity, columns, axis=1)
         behind = found.max(axis=1, keepdims=True) - found
@@ -124,20 +131,23 @@ def _leiden(graph: sparse.csr_array, current: Indices, resolution: float) -> Ind
 
 
 def _joined(
-    vectors: Vectors, graph: sparse.csr_array, groups: Indices, messages: Vectors, granularity: float
+    vectors: Vectors, graph: sparse.csr_array, groups: Indices, sides: Indices, messages: Vectors, granularity: float
 ) -> Indices:
     members = membership(groups)
     totals, links = members @ vectors, (members @ graph @ members.T).toarray()
     products, volumes = totals @ totals.T, links.sum(axis=1) + 1e-9
     owner, is_live = np.arange(len(totals)), np.ones(len(totals), dtype=bool)
     stricter, sizes = 0.1 * np.log2(granularity), members @ messages
+    leaning = np.round(members @ sides / members.sum(axis=1))
 
     def margins(row: int) -> Vectors:
         close = products[row] / np.sqrt(products[row, row] * products.diagonal() + 1e-9)
         mixing = links[row] * (1 / volumes[row] + 1 / volumes)
         by_mixing = close + _WEIGHT_OF_MIXING * np.log(mixing / _USUAL_MIXING + 0.1) - _JOIN - 2 * stricter
         by_mixing -= _WEIGHT_OF_SIZE * np.log2(np.maximum(1, (sizes[row] + sizes) * granularity / _LARGE))
-        found = np.where(is_live, np.maximum(by_mixing, close - SAME_CENTRE - stricter / 2), -1)
+        found = np.where(
+            is_live & (leaning * leaning[row] >= 0), np.maximum(by_mixing, close - SAME_CENTRE - stricter / 2), -1
+        )
         found[row] = -1
         return found
 
@@ -149,6 +159,7 @@ def _joined(
             sums[:, kept] += sums[:, gone]
         volumes[kept] += volumes[gone]
         sizes[kept] += sizes[gone]
+        leaning[kept] = leaning[kept] or leaning[gone]
         owner[owner == gone], is_live[gone] = kept, False
         table[gone] = table[:, gone] = -1
         table[kept] = table[:, kept] = margins(kept)

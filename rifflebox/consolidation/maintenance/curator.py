@@ -12,15 +12,16 @@ from rifflebox.consolidation.maintenance.apply import SPLITS, applied
 from rifflebox.consolidation.maintenance.maintainer import space_of
 from rifflebox.consolidation.maintenance.undo import merges_to_undo_first, undone
 from rifflebox.consolidation.revision import Revision
+from rifflebox.consolidation.themes import changes
 from rifflebox.ledger import commits, proposals
 from rifflebox.ledger.queries import evidence, reads
-from rifflebox.ledger.rows import Change, Evidence, Move, Phrase, ProposalRow
+from rifflebox.ledger.rows import Change, Evidence, Move, ProposalRow
 from rifflebox.ledger.transaction import Transaction
-from rifflebox.schemas.base import concept_ref, event_ref, proposal_ref
+from rifflebox.schemas.base import concept_ref, event_ref, proposal_ref, theme_ref
 from rifflebox.schemas.errors import InputError, NotFoundError
 from rifflebox.schemas.records import Proposal
-from rifflebox.schemas.vocabulary import ON_BELIEFS, Action, Decision
-from rifflebox.text.vectors import Vectors, unit
+from rifflebox.schemas.vocabulary import ON_BELIEFS, ON_THEMES, Action, Decision
+from rifflebox.text.vectors import unit
 
 
 class Curator(Actor):
@@ -59,7 +60,7 @@ class Curator(Actor):
             if absent := set(without) - {move.key.event_id for move in found.moves}:
                 raise InputError(f"{proposal_ref(number)} does not move {event_ref(min(absent))} by itself.")
             if into:
-                target = _live(tx, into)
+                target = live(tx, into)
                 source = found.target_id if target == found.concept_id else found.concept_id
                 found = replace(found, concept_id=source, target_id=target)
             if without:
@@ -76,6 +77,8 @@ class Curator(Actor):
             found = _in_state(revision.tx, number, Decision.APPLIED)
             if found.action in ON_BELIEFS:
                 return self._ruling(found, Decision.UNDONE)
+            if found.action in ON_THEMES:
+                return changes.undone(revision.tx, found, self.person, self.note)
             return undone(revision, found, self.person, self.note, pins=pins)
 
         with self.ledger.read(self.scope) as tx:
@@ -90,13 +93,11 @@ class Curator(Actor):
         return self._commit("undo", partial(draft, number))
 
     def set(self, action: Action, concept_id: int, label: str | None = None) -> Proposal:
-        return self._decide(
-            action, lambda tx: ProposalRow(action, A_PERSON_DECIDED, _live(tx, concept_id), label=label)
-        )
+        return self._decide(action, lambda tx: ProposalRow(action, A_PERSON_DECIDED, live(tx, concept_id), label=label))
 
     def merge(self, concept_id: int, into: int, label: str | None) -> Proposal:
         def propose(tx: Transaction) -> ProposalRow:
-            key, target = _live(tx, concept_id), _live(tx, into)
+            key, target = live(tx, concept_id), live(tx, into)
             if key == target:
                 raise InputError(f"{concept_ref(concept_id)} and {concept_ref(into)} are already one concept.")
             spans = sum(each.spans for each in evidence.live_concepts(tx, (key, target)).values())
@@ -108,7 +109,7 @@ class Curator(Actor):
         """With no events named, the smaller of its two most distinct halves goes."""
 
         def propose(tx: Transaction) -> ProposalRow:
-            key = _live(tx, concept_id)
+            key = live(tx, concept_id)
             spans = evidence.of_concept(tx, key)
             if absent := set(event_ids) - {span.key.event_id for span in spans}:
                 raise InputError(f"{event_ref(min(absent))} is not evidence for {concept_ref(key)}.")
@@ -120,49 +121,12 @@ class Curator(Actor):
 
         return self._decide(Action.SPLIT, propose)
 
-    def move(self, event_id: int, to: int | None, source: int | None) -> Proposal:
-        """Its spans in `source`, which by default is its main concept, or else its main span."""
-
-        def propose(tx: Transaction) -> ProposalRow:
-            placed = {each.key: each for each in evidence.placements_of(tx, [event_id])}
-            spans = [span for span in evidence.of_events(tx, [event_id]) if span.key in placed]
-            if not spans:
-                raise InputError(f"{event_ref(event_id)} has no topic, or does not count now: it cannot be moved.")
-            spans.sort(key=lambda span: (placed[span.key].concept_id is None, not span.main))
-            key, target = _live(tx, source) if source else placed[spans[0].key].concept_id, to and _live(tx, to)
-            spans = [span for span in spans if placed[span.key].concept_id == key][: None if key else 1]
-            if not spans or key == target:
-                where = concept_ref(key) if key else "the residual pool"
-                raise InputError(f"{event_ref(event_id)} is {'already' if spans else 'not'} in {where}.")
-            moves = tuple(Move(span.key, key, target) for span in spans)
-            return ProposalRow(Action.MOVE, A_PERSON_DECIDED, key, target, moves)
-
-        return self._decide(Action.MOVE, propose)
-
-    def seed(self, name: str, texts: dict[str, tuple[Phrase, ...]], vector: Vectors) -> Proposal | None:
-        """A name that was imported before is updated. None if nothing about it has changed."""
-        with self.ledger.read(self.scope) as tx:
-            known = {label.casefold(): key for key, label in reads.labels(tx, evidence.seeded_ids(tx)).items()}
-            key = known.get(name.casefold())
-            if key and all(tuple(reads.phrases(tx, role, [key]).get(key, ())) == texts[role] for role in texts):
-                return None
-
-        def draft(revision: Revision) -> Change:
-            target = _live(revision.tx, key) if key else revision.new_concept()
-            revision.edit(target, seed=vector)
-            revision.change.seed_texts[target] = texts
-            found = ProposalRow(Action.IMPORT, "It is in the team's taxonomy.", None, target, label=name)
-            return applied(revision, self._own(revision.tx, found), self.person, self.note)
-
-        return self._commit(Action.IMPORT, draft)
-
     def _decide(self, action: Action, propose: Callable[[Transaction], ProposalRow]) -> Proposal:
         def draft(revision: Revision) -> Change:
             proposal = self._own(revision.tx, propose(revision.tx))
             own = (proposal.concept_id, proposal.target_id) if action != Action.SPLIT else ()
-            other = (
-                reads.owners_of_labels(revision.tx, [label]).get(label.lower()) if (label := proposal.label) else None
-            )
+            label = proposal.label if action not in ON_THEMES else None
+            other = reads.owners_of_labels(revision.tx, [label]).get(label.lower()) if label else None
             if other and other not in own:
                 raise InputError(f"{concept_ref(other)} already has that label. Choose another, or merge the two.")
             change = applied(revision, proposal, self.person, self.note)
@@ -190,8 +154,9 @@ class Curator(Actor):
 
 def _about(proposal: ProposalRow) -> str:
     """By ids alone, since a label may have to be erased."""
-    concepts = " to ".join(concept_ref(key) for key in (proposal.concept_id, proposal.target_id) if key)
-    return proposal_ref(proposal.id) + f" on {concepts}" * bool(concepts)
+    concepts = [concept_ref(key) for key in (proposal.concept_id, proposal.target_id) if key]
+    themes = [theme_ref(key) for key in (None if concepts else proposal.theme_id, proposal.target_theme_id) if key]
+    return proposal_ref(proposal.id) + f" on {' to '.join(concepts + themes)}" * bool(concepts or themes)
 
 
 def _in_state(tx: Transaction, number: int, state: Decision) -> ProposalRow:
@@ -203,7 +168,7 @@ def _in_state(tx: Transaction, number: int, state: Decision) -> ProposalRow:
     return found
 
 
-def _live(tx: Transaction, concept_id: int) -> int:
+def live(tx: Transaction, concept_id: int) -> int:
     """A merged id stands for its survivor."""
     if found := evidence.survivors(tx, [concept_id])[concept_id]:
         return found

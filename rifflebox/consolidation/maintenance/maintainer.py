@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from rifflebox.clock import Clock
+from rifflebox.consolidation.beliefs.reconcile import commit_with_beliefs
 from rifflebox.consolidation.index.base import ConceptIndex, catch_up
 from rifflebox.consolidation.maintenance.apply import applied, may_apply_itself
 from rifflebox.consolidation.maintenance.decay import turning
@@ -10,6 +11,7 @@ from rifflebox.consolidation.maintenance.propose import propose
 from rifflebox.consolidation.revision import Revision
 from rifflebox.consolidation.schedule import Pace, cause_of_maintenance
 from rifflebox.consolidation.space import SAMPLE, Space, one_blas_thread
+from rifflebox.consolidation.themes.arrange import arranged
 from rifflebox.ledger import commits, cursors, inbox, proposals
 from rifflebox.ledger.changes import commit_change
 from rifflebox.ledger.ledger import Ledger
@@ -19,6 +21,7 @@ from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.records import Producer
 from rifflebox.schemas.vocabulary import ON_BELIEFS, Decision, State
+from rifflebox.text.embed import Encoder
 
 # A cursor that exists while a run's proposals are still to be applied, so that a kill changes nothing.
 _UNFINISHED = "unfinished pass"
@@ -34,9 +37,11 @@ class Maintainer:
     policy: Policy
     producer: Producer
     clock: Clock
+    encoder: Encoder
 
     def run_if_due(self, index: ConceptIndex, pace: Pace) -> tuple[int, int] | None:
-        """Propose, age and apply, if that is due or was interrupted. Returns how many were proposed, and applied."""
+        """Propose, age, apply and arrange, if that is due or was interrupted. Returns how many were proposed, and
+        how many applied."""
         with self.ledger.read(self.scope) as tx:
             is_begun, cause = is_unfinished(tx), cause_of_maintenance(tx, self.policy, pace, self.clock())
         if not is_begun and not cause:
@@ -46,6 +51,10 @@ class Maintainer:
             is_aged = proposals.last_step(tx) != proposals.MAINTAIN
         proposed += [] if is_aged else self.age()
         applied = len(self.apply(most=None))
+        with self.ledger.read(self.scope) as tx:
+            is_arranged = proposals.last_maintenance(tx, proposals.ARRANGE) > proposals.last_maintenance(tx)
+        proposed += [] if is_arranged else self.arrange()
+        applied += len(self.apply(most=None))
         with self.ledger.write(self.scope) as tx:
             cursors.remove(tx, [_UNFINISHED])
         return len(proposed), applied
@@ -81,6 +90,20 @@ class Maintainer:
             signature = commits.Signature(proposals.AGE, "decay", self.producer, self.clock())
             commit_change(tx, base, revision.finish(), signature)
         return [each for each in found if each.state == Decision.OPEN]
+
+    def arrange(self) -> list[ProposalRow]:
+        """One commit, which files new concepts under themes and checks titles. Returns what it proposes for themes."""
+        while True:
+            with self.ledger.read(self.scope) as tx, one_blas_thread():
+                base = commits.head(tx)
+                change = arranged(Revision(tx, space_of(tx), self.policy.concepts), self.encoder.encode)
+            try:
+                with self.ledger.write(self.scope) as tx:
+                    signature = commits.Signature(proposals.ARRANGE, "themes", self.producer, self.clock())
+                    commit_with_beliefs(tx, base, change, signature, self.policy)
+            except commits.HeadMovedError:
+                continue
+            return change.proposals
 
     def apply(self, most: int | None = _APPLIED_IN_A_STEP) -> list[ProposalRow]:
         """Each proposal is a commit of its own, so that it can be undone alone. Returns those that were applied."""

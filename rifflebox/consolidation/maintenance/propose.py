@@ -8,28 +8,30 @@ import numpy as np
 
 from rifflebox.consolidation.batch.match import best_fits
 from rifflebox.consolidation.index.base import ConceptIndex
-from rifflebox.consolidation.labels import overlap, profile, term_shares
+from rifflebox.consolidation.labels import term_shares
 from rifflebox.consolidation.maintenance import boilerplate, drift
+from rifflebox.consolidation.maintenance.apply import spans_at
 from rifflebox.consolidation.maintenance.communities import SAME_CENTRE
-from rifflebox.consolidation.maintenance.regroup import COVERED_BY_A_SEED, regroup
+from rifflebox.consolidation.maintenance.regroup import regroup
 from rifflebox.consolidation.maintenance.sample import Sample, take
+from rifflebox.consolidation.teaching.lessons import Lessons
 from rifflebox.ledger import proposals
 from rifflebox.ledger.queries import evidence
 from rifflebox.ledger.rows import ConceptRow, Evidence, Move, ProposalRow, SpanKey
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.policy import ConceptPolicy
-from rifflebox.schemas.vocabulary import ON_BELIEFS, Action, Decision
-from rifflebox.text.vectors import Vectors, unit
+from rifflebox.schemas.vocabulary import ON_BELIEFS, ON_THEMES, Action, Decision
+from rifflebox.text.vectors import unit
 
 # When this share of a concept's sample goes to one place, its other spans are divided too, up to these limits.
 _A_PART, _REST_OF_ONE, _REST_OF_ALL = 0.15, 3_000, 30_000
 _HOLD = 0.03
-# Concepts with too few main spans to be in a community are merged by their centres alone, as are those near a seed.
+# Concepts with too few main spans to be in a community are merged by their centres alone.
 _FEW_MAIN_SPANS, _SAME_ASIDE = 3, 0.7
-_SAME_WORDS, _NEAR_ENOUGH, _MARGIN = 0.9, 0.4, 0.03
 # What was refused is proposed again only with this many times the evidence.
 _NEW_EVIDENCE = 1.5
 _REMEMBERED = 5_000
+_NOT_ITS_OWN = (*ON_BELIEFS, *ON_THEMES, Action.ARCHIVE)
 _ORDER = (Action.MERGE, Action.SPLIT, Action.PROMOTE, Action.MOVE, Action.DISSOLVE, Action.BOILERPLATE, Action.TOPICAL)
 
 
@@ -39,7 +41,7 @@ def propose(tx: Transaction, index: ConceptIndex, policy: ConceptPolicy, *, is_s
     if not sample.space.sample:
         return []
     earlier = proposals.in_states(
-        tx, Decision.OPEN, Decision.REJECTED, Decision.UNDONE, limit=_REMEMBERED, but=(*ON_BELIEFS, Action.ARCHIVE)
+        tx, Decision.OPEN, Decision.REJECTED, Decision.UNDONE, limit=_REMEMBERED, but=_NOT_ITS_OWN
     )
     found = [*_Proposer(tx, sample, policy).proposals(), *boilerplate.judged(tx, sample)]
     fresh = sorted(_not_seen_before(found, earlier), key=lambda each: _ORDER.index(each.action))
@@ -80,12 +82,10 @@ class _Proposer:
         for move in self._unless_placed_by_a_person([*self._sampled_moves(), *self._following_moves()]):
             arriving[move.destination].append(move)
         for new in sorted(to for to in arriving if to and to < 0):
-            if seed := self._seed_covering(self._centres[new]):
-                arriving[seed] += [move._replace(destination=seed) for move in arriving[new] if move.source != seed]
-            elif proposal := self._new_concept(new, arriving[new]):
+            if proposal := self._new_concept(new, arriving[new]):
                 yield proposal
         among_concepts = [move for to, moves in arriving.items() if not to or to > 0 for move in moves]
-        if moves := [move for move in (*among_concepts, *self._second_look()) if self._is_free(move)]:
+        if moves := self._as_taught([it for it in (*among_concepts, *self._second_look()) if self._is_free(it)]):
             joining, leaving = sum(not move.source for move in moves), sum(not move.destination for move in moves)
             why = (
                 f"{joining:,} residuals now fit a concept, {len(moves) - joining - leaving:,} spans are closer to "
@@ -101,25 +101,19 @@ class _Proposer:
 
     def _merged(self) -> Iterator[ProposalRow]:
         reasons = dict.fromkeys(self._merges, "Their spans are among each other's nearest neighbours")
-        concepts = sorted(self._concepts.values(), key=lambda each: (each.seed is None, -each.spans, each.id))
+        concepts = sorted(self._concepts.values(), key=lambda each: (-each.spans, each.id))
         centres = self._space.centres(concepts) if concepts else np.zeros((0, 0))
         similarity, rows = centres @ centres.T, {each.id: row for row, each in enumerate(concepts)}
         stricter = 0.05 * np.log2(self._policy.granularity)
-        profiles = [profile(self._sample.main_spans.get(each.id, ())) for each in concepts]
+        sides = np.array([each.side for each in concepts])
         for row, concept in enumerate(concepts):
-            if concept.seed is not None or concept.id in self._merges:
-                continue
             is_aside = len(self._sample.main_spans[concept.id]) < _FEW_MAIN_SPANS
             enough = (_SAME_ASIDE if is_aside else SAME_CENTRE) + stricter
-            into, why = self._seed_covering(centres[row]), "It is what the imported concept describes"
-            if not into and row and similarity[row, :row].max() >= enough:
-                into, why = concepts[int(similarity[row, :row].argmax())].id, "They say nearly the same"
-            if not into:
-                near = np.flatnonzero(similarity[row, :row] >= _NEAR_ENOUGH + stricter).tolist()
-                twins = (at for at in near if overlap(profiles[row], profiles[at]) >= _SAME_WORDS + stricter / 2)
-                into, why = next((concepts[at].id for at in twins), None), "They are about the same words"
-            if into and (into := self._survivor(into)) != concept.id and not self._is_apart(concept.id, into):
-                self._merges[concept.id], reasons[concept.id] = into, why
+            larger = similarity[row, :row] * (sides[:row] * concept.side >= 0)
+            if concept.id not in self._merges and larger.max(initial=0) >= enough:
+                into = self._survivor(concepts[int(larger.argmax())].id)
+                if into != concept.id and not self._is_apart(concept.id, into):
+                    self._merges[concept.id], reasons[concept.id] = into, "They say nearly the same"
         for key in self._merges:
             into = self._survivor(key)
             why = f"{reasons[key]}. The similarity of their centres is {similarity[rows[key], rows[into]]:.2f}."
@@ -135,13 +129,6 @@ class _Proposer:
     def _is_apart(self, key: int, into: int) -> bool:
         sides = [[other for other in (end, *self._merges) if self._survivor(other) == end] for end in (key, into)]
         return any(frozenset((one, other)) in self._apart for one in sides[0] for other in sides[1])
-
-    def _seed_covering(self, centre: Vectors) -> int | None:
-        seeds = {key: each.seed for key, each in self._concepts.items() if each.seed is not None}
-        if not seeds:
-            return None
-        similarity = self._space.place(np.array(list(seeds.values()))) @ centre
-        return list(seeds)[int(similarity.argmax())] if similarity.max() >= COVERED_BY_A_SEED else None
 
     def _sampled_moves(self) -> Iterator[Move]:
         for span, source, to in zip(self._spans, self._held_by, self._found.destinations, strict=True):
@@ -169,18 +156,19 @@ class _Proposer:
                     yield Move(rest[row].key, source, parts[int(fits[row].argmax())])
 
     def _second_look(self) -> Iterator[Move]:
-        """Strays against the imported concepts, and residuals that are no main span against all."""
+        """The residuals that are in no community, against the concepts."""
         concepts = [each for each in self._concepts.values() if each.id not in self._found.dissolved]
         fates = zip(self._spans, self._held_by, self._found.destinations, strict=True)
-        strays = [span for span, source, to in fates if not source and not to]
-        for spans, among in (
-            (strays, [c for c in concepts if c.seed is not None]),
-            (self._sample.other_residuals, concepts),
-        ):
-            if spans and among:
-                vectors = self._space.place_spans(spans)
-                rows, _, is_enough = best_fits(self._space, spans, vectors, among, self._policy.granularity)
-                yield from (Move(spans[at].key, None, among[rows[at]].id) for at in np.flatnonzero(is_enough))
+        spans = [*(span for span, source, to in fates if not source and not to), *self._sample.other_residuals]
+        if spans and concepts:
+            vectors = self._space.place_spans(spans)
+            rows, _, joins = best_fits(self._space, spans, vectors, concepts, self._policy.granularity)
+            yield from (Move(spans[at].key, None, concepts[rows[at]].id) for at in np.flatnonzero(joins))
+
+    def _as_taught(self, moves: list[Move]) -> list[Move]:
+        lessons = Lessons.load(self._tx, self._space)
+        spans = spans_at(self._tx, (move.key for move in moves)) if lessons.taught else {}
+        return [move for move in moves if not spans or lessons.allow(spans[move.key], move.destination)]
 
     def _unless_placed_by_a_person(self, moves: Sequence[Move]) -> list[Move]:
         fixed = evidence.placed_by_a_person(self._tx, (move.key for move in moves))
@@ -197,10 +185,7 @@ class _Proposer:
         source = Counter(move.source for move in moves).most_common(1)[0][0]
         moves = [move._replace(destination=None) for move in moves]
         moves = [move for move in moves if move.source == source or self._is_free(move)]
-        rest = self._members.get(self._found.merges.get(source, source), ()) if source else ()
-        would_merge_back = overlap(profile(self._members[new]), profile(rest)) >= _SAME_WORDS - _MARGIN
-        would_merge_back &= self._policy.granularity <= 1
-        if would_merge_back or not term_shares(self._members[new]):
+        if not term_shares(self._members[new]):
             return None
         voices = len({span.voice for span in self._members[new]})
         if source:

@@ -18,7 +18,6 @@ from rifflebox.text.vectors import Vectors, unit
 
 # A concept is the same as its community if their centres are this close. Otherwise it only lies inside it.
 _AT_HOME = 0.6
-COVERED_BY_A_SEED = 0.68
 # A span moves when its links to its concept weigh less than this share of those to another.
 _HOLD = 0.9
 # What is already in a concept is judged by this share of the bar for getting in.
@@ -57,18 +56,19 @@ def regroup(
     sampled = Counter(held_by)
     stands_for = [main_spans[key] / sampled[key] if key else 1 for key in held_by]
     messages = np.bincount(node_of, stands_for).astype(np.float32)
-    found = communities.find(vectors, voices, current, messages, policy.granularity, extent)
+    sides = np.array([span.side for span in firsts])
+    found = communities.find(vectors, voices, sides, current, messages, policy.granularity, extent)
 
     def enough_voices(groups: Indices) -> np.ndarray:
         heard = Counter(group for group, _ in set(zip(groups[node_of].tolist(), (s.voice for s in spans), strict=True)))
         return np.array([group != NONE and heard[group] >= policy.voices_to_add for group in groups.tolist()])
 
     groups = np.where(enough_voices(found.groups), found.groups, NONE)
-    survivor, owner = _owners(vectors, current, groups, found, [concepts[key] for key in ids], space, apart)
+    survivor, owner = _owners(vectors, current, groups, found, [concepts[key] for key in ids], apart)
     stay = np.array([survivor.get(row, NONE) for row in current.tolist()])
     wanted = np.array([owner.get(group, len(ids) + group) if group != NONE else NONE for group in groups.tolist()])
-    # A concept that only lies inside a community keeps its spans. An imported one lets go of what it does not cover.
-    inside = [row for row in survivor.keys() - set(owner.values()) if concepts[ids[row]].seed is None]
+    # A concept that only lies inside a community keeps its spans.
+    inside = list(survivor.keys() - set(owner.values()))
     wanted = np.where(np.isin(stay, inside), stay, wanted)
     chosen = np.where(_holds(vectors, found, stay, wanted), stay, wanted)
     chosen = np.where((chosen < len(ids)) | enough_voices(chosen), chosen, stay)
@@ -86,7 +86,6 @@ def _owners(
     groups: Indices,
     found: Communities,
     concepts: Sequence[ConceptRow],
-    space: Space,
     apart: Collection[frozenset[int | None]],
 ) -> tuple[dict[int, int], dict[int, int]]:
     """By row: the concept that each lives on in, and the concept that each group is."""
@@ -96,23 +95,21 @@ def _owners(
     for (row, group), _ in overlaps.most_common():
         homes.setdefault(row, group)
 
-    def claim(row: int) -> tuple[bool, bool, float]:
+    def claim(row: int) -> tuple[bool, float]:
         concept = concepts[row]
-        return concept.seed is not None, concept.pinned, concept.spans * overlaps[row, homes[row]] / sizes[row]
+        return concept.pinned, concept.spans * overlaps[row, homes[row]] / sizes[row]
 
     old, new = (unit(communities.membership(each) @ vectors) for each in (current, groups))
     survivor: dict[int, int] = {}
     owner: dict[int, int] = {}
     for row in sorted(homes, key=claim, reverse=True):
-        seed, centre = concepts[row].seed, new[homes[row]]
-        if old[row] @ centre >= _AT_HOME and (seed is None or space.place(seed) @ centre >= COVERED_BY_A_SEED):
+        if old[row] @ new[homes[row]] >= _AT_HOME:
             into = owner.setdefault(homes[row], row)
-            is_kept = concepts[row].seed is not None or frozenset((concepts[row].id, concepts[into].id)) in apart
+            is_kept = frozenset((concepts[row].id, concepts[into].id)) in apart
             survivor[row] = row if is_kept else into
     cohesion = communities.cohesions(vectors, current)
-    for row, concept in enumerate(concepts):
-        is_sound = sizes[row] < 3 or cohesion[row] >= _LENIENCE_TO_A_CONCEPT * found.least_cohesion
-        if is_sound or concept.seed is not None:
+    for row in range(len(concepts)):
+        if sizes[row] < 3 or cohesion[row] >= _LENIENCE_TO_A_CONCEPT * found.least_cohesion:
             survivor.setdefault(row, row)
     return survivor, owner
 

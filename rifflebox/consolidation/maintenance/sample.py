@@ -26,6 +26,7 @@ _NEIGHBOURS = 4
 class Sample:
     space: Space
     concepts: dict[int, ConceptRow]
+    """None that a person defined, since those keep their own boundaries."""
     main_spans: dict[int | None, list[Evidence]]
     """The latest of each concept, and under None those of the pool."""
     sizes: dict[int, float]
@@ -40,7 +41,7 @@ class Sample:
 def take(tx: Transaction, index: ConceptIndex, *, is_scheduled: bool) -> Sample:
     space = Space.of(evidence.latest_main(tx, 2 * SAMPLE))
     usually_main = evidence.share_of_main_spans(tx, space.sample[0].key.event_id) if space.sample else 1
-    concepts = evidence.live_concepts(tx, evidence.seeded_ids(tx))
+    concepts: dict[int, ConceptRow] = {}
     spans: dict[int | None, list[Evidence]] = {None: evidence.unmatched(tx, _OF_THE_POOL, main=True)}
     last = cursors.read_if_present(tx, proposals.MAINTAIN)
     new = inbox.taken(tx) - (last.position if last else 0)
@@ -49,7 +50,7 @@ def take(tx: Transaction, index: ConceptIndex, *, is_scheduled: bool) -> Sample:
     for concept in _most_in_need(tx, index):
         if room <= 0 or len(spans) > _MOST_CONCEPTS:
             break
-        if concept.id not in spans:
+        if concept.id not in spans and concept.seed is None:
             concepts[concept.id] = concept
             count = min(max(_OF_ONE_CONCEPT, concept.messages // _ONE_IN), _OF_A_LARGE_ONE)
             spans[concept.id] = evidence.of_concept(tx, concept.id, count, main=True)

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from rifflebox.consolidation.maintenance.apply import SPLITS, merge, spans_at
+from rifflebox.consolidation.maintenance.apply import DEFINITIONS, SPLITS, merge, spans_at
 from rifflebox.consolidation.revision import Revision
-from rifflebox.ledger import proposals
+from rifflebox.ledger import answers, proposals
 from rifflebox.ledger.queries import evidence, reads
-from rifflebox.ledger.rows import BY_A_PERSON, Change, ConceptRow, Move, ProposalRow, SpanKey
+from rifflebox.ledger.rows import BY_A_PERSON, DEFINED, FOLLOWED, Change, ConceptRow, Move, ProposalRow, SpanKey
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import concept_ref, proposal_ref
 from rifflebox.schemas.errors import InputError
@@ -62,6 +62,10 @@ def undone(
         for key in filter(None, {*revived, parent}):
             revision.edit(key, pinned=True)
 
+    for each in answers.given_in(tx, commit):
+        earlier = answers.about(tx.as_of(commit - 1), each.concept_id).get(each.key.event_id)
+        revision.change.answers[each.concept_id, each.key.event_id] = earlier
+
     change = revision.finish()
     change.proposals = [replace(proposal, state=Decision.UNDONE, moves=moves, decided_by=decided_by, note=note)]
     return change
@@ -99,7 +103,7 @@ def _return_spans(revision: Revision, commit: int, revived: set[int]) -> tuple[M
         was_moved_by_a_person = held and held.rule == BY_A_PERSON != each.rule
         is_adrift = source in revived and each.concept_id is None
         if held and not was_moved_by_a_person and (held.concept_id == now[each.concept_id] or is_adrift):
-            rule = BY_A_PERSON if earlier[each.key].rule == BY_A_PERSON else "undone"
+            rule = earlier[each.key].rule if earlier[each.key].rule in (BY_A_PERSON, FOLLOWED, DEFINED) else "undone"
             returning[source if source in revived else now[source], rule].append(spans[each.key])
     for (destination, rule), some in returning.items():
         revision.move(some, destination, rule)
@@ -135,7 +139,7 @@ def _restore_settings(
                 revision.edit(key, **{setting: getattr(was, setting)})
         if _names(proposal, key) and not any(_names(each, key) for each in since):
             revision.label(key, next((label.text for label in earlier.get(key, ()) if not label.event_id), None))
-        if proposal.action == Action.IMPORT:
+        if proposal.action in (*DEFINITIONS, Action.TEACH) and key == (proposal.target_id or proposal.concept_id):
             _restore_seed(revision, proposal, was)
 
 
@@ -149,7 +153,7 @@ def _restore_seed(revision: Revision, proposal: ProposalRow, was: ConceptRow) ->
     tx, key = revision.tx, was.id
     if reads.log(tx, number=proposal.opened)[0].producer.model != reads.log(tx, 1)[0].producer.model:
         raise InputError("The store has changed its model since. Import the earlier taxonomy again.")
-    revision.edit(key, seed=was.seed)
+    revision.edit(key, seed=was.seed, reach=was.reach)
     then = tx.as_of(proposal.opened - 1)
     roles = ("description", "example")
     revision.change.seed_texts[key] = {role: tuple(reads.phrases(then, role, [key]).get(key, ())) for role in roles}

@@ -1,50 +1,56 @@
-"""Concepts on which people take sides, and problems that they call fixed."""
+"""Concepts that contradict each other, the few who deny one, and problems that they call fixed."""
 
 import polars as pl
 
 from rifflebox.consolidation.states import is_divided
+from rifflebox.consolidation.themes.sorting import subjects
 from rifflebox.insights.view import QUOTABLE, View, grouped, own_ids, quote, refs_of
+from rifflebox.ledger import themes
 from rifflebox.ledger.queries import frames
 from rifflebox.ledger.rows import SpanKey
 from rifflebox.schemas.base import concept_ref
 from rifflebox.schemas.digest import DigestException, Side
 from rifflebox.schemas.records import Quote
-from rifflebox.schemas.vocabulary import Stance
+from rifflebox.schemas.vocabulary import Kind, Stance
 from rifflebox.text.prose import counted
 from rifflebox.text.words import terms
 
-# A dispute needs a little less than a contested concept, since only spans that judge the matter itself are heard.
-_JUDGING_THE_MATTER, _A_SIDE = 0.85, 0.15
+# How alike the subjects of two concepts must be for one to contradict the other.
+_SAME_MATTER = 0.6
 _COMMON = 0.2  # the share of a concept's spans that a key phrase must be in, to name its matter
-# The product's own name is in this share of all messages, and in this many times those of its concept.
-_EVERYWHERE, _BEYOND_ITS_CONCEPT = 0.04, 2
 _MISREAD = 0.025  # stance is misread about this often, so a smaller share is no side
 _FEWEST_FOR_AN_ITEM, _SHARE_FOR_AN_ITEM = 3, 0.05  # fewer corrections are shown only under their concept
-_READ_OF_A_CONCEPT, _READ_OF_ALL = 500, 2_000  # these bound the texts that are read
+_READ_OF_A_CONCEPT = 500  # this bounds the texts that are read
 _IS_FOR, _IS_AGAINST = (pl.col("stance") == side.value for side in (Stance.FOR, Stance.AGAINST))
 _VOICES = pl.col("voice").n_unique()
 
 
 def disputes(view: View) -> list[DigestException]:
-    """The largest first. Judged on the latest spans' words, and counted as everywhere else."""
-    latest = view.links.group_by("concept", maintain_order=True).tail(_READ_OF_A_CONCEPT)
-    sides = {"in_favour": _voices_that(_IS_FOR), "against": _voices_that(_IS_AGAINST)}
-    split = latest.group_by("concept").agg(**sides, voices=_VOICES).rows()
-    voices = {key: total for key, in_favour, against, total in split if is_divided(in_favour, against, total)}
-    judging = _judging_the_matter(view, latest.filter(pl.col("concept").is_in(list(voices)), _IS_FOR | _IS_AGAINST))
-    texts = pl.Series(view.sample_texts(view.shown, _READ_OF_ALL) if voices else [], dtype=pl.String)
-    found = []
-    for spans in grouped(judging, "concept"):
-        key, (in_favour, against) = spans["concept"][0], spans.select(**sides).row(0)
-        own = view.members.filter(pl.col("concept") == key)
-        is_even = min(in_favour, against) >= _A_SIDE * voices[key]
-        is_dispute = is_even and is_divided(in_favour, against, voices[key] * _JUDGING_THE_MATTER)
-        if is_dispute and not _is_the_product(view, key, len(own), texts):
-            well, badly = ((own["side"] == side.value).sum() for side in (Stance.FOR, Stance.AGAINST))
-            why = f"Of its {len(own):,} messages, {well:,} speak well of it and {badly:,} badly."
-            quotes = view.quotes(spans.filter(_IS_FOR), key, 1) + view.quotes(spans.filter(_IS_AGAINST), key, 1)
-            found.append((min(well, badly), _item(view, key, own.drop_nulls("side"), why, quotes)))
-    return [item for _, item in sorted(found, key=lambda pair: (-pair[0], pair[1].title))]
+    """Pairs of concepts of one theme that say opposite things, and each of which is the other's closest opposite."""
+    sizes, filed = dict(view.members.group_by("concept").agg(_VOICES).rows()), themes.filed(view.tx)
+    heard = [each for key, each in view.concepts.items() if key in sizes and not each.boilerplate]
+    praised, faulted = ([each for each in heard if each.kind == kind] for kind in (Kind.PRAISE, Kind.PROBLEM))
+    if not (praised and faulted):
+        return []
+    about = subjects([*praised, *faulted], view.space)
+    alike, found = about[: len(praised)] @ about[len(praised) :].T, []
+    for row, column in enumerate(alike.argmax(axis=1).tolist()):
+        minor, major = sorted((praised[row].id, faulted[column].id), key=lambda key: (sizes[key], key))
+        is_one_matter = alike[row, column] >= max(_SAME_MATTER, alike[:, column].max())
+        is_one_theme = len({filed[key].theme_id for key in (minor, major) if key in filed}) < 2
+        if is_one_matter and is_one_theme and is_divided(sizes[minor], sizes[major], 0):
+            found.append((-sizes[minor], _dispute(view, major, minor)))
+    return [item for _, item in sorted(found, key=lambda pair: (pair[0], pair[1].title))]
+
+
+def _dispute(view: View, major: int, minor: int) -> DigestException:
+    own = view.members.filter(pl.col("concept").is_in((major, minor)))
+    more, fewer = ((own["concept"] == key).sum() for key in (major, minor))
+    spans = (view.placed.filter(pl.col("concept") == key, ~pl.col("opposite")) for key in (major, minor))
+    quotes = tuple(it for key, some in zip((major, minor), spans, strict=True) for it in view.quotes(some, key, 1))
+    item = _item(view, minor, own, f"{more:,} messages say the first, and {fewer:,} the second.", quotes)
+    title = f"“{view.labels[major]}” against “{view.labels[minor]}”"
+    return item.model_copy(update={"title": title, "concepts": (concept_ref(major), concept_ref(minor))})
 
 
 def minorities(view: View) -> dict[int, Side]:
@@ -108,13 +114,6 @@ def _common_terms(view: View, concept_id: int) -> set[str]:
     return {
         stem for each in view.key_phrases.get(concept_id, ()) if each.weight >= _COMMON for stem in terms(each.text)
     }
-
-
-def _is_the_product(view: View, concept_id: int, messages: int, sample: pl.Series) -> bool:
-    """That people differ on the product as a whole is no news. Its name is used far beyond its concept."""
-    name = next(iter(view.key_phrases.get(concept_id, ())), None)
-    uses = int(sample.str.contains_any([name.text], ascii_case_insensitive=True).sum()) if name else 0
-    return uses / len(sample) >= max(_EVERYWHERE, _BEYOND_ITS_CONCEPT * messages / len(view.shown))
 
 
 def _item(view: View, key: int, messages: pl.DataFrame, why: str, quotes: tuple[Quote, ...]) -> DigestException:

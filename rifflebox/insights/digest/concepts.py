@@ -7,10 +7,11 @@ import polars as pl
 
 from rifflebox.consolidation.maintenance.decay import age_of
 from rifflebox.insights.detect import disputes
-from rifflebox.insights.digest.themes import headings
 from rifflebox.insights.ratings import harm
+from rifflebox.insights.themes import headings, largest_first
 from rifflebox.insights.view import View
-from rifflebox.schemas.base import concept_ref, ref_number
+from rifflebox.ledger.queries.selection import theme_id
+from rifflebox.schemas.base import concept_ref, ref_number, theme_ref
 from rifflebox.schemas.digest import DigestConcept, Side, Theme, ThemePart
 from rifflebox.schemas.policy import Policy
 
@@ -59,34 +60,51 @@ def concepts_of(view: View, corrected: dict[int, Side], policy: Policy) -> list[
 
 
 def themes_of(view: View, concepts: Sequence[DigestConcept]) -> tuple[Theme, ...]:
-    by_key = {ref_number(each.id): each for each in concepts}
-    found = headings(view.concepts, view.labels, view.key_phrases)
-    places = {key: at for at, heading in enumerate(found) for key in heading.concepts}
-    theme = pl.col("concept").replace_strict(places, default=None, return_dtype=pl.Int64).alias("theme")
-    messages = view.members.group_by(theme, "event").agg(
-        pl.col("voice", "rating", "leaving", "lost_data", "slice").first(), pl.col("otherwise", "corrects").any()
+    sizes = {key: each.messages for key, each in view.concepts.items() if not each.boilerplate}
+    by_key, found = {ref_number(each.id): each for each in concepts}, headings(view.tx, sizes, view.labels)
+    only = view.selection.theme and theme_id(view.tx, view.selection)
+    places = {key: at for at, each in enumerate(found) for key in each.concepts if only in (None, each.theme_id)}
+    standing_alone = [each.concepts[0] for each in found if not each.theme_id]
+    is_counted = pl.col("concept").is_not_null() | ~pl.col("filed_as").is_in(standing_alone)
+    theme = pl.col("filed_as").replace_strict(places, default=None, return_dtype=pl.Int64).alias("theme")
+    said = view.members.select("concept", "event", "otherwise", "corrects")
+    spans = view.spans.filter(is_counted).with_columns(theme).drop_nulls("theme")
+    of_the_event = pl.col("voice", "rating", "leaving", "lost_data", "slice", "shown", "recent", "baseline").first()
+    messages = (
+        spans.join(said, on=["concept", "event"], how="left")
+        .group_by("theme", "event")
+        .agg(of_the_event, pl.col("otherwise", "corrects").any(), other=pl.col("concept").is_null().all())
     )
+    history = {key: rest for key, *rest in messages.group_by("theme").agg(pl.col("recent", "baseline").sum()).rows()}
     sides = (
         pl.struct(messages=pl.col(name).sum(), voices=_VOICE.filter(name).n_unique()).alias(name)
         for name in ("otherwise", "corrects")
     )
-    figures = messages.drop_nulls("theme").group_by("theme").agg(_SLICES, *sides, pl.len(), harm=harm(view.ratings))
+    totals = pl.len(), pl.col("other").sum(), pl.col("rating").mean().round(2)
+    figures = messages.filter("shown").group_by("theme").agg(_SLICES, *sides, *totals, harm=harm(view.ratings))
     themes = []
     for row in figures.iter_rows(named=True):
-        heading = found[row["theme"]]
-        parts = sorted((by_key[key] for key in heading.concepts if key in by_key), key=lambda each: -each.messages)
-        themes.append(
-            Theme(
-                label=heading.label,
-                messages=row["len"],
-                concepts=tuple(ThemePart(id=each.id, label=each.label, messages=each.messages) for each in parts),
-                harm=row["harm"],
-                minority=_together(row["otherwise"], [each.minority for each in parts]),
-                corrections=_together(row["corrects"], [each.corrections for each in parts]),
-                trend=view.trend_of(row["slice"]),
+        heading, (recent, was) = found[row["theme"]], view.shares_of(*history[row["theme"]])
+        parts = [by_key[key] for key in sorted(by_key.keys() & heading.concepts)]
+        parts.sort(key=lambda each: -each.messages)
+        if parts or not view.selection.concepts:
+            themes.append(
+                Theme(
+                    **{name: row[name] for name in ("other", "rating", "harm")},
+                    id=theme_ref(heading.theme_id) if heading.theme_id else None,
+                    label=heading.label,
+                    messages=row["len"],
+                    concepts=tuple(
+                        ThemePart(id=it.id, label=it.label, messages=it.messages, kind=it.kind) for it in parts
+                    ),
+                    recent=recent,
+                    was=was,
+                    minority=_together(row["otherwise"], [each.minority for each in parts]),
+                    corrections=_together(row["corrects"], [each.corrections for each in parts]),
+                    trend=view.trend_of(row["slice"]),
+                )
             )
-        )
-    return tuple(sorted(themes, key=lambda theme: (-theme.messages, theme.label)))
+    return tuple(largest_first(themes))
 
 
 def _together(counts: dict[str, Any], parts: list[Side | None]) -> Side | None:

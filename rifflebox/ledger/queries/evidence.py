@@ -9,7 +9,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from rifflebox.ledger.projections.counts import Counts, count_links
-from rifflebox.ledger.rows import BY_A_PERSON, ConceptRow, Evidence, EvidenceLink, Placement, SpanKey
+from rifflebox.ledger.rows import BY_A_PERSON, FOLLOWED, ConceptRow, Evidence, EvidenceLink, Placement, SpanKey
 from rifflebox.ledger.tables import centroids, concepts, events, placements, spans, store, vectors
 from rifflebox.ledger.transaction import Query, Row, Transaction, built_once, same
 from rifflebox.ledger.versions import VERDICT, with_verdict
@@ -42,6 +42,7 @@ _EVIDENCE = sa.select(
     POINT_TEXT,
     events.c.rating * 5 / sa.func.coalesce(events.c.rating_scale, 5),
     events.c.language,
+    spans.c.correction,
 )
 _PASS, _KINDS, _STANCES = Verdict.PASS.value, {it.value: it for it in Kind}, {it.value: it for it in Stance}
 _STATES = {it.value: it for it in State}
@@ -58,6 +59,7 @@ _COPIED = (
     "boilerplate",
     "dormant",
     "merged_into",
+    "reach",
 )
 
 
@@ -192,8 +194,9 @@ def first_confirmed(tx: Transaction, concept_ids: Iterable[int]) -> dict[int, in
 
 
 def placed_by_a_person(tx: Transaction, keys: Iterable[SpanKey]) -> set[SpanKey]:
-    """Among all the spans of these spans' events."""
-    return {each.key for each in placements_of(tx, (key.event_id for key in keys)) if each.rule == BY_A_PERSON}
+    """Among all the spans of these spans' events, with those that followed one."""
+    placed = placements_of(tx, (key.event_id for key in keys))
+    return {each.key for each in placed if each.rule in (BY_A_PERSON, FOLLOWED)}
 
 
 def placements_made_by(tx: Transaction, commit: int) -> list[Placement]:
@@ -339,8 +342,9 @@ def _evidence(rows: Sequence[Row]) -> list[Evidence]:
             vector,
             rating,
             language,
+            correction is not None,
         )
-        for event, at, main, kind, side, voice, said, verdict, vector, text, rating, language in rows
+        for event, at, main, kind, side, voice, said, verdict, vector, text, rating, language, correction in rows
     ]
 
 

@@ -11,6 +11,7 @@ from rifflebox.ledger.queries.reads import SENDER_ID
 from rifflebox.ledger.queries.selection import COUNTS, STATUS, selected, within
 from rifflebox.ledger.rows import SpanKey
 from rifflebox.ledger.tables import events, placements, spans, statuses, vectors
+from rifflebox.ledger.themes import FILED_AS
 from rifflebox.ledger.transaction import Query, Row, Transaction, built_once, chunks, same
 from rifflebox.ledger.versions import VERDICT, with_status
 from rifflebox.schemas.selection import Selection
@@ -45,6 +46,7 @@ SPAN: dict[str, tuple[Any, Any]] = {
     "event": (placements.c.event_id, pl.Int64),
     "position": (placements.c.position, pl.Int32),
     "concept": (placements.c.concept_id, pl.Int64),
+    "filed_as": (FILED_AS, pl.Int64),
     "score": (placements.c.score, pl.Float64),
     "start": (spans.c.start, pl.Int32),
     "length": (spans.c.stop - spans.c.start, pl.Int32),

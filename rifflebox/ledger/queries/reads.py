@@ -8,6 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from rifflebox.ledger import themes
 from rifflebox.ledger.queries.evidence import PLACED_SPANS, SPAN_TEXT
 from rifflebox.ledger.rows import Origin, Phrase
 from rifflebox.ledger.tables import (
@@ -35,9 +36,9 @@ from rifflebox.ledger.versions import (
     with_status,
     with_verdict,
 )
-from rifflebox.schemas.base import campaign_ref, commit_ref, concept_ref, event_ref
+from rifflebox.schemas.base import campaign_ref, commit_ref, concept_ref, event_ref, theme_ref
 from rifflebox.schemas.records import Commit, Concept, Event, Producer, Span
-from rifflebox.schemas.vocabulary import Harm, Kind, Reason, Stance, State, Status, Verdict
+from rifflebox.schemas.vocabulary import ENDED, Harm, Kind, Reason, Stance, State, Status, Verdict
 from rifflebox.text.clean import readable
 
 Where = sa.ColumnElement[bool]
@@ -101,6 +102,7 @@ def all_concepts(tx: Transaction, ids: Sequence[int] | None = None) -> list[Conc
     query = sa.select(concepts, concepts.c.seed.is_not(None).label("seeded")).where(tx.in_force(concepts))
     rows = tx.rows(query) if ids is None else tx.rows_among(query, concepts.c.id, ids)
     named, phrased, aliases = (phrases(tx, role, ids) for role in ("label", "key-phrase", "alias"))
+    filed = themes.filed(tx, ids)
     return [
         Concept(
             state=State.ARCHIVED if row.dormant else row.state,
@@ -110,6 +112,7 @@ def all_concepts(tx: Transaction, ids: Sequence[int] | None = None) -> list[Conc
             aliases=tuple(phrase.text for phrase in aliases.get(row.id, ())),
             label=named[row.id][0].text if row.id in named else "",
             merged_into=row.merged_into and concept_ref(row.merged_into),
+            theme=theme_ref(filed[row.id].theme_id) if row.id in filed and row.state not in ENDED else None,
             key_phrases=tuple(phrase.text for phrase in phrased.get(row.id, ())),
         )
         for row in sorted(rows, key=lambda row: (-row.support, row.id))
@@ -133,6 +136,11 @@ def _phrases_in(tx: Transaction, role: str) -> Query:
 
 def labels(tx: Transaction, concept_ids: Iterable[int] | None = None) -> dict[int, str]:
     return {concept_id: found[0].text for concept_id, found in phrases(tx, "label", concept_ids).items()}
+
+
+def labelled_after(tx: Transaction, commit: int) -> set[int]:
+    query = sa.select(texts.c.owner_id).where(tx.owns_most_of(texts), texts.c.closed.is_(None), IS_A_LABEL)
+    return {row[0] for row in tx.rows(query.where(texts.c.opened > commit))}
 
 
 def owners_of_labels(tx: Transaction, labels: Iterable[str]) -> dict[str, int]:
@@ -216,7 +224,7 @@ def events_where(tx: Transaction, where: Where, order: Any = events.c.id, limit:
     query = query.select_from(with_status(tx)).where(tx.owns(events), tx.was_said(events), was_known(tx), where)
     for page in tx.pages(query.order_by(order).limit(limit)):
         supported = _concepts_of(tx, (row.id for row in page))
-        said = _what_they_say(tx, (row.id for row in page))
+        said, about = _what_they_say(tx, (row.id for row in page)), themes.of_events(tx, (row.id for row in page))
         successors = {row.id: row.replaced_by for row in page}
         if tx.horizon is not None:
             successors = successors_then(tx.as_of(tx.horizon), successors)
@@ -234,6 +242,7 @@ def events_where(tx: Transaction, where: Where, order: Any = events.c.id, limit:
                 time=row.said,
                 status=row.status or Status.PENDING,
                 concepts=tuple(supported.get(row.id, ())),
+                themes=tuple(map(theme_ref, about.get(row.id, ()))),
                 origin=describe(row.origin),
                 commit=row.opened and commit_ref(row.opened),
                 notes=(*row.notes, row.detail) if row.reason == Reason.FAILED else row.notes,

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from rifflebox.ledger import fulltext, masks
+from rifflebox.ledger import fulltext, masks, themes
 from rifflebox.ledger.queries import evidence
 from rifflebox.ledger.rows import opposite_of
-from rifflebox.ledger.tables import concepts, events, incident_events, incidents, placements, spans, statuses
+from rifflebox.ledger.tables import concepts, events, filings, incident_events, incidents, placements, spans, statuses
 from rifflebox.ledger.transaction import Row, Transaction, same
 from rifflebox.ledger.versions import VERDICT, is_current, with_status
 from rifflebox.schemas.base import ref_number
@@ -62,7 +62,7 @@ def selected(tx: Transaction, selection: Selection) -> Where:
 def within(tx: Transaction, selection: Selection) -> Where:
     """All that came in and meets the selection, whatever became of it."""
     selection = resolved(tx, selection)
-    is_indexed = selection.has_range or selection.concepts or selection.incident or selection.words
+    is_indexed = selection.has_range or selection.concepts or selection.theme or selection.incident or selection.words
     scope = tx.owns_most_of(events) if is_indexed else tx.owns(events)
     return sa.and_(scope, is_current(tx), *_conditions(tx, selection))
 
@@ -149,6 +149,15 @@ def concept_ids(tx: Transaction, selection: Selection) -> list[int]:
     return [survivors[key] or key for key in asked]
 
 
+def theme_id(tx: Transaction, selection: Selection) -> int:
+    """A merged theme stands for its survivor."""
+    if not selection.theme:
+        raise InputError("`other` is a part of a theme. Name the theme too.")
+    if (key := ref_number(selection.theme)) not in (known := themes.rows(tx)):
+        raise NotFoundError(f"The scope `{tx.scope}` has no {selection.theme}. See `rifflebox themes`.")
+    return themes.survivor(known, key)
+
+
 def _conditions(tx: Transaction, selection: Selection) -> Iterator[Where]:
     if selection.since:
         yield events.c.said >= selection.since
@@ -164,6 +173,8 @@ def _conditions(tx: Transaction, selection: Selection) -> Iterator[Where]:
         yield fulltext.says(tx, selection.words)
     if selection.concepts or selection.saying in _OF_A_CONCEPT:
         yield events.c.id.in_(_in_concepts(tx, selection))
+    if selection.theme or selection.saying == Saying.OTHER:
+        yield events.c.id.in_(_in_theme(tx, selection))
     if selection.incident:
         yield events.c.id.in_(_in_incident(tx, ref_number(selection.incident)))
         yield events.c.said.is_not(None)  # an erased message is in no period, even in a view of the past
@@ -187,6 +198,9 @@ def _in_concepts(tx: Transaction, selection: Selection) -> sa.Select[int]:
         placed = placed.where(placements.c.concept_id.in_(concept_ids(tx, selection)))
     if selection.saying not in _OF_A_CONCEPT:
         return placed
+    if selection.theme:
+        own = sa.select(filings.c.concept_id).where(tx.in_force(filings), filings.c.theme_id == theme_id(tx, selection))
+        placed = placed.where(placements.c.concept_id.in_(own))
     placed = placed.select_from(evidence.PLACED_SPANS.join(concepts, same(placements, concepts, "concept_id=id")))
     placed = placed.where(tx.in_force(concepts))
     if selection.saying == Saying.CORRECTION:  # of what the message is mainly about
@@ -195,6 +209,15 @@ def _in_concepts(tx: Transaction, selection: Selection) -> sa.Select[int]:
     opposites = {kind.value: other.value for kind in Kind if (other := opposite_of(kind))}
     wanted = sa.case(opposites, value=concepts.c.kind) if selection.saying == Saying.OTHERWISE else selection.saying
     return placed.group_by(*placements.c["event_id", "concept_id"], concepts.c.kind).having(side == wanted)
+
+
+def _in_theme(tx: Transaction, selection: Selection) -> sa.Select[int]:
+    own = (
+        themes.members(tx).with_only_columns(placements.c.event_id).where(filings.c.theme_id == theme_id(tx, selection))
+    )
+    if selection.saying == Saying.OTHER:
+        return own.group_by(placements.c.event_id).having(sa.func.count(placements.c.concept_id) == 0)
+    return own
 
 
 def _in_incident(tx: Transaction, number: int) -> sa.Select[int]:

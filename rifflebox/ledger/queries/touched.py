@@ -51,6 +51,7 @@ POLICY = "the policy"
 _COLUMNS = {
     "p": tables.proposals.c.id,
     "b": tables.beliefs.c.id,
+    "t": tables.themes.c.id,
     "e": tables.verdicts.c.event_id,
     "g": tables.verdicts.c.campaign,
 }

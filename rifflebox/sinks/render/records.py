@@ -39,6 +39,10 @@ PLACED_BY = {
     "regrouped": "moved by maintenance",
     "undone": "put back by an undo",
     "placed-by-a-person": "placed by a person",
+    "like-a-correction": "like one that a person placed there",
+    "corrected": "it, or one like it, was marked as wrong",
+    "within-a-definition": "within what a person defined",
+    "denies": "says the opposite of the concept",
 }
 
 

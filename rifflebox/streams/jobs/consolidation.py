@@ -22,6 +22,7 @@ from rifflebox.logs import log
 from rifflebox.schemas.errors import StoreError
 from rifflebox.schemas.policy import Policy
 from rifflebox.streams.jobs.context import Context
+from rifflebox.streams.model import settle_model
 from rifflebox.streams.scheduler import Step
 
 # A scope with an empty inbox seldom has work, and limits of retention are in days.
@@ -153,7 +154,8 @@ class Consolidation:
         return bool(erased)
 
     def _maintainer(self, scope: str, policy: Policy) -> Maintainer:
-        return Maintainer(self._ledger, scope, policy, self._context.producer(scope, policy), self._clock)
+        _, encoder = settle_model(self._ledger, policy.model)
+        return Maintainer(self._ledger, scope, policy, self._context.producer(scope, policy), self._clock, encoder)
 
     def _open_index(self) -> ConceptIndex:
         self._index = self._index or self._opened.enter_context(open_index(self._ledger, self._context.qdrant))

@@ -10,13 +10,12 @@ from alembic import op
 
 from rifflebox.ledger.fulltext import spelt
 from rifflebox.text.clean import readable, storable
-from rifflebox.text.learned import weights
 from rifflebox.text.learned.judgement import Judgement
 from rifflebox.text.reader import ReadSpan, cues_of
-from rifflebox.text.vectors import is_same_model, unpack
 
 revision = "0002"
 down_revision = "0001"
+_Kinds = dict[str, sa.types.TypeEngine[Any]]
 
 
 def upgrade() -> None:
@@ -49,6 +48,7 @@ def upgrade() -> None:
     _index_full_text()
     _add_cues()
     _add_incidents()
+    _add_themes()
 
 
 def _replace_lone_surrogates() -> None:
@@ -85,8 +85,8 @@ def _index_full_text() -> None:
 
 
 def _add_cues() -> None:
-    """The first release looked for these in every text, for every digest. The stored vectors spare it a model."""
-    of_both: dict[str, sa.types.TypeEngine[Any]] = {"correction": sa.Text(), "leaving": sa.Boolean()}
+    """The first release looked for these in every text, for every digest. They are judged by their wording alone."""
+    of_both: _Kinds = {"correction": sa.Text(), "leaving": sa.Boolean()}
     of_spans = of_both | {"stem_start": sa.Integer(), "stem_stop": sa.Integer()}
     of_spans |= {"harm": sa.Text(), "gravity": sa.Double()}
     for table, added in (("events", of_both | {"lost_data": sa.Boolean(), "stance": sa.Text()}), ("spans", of_spans)):
@@ -99,27 +99,22 @@ def _add_cues() -> None:
         "FROM spans s WHERE s.scope = events.scope AND s.event_id = events.id AND s.stance != 'neutral')"
     )
     connection = op.get_bind()
-    probe = connection.scalar(sa.text("SELECT probe FROM store"))
-    has_a_head = bool(probe) and is_same_model(bytes(probe), weights.shipped("spaces")["probe"].tobytes())
     keys = connection.execute(sa.text("SELECT scope, id FROM events WHERE text != '' ORDER BY scope, id")).all()
     for scope, group in groupby(keys, itemgetter(0)):
         ids = [row.id for row in group]
         for at in range(0, len(ids), 2_000):
-            _read_cues(scope, ids[at], ids[at : at + 2_000][-1], has_a_head=has_a_head)
+            _read_cues(scope, ids[at], ids[at : at + 2_000][-1])
 
 
-def _read_cues(scope: str, first: int, last: int, *, has_a_head: bool) -> None:
+def _read_cues(scope: str, first: int, last: int) -> None:
     stored = sa.text(
-        "SELECT s.event_id, s.position, substr(e.text, s.start + 1, s.stop - s.start), v.vector FROM spans s "
+        "SELECT s.event_id, s.position, substr(e.text, s.start + 1, s.stop - s.start) FROM spans s "
         "JOIN events e ON e.scope = s.scope AND e.id = s.event_id "
-        "LEFT JOIN vectors v ON v.scope = s.scope AND v.event_id = s.event_id AND v.position = s.position "
-        "AND v.model = (SELECT model FROM store) "
         "WHERE s.scope = :scope AND s.event_id BETWEEN :first AND :last ORDER BY s.event_id, s.position"
     )
     connection, of_spans, of_events = op.get_bind(), [], defaultdict(list)
-    for event, position, text, vector in connection.execute(stored, {"scope": scope, "first": first, "last": last}):
-        seen = ("english", unpack([bytes(vector)])[0]) if vector and has_a_head else None
-        cues = Judgement.of(readable(text), seen).cues()
+    for event, position, text in connection.execute(stored, {"scope": scope, "first": first, "last": last}):
+        cues = Judgement.of(readable(text)).cues()
         of_spans.append({"scope": scope, "id": event, "position": position, **cues})
         of_events[event].append(ReadSpan(0, 0, **cues))
     if of_spans:
@@ -131,24 +126,38 @@ def _read_cues(scope: str, first: int, last: int, *, has_a_head: bool) -> None:
 
 
 def _add_incidents() -> None:
-    time, ended = sa.DateTime(timezone=True), sa.text("closed IS NOT NULL")
-    required: dict[str, sa.types.TypeEngine[Any]] = {"course": sa.Text(), "onset": time, "found": time}
+    time = sa.DateTime(timezone=True)
+    required: _Kinds = {"course": sa.Text(), "onset": time, "found": time}
     required |= {"anchors": sa.JSON(), "one_version": sa.Boolean(), "titled_from": sa.BigInteger()}
     required |= {"was": sa.Double(), "evidence": sa.Double()}
-    own = [sa.Column(name, kind, nullable=False) for name, kind in required.items()]
-    for table, keys, columns in (
-        ("incidents", ["id"], [*own, sa.Column("ended", time), sa.Column("alerted", time)]),
-        ("incident_events", ["incident_id", "event_id"], []),
-    ):
-        op.create_table(
-            table,
-            sa.Column("scope", sa.Text(), nullable=False),
-            *(sa.Column(name, sa.BigInteger(), nullable=False) for name in (*keys, "opened")),
-            sa.Column("closed", sa.BigInteger()),
-            *columns,
-            sa.PrimaryKeyConstraint("scope", *keys, "opened"),
-        )
-        op.create_index(f"{table}_opened", table, ["opened", "scope"])
-        op.create_index(f"{table}_closed", table, ["closed", "scope"], sqlite_where=ended, postgresql_where=ended)
+    _add_versioned("incidents", ["id"], required, {"ended": time, "alerted": time})
+    _add_versioned("incident_events", ["incident_id", "event_id"], {}, {})
     op.create_index("incident_events_event", "incident_events", ["event_id", "scope"])
     op.execute("DELETE FROM cursors WHERE name = 'alerts'")  # so that the whole history is looked through
+
+
+def _add_themes() -> None:
+    """The next run's maintenance fills them."""
+    number, flag = sa.BigInteger(), sa.Boolean()
+    _add_versioned("themes", ["id"], {"pinned": flag}, {"merged_into": number})
+    _add_versioned("filings", ["concept_id"], {"theme_id": number, "pinned": flag}, {})
+    said: _Kinds = {"position": sa.Integer(), "is_right": flag, "teaches": flag}
+    _add_versioned("answers", ["concept_id", "event_id"], said, {})
+    op.add_column("concepts", sa.Column("reach", sa.Double()))
+    for name in ("theme_id", "target_theme_id"):
+        op.add_column("proposals", sa.Column(name, number))
+    op.execute("DELETE FROM cursors WHERE name = 'maintain'")
+
+
+def _add_versioned(table: str, keys: list[str], required: _Kinds, optional: _Kinds) -> None:
+    ended = sa.text("closed IS NOT NULL")
+    op.create_table(
+        table,
+        sa.Column("scope", sa.Text(), nullable=False),
+        *(sa.Column(name, sa.BigInteger(), nullable=False) for name in (*keys, "opened")),
+        sa.Column("closed", sa.BigInteger()),
+        *(sa.Column(name, kind, nullable=name in optional) for name, kind in (required | optional).items()),
+        sa.PrimaryKeyConstraint("scope", *keys, "opened"),
+    )
+    op.create_index(f"{table}_opened", table, ["opened", "scope"])
+    op.create_index(f"{table}_closed", table, ["closed", "scope"], sqlite_where=ended, postgresql_where=ended)

@@ -1,0 +1,127 @@
+"""Defining concepts of your own, correcting them, and auditing their counts."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
+from rifflebox.api.actions import By, Note, Param, action
+from rifflebox.api.arguments import PERSON, File, as_list, as_path, checked_ref
+from rifflebox.api.concepts import ConceptId, Curation
+from rifflebox.consolidation.maintenance.curator import live
+from rifflebox.consolidation.teaching.teacher import Teacher
+from rifflebox.insights.audit import audit, definition
+from rifflebox.schemas.access import Right
+from rifflebox.schemas.audit import Audit, Definition
+from rifflebox.schemas.errors import InputError
+from rifflebox.schemas.limits import LABEL_CHARACTERS
+from rifflebox.schemas.records import Proposal
+from rifflebox.schemas.vocabulary import Action
+from rifflebox.streams.formats.taxonomy import Seed, read_taxonomy
+
+Rights = Annotated[Iterable[str], Param("A message that belongs in it.", "EVENT")]
+Wrongs = Annotated[Iterable[str], Param("A message that does not.", "EVENT")]
+_LARGEST_SAMPLE = 200
+
+
+class Teaching(Curation):
+    @action("concepts define", "concepts/define", Right.CURATE)
+    def define(
+        self,
+        label: Annotated[str, Param(f"What customers say, in up to {LABEL_CHARACTERS} characters.")],
+        *,
+        examples: Annotated[Iterable[str], Param("As a customer might put it.", "TEXT", ("--example",))] = (),
+        description: Annotated[str | None, Param("A sentence on what it covers.", "TEXT")] = None,
+        theme: Annotated[str | None, Param("The title of its theme, which is made if need be.", "TITLE")] = None,
+        by: By = PERSON,
+        note: Note = None,
+    ) -> Definition:
+        """Make a concept of your own, and fill it from the whole history and from what comes later."""
+        seed = Seed.checked(label, description, as_list(examples), theme, "the definition")
+        (change,) = self._define([seed], Action.DEFINE, by, note) or [None]
+        if not change:
+            self._say("It is already defined so.")
+        own = (each.id for each in self.concepts() if each.seeded and each.label.casefold() == seed.name.casefold())
+        return self.definition(change.target if change and change.target else next(own)).model_copy(
+            update={"change": change}
+        )
+
+    def definition(self, concept: str) -> Definition:
+        """A concept's clearest matches and its borderline cases, to mark with `teach`."""
+        with self._read() as tx:
+            return definition(tx, live(tx, checked_ref("c", concept)))
+
+    @action("concepts teach", "concepts/teach", Right.CURATE)
+    def teach(
+        self, concept: ConceptId, *, right: Rights = (), wrong: Wrongs = (), by: By = PERSON, note: Note = None
+    ) -> Definition:
+        """Mark messages as right or wrong for a concept; their look-alikes follow. Then show what to mark next."""
+        change = None
+        if marks := self._marks(right, wrong):
+            with self._read() as tx:
+                seed = Seed.stored(tx, key := live(tx, checked_ref("c", concept)))
+            described = seed.vector(self._pipeline().encoder) if seed else None
+            change = self._acting(Teacher, by, note).teach(key, marks, described)
+        return self.definition(concept).model_copy(update={"change": change})
+
+    @action("concepts audit", "concepts/audit", Right.CURATE)
+    def audit(
+        self,
+        concept: ConceptId,
+        *,
+        right: Rights = (),
+        wrong: Wrongs = (),
+        size: Annotated[int, Param("How many of its messages to draw, with half as many near misses.", "N")] = 20,
+        by: By = PERSON,
+        note: Note = None,
+    ) -> Audit:
+        """Judge a random sample of a concept's messages and near misses, to learn how far its count is right.
+
+        The answers are recorded, and change no count.
+        """
+        if not 1 <= size <= _LARGEST_SAMPLE:
+            raise InputError(f"The size of a sample is from 1 to {_LARGEST_SAMPLE}.")
+        key, marks = checked_ref("c", concept), self._marks(right, wrong)
+        if marks:
+            self._acting(Teacher, by, note).record_audit(key, marks)
+        with self._read() as tx:
+            return audit(tx, live(tx, key), size)
+
+    @action("concepts move", "concepts/move", Right.CURATE, "event", "to", "out_of")
+    def move(
+        self,
+        event: Annotated[str, Param("A message: e345, or its own id.")],
+        to: Annotated[str | None, Param("A concept, or none for the residual pool.", none="none")],
+        *,
+        out_of: Annotated[str | None, Param("By default, its main concept.", "CONCEPT", ("--from",))] = None,
+        by: By = PERSON,
+        note: Note = None,
+    ) -> Proposal:
+        """Move a message to another concept. Its look-alikes follow, now and as they arrive."""
+        target, source = (None if ref is None else checked_ref("c", ref) for ref in (to, out_of))
+        return self._acting(Teacher, by, note).move(self._event_numbers([event])[0], target, source)
+
+    @action("concepts import", "concepts/import", Right.CURATE)
+    def import_concepts(
+        self,
+        file: Annotated[File, Param("CSV or JSON Lines with name, description, examples and theme.")],
+        *,
+        by: By = PERSON,
+        note: Note = None,
+    ) -> list[Proposal]:
+        """Define each concept of your own taxonomy. Returns the new and changed ones."""
+        if not (changed := self._define(read_taxonomy(as_path(file)), Action.IMPORT, by, note)):
+            self._say("All of them are already there, unchanged.")
+        return changed
+
+    def _define(self, seeds: Iterable[Seed], how: Action, by: str, note: str | None) -> list[Proposal]:
+        encoder = self._pipeline().encoder
+        teacher = self._acting(Teacher, by, note)
+        made = [teacher.define(each.name, each.texts, each.vector(encoder), each.theme, how) for each in seeds]
+        if changed := list(filter(None, made)):
+            self._maintainer().arrange()
+        return changed
+
+    def _marks(self, right: Iterable[str], wrong: Iterable[str]) -> dict[int, bool]:
+        rights, wrongs = self._event_numbers(right), self._event_numbers(wrong)
+        if both := set(rights) & set(wrongs):
+            raise InputError(f"e{min(both)} is marked both right and wrong.")
+        return dict.fromkeys(rights, True) | dict.fromkeys(wrongs, False)

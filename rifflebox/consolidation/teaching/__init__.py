@@ -1,0 +1,1 @@
+"""Concepts that people define, and what their corrections teach."""

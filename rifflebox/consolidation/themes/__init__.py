@@ -1,0 +1,1 @@
+"""Themes: sorting concepts into them, their titles, and what people decide."""

@@ -1,0 +1,134 @@
+"""The last step of maintenance: file the concepts under themes, and check the titles of both against their messages.
+
+It loses nothing, so it needs no proposal. A change to what is already filed is proposed. It does not write the ledger.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rifflebox.consolidation.labels import Encode
+from rifflebox.consolidation.revision import Revision
+from rifflebox.consolidation.themes.sorting import groups_of, heirs
+from rifflebox.consolidation.themes.titles import titles_of
+from rifflebox.ledger import proposals, themes
+from rifflebox.ledger.queries import evidence, reads
+from rifflebox.ledger.rows import Change, ConceptRow, Filing, ProposalRow, ThemeRow
+from rifflebox.ledger.transaction import Transaction
+from rifflebox.schemas.vocabulary import ON_THEMES, Action, Decision
+from rifflebox.text.words import terms
+
+# A title is looked at again when what it stands for has changed in size by this factor.
+_CHANGE_OF_SIZE = 1.5
+_TITLED_FROM, _RESIDUALS = 300, 10_000
+
+
+def arranged(revision: Revision, encode: Encode) -> Change:
+    tx, change = revision.tx, revision.change
+    live, filed = evidence.live_concepts(tx), themes.filed(tx)
+    concepts = sorted((each for each in live.values() if not each.boilerplate), key=lambda it: (-it.messages, it.id))
+    if not concepts:
+        return change
+    last = proposals.last_maintenance(tx, proposals.ARRANGE)
+    before = evidence.any_concepts(tx.as_of(last), None)
+    homes, found = _sorted(revision, concepts, filed)
+    change.proposals = [replace(it, id=n) for n, it in enumerate(_unheard(tx, found), proposals.last_id(tx) + 1)]
+    wanted = {each.target_theme_id for each in change.proposals} | {it.theme_id for it in change.filings.values() if it}
+    homes = {key: home for key, home in homes.items() if home in wanted or home not in change.themes}
+    change.themes = {key: each for key, each in change.themes.items() if key in wanted}
+    _title_themes(revision, concepts, homes, (before, themes.filed(tx.as_of(last))), encode)
+    named = reads.labelled_after(tx, last)
+    for each in concepts:
+        is_resized = each.id not in before or _size(each.messages) != _size(before[each.id].messages)
+        if (is_resized or each.id in named) and not each.pinned and each.seed is None:
+            revision.check_title(each.id, encode)
+    revision.finish()
+    _point_residuals(revision, [each for each in concepts if change.concepts.get(each.id, each).is_live], filed)
+    return change
+
+
+def _sorted(
+    revision: Revision, concepts: Sequence[ConceptRow], filed: Mapping[int, Filing]
+) -> tuple[dict[int, int], list[ProposalRow]]:
+    """Files the new concepts. Returns the theme that each belongs in, and the proposals that would put it there."""
+    tx, change, groups = revision.tx, revision.change, groups_of(concepts, filed, revision.space)
+    known, last = themes.rows(tx), themes.last_id(tx)
+    of_group, merges = heirs(concepts, groups, filed, {key for key, each in known.items() if each.pinned})
+    why = "Their concepts talk about the same thing."
+    found = [ProposalRow(Action.MERGE_THEMES, why, theme_id=key, target_theme_id=into) for key, into in merges.items()]
+    homes = {}
+    for concept, group in zip(concepts, groups.tolist(), strict=True):
+        now = filed.get(concept.id)
+        if group not in of_group and not (now and now.pinned):
+            of_group[group] = last = last + 1
+            change.themes[of_group[group]] = ThemeRow(of_group[group])
+        homes[concept.id] = home = now.theme_id if now and now.pinned else of_group[group]
+        if not now:
+            change.filings[concept.id] = Filing(home)
+        elif not now.pinned and home != merges.get(now.theme_id, now.theme_id):
+            why = "It is closer to that theme's concepts than to those of its own."
+            move = ProposalRow(Action.MOVE_TO_THEME, why, concept.id, spans=concept.spans)
+            found.insert(0, replace(move, theme_id=now.theme_id, target_theme_id=home))
+    return homes, found
+
+
+def _unheard(tx: Transaction, found: Sequence[ProposalRow]) -> Iterator[ProposalRow]:
+    """Leave out what is open already, and what a person has refused."""
+
+    def subject(each: ProposalRow) -> object:
+        return (each.concept_id, each.theme_id) if each.concept_id else frozenset((each.theme_id, each.target_theme_id))
+
+    earlier = proposals.of_action(tx, *ON_THEMES) if found else ()
+    heard = {subject(each) for each in earlier if each.state in (Decision.OPEN, Decision.REJECTED, Decision.UNDONE)}
+    return (each for each in found if subject(each) not in heard)
+
+
+def _title_themes(
+    revision: Revision,
+    concepts: Sequence[ConceptRow],
+    homes: Mapping[int, int],
+    earlier: tuple[Mapping[int, ConceptRow], Mapping[int, Filing]],
+    encode: Encode,
+) -> None:
+    """The largest chooses first, so that no two have one title."""
+    tx, under, sizes = revision.tx, defaultdict(list), defaultdict[int, int](int)
+    for each in (each for each in concepts if each.id in homes):
+        under[homes[each.id]].append(each)
+    for key, filing in earlier[1].items():
+        sizes[filing.theme_id] += earlier[0][key].messages
+    current, now = themes.titles(tx), {key: sum(each.messages for each in own) for key, own in under.items()}
+    kept = {
+        key: terms(title.text)
+        for key, title in current.items()
+        if not title.event_id or (key in now and _size(now[key]) == _size(sizes[key]))
+    }
+    taken = set(kept.values())
+    for key in sorted(now.keys() - kept.keys(), key=lambda key: (-now[key], key)):
+        shares = {each.id: math.ceil(_TITLED_FROM * each.messages / max(now[key], 1)) for each in under[key]}
+        spans = [span for concept_id, count in shares.items() for span in evidence.of_concept(tx, concept_id, count)]
+        revision.change.theme_titles[key] = found = titles_of(spans, revision.space, encode, taken) if spans else []
+        taken.update(terms(each.text) for each in found[:1])
+
+
+def _point_residuals(revision: Revision, concepts: Sequence[ConceptRow], filed: Mapping[int, Filing]) -> None:
+    """A span with no concept is counted in the theme of its nearest, which may be one that has been made since."""
+    tx, change, space = revision.tx, revision.change, revision.space
+    if not (concepts and (spans := evidence.unmatched(tx, _RESIDUALS))):
+        return
+    homes = {key: each.theme_id for key, each in {**filed, **change.filings}.items() if each}
+    placed = {each.key: each for each in evidence.placements_of(tx, (span.key.event_id for span in spans))}
+    centres = space.centres(concepts)
+    for some in np.array_split(np.arange(len(spans)), len(spans) // 1_000 + 1):
+        for at, fits in zip(some.tolist(), space.place_spans([spans[at] for at in some]) @ centres.T, strict=True):
+            was, least = placed[spans[at].key], themes.LEAST_FIT[spans[at].main]
+            now = was._replace(nearest_id=concepts[int(fits.argmax())].id, score=round(float(fits.max()), 3))
+            old, new = (homes.get(it.nearest_id or 0) if (it.score or 0) >= least else None for it in (was, now))
+            if old != new:
+                change.placements[was.key] = now
+
+
+def _size(messages: int) -> int:
+    return int(math.log(max(messages, 1), _CHANGE_OF_SIZE))

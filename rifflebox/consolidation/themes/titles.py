@@ -1,0 +1,50 @@
+"""Title a theme with a noun phrase that at least two of its voices wrote. Pure, but for the model."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence, Set
+
+from rifflebox.consolidation.labels import Encode, clauses, in_one_language, tidy
+from rifflebox.consolidation.space import Space
+from rifflebox.ledger.rows import Evidence, Phrase
+from rifflebox.text.learned import titles
+from rifflebox.text.vectors import unit
+from rifflebox.text.words import terms
+
+_MOST_WORDS, _CONTENDERS, _KEPT = 3, 12, 3
+# Beside its closeness to the theme: how many voices use it, and how much it reads as a subject.
+_WEIGHT_OF_USE, _WEIGHT_OF_WORDING = 0.5, 0.3
+
+
+def titles_of(spans: Sequence[Evidence], space: Space, encode: Encode, taken: Set[frozenset[str]]) -> list[Phrase]:
+    """The best first. None has the terms of a title that is `taken`."""
+    quotable = [each for each in in_one_language([spans], space) if each.quotable]
+    uses: dict[frozenset[str], list[tuple[str, Evidence]]] = defaultdict(list)
+    for span in quotable:
+        for text in _phrases(span.text):
+            uses[terms(text)].append((text, span))
+    voices, scores = len({each.voice for each in quotable}), dict[Phrase, float]()
+    for stems, said in uses.items():
+        spelling, _ = Counter(text.lower() for text, _ in said).most_common(1)[0]
+        said_so = [(text, span) for text, span in said if text.lower() == spelling]
+        if len({span.voice for _, span in said_so}) > 1 and stems not in taken:
+            share = len({span.voice for _, span in said}) / voices
+            own = max(0, share - min(map(space.usualness, stems)) / 2)
+            text, _ = Counter(text for text, _ in said_so).most_common(1)[0]
+            wording = titles.chances(text).subject if said[0][1].language == "en" else 0
+            phrase = Phrase(tidy(text), said_so[-1][1].key.event_id, round(share, 3))
+            scores[phrase] = _WEIGHT_OF_USE * own**0.5 + _WEIGHT_OF_WORDING * wording
+    if not (best := sorted(scores, key=lambda each: (-scores[each], each))[:_CONTENDERS]):
+        return []
+    closeness = space.place(encode([each.text for each in best])) @ unit(space.place_spans(spans).sum(axis=0))
+    final = {each: scores[each] + close for each, close in zip(best, closeness.tolist(), strict=True)}
+    return sorted(best, key=lambda each: -final[each])[:_KEPT]
+
+
+def _phrases(text: str) -> Iterator[str]:
+    """The short runs of words that all carry a topic."""
+    for clause in clauses(text):
+        for start in range(len(clause)):
+            for (_, stop), word in clause[start : start + _MOST_WORDS]:
+                if not terms(word) & terms(text):
+                    break
+                yield text[clause[start][0][0] : stop]

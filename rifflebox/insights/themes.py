@@ -1,0 +1,61 @@
+"""The themes of a selection, each with its concepts."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from rifflebox.ledger import themes
+from rifflebox.ledger.queries import browse, evidence, reads
+from rifflebox.ledger.queries.selection import theme_id
+from rifflebox.ledger.transaction import Transaction
+from rifflebox.schemas.base import concept_ref, theme_ref
+from rifflebox.schemas.digest import Theme, ThemePart
+from rifflebox.schemas.selection import EVERYTHING, Selection
+
+_UNTITLED = "Untitled"
+
+
+class Heading(NamedTuple):
+    theme_id: int | None
+    """None for a concept that has no theme yet, and stands alone."""
+    label: str
+    concepts: list[int]
+    """With those that have ended, since a span may name one as its nearest."""
+
+
+def headings(tx: Transaction, sizes: Mapping[int, int], labels: Mapping[int, str]) -> list[Heading]:
+    """`sizes` has the live concepts but boilerplate. A theme with no title goes by its largest concept's."""
+    filed, titles, under = themes.filed(tx), themes.titles(tx), defaultdict(list)
+    for key, filing in filed.items():
+        under[filing.theme_id].append(key)
+
+    def title(key: int) -> str:
+        largest = max(under[key], key=lambda each: (sizes.get(each, -1), -each))
+        return titles[key].text if key in titles else labels[largest] if largest in sizes else _UNTITLED
+
+    return [
+        *(Heading(key, title(key), own) for key, own in under.items()),
+        *(Heading(None, labels[key], [key]) for key in sizes if key not in filed),
+    ]
+
+
+def all_themes(tx: Transaction, selection: Selection) -> list[Theme]:
+    concepts, labels, found = evidence.live_concepts(tx), reads.labels(tx), []
+    whole = sizes = {key: each.messages for key, each in concepts.items() if not each.boilerplate}
+    if selection != EVERYTHING:
+        sizes = {key: each["messages"] for key, each in browse.concept_counts(tx, selection).items() if key in whole}
+    counts, only = browse.theme_counts(tx, selection), selection.theme and theme_id(tx, selection)
+    for key, label, own in headings(tx, whole, labels):
+        parts = tuple(
+            ThemePart(id=concept_ref(each), label=labels[each], messages=sizes[each], kind=concepts[each].kind)
+            for each in sorted(sizes.keys() & own, key=lambda each: (-sizes[each], each))
+        )
+        messages, other = counts.get(key, (0, 0)) if key else (sizes.get(own[0], 0), 0)
+        if (parts or messages) and only in (None, key):
+            ref = theme_ref(key) if key else None
+            found.append(Theme(id=ref, label=label, messages=messages, other=other, concepts=parts))
+    return largest_first(found)
+
+
+def largest_first(found: Iterable[Theme]) -> list[Theme]:
+    return sorted(found, key=lambda theme: (-theme.messages, theme.label, theme.id or ""))

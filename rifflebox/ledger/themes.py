@@ -1,0 +1,67 @@
+"""Themes, the concepts that are filed under each, and the messages that each one counts."""
+
+from collections.abc import Iterable, Mapping
+
+import sqlalchemy as sa
+
+from rifflebox.ledger.queries.evidence import PLACED_SPANS
+from rifflebox.ledger.rows import BY_A_PERSON, THEME_TITLE, Filing, Phrase, ThemeRow
+from rifflebox.ledger.tables import events, filings, placements, spans, statuses, texts, themes
+from rifflebox.ledger.transaction import Transaction, same
+from rifflebox.ledger.versions import VERDICT, with_status
+from rifflebox.schemas.vocabulary import Status, Verdict
+
+# A span with no concept is counted in the theme of its nearest one, from this fit. An aside needs more.
+LEAST_FIT: Mapping[bool, float] = {True: 0.4, False: 0.55}
+_IS_NEAR = (placements.c.score >= sa.case((spans.c.main, LEAST_FIT[True]), else_=LEAST_FIT[False])) & (
+    placements.c.rule != BY_A_PERSON
+)
+FILED_AS = sa.func.coalesce(placements.c.concept_id, sa.case((_IS_NEAR, placements.c.nearest_id)))
+"""The concept whose theme a span is in. It is for a query on `PLACED_SPANS`."""
+
+
+def rows(tx: Transaction) -> dict[int, ThemeRow]:
+    query = sa.select(*themes.c[ThemeRow._fields]).where(tx.in_force(themes)).order_by(themes.c.id)
+    return {row.id: ThemeRow(*row) for row in tx.rows(query)}
+
+
+def last_id(tx: Transaction) -> int:
+    return int(tx.scalar(sa.select(sa.func.max(themes.c.id)).where(tx.owns(themes))) or 0)
+
+
+def survivor(known: Mapping[int, ThemeRow], key: int) -> int:
+    while into := known[key].merged_into:
+        key = into
+    return key
+
+
+def filed(tx: Transaction, concept_ids: Iterable[int] | None = None) -> dict[int, Filing]:
+    """A concept that has ended stays filed, since spans may still name it as their nearest."""
+    query = sa.select(filings.c.concept_id, *filings.c[Filing._fields]).where(tx.in_force(filings))
+    found = tx.rows(query) if concept_ids is None else tx.rows_among(query, filings.c.concept_id, concept_ids)
+    return {key: Filing(*rest) for key, *rest in found}
+
+
+def titles(tx: Transaction) -> dict[int, Phrase]:
+    """Each one's best title that a person gave, or that comes from a message which still stands and may be quoted."""
+    query = sa.select(texts.c.owner_id, *texts.c[Phrase._fields]).order_by(texts.c.position.desc())
+    query = query.where(tx.in_force(texts), texts.c.role == THEME_TITLE)
+    taken = query.select_from(with_status(tx).join(texts, same(events, texts, "id=event_id")))
+    taken = taken.where(statuses.c.status.in_((Status.ATTACHED, Status.RESIDUAL)), VERDICT.in_([Verdict.PASS.value]))
+    return {key: Phrase(*rest) for key, *rest in (*tx.rows(taken), *tx.rows(query.where(texts.c.event_id.is_(None))))}
+
+
+def members(tx: Transaction) -> sa.Select[int, int]:
+    """An event and a theme, for each span that is in one."""
+    joined = PLACED_SPANS.join(filings, same(placements, filings) & (filings.c.concept_id == FILED_AS))
+    query = sa.select(placements.c.event_id, filings.c.theme_id).select_from(joined).correlate(None)
+    return query.where(tx.in_force(placements), tx.in_force(filings))
+
+
+def of_events(tx: Transaction, event_ids: Iterable[int]) -> dict[int, list[int]]:
+    """The main span's comes first."""
+    found: dict[int, dict[int, None]] = {}
+    listed = tx.rows_among(members(tx).add_columns(spans.c.main), placements.c.event_id, event_ids)
+    for event_id, theme_id, _ in sorted(listed, key=lambda row: (not row.main, row.theme_id)):
+        found.setdefault(event_id, {})[theme_id] = None
+    return {key: list(own) for key, own in found.items()}
