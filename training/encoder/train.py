@@ -26,6 +26,8 @@ WEIGHT_OF_THEMES, WEIGHT_OF_READING = 0.2, 1.0
 SCALE_OF_READING, READ_IN_A_STEP = 20, 64
 POINTS_IN_A_PART, MOST_OF_A_MATTER, PARTS_IN_A_BATCH = 3, 30, 44
 ONE_PRODUCT_IN = 20
+# Going part of the way back to the base model keeps more of what it knew of real people's writing.
+SHARE_KEPT = 0.75
 
 
 def batches(
@@ -118,6 +120,8 @@ def main() -> None:
         optimiser.step()
         if not number % 50:
             print(f"Step {number} of {len(steps)}: grouping {losses[0].item():.2f}, reading {losses[1].item():.2f}")
+    for name in (name for name in network.tuning if name.endswith(".up")):
+        network.tuning[name] = network.tuning[name] * SHARE_KEPT
     report(network, held_out)
     np.savez_compressed(TUNING, **{name: each.detach().half().numpy() for name, each in network.tuning.items()})
     print(f"Wrote {TUNING.name}, {TUNING.stat().st_size:,} bytes.")
