@@ -13,6 +13,7 @@ from rifflebox.ledger.queries import browse, reads
 from rifflebox.ledger.queries.selection import Times, plausible_times
 from rifflebox.schemas.base import ref_number
 from rifflebox.schemas.console import Excerpt, Milestone
+from rifflebox.schemas.digest import Theme
 from rifflebox.schemas.errors import NotFoundError
 from rifflebox.schemas.limits import QUESTION_CHARACTERS
 from rifflebox.schemas.records import Commit, Concept, Event, EventDetail, Proposal, Span
@@ -71,6 +72,19 @@ class ConsoleReads(Rifflebox):
         _, encoder = settle_model(self._open(), self._policy_in_force().model)
         with self._read(known_at, valid_at) as tx:
             return insights.matching(tx, found, words, encoder)
+
+    def theme(
+        self, id: str, *, selection: Selection = EVERYTHING, valid_at: Time = None, known_at: Time = None
+    ) -> Theme:
+        """One that has nothing in the selection is given empty."""
+        try:
+            return self.detail(Theme, id, selection=selection, valid_at=valid_at, known_at=known_at)
+        except NotFoundError:
+            whole = self.detail(Theme, id, known_at=known_at)
+            return Theme(id=whole.id, label=whole.label, messages=0, concepts=())
+
+    def theme_titles(self, *, known_at: Time = None) -> dict[str, str]:
+        return {each.id: each.label for each in self.themes(known_at=known_at) if each.id}
 
     def neighbours(self, concept: str) -> dict[str, str]:
         """Other live concepts' labels by id, the most alike first."""

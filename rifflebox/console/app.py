@@ -11,7 +11,7 @@ from rifflebox.console.callers import Site
 from rifflebox.console.errors import RESPONSES, handle_errors
 from rifflebox.console.headers import SafeHeaders
 from rifflebox.console.limits import BodyLimit, Limits, RateLimiter
-from rifflebox.console.pages import admin, concepts, digest, forms, records, review, sign_in, uploads
+from rifflebox.console.pages import admin, concepts, digest, forms, records, review, sign_in, teaching, themes, uploads
 from rifflebox.console.routes import actions, ingest, reads
 from rifflebox.sinks import render
 from rifflebox.version import __version__
@@ -41,7 +41,7 @@ def make_app(service: Service, limits: Limits) -> FastAPI:
     app.state.site = Site(service, limits, RateLimiter(limits.requests_a_minute))
     for routes in (ingest, reads, actions):
         app.include_router(routes.router, prefix=API, responses=RESPONSES)
-    for pages in (sign_in, digest, concepts, records, review, uploads, admin, forms):
+    for pages in (sign_in, digest, themes, concepts, teaching, records, review, uploads, admin, forms):
         app.include_router(pages.router, include_in_schema=False)
 
     @app.get("/healthz", include_in_schema=False)

@@ -8,7 +8,7 @@ import pytest
 
 from rifflebox import Rifflebox
 from rifflebox.console.pages import admin as administering
-from rifflebox.console.pages import concepts, digest, forms, records, review, sign_in, uploads
+from rifflebox.console.pages import concepts, digest, forms, records, review, sign_in, teaching, themes, uploads
 from rifflebox.console.routes import actions, ingest, reads
 from rifflebox.ledger.copy import copy_store
 from rifflebox.ledger.ledger import Ledger
@@ -22,7 +22,7 @@ DECISIONS = {
     CURATE: """digest/acknowledge digest/unmute marks/add marks/remove watches/add watches/remove concepts/rename
         concepts/pin concepts/unpin concepts/merge concepts/split concepts/move proposals/edit proposals/accept
         proposals/reject proposals/undo maintain apply beliefs/promote beliefs/retract beliefs/supersede relations/add
-        relations/remove""",
+        relations/remove concepts/define concepts/teach concepts/audit themes/rename themes/merge themes/move""",
     GUARD: """quarantine/release quarantine/confirm rescan rollback rollback/undo sources/block sources/unblock
         classifiers/accept""",
     ADMIN: "erase redact policy/set tokens/create tokens/revoke tokens/link",
@@ -30,7 +30,8 @@ DECISIONS = {
 API_POSTS = {SEND: "events uploads preview", CURATE: "concepts/import", GUARD: "scan classifiers/train"}
 API_GETS = {
     READ: """status scopes digest segments ask context compare marks watches themes messages
-        messages/count incidents incidents/{id} concepts concepts/{id}
+        messages/count incidents incidents/{id} themes/{id} concepts concepts/{id} concepts/{id}/definition
+        concepts/{id}/audit
         concepts/{id}/evidence concepts/{id}/trend concepts/{id}/history events/{id:path} residuals proposals
         proposals/{id} beliefs beliefs/{id} relations commits commits/{id} sources strata""",
     GUARD: "quarantine campaigns/{id} rejects classifiers policy verify",
@@ -39,9 +40,10 @@ API_GETS = {
 }
 PAGES = {
     READ: """. exceptions/{ref} compare ask concepts concepts/{id} proposals proposals/{id} events/{id} residuals
-        beliefs beliefs/{id} log commits/{id} reference messages incidents incidents/{id}""",
+        beliefs beliefs/{id} log commits/{id} reference messages incidents incidents/{id} themes themes/{id}
+        concepts/{id}/definition concepts/{id}/audit""",
     GUARD: "quarantine campaigns/{id} sources rejects policy",
-    CURATE: "upload uploads/{id}",
+    CURATE: "define upload uploads/{id}",
     ADMIN: "tokens",
 }
 
@@ -66,7 +68,7 @@ def needed_by(path):
 
 def filled(path, box):
     ids = {"concepts": "c1", "events": "e1", "proposals": "p1", "beliefs": "b1", "commits": "k2", "uploads": "none"}
-    ids["incidents"] = "i1"
+    ids |= {"incidents": "i1", "themes": "t1"}
     if "{" in path and (kind := path.split("/")[1]) not in ids:
         ids[kind] = (
             box.quarantined(rule="campaign")[0].campaign if kind == "campaigns" else box.digest().exceptions[0].ref
@@ -76,7 +78,7 @@ def filled(path, box):
 
 def test_the_tables_here_name_every_route(site):
     assert routes_of(ingest, reads, actions) == API.keys()
-    pages = (administering, concepts, digest, forms, records, review, sign_in, uploads)
+    pages = (administering, concepts, digest, forms, records, review, sign_in, teaching, themes, uploads)
     assert routes_of(*pages) == CONSOLE.keys() | SIGNING
     schema = site.client().get(f"{site.url}/api/v1/openapi.json").json()
     assert sum(map(len, schema["paths"].values())) == len(API)
@@ -134,6 +136,10 @@ def everything_read_by(site, role, box):
             yield path, person.get(path, params=past | needed_by(path))
         for what in ("events", "concepts"):
             yield what, api.post("/export", json={"what": what} | past)
+    for theme in box.themes():
+        judged = (f"/concepts/{each.id}/{page}" for each in theme.concepts[:1] for page in ("definition", "audit"))
+        for path in (*judged, *[f"/themes/{theme.id}"] * bool(theme.id)):
+            yield path, person.get(path)
     for commit in box.log():
         yield commit.id, api.get(f"/commits/{commit.id}")
 

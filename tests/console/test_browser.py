@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.console.test_access import CONSOLE
 from tests.console.world import MARKUP, SOURCE
-from tests.support import CRASH, concept_about, days, usual
+from tests.support import BILLING, CRASH, concept_about, days, usual
 
 pytestmark = pytest.mark.browser
 expect.set_options(timeout=60_000)
@@ -196,6 +196,38 @@ def test_a_concept_is_split_merged_promoted_and_seen_as_it_was(site, full, page)
     expect(page.get_by_role("link", name="Signing in is unreliable.")).to_be_visible()
 
 
+def test_a_concept_is_defined_marked_and_audited(site, full, page):
+    sign_in(page, site, "curator")
+    page.get_by_role("link", name="Concepts").click()
+    page.get_by_role("link", name="Define a concept").click()
+    page.get_by_label("Label").fill("Charged twice")
+    page.get_by_label("Examples").fill("\n".join(BILLING[:2]))
+    page.get_by_label("Theme").fill("Money")
+    press(page, "Find its messages")
+    own = concept_about(full, "charged twice")
+    expect(page.get_by_role("link", name=f"{own.messages} messages")).to_be_visible()
+    expect(page.get_by_role("link", name="Money")).to_have_attribute("href", f"/themes/{own.theme}")
+
+    outside = page.locator(".case").last
+    marked = outside.get_by_role("link").inner_text()
+    assert own.id not in full.show(marked).event.concepts
+    outside.get_by_label("Right").check()
+    page.locator(".case").first.get_by_label("Right").check()
+    press(page, "Teach it")
+    assert own.id in full.show(marked).event.concepts
+    press(page.get_by_role("status"), "Undo")
+
+    page.get_by_role("link", name="Audit the count").click()
+    sample = full.audit(own.id)
+    for at, case in enumerate(sample.cases):
+        page.locator(".case").nth(at).get_by_label("Yes" if case.is_counted and at >= 5 else "No").check()
+    press(page, "Save the answers")
+    expect(page.locator("#precision b")).to_have_text("75%")
+    assert full.show(own.id).concept.messages == sample.messages
+    press(page, "Apply the answers as corrections")
+    assert not any(own.id in full.show(each.quote.ref).event.concepts for each in sample.cases[:5])
+
+
 def test_markup_stays_text_on_every_page_and_nothing_comes_from_elsewhere(site, full, browser):
     marked = concept_about(full, "x-evil").id
     site.token("reader", name=MARKUP)
@@ -207,11 +239,13 @@ def test_markup_stays_text_on_every_page_and_nothing_comes_from_elsewhere(site, 
         next(e.ref for e in full.digest().exceptions if marked in e.concepts),
     )
     incident = next(each.id for each in full.incidents() if marked in each.concepts)
+    theme = full.show(marked).concept.theme
     paths = f"""/ /exceptions/{ref} /compare /ask?q=exports+break /concepts /concepts/{marked} /proposals
         /proposals/{ruling} /events/{held} /residuals?reason=belief /beliefs /beliefs/b2 /log /commits/{named}
         /quarantine /campaigns/{campaign} /sources /rejects /upload /uploads/{started["id"]} /tokens /policy
-        /messages?concept={marked} /incidents /incidents/{incident} /reference""".split()
-    assert {re.sub(r"(?<=\w)/\w+$", "/{}", path.partition("?")[0]) for path in paths} == {
+        /messages?concept={marked} /incidents /incidents/{incident} /reference /themes /themes/{theme} /define
+        /concepts/{marked}/definition /concepts/{marked}/audit""".split()
+    assert {re.sub(r"(?<=\w)/\w+", "/{}", count=1, string=path.partition("?")[0]) for path in paths} == {
         re.sub("{.*}", "{}", path) for method, path in CONSOLE if method == "GET"
     }
     full.set_policy(full.policy().model_copy(update={"sources": {SOURCE: full.policy().source("policies")}}))

@@ -35,6 +35,11 @@ POLICY = Policy(
 )
 
 
+def concept_with(box, text):
+    """The main concept of the first message that says this."""
+    return box.show(next(each for each in box.events() if each.text == text).concepts[0]).concept
+
+
 def build(folder):
     with Rifflebox(folder, policy=POLICY) as box:
         feed(box, usual(1, 12) + days(11, 12, CRASH, 12, version="2.0"))
@@ -55,7 +60,8 @@ def build(folder):
         box.mark(f"2.0 {MARKUP}", "2026-03-11", note=MARKUP)
         box.watch(MARKUP, by=MARKUP)
         box.confirm([each.ref for each in box.events() if each.text in CRASH])
-        box.rename(next(each.id for each in box.concepts() if "onload" in each.label), f"Exports {MARKUP}", note=MARKUP)
+        box.rename(exports := concept_with(box, marked_up[0]).id, f"Exports {MARKUP}", note=MARKUP)
+        box.move_to_theme(exports, f"Files {MARKUP}")
         box.maintain()
     with Rifflebox(folder, scope="foreign") as box:
         feed(box, messages([f"{text} {FOREIGN}" for text in (*LOGIN, *BILLING, INJECTION)]))

@@ -20,7 +20,9 @@ from rifflebox.schemas.access import Right
 from rifflebox.schemas.console import Summary
 from rifflebox.schemas.digest import DigestException, NearMiss
 from rifflebox.schemas.errors import ForbiddenError
+from rifflebox.schemas.records import Commit
 from rifflebox.schemas.selection import EVERYTHING, Selection
+from rifflebox.schemas.vocabulary import ON_THEMES
 from rifflebox.sinks.render import beliefs, findings, outline, proposals, records, review
 from rifflebox.sinks.render.html import environment
 from rifflebox.sinks.render.terminal import visible
@@ -34,6 +36,7 @@ PLACES = {
     "i": "incidents",
     "k": "commits",
     "p": "proposals",
+    "t": "themes",
 }
 _ID = re.compile(f"[{''.join(PLACES)}][1-9][0-9]*")
 _TIMES = ("valid_at", "known_at")
@@ -106,6 +109,7 @@ TEMPLATES.globals |= {
     "held_for": beliefs.held_for,
     "headline": review.headline,
     "EVERYTHING": EVERYTHING,
+    "ON_THEMES": ON_THEMES,
     "OWN_STEPS": OWN_STEPS,
     "PLACED_BY": records.PLACED_BY,
 }
@@ -142,9 +146,10 @@ class Visit:
         return self.url(self.request.url.path, **{name: own.getlist(name) for name in own if name != "cursor"} | query)
 
     def ref(self, ref: str, words: str | None = None, selection: Selection = EVERYTHING) -> Markup:
-        """In a view of the past, a link stays in the past. One to a concept or incident keeps the selection."""
-        times = {name: self.asked(name) for name in _TIMES if ref[0] in "bcei"}
-        kept = options_of(selection.for_figures.but(concepts=())) if ref[0] in "ci" else {}
+        """In a view of the past, a link stays in the past. One to a concept, theme or incident keeps the selection."""
+        times = {name: self.asked(name) for name in _TIMES if ref[0] in "bceit"}
+        narrowing = selection.for_figures.but(concepts=(), theme=None if ref[0] == "t" else selection.theme)
+        kept = options_of(narrowing) if ref[0] in "cit" else {}
         return Markup('<a href="{}">{}</a>').format(
             self.url(f"/{PLACES[ref[0]]}/{ref}", **kept, **times), visible(words or ref)
         )
@@ -156,10 +161,10 @@ class Visit:
         url = self.url(f"/exceptions/{item.ref}" if item else "/messages", kind=kind, **query)
         return Markup('<a class="listed" href="{}">{}</a>').format(url, visible(words))
 
-    def linked(self, text: str) -> Markup:
-        """With our own ids in it as links."""
-        words = text.split(" ")
-        return Markup(" ").join(self.ref(it) if _ID.fullmatch(it) else visible(it) for it in words)
+    def about(self, commit: Commit) -> Markup:
+        """With our own ids in it as links. An export names only its token, whose id looks like a theme's."""
+        words, is_linked = (commit.about or "").split(" "), commit.cause != "export"
+        return Markup(" ").join(self.ref(it) if is_linked and _ID.fullmatch(it) else visible(it) for it in words)
 
     def page(self, template: str, status: int = 200, /, **context: Any) -> Response:
         if self.asked("cursor") and "page" in context and not context["page"].items:  # a decision has emptied it
@@ -190,6 +195,7 @@ def bare_page(template: str, status: int = 200, /, **context: Any) -> HTMLRespon
 
 Reading = Annotated[Visit, visit_with(Right.READ)]
 Sending = Annotated[Visit, visit_with(Right.SEND)]
+Curating = Annotated[Visit, visit_with(Right.CURATE)]
 Guarding = Annotated[Visit, visit_with(Right.GUARD)]
 Administering = Annotated[Visit, visit_with(Right.ADMINISTER)]
 

@@ -1,5 +1,6 @@
 """Concepts, and the proposals that would change them."""
 
+from collections.abc import Iterable
 from functools import partial
 from operator import attrgetter
 from typing import Literal, NamedTuple
@@ -11,11 +12,12 @@ from rifflebox.console.pages.base import Reading
 from rifflebox.console.parameters import AsOf, Paged, Selected
 from rifflebox.ledger.queries.browse import Passage
 from rifflebox.schemas.console import Excerpt
+from rifflebox.schemas.digest import Theme
 from rifflebox.schemas.errors import NotFoundError
 from rifflebox.schemas.limits import ITEMS_IN_A_PAGE
 from rifflebox.schemas.records import ConceptDetail, Proposal, ProposalDetail
 from rifflebox.schemas.responses import ConceptChange
-from rifflebox.schemas.vocabulary import Action, Decision, Stance
+from rifflebox.schemas.vocabulary import ON_THEMES, Action, Decision, Stance
 
 router = APIRouter()
 _EXAMPLES, _EVIDENCE, _PROPOSALS = 4, 20, 15
@@ -61,6 +63,7 @@ def concept(
         page=window._replace(limit=_EVIDENCE).fetched(partial(excerpts, stance=stance), attrgetter("span.ref")),
         history=box.milestones(id, known_at=times["known_at"]),
         relations=box.relations(id, **times),
+        titles=box.theme_titles(known_at=times["known_at"]),
         others=box.neighbours(id) if visit.may("curate") and not visit.is_past else {},
     )
 
@@ -72,12 +75,18 @@ def proposals(visit: Reading, window: Paged, state: Decision | Literal["all"] = 
         box.proposals(None if state == "all" else state), attrgetter("id")
     )
     cards = [_card(box, each.id, _EXAMPLES if each.state == Decision.OPEN else 0) for each in page.items]
-    return visit.page("proposals", page=page, cards=cards, state=state)
+    return visit.page("proposals", page=page, cards=cards, state=state, themes=_themes(box, cards))
 
 
 @router.get("/proposals/{id}")
 def proposal(visit: Reading, id: str) -> Response:
-    return visit.page("proposal", card=_card(visit.caller.box, id, ITEMS_IN_A_PAGE // 5))
+    card = _card(visit.caller.box, id, ITEMS_IN_A_PAGE // 5)
+    return visit.page("proposal", card=card, themes=_themes(visit.caller.box, [card]))
+
+
+def _themes(box: Served, cards: Iterable[ProposalCard]) -> dict[str | None, Theme]:
+    is_needed = any(each.proposal.action in ON_THEMES for each in cards)
+    return {each.id: each for each in box.themes() if each.id} if is_needed else {}
 
 
 def _card(box: Served, id: str, examples: int) -> ProposalCard:

@@ -11,15 +11,15 @@ from rifflebox.console.pages.base import PLACES, Reading, go_to
 from rifflebox.console.parameters import AsOf, Listed, Paged, Selected
 from rifflebox.schemas.incidents import IncidentDetail
 from rifflebox.schemas.selection import Selection
+from rifflebox.sinks.render import answers
 from rifflebox.sinks.render import incidents as wording
-from rifflebox.sinks.render.answers import owner_note
 from rifflebox.sinks.render.html import context_of
 
 router = APIRouter()
 
 
 @router.get("/")
-def digest(visit: Reading, selection: Selected, times: AsOf, through: str = "") -> Response:
+def digest(visit: Reading, selection: Selected, times: AsOf, through: str = "", all: bool = False) -> Response:
     """`through` is the range's last day, as a person picks it."""
     if last_day := checked_time("the last day", through or None):
         selection = selection.but(until=datetime.combine(last_day.date() + timedelta(days=1), time(), UTC))
@@ -31,7 +31,8 @@ def digest(visit: Reading, selection: Selected, times: AsOf, through: str = "") 
     values = {name: list(some) for name, some in menus}
     choices = {name: some for name, some in values.items() if len(some) > 1 or name in found.segments}
     context = {"asked": selection, "choices": choices, "marks": box.marks(), "watches": box.watches()}
-    return visit.page("front", selection=found.selection, ends=box.plausible_times(), **context_of(found), **context)
+    shown = context_of(found, everything=all)
+    return visit.page("front", selection=found.selection, ends=box.plausible_times(), **shown, **context)
 
 
 @router.get("/exceptions/{ref}")
@@ -61,7 +62,7 @@ def ask(visit: Reading, times: AsOf, q: str = "") -> Response:
     if REF.fullmatch(q := q.strip()) and q[0] in PLACES:
         return go_to(visit.url(f"/{PLACES[q[0]]}/{q}"))
     answer = visit.caller.box.ask(q, **times) if q and visit.summary.head != "k0" else None
-    return visit.page("ask", q=q, answer=answer, owner=answer and answer.owner and owner_note(answer.owner))
+    return visit.page("ask", q=q, answer=answer, wording=answers)
 
 
 @router.get("/incidents")

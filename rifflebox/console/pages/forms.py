@@ -14,6 +14,7 @@ from rifflebox.console.errors import status_of
 from rifflebox.console.exports import ExportRequest, exported
 from rifflebox.console.pages.base import Reading, Visit, form_from, go_to, local, text_in, visit_with
 from rifflebox.schemas.access import NewToken, SignInLink, Token
+from rifflebox.schemas.audit import Audit, Definition
 from rifflebox.schemas.beliefs import Belief
 from rifflebox.schemas.digest import Mark
 from rifflebox.schemas.errors import ForbiddenError, InputError, NotFoundError, PolicyError, RetentionError, StaleError
@@ -26,6 +27,7 @@ from rifflebox.text.prose import day
 
 router = APIRouter()
 _SAID_IN_A_LINE = ("release", "confirm")
+_CHOICE = "choice:"
 _OUTCOMES = {Decision.OPEN: "Saved, and still open", Decision.OUTDATED: "Later changes left nothing to do"}
 
 
@@ -58,6 +60,9 @@ def _decide(visit: Visit, action: Action, form: FormData) -> Response:
     if isinstance(result, NewToken | SignInLink):
         visit.caller.site.unseen_secrets[visit.caller.session] = result
         return go_to(visit.url("/tokens"))  # so that reloading the page does not make another
+    if isinstance(result, Definition):
+        back = visit.url(f"/concepts/{result.id}/definition") if action.name == "define" else back
+        result = result.change or Done(done="Nothing was changed.")
     is_undoable = isinstance(result, Proposal) and result.state == Decision.APPLIED
     visit.caller.site.notices[visit.caller.session] = _said(result), result.id if is_undoable else None
     return go_to(back)
@@ -80,10 +85,17 @@ def _values(body: type[BaseModel], form: FormData) -> dict[str, Any]:
     for name, field in body.model_fields.items():
         is_optional_list = any(get_origin(each) in (list, tuple) for each in get_args(field.annotation))
         is_list = is_optional_list or get_origin(field.annotation) in (list, tuple)
-        value = [each for each in form.getlist(name) if each] if is_list else text_in(form, name).strip()
+        value = _listed(form, name) if is_list else text_in(form, name).strip()
         if value or is_optional_list:
             values[name] = value
     return values
+
+
+def _listed(form: FormData, name: str) -> list[str]:
+    """Each line of its fields. Radio buttons need a name for each item, so `choice:e12=right` puts e12 in `right`."""
+    lines = (line for each in form.getlist(name) if isinstance(each, str) for line in each.split("\r\n"))
+    chosen = (key.removeprefix(_CHOICE) for key, value in form.items() if key.startswith(_CHOICE) and value == name)
+    return [*filter(None, lines), *chosen]
 
 
 def _validated(validate: Callable[[Any], Any], given: dict[str, Any]) -> Any:
@@ -104,6 +116,8 @@ def _said(result: object) -> str:
         case Impact():
             still = result.after.get(Status.QUARANTINED) if result.cause == "release" else 0
             return headline(result) + f" {still} of them stay held, for their own words." * bool(still)
+        case Audit():
+            return "The answers are recorded. They have changed no count."
         case Belief():
             return f"It is now the belief {result.id}."
         case Mark():

@@ -22,7 +22,9 @@ def event(visit: Reading, id: str, times: AsOf) -> Response:
     can_move = visit.may("curate") and not visit.is_past
     near = (*detail.event.concepts, *(span.nearest for span in detail.spans if span.nearest))
     own = {} if detail.event.concepts else detail.labels
-    return visit.page("event", detail=detail, others=own | box.neighbours(near[0]) if near and can_move else {})
+    others = own | box.neighbours(near[0]) if near and can_move else {}
+    titles = box.theme_titles(known_at=times["known_at"]) if detail.event.themes else {}
+    return visit.page("event", detail=detail, others=others, titles=titles)
 
 
 @router.get("/residuals")

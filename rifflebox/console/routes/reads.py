@@ -11,6 +11,7 @@ from rifflebox.console.callers import Admin, Guard, Reader
 from rifflebox.console.parameters import AsOf, KnownAt, Listed, Paged, Selected
 from rifflebox.schemas.access import Token
 from rifflebox.schemas.answers import Answer
+from rifflebox.schemas.audit import Audit, Definition
 from rifflebox.schemas.beliefs import Belief, BeliefDetail, Relation, Stratum
 from rifflebox.schemas.console import Excerpt, Milestone, Page, SegmentValue, Summary, TrendPoint
 from rifflebox.schemas.digest import Comparison, Digest, Mark, Theme
@@ -127,8 +128,14 @@ def incident(caller: Reader, selection: Selected, id: str, times: AsOf, limit: E
 
 @router.get("/themes")
 def themes(caller: Reader, selection: Selected, window: Paged, times: AsOf) -> Page[Theme]:
-    """Broad headings over the concepts."""
+    """What is talked about, each with its concepts, the largest first."""
     return window.of(caller.box.themes(selection=selection, **times))
+
+
+@router.get("/themes/{id}")
+def theme(caller: Reader, selection: Selected, id: str, times: AsOf) -> Theme:
+    """A theme and its concepts. A merged id gives its survivor."""
+    return caller.box.theme(id, selection=selection, **times)
 
 
 @router.get("/concepts")
@@ -167,6 +174,18 @@ def history(caller: Reader, id: str, window: Paged, known_at: KnownAt = None) ->
     return window.of_latest(caller.box.milestones(id, known_at=known_at), attrgetter("commit.id"))
 
 
+@router.get("/concepts/{id}/definition")
+def definition(caller: Reader, id: str) -> Definition:
+    """A concept's clearest matches and its borderline cases, to mark with `/concepts/teach`."""
+    return caller.box.definition(id)
+
+
+@router.get("/concepts/{id}/audit")
+def audit_sample(caller: Reader, id: str, size: int = 20) -> Audit:
+    """A random sample of a concept's messages and near misses, with the answers so far and their estimate."""
+    return caller.box.audit(id, size=size)
+
+
 @router.get("/events/{id:path}")
 def event(caller: Reader, id: str, times: AsOf) -> EventDetail:
     """A message, by its ref (e12) or the sender's own id, and where each of its spans went."""
@@ -185,7 +204,7 @@ def residuals(
 def proposals(
     caller: Reader, window: Paged, state: Decision | Literal["all"] = Decision.OPEN, known_at: KnownAt = None
 ) -> Page[Proposal]:
-    """Changes to concepts and beliefs, the latest first."""
+    """Changes to concepts, themes and beliefs, the latest first."""
     return window.of_latest(caller.box.proposals(None if state == "all" else state, known_at=known_at), _ID)
 
 
