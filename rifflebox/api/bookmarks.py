@@ -13,9 +13,14 @@ from rifflebox.schemas.access import Right
 from rifflebox.schemas.digest import Mark
 from rifflebox.schemas.errors import InputError, NotFoundError
 from rifflebox.schemas.limits import WATCHES
+from rifflebox.text.words import alternatives
 
 MarkName = Annotated[str, Param('Such as "5.2.1".')]
-Phrase = Annotated[str, Param('Such as "battery".')]
+Phrase = Annotated[str, Param('Such as "battery", or "DM OR direct message".')]
+
+
+def _as_stored(phrase: str) -> str:
+    return " OR ".join(each.lower() for each in alternatives(" ".join(phrase.split())))
 
 
 class Bookmarks(Scope):
@@ -45,10 +50,10 @@ class Bookmarks(Scope):
         with self._read(known_at) as tx:
             return marks_in(tx)
 
-    @action("watch", "watches/add", Right.CURATE, done="Every digest now watches “{phrase}”.")
+    @action("watch", "watches/add", Right.CURATE, done="Every digest now counts the words “{phrase}”.")
     def watch(self, phrase: Phrase, *, by: By = PERSON, note: Note = None) -> None:
-        """Keep a phrase's count and trend in every digest."""
-        phrase, held = (checked_label(phrase) or phrase).lower(), self.watches()
+        """Keep the count and trend of the messages that use these words in every digest."""
+        phrase, held = _as_stored(checked_label(phrase) or phrase), self.watches()
         if phrase not in held:
             if len(held) >= WATCHES:
                 raise InputError(f"At most {WATCHES} phrases can be watched. Remove one first.")
@@ -57,7 +62,7 @@ class Bookmarks(Scope):
     @action("watch --remove", "watches/remove", Right.CURATE, done="“{phrase}” is no longer watched.")
     def unwatch(self, phrase: Phrase, *, by: By = PERSON, note: Note = None) -> None:
         """Stop watching a phrase."""
-        if (phrase := " ".join(phrase.lower().split())) not in self.watches():
+        if (phrase := _as_stored(phrase)) not in self.watches():
             raise NotFoundError(f"{phrase[:120]!r} is not watched. See `rifflebox watch`.")
         self._put(Bookmark.WATCH, {phrase: None}, "unwatch", phrase, by, note)
 

@@ -15,7 +15,10 @@ from rifflebox.streams.model import settle_model
 
 class Questions(Scope):
     def ask(self, question: str, *, limit: int = 5, valid_at: Time = None, known_at: Time = None) -> Answer:
-        """The beliefs in force, concepts and single messages that answer it: up to `limit` of each, or none."""
+        """The beliefs in force, concepts and single messages that answer it: up to `limit` of each, or none.
+
+        It counts the concept or theme that is meant, within any period or version that the question names.
+        """
         question = checked_words("question", question, QUESTION_CHARACTERS)
         if limit not in FINDINGS:
             raise InputError(f"Give a limit of {FINDINGS[0]} to {FINDINGS[-1]:,}.")

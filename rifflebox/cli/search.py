@@ -57,7 +57,7 @@ def ask(
         has_something = bool(text)
     else:
         answer = box.ask(asked, limit=5 if limit is None else limit, **times)
-        has_something = bool(answer.owner) or not answer.is_empty
+        has_something = bool(answer.owner or answer.counted) or not answer.is_empty
         if output == AnswerFormat.JSON:
             print(to_json(answer, indent=2))
         else:

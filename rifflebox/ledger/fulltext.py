@@ -12,9 +12,11 @@ from sqlalchemy.dialects.postgresql import TSQUERY
 from rifflebox.ledger.tables import event_terms, events
 from rifflebox.ledger.transaction import Transaction, chunks, same
 from rifflebox.ledger.versions import with_status
-from rifflebox.text.words import index_terms
+from rifflebox.schemas.errors import InputError
+from rifflebox.text.words import alternatives, index_terms
 
 Where = sa.ColumnElement[bool]
+_ALTERNATIVES = 50  # each is a query of its own
 
 
 def add(tx: Transaction, texts: Mapping[int, str]) -> None:
@@ -32,11 +34,15 @@ def spelt(text: str) -> str:
 
 
 def says(tx: Transaction, phrase: str) -> Where:
-    """For a query on events. Whole words in this order, in any case, with or without their accents and endings."""
-    if not (terms := index_terms(phrase)):
-        return events.c.text.contains(phrase, autoescape=True)
-    in_order = event_terms.c.terms.contains(spelt(phrase), autoescape=True)
-    return events.c.id.in_(sa.select(event_terms.c.event_id).where(_has(tx, terms), in_order).correlate(None))
+    """For a query on events. Whole words in this order, in any case, with or without their accents and endings.
+
+    "a OR b" is met by either.
+    """
+    if len(phrases := alternatives(phrase)) > _ALTERNATIVES:
+        raise InputError(f"Join at most {_ALTERNATIVES} phrases with OR.")
+    indexed = [_in_order(tx, each) for each in phrases if index_terms(each)]
+    symbols = [events.c.text.contains(each, autoescape=True) for each in phrases if not index_terms(each)]
+    return sa.or_(*([events.c.id.in_(sa.union_all(*indexed))] if indexed else []), *symbols)
 
 
 def latest_with(tx: Transaction, terms: Collection[str], among: Where, count: int) -> list[int]:
@@ -46,6 +52,11 @@ def latest_with(tx: Transaction, terms: Collection[str], among: Where, count: in
     # FTS5 gives its rows in the order of their writing, and so can stop at the limit.
     order = sa.literal_column("event_terms.rowid") if _is_sqlite(tx) else event_terms.c.event_id
     return [row[0] for row in tx.rows(query.order_by(order.desc()).limit(count))]
+
+
+def _in_order(tx: Transaction, phrase: str) -> sa.Select[int]:
+    in_order = event_terms.c.terms.contains(spelt(phrase), autoescape=True)
+    return sa.select(event_terms.c.event_id).where(_has(tx, index_terms(phrase)), in_order).correlate(None)
 
 
 def _has(tx: Transaction, terms: Collection[str]) -> Where:

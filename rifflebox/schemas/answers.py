@@ -6,6 +6,7 @@ from rifflebox.schemas.base import Record
 from rifflebox.schemas.beliefs import Belief, Drift
 from rifflebox.schemas.digest import Side
 from rifflebox.schemas.records import Concept, Quote
+from rifflebox.schemas.selection import EVERYTHING, Selection
 from rifflebox.schemas.vocabulary import Tier
 
 
@@ -51,6 +52,17 @@ class Owner(Record):
     system: str | None
 
 
+class Counted(Record):
+    """The messages that an answer's count is of."""
+
+    id: str | None = None
+    label: str | None = None
+    """Of the concept or theme. With neither, they are those that use some words, or all that were asked about."""
+    selection: Selection
+    command: str
+    """It lists them."""
+
+
 class Answer(Record):
     """Each list has the most relevant first. All are empty when nothing is relevant."""
 
@@ -59,11 +71,16 @@ class Answer(Record):
     known_at: str | None = None
     clock: datetime | None = None
     """The scope's own present, from which the ages of concepts and messages are counted."""
+    selection: Selection = EVERYTHING
+    """The period and version that the question names. They narrow all but the beliefs."""
+    not_applied: tuple[str, ...] = ()
+    """A period or version that it names, and by which the scope's messages cannot be narrowed."""
     beliefs: tuple[FoundBelief, ...] = ()
     concepts: tuple[FoundConcept, ...] = ()
     messages: tuple[FoundMessage, ...] = ()
     matching: int = 0
-    """An estimate of how many messages match closely, whether or not they are listed."""
+    counted: Counted | None = None
+    """`matching` is the number of these. None when nothing that can be listed answers the question."""
     owner: Owner | None = None
 
     @property

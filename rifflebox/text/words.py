@@ -36,6 +36,9 @@ _INDEXED = re.compile(
     rf"{ANY_MARK}|(?:{WORD.pattern})(?:\+\+|#(?!\w))?|[\u2600-\u2bff\U0001f000-\U0001faff]|[.!?,;:]+ "
 )
 _NOT_IN_A_TERM = re.compile(r"[^\w+#\x80-\U0010ffff]|\s")
+# The stemmer leaves the plural on a word that has no vowel, or ends in "u": "DMs", "menus".
+_PLURAL_LEFT = re.compile(r"(?:^[b-df-hj-np-tv-z]+[b-df-hj-np-rtv-z]|.u)s$")
+_OR = re.compile(r"(?<!\S)OR(?!\S)")
 _BREAK, _LONGEST_TERM = "_", 64
 REMEMBERED = 50_000
 _stemmer = SnowballStemmer("english")
@@ -124,12 +127,19 @@ def index_term(word: str) -> str:
     if word.startswith("["):  # or "phone" would find every number that was redacted
         return _BREAK + word[1:-1]
     bare = _NOT_IN_A_TERM.sub("", unaccented(plain(word)))[:_LONGEST_TERM]
-    return str(_stemmer.stem_word(bare))
+    stem = str(_stemmer.stem_word(bare))
+    return stem[:-1] if _PLURAL_LEFT.search(stem) else stem
+
+
+def alternatives(phrase: str) -> list[str]:
+    """The phrases that "a OR b" stands for. In small letters, "or" is a word like any other."""
+    return list(dict.fromkeys(filter(None, map(str.strip, _OR.split(phrase))))) or [phrase]
 
 
 def find_phrase(text: str, phrase: str) -> tuple[int, int] | None:
-    """Where a readable text first has the phrase's terms."""
-    wanted, found = index_terms(phrase), [each for each in _INDEXED.finditer(text) if index_term(each[0])]
+    """Where a readable text first has the terms of one of the phrase's alternatives."""
+    wanted = [terms for each in alternatives(phrase) if (terms := index_terms(each))]
+    found = [each for each in _INDEXED.finditer(text) if index_term(each[0])]
     own = [index_term(each[0]) for each in found]
-    at = next((at for at in range(len(own)) if wanted and own[at : at + len(wanted)] == wanted), None)
-    return None if at is None else (found[at].start(), found[at + len(wanted) - 1].end())
+    places = ((at, at + len(each)) for at in range(len(own)) for each in wanted if own[at : at + len(each)] == each)
+    return next(((found[start].start(), found[stop - 1].end()) for start, stop in places), None)

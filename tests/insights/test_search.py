@@ -66,6 +66,7 @@ def test_a_concept_comes_with_its_state_age_support_and_citations(box):
     assert (found.concept.state, found.concept.support, found.concept.age_days) == ("confirmed", 5, 0)
     assert {each.text for each in found.citations} <= set(DARK_MODE) and found.citations
     assert (answer.matching, answer.beliefs, answer.messages) == (5, (), ())
+    assert answer.counted.command == f"rifflebox messages --concept {found.concept.id}"
 
 
 def test_what_was_superseded_or_drifts_leads_to_the_current_belief(box):

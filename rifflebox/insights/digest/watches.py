@@ -7,7 +7,8 @@ import polars as pl
 from rifflebox.insights.view import QUOTABLE, View, quote
 from rifflebox.ledger import versions
 from rifflebox.ledger.queries import search
-from rifflebox.schemas.digest import Watch
+from rifflebox.schemas.base import concept_ref
+from rifflebox.schemas.digest import ThemePart, Watch
 from rifflebox.schemas.records import Quote
 from rifflebox.text.clean import readable
 from rifflebox.text.words import find_phrase
@@ -27,7 +28,19 @@ def watched(view: View, phrase: str) -> Watch:
         was=was,
         trend=view.trend(shown),
         quotes=latest_quotes(view, shown, phrase),
+        concept=_same_concept(view, shown, phrase),
     )
+
+
+def _same_concept(view: View, messages: pl.DataFrame, phrase: str) -> ThemePart | None:
+    """The one that is known by these words and holds most of their uses. It also counts those who put it otherwise."""
+    members = view.members.filter(~pl.col("boilerplate"))
+    held = members.group_by("concept").agg(uses=pl.col("event").is_in(messages["event"].implode()).sum(), size=pl.len())
+    for key, _, size in held.filter(2 * pl.col("uses") > len(messages)).sort("uses", "concept").reverse().rows():
+        names = (view.labels[key], *(each.text for each in view.key_phrases.get(key, ())))
+        if any(find_phrase(name, phrase) for name in names):
+            return ThemePart(id=concept_ref(key), label=view.labels[key], messages=size, kind=view.concepts[key].kind)
+    return None
 
 
 def saying(view: View, phrase: str) -> pl.DataFrame:

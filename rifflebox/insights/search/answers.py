@@ -5,32 +5,36 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import islice
+from typing import Any
 
 import polars as pl
 
-from rifflebox.consolidation.maintenance.decay import aged_concepts
 from rifflebox.detectors import owned
+from rifflebox.insights.concepts import concepts_in
 from rifflebox.insights.detect import disputes
 from rifflebox.insights.search.beliefs import Believed
 from rifflebox.insights.search.corpus import RELEVANT, Corpus, Query, best_first, best_of_each, least_score, near_enough
+from rifflebox.insights.search.counts import Subjects, count_of, count_of_words
+from rifflebox.insights.search.narrowing import Narrowed, narrowed
 from rifflebox.insights.view import View, tagged
 from rifflebox.ledger.ledger import Ledger
-from rifflebox.ledger.queries import evidence, frames, reads, search
+from rifflebox.ledger.queries import browse, evidence, reads, search
 from rifflebox.ledger.rows import Phrase
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.answers import Answer, FoundConcept, Owner
 from rifflebox.schemas.base import commit_ref, concept_ref, ref_number
 from rifflebox.schemas.digest import Side
 from rifflebox.schemas.policy import Policy
-from rifflebox.schemas.records import Quote
-from rifflebox.schemas.selection import Saying, Selection
+from rifflebox.schemas.records import Concept, Quote
+from rifflebox.schemas.selection import EVERYTHING, Selection
 from rifflebox.schemas.vocabulary import Kind
 from rifflebox.text.embed import Encoder
+from rifflebox.text.questions import kind_asked_for, matter_of, subject_terms
 from rifflebox.text.vectors import unit
 
-# How far below the best concept another is still listed, and still counted whole.
-_LISTED, _COUNTED = 0.25, 0.12
-_LEADING, _FEW, _A_SHARE, _MOST_OF_ITS_WORDS = 20, 4, 0.25, 0.4
+# How far below the best concept another is still listed, and how far above it a message is far better.
+_LISTED, _FAR_BETTER = 0.25, 0.12
+_LEADING, _FEW, _A_SHARE = 20, 4, 0.25
 # A concept's latest messages are read too, so that it has citations even if the indexes named none of its own.
 _LATEST_OF_A_CONCEPT = 20
 _CITATIONS, _FROM_ONE_CONCEPT = 3, 2
@@ -43,6 +47,8 @@ class Answerer:
         self._tx, self._policy = tx, policy
         self.corpus, self._believed = Corpus(ledger, tx, encoder), Believed(tx, encoder)
         self._concepts = evidence.live_concepts(tx)
+        self._topics = {key: each for key, each in self._concepts.items() if each.spans and not each.boilerplate}
+        self._subjects = Subjects(tx, encoder, self._topics)
         self._is_spoken_for = pl.col("event").is_in(list(self._believed.spoken_for))
 
     def answer(self, question: str, limit: int, *, with_messages: bool = True) -> Answer:
@@ -52,38 +58,89 @@ class Answerer:
         if fact := owned.asked_for(question, self._policy.owned_facts):
             given = self._policy.owned_facts.get(fact)
             return empty.model_copy(update={"owner": Owner(fact=fact, system=given.system if given else None)})
-        query, spans = self.corpus.search(question)
+        asked = narrowed(self._tx, question, self.corpus.now)
+        subject = {each for each in subject_terms(asked.question) if not self.corpus.is_usual(each)}
+        kind = kind_asked_for(asked.question)
+        if not subject and (kind or asked.selection != EVERYTHING):
+            found = self._leading(asked, kind, limit)
+        else:
+            found = self._searched(asked, subject, kind, limit, with_messages=with_messages)
+        return empty.model_copy(update=found | {"selection": asked.selection, "not_applied": asked.not_applied})
+
+    def _leading(self, asked: Narrowed, kind: Kind | None, limit: int) -> dict[str, Any]:
+        """A question with no subject, such as "What broke in 67?", gets the selection's largest concepts."""
+        within, sizes = asked.selection, {key: each.messages for key, each in self._concepts.items()}
+        if within != EVERYTHING:
+            sizes = {key: each["messages"] for key, each in browse.concept_counts(self._tx, within).items()}
+        wanted = [key for key, it in self._topics.items() if sizes.get(key) and kind in (None, it.kind)]
+        largest = sorted(wanted, key=lambda key: (-sizes[key], key))[:limit]
+        found = tuple(self._typical(largest, within)) if largest else ()
+        return {"concepts": found} | (count_of(self._tx, within) if within != EVERYTHING else {})
+
+    def _typical(self, keys: list[int], within: Selection) -> Iterator[FoundConcept]:
+        """With no question to answer, each is cited as a digest would cite it, and scored by its place."""
+        view, records = self._read(keys, within)
+        minorities, corrected = disputes.minorities(view), disputes.corrections(view)
+        agreeing = view.placed.filter(~pl.col("opposite"), pl.col("correction").is_null(), ~self._is_spoken_for)
+        quotes = view.quotes_by_concept(agreeing, _CITATIONS)
+        for place, key in enumerate(keys, 1):
+            yield FoundConcept(
+                score=round(1 / place, 3),
+                concept=records[key],
+                citations=quotes.get(key, ()),
+                minority=minorities.get(key),
+                corrections=corrected.get(key),
+            )
+
+    def _read(self, keys: list[int], within: Selection) -> tuple[View, dict[int, Concept]]:
+        """Their messages in the selection, and their records as `concepts` lists them for it."""
+        view = View.load(self._tx, self._policy.digest, within.but(concepts=tuple(map(concept_ref, keys))))
+        return view, {ref_number(each.id): each for each in concepts_in(self._tx, self._policy, within, keys)}
+
+    def _searched(
+        self, asked: Narrowed, subject: set[str], kind: Kind | None, limit: int, *, with_messages: bool
+    ) -> dict[str, Any]:
+        within, (query, spans) = asked.selection, self.corpus.search(asked.question, asked.selection)
         best = best_of_each(spans := tagged(spans, self._concepts))
         differing = dict(best.filter(self._is_spoken_for).select("event", "score").iter_rows())
-        believed, about = self._believed.scores(query, differing), self._concepts_about(query, best)
+        believed, scores = self._believed.scores(query, differing), self._concept_scores(query)
+        about = self._concepts_about(scores, best)
         top = max([*best["score"].head(1), *believed.values(), *about.values()], default=0)
+        # What is meant is settled over the whole scope, so that a period changes the count and not what is counted.
+        meant = self._subjects.meant(matter_of(asked.question), subject, kind, about)
+        about = {key: scores.get(key, 0) for key in meant.concepts} | about if meant else about
+        best = best_of_each(spans := self.corpus.only(spans, within))
         hits = best.filter(pl.col("score") >= (least_score(top) if with_messages else math.inf), ~self._is_spoken_for)
         covered = spans.filter(pl.col("concept").is_in(list(about)[:limit]))["event"]
         loose = hits.filter(~pl.col("event").is_in(covered.implode())).with_columns(qualifies=self._qualifies())
         qualified = loose.head(_CITATIONS).filter("qualifies").select("concept", "score")
         listed = dict(islice((about | dict(qualified.reverse().iter_rows())).items(), limit))
         is_among_the_first = pl.col("concept").is_null() | (pl.int_range(pl.len()).over("concept") < _FROM_ONE_CONCEPT)
-        found = {
+        messages = tuple(islice(self.corpus.messages(loose.filter(~pl.col("qualifies"), is_among_the_first)), limit))
+        count: dict[str, Any] = {}
+        if meant:
+            count = count_of(self._tx, within, meant)
+        elif messages:
+            count = count_of_words(self._tx, within, matter_of(asked.question))
+        return count | {
             "beliefs": tuple(islice(self._believed.found(query, believed, differing, near_enough(top)), limit)),
-            "concepts": tuple(self._found(query, listed, spans)) if listed else (),
-            "messages": tuple(
-                islice(self.corpus.messages(loose.filter(~pl.col("qualifies"), is_among_the_first)), limit)
-            ),
-            "matching": self._matching(query, hits, about, top),
+            "concepts": tuple(self._found(query, listed, spans, within)) if listed else (),
+            "messages": messages,
         }
-        return empty.model_copy(update=found)
 
-    def _concepts_about(self, query: Query, best: pl.DataFrame) -> dict[int, float]:
-        """With each one's score, the best first. A concept is scored as one text: its centre, and its usual words."""
-        scores = {
+    def _concept_scores(self, query: Query) -> dict[int, float]:
+        """A concept is scored as one text: its centre, and its usual words."""
+        return {
             key: round(query.hybrid(unit(concept.mean), self._coverage(query, key)), 4)
-            for key, concept in self._concepts.items()
-            if concept.spans and not concept.boilerplate
+            for key, concept in self._topics.items()
         }
+
+    def _concepts_about(self, scores: Mapping[int, float], best: pl.DataFrame) -> dict[int, float]:
+        """With each one's score, the best first."""
         enough = max(RELEVANT, max(scores.values(), default=0) - _LISTED)
         about = {key: scores[key] for key in sorted(scores, key=lambda key: -scores[key]) if scores[key] >= enough}
         # When far better messages lie elsewhere, a concept only shares a word with the question.
-        leading = best.filter(pl.col("score") >= max(about.values(), default=0) + _COUNTED).head(_LEADING)
+        leading = best.filter(pl.col("score") >= max(about.values(), default=0) + _FAR_BETTER).head(_LEADING)
         inside = leading.filter(pl.col("concept").is_in(list(about)))
         return about if len(leading) < _FEW or len(inside) >= _A_SHARE * len(leading) else {}
 
@@ -100,17 +157,18 @@ class Answerer:
         differs = pl.col("opposite") | pl.col("correction").is_not_null()
         return (differs & pl.col("concept").is_in(list(self._concepts)) & ~pl.col("boilerplate")).fill_null(False)
 
-    def _found(self, query: Query, scores: Mapping[int, float], spans: pl.DataFrame) -> Iterator[FoundConcept]:
-        tx, view = (
-            self._tx,
-            View.load(self._tx, self._policy.digest, Selection(concepts=tuple(map(concept_ref, scores)))),
-        )
-        latest = {event for key in scores for event in search.latest_in(tx, key, _LATEST_OF_A_CONCEPT)}
+    def _found(
+        self, query: Query, scores: Mapping[int, float], spans: pl.DataFrame, within: Selection
+    ) -> Iterator[FoundConcept]:
+        """Those that the selection has, with its counts. `spans` must be its own."""
+        tx, (view, records) = self._tx, self._read(list(scores), within)
+        latest = set(view.members.sort("event").group_by("concept").tail(_LATEST_OF_A_CONCEPT)["event"])
         more = tagged(query.scored(search.spans_of(tx, latest - set(spans["event"]))), self._concepts)
         spans = best_first(pl.concat([spans, more])).filter(~self._is_spoken_for)
-        records = {ref_number(each.id): each for each in aged_concepts(tx, self._policy, list(scores))}
         minorities, corrected = disputes.minorities(view), disputes.corrections(view)
         for key, score in scores.items():
+            if not records[key].messages:
+                continue
             own, members = (each.filter(pl.col("concept") == key) for each in (spans, view.members))
             corrects = pl.col("correction").is_not_null() & (records[key].kind != Kind.PRAISE)
             minority, corrections = minorities.get(key), corrected.get(key)
@@ -129,21 +187,6 @@ class Answerer:
     def _quotes(self, hits: pl.DataFrame) -> tuple[Quote, ...]:
         return tuple(each.quote for each in islice(self.corpus.messages(best_of_each(hits)), _CITATIONS))
 
-    def _matching(self, query: Query, hits: pl.DataFrame, about: Mapping[int, float], top: float) -> int:
-        """The closest concepts count whole, unless the best hits share words that most of their messages lack."""
-        if not (closest := [key for key, score in about.items() if score >= max(about.values()) - _COUNTED]):
-            return len(hits)
-        sizes = {key: self._concepts[key].spans for key in closest}
-        usual = sum(self._coverage(query, key) * size for key, size in sizes.items()) / sum(sizes.values())
-        leading = hits.head(_LEADING // 2).select(pl.col("covered").mean()).item() or 0
-        if leading >= max(_MOST_OF_ITS_WORDS, usual / _A_SHARE):
-            return len(hits)
-        within = Selection(concepts=tuple(map(concept_ref, closest)))
-        whole, otherwise = (
-            frames.time_frame(self._tx, within.but(saying=it))["event"] for it in (None, Saying.OTHERWISE)
-        )
-        return len({*whole} - {*otherwise} | {*hits.filter(pl.col("score") >= top - _COUNTED)["event"]})
-
     @cached_property
     def _key_phrases(self) -> dict[int, list[Phrase]]:
         return reads.phrases(self._tx, "key-phrase")
@@ -151,8 +194,8 @@ class Answerer:
 
 def _led_by(side: Side | None, quotes: tuple[Quote, ...], members: pl.DataFrame) -> Side | None:
     """With the message that best answers the question as its first quote. `members` are those on that side."""
-    if not quotes:
+    if not quotes or members.is_empty():
         return side
     others = [each for each in side.quotes if each.ref != quotes[0].ref] if side else []
-    messages, voices = max(1, len(members)), max(1, members["voice"].n_unique())
+    messages, voices = len(members), members["voice"].n_unique()
     return Side(messages=messages, voices=voices, quotes=(*quotes, *others)[:_CITATIONS])

@@ -17,9 +17,10 @@ from rifflebox.consolidation.maintenance.decay import days_between
 from rifflebox.consolidation.space import SAMPLE, Space
 from rifflebox.insights.view import QUOTABLE, quote
 from rifflebox.ledger.ledger import Ledger
-from rifflebox.ledger.queries import frames, search, selection
+from rifflebox.ledger.queries import browse, frames, search, selection
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.answers import FoundMessage
+from rifflebox.schemas.selection import EVERYTHING, Selection
 from rifflebox.text.clean import readable
 from rifflebox.text.embed import Encoder
 from rifflebox.text.questions import matter_of
@@ -35,6 +36,8 @@ _SHORT, _FOR_BEING_SHORT = 50, 0.1
 _BACKGROUND = 0.5  # removing all of it would lose questions about the product as a whole
 # These bound a question's cost: the candidates by meaning and by words, and the messages looked up for each term.
 _NEAREST, _BY_WORDS, _FOR_A_TERM, _MOST_TERMS = 600, 400, 1_000, 24
+# A term in this share of the latest messages, such as the product's name, is no subject. A small scope has none.
+_USUAL, _MESSAGES_FOR_USUAL_TERMS = 0.15, 200
 _QUOTED_WHOLE, _READ_AT_ONCE = 280, 50
 
 
@@ -88,15 +91,29 @@ class Corpus:
         self._ledger, self.tx, self.encoder = ledger, tx, encoder
         self.now, self._latest = selection.now(tx), search.latest(tx, SAMPLE)
 
-    def search(self, question: str) -> tuple[Query, pl.DataFrame]:
-        """The scored spans of the messages that are nearest, or have most of its terms."""
+    def search(self, question: str, within: Selection = EVERYTHING) -> tuple[Query, pl.DataFrame]:
+        """The scored spans of the messages that are nearest, or have most of its terms.
+
+        The indexes know of no selection, so its latest messages are read too. `only` keeps its own.
+        """
         matter = matter_of(question)
         terms = sorted({index_term(word) for word in words(matter) if term(word)} - {""})[:_MOST_TERMS]
         having = {each: search.latest_with(self.tx, [each], _FOR_A_TERM) for each in terms}
         rarity = {each: self._rarity(events) for each, events in having.items()}
         query = Query(self._vector(question, matter), {each: it / sum(rarity.values()) for each, it in rarity.items()})
         candidates = self._nearest(query.vector) | self._by_words(query, having)
+        if within != EVERYTHING:
+            candidates.update(search.latest(self.tx, _NEAREST, within))
         return query, query.scored(search.spans_of(self.tx, candidates))
+
+    def only(self, spans: pl.DataFrame, within: Selection) -> pl.DataFrame:
+        if within == EVERYTHING:
+            return spans
+        return spans.filter(pl.col("event").is_in(browse.selected_among(self.tx, within, set(spans["event"]))))
+
+    def is_usual(self, term: str) -> bool:
+        enough = math.ceil(_USUAL * (len(self._latest) + _MESSAGES_FOR_USUAL_TERMS))
+        return len({*search.latest_with(self.tx, [term], enough)}.intersection(self._latest)) == enough
 
     def messages(self, hits: pl.DataFrame) -> Iterator[FoundMessage]:
         """Those that passed screening, in the order given, without repeats."""

@@ -13,7 +13,7 @@ from rifflebox.ledger.queries.reads import SENDER_ID
 from rifflebox.ledger.tables import events, placements, spans, vectors
 from rifflebox.ledger.transaction import Query, Transaction, built_once, same
 from rifflebox.ledger.versions import is_current, with_status
-from rifflebox.schemas.selection import Selection
+from rifflebox.schemas.selection import EVERYTHING, Selection
 from rifflebox.schemas.vocabulary import Reason
 
 _COLUMNS: dict[str, tuple[Any, Any]] = {
@@ -28,21 +28,13 @@ def saying(tx: Transaction, phrase: str) -> list[int]:
     return [row[0] for row in tx.rows(selection.query(tx, Selection(words=phrase), events.c.id))]
 
 
-def latest(tx: Transaction, count: int) -> list[int]:
-    query = selection.query(tx, Selection(), events.c.id).order_by(events.c.id.desc())
+def latest(tx: Transaction, count: int, within: Selection = EVERYTHING) -> list[int]:
+    query = selection.query(tx, within, events.c.id).order_by(events.c.id.desc())
     return [row[0] for row in tx.rows(query.limit(count))]
 
 
 def latest_with(tx: Transaction, terms: Collection[str], count: int) -> list[int]:
     return fulltext.latest_with(tx, terms, _counts(tx), count)
-
-
-def latest_in(tx: Transaction, concept_id: int, count: int) -> set[int]:
-    """The events of a concept's latest spans."""
-    query = sa.select(placements.c.event_id).where(tx.in_force(placements), placements.c.concept_id == concept_id)
-    if tx.valid_at:
-        query = query.join_from(placements, events, same(placements, events, "event_id=id")).where(tx.was_said(events))
-    return {row[0] for row in tx.rows(query.order_by(placements.c.event_id.desc()).limit(count))}
 
 
 def spans_of(tx: Transaction, event_ids: Iterable[int]) -> pl.DataFrame:

@@ -1,14 +1,16 @@
 """An answer for the terminal."""
 
+from datetime import timedelta
+
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from rifflebox.schemas.answers import Answer, FoundBelief, FoundConcept, Owner
+from rifflebox.schemas.answers import Answer, Counted, FoundBelief, FoundConcept, Owner
 from rifflebox.schemas.records import Quote
 from rifflebox.sinks.render.beliefs import held_for, standing
 from rifflebox.sinks.render.terminal import one_line, table, visible
-from rifflebox.text.prose import counted, day, old, size, titled
+from rifflebox.text.prose import counted, day, days, old, size, titled
 
 _QUOTE = 400
 
@@ -18,11 +20,39 @@ def owner_note(owner: Owner) -> str:
     return f"That fact ({owner.fact}) changes without notice, so it is not remembered here. Look it up in {where}."
 
 
+def narrowing_note(answer: Answer) -> str:
+    """What the question was narrowed to, and what it could not be."""
+    since, until, version = answer.selection.since, answer.selection.until, answer.selection.segments.get("version")
+    if since and until:
+        period = f"from {days(since, until - timedelta(seconds=1))}"
+    else:
+        period = f"since {day(since, hour=since.hour > 0)}" if since else f"before {day(until)}" if until else ""
+    only = " ".join(filter(None, (version and f"of version {version}", period)))
+    notes = [f"Only messages {only}."] if only else []
+    return " ".join([*notes, *(f"Not narrowed by “{each}”: no message has that." for each in answer.not_applied)])
+
+
+def counted_as(of: Counted) -> str:
+    """What follows the number of messages."""
+    if of.id:
+        return f"in the {'theme' if of.selection.theme else 'concept'}"
+    return "with the words" if of.selection.words else "in all"
+
+
 def print_answer(console: Console, answer: Answer) -> None:
     if answer.owner:
         console.print(visible(owner_note(answer.owner)))
+    if note := narrowing_note(answer):
+        console.print(Text(visible(note)))
+    if of := answer.counted:
+        name = f" “{name}”" if (name := of.label or of.selection.words) else ""
+        count = f"{counted(answer.matching, 'message')} {counted_as(of)}{name}{f' ({of.id})' * bool(of.id)}."
+        console.print(Text(visible(count), "bold"))
+        console.print(Text(visible(f"To list them: {of.command}"), "dim"), soft_wrap=True)
     if answer.is_empty:
         return
+    if note or of:
+        console.print()
     if answer.beliefs:
         grid = _section(console, "ACCEPTED")
         for belief in answer.beliefs:
@@ -39,7 +69,6 @@ def print_answer(console: Console, answer: Answer) -> None:
             grid.add_row(each.quote.ref, _said(each.quote, each.source, old(each.age_days), ref=False))
         console.print(grid)
     notes = [
-        answer.matching and f"Close matches: about {counted(answer.matching, 'message')}.",
         (answer.concepts or answer.messages) and answer.clock and f"Ages count back from {day(answer.clock)}.",
         answer.valid_at and f"As it held on {day(answer.valid_at)}.",
         answer.known_at and f"As it was known at {answer.known_at}.",
@@ -70,9 +99,9 @@ def _add_belief(grid: Table, found: FoundBelief) -> None:
 def _add_concept(grid: Table, found: FoundConcept) -> None:
     concept = found.concept
     grid.add_row(concept.id, Text(visible(concept.label), "bold"))
-    facts = (
-        f"{concept.state} {concept.kind}, {size(concept.messages, concept.voices)}, the latest {old(concept.age_days)}"
-    )
+    facts = f"{concept.state} {concept.kind}, {size(concept.messages, concept.voices)}"
+    if concept.age_days is not None:
+        facts += f", the latest {old(concept.age_days)}"
     grid.add_row("", Text(facts, "dim"))
     for each in found.citations[:2]:
         grid.add_row("", _said(each))

@@ -9,7 +9,7 @@ from rifflebox.schemas.beliefs import Belief
 from rifflebox.schemas.digest import Side
 from rifflebox.schemas.limits import FINDINGS
 from rifflebox.schemas.records import Quote
-from rifflebox.sinks.render.answers import owner_note
+from rifflebox.sinks.render.answers import counted_as, narrowing_note, owner_note
 from rifflebox.sinks.render.terminal import one_line
 from rifflebox.text.prose import counted, size, titled
 
@@ -38,8 +38,10 @@ def to_context(answer: Answer, *, is_cut: bool = False) -> str:
     """Empty when nothing is relevant. `is_cut` says that something was, before the budget."""
     if answer.owner:
         return owner_note(answer.owner) + "\n"
-    if answer.is_empty:
-        return "What is relevant does not fit in this budget.\n" if is_cut else ""
+    if answer.is_empty and is_cut:
+        return "What is relevant does not fit in this budget.\n"
+    if answer.is_empty and not answer.counted:
+        return ""
     found: tuple[Found, ...] = (*answer.beliefs, *answer.concepts, *answer.messages)
     return "".join(line + "\n" for line in (*_heading(answer), *(line for each in found for line in _lines(each))))
 
@@ -89,8 +91,16 @@ def _heading(answer: Answer) -> Iterator[str]:
         yield f"This is what held on {_date(answer.valid_at)}."
     if answer.known_at:
         yield f"This is what was known at {answer.known_at}, and may have changed since."
-    if answer.matching:
-        yield f"Close matches: about {counted(answer.matching, 'message')}."
+    if note := narrowing_note(answer):
+        yield note
+    if of := answer.counted:
+        count = f"COUNT {counted(answer.matching, 'message')} {counted_as(of)}"
+        if of.selection.words:  # they may be anyone's, so the command is fenced with them
+            yield from (count, f"  listed by: {_fenced(of.command)}")
+        else:
+            yield f"{count}: {of.command}"
+        if of.selection.theme:
+            yield f"  theme {of.id}: {_fenced(of.label or '', _BESIDE)}"
 
 
 def _lines(found: Found) -> Iterator[str]:
