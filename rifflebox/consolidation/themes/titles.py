@@ -11,6 +11,8 @@ from rifflebox.text.vectors import unit
 from rifflebox.text.words import terms
 
 _MOST_WORDS, _CONTENDERS, _KEPT = 3, 12, 3
+# "Dark" is no title if it is in "dark mode" this often.
+_USUALLY = 0.6
 # Beside its closeness to the theme: how many voices use it, and how much it reads as a subject.
 _WEIGHT_OF_USE, _WEIGHT_OF_WORDING = 0.5, 0.3
 
@@ -22,11 +24,16 @@ def titles_of(spans: Sequence[Evidence], space: Space, encode: Encode, taken: Se
     for span in quotable:
         for text in _phrases(span.text):
             uses[terms(text)].append((text, span))
+    within = defaultdict(list)
+    for stems in (stems for stems, said in uses.items() if len({span.voice for _, span in said}) > 1):
+        for stem in stems:
+            within[stems - {stem}].append(stems)
     voices, scores = len({each.voice for each in quotable}), dict[Phrase, float]()
     for stems, said in uses.items():
         spelling, _ = Counter(text.lower() for text, _ in said).most_common(1)[0]
         said_so = [(text, span) for text, span in said if text.lower() == spelling]
-        if len({span.voice for _, span in said_so}) > 1 and stems not in taken:
+        is_a_part = any(len(uses[longer]) >= _USUALLY * len(said) for longer in within[stems])
+        if len({span.voice for _, span in said_so}) > 1 and stems not in taken and not is_a_part:
             share = len({span.voice for _, span in said}) / voices
             own = max(0, share - min(map(space.usualness, stems)) / 2)
             text, _ = Counter(text for text, _ in said_so).most_common(1)[0]
