@@ -14,13 +14,25 @@ import typer
 from rifflebox.api.actions import Action, Field, all_actions, with_signature
 from rifflebox.api.box import Rifflebox
 from rifflebox.api.scope import remarks_of
+from rifflebox.cli import audit
 from rifflebox.cli.commands import command, is_a_command
-from rifflebox.cli.options import OF_A_SCOPE, Box, Format, Output, option
+from rifflebox.cli.options import OF_A_SCOPE, Box, Format, Output, Where, option
 from rifflebox.cli.output import Yes, agrees_to_expire, reporting, require_consent
-from rifflebox.schemas import Belief, Impact, InputError, NotFoundError, Policy, Proposal, Relation, Training
+from rifflebox.schemas import (
+    Audit,
+    Belief,
+    Definition,
+    Impact,
+    InputError,
+    NotFoundError,
+    Policy,
+    Proposal,
+    Relation,
+    Training,
+)
 from rifflebox.schemas.access import NewToken, SignInLink, Token
 from rifflebox.sinks.exports import write_lines
-from rifflebox.sinks.render import beliefs, proposals, review
+from rifflebox.sinks.render import beliefs, proposals, review, teaching
 from rifflebox.sinks.render.terminal import make_console, visible
 
 # Before a field's name, so that `policy set`'s file is not taken for the shared --policy.
@@ -30,7 +42,7 @@ _OWN = "own_"
 def _add(path: str, action: Action, about: str, **fixed: Any) -> None:
     fields = [each for name, each in action.fields.items() if each.about.in_commands and name not in fixed]
 
-    def run(box: Rifflebox, output: Format = Format.TEXT, yes: bool = False, **typed: Any) -> None:
+    def run(where: str, box: Rifflebox, output: Format = Format.TEXT, yes: bool = False, **typed: Any) -> None:
         given = {each.name: _value(each, typed[_OWN + each.name]) for each in fields} | fixed
         if "erase" in action.fields:
             given["erase"] = agrees_to_expire(box, given["policy"], yes=yes)
@@ -39,7 +51,7 @@ def _add(path: str, action: Action, about: str, **fixed: Any) -> None:
         act = action.bound(box, given)
         for one in [{several: each} for each in given[several]] if several else [{}]:
             try:
-                _decide(action, box, partial(act, **one), given | one, output, yes=yes)
+                _decide(action, box, partial(act, **one), given | one, output, where, yes=yes)
             except (InputError, NotFoundError) as error:
                 refusals.append(str(error))
         if refusals:
@@ -47,7 +59,7 @@ def _add(path: str, action: Action, about: str, **fixed: Any) -> None:
 
     takes_a_policy = "policy" in action.fields
     without = OF_A_SCOPE if path.startswith("tokens ") else ["policy"] * takes_a_policy
-    parameters = [_keyword("box", Box), *map(_parameter, fields)]
+    parameters = [_keyword("where", Where), _keyword("box", Box), *map(_parameter, fields)]
     parameters += [_keyword("yes", Yes, False)] * bool(action.asks or takes_a_policy)
     parameters += [_keyword("output", Output, Format.TEXT)] * (action.signature.return_annotation is not None)
     command(path, without=without)(with_signature(run, parameters, about))
@@ -73,14 +85,25 @@ def _value(field: Field, typed: Any) -> Any:
 
 
 def _decide(
-    action: Action, box: Rifflebox, act: Callable[..., Any], given: Mapping[str, Any], output: Format, *, yes: bool
+    action: Action,
+    box: Rifflebox,
+    act: Callable[..., Any],
+    given: Mapping[str, Any],
+    output: Format,
+    where: str,
+    *,
+    yes: bool,
 ) -> None:
     def do(**more: Any) -> Any:
         with remarks_of(box) as remarks, ExitStack() as stack:
             if "progress" in action.signature.parameters:
                 more["progress"] = stack.enter_context(reporting())
             result = act(**more)
-        _write(result, action.sentence(result, given), output)
+        is_unanswered = isinstance(result, Audit) and not (given["right"] or given["wrong"])
+        if is_unanswered and output == Format.TEXT and audit.can_ask(result):
+            audit.ask(result, act)
+        else:
+            _write(result, action.sentence(result, given), output, where)
         for remark in remarks:
             print(visible(remark), file=sys.stderr)
         return result
@@ -93,7 +116,7 @@ def _decide(
         raise typer.Exit(1)
 
 
-def _write(result: Any, sentence: str, output: Format) -> None:
+def _write(result: Any, sentence: str, output: Format, where: str) -> None:
     found = result if isinstance(result, list) else [] if result is None else [result]
     if output == Format.JSON:
         write_lines(found, sys.stdout)
@@ -101,6 +124,10 @@ def _write(result: Any, sentence: str, output: Format) -> None:
     match found[0] if found else None:
         case Proposal():
             proposals.print_sentences(make_console(), found)
+        case Definition():
+            teaching.print_definition(make_console(), result, where)
+        case Audit():
+            teaching.print_audit(make_console(), result, where)
         case Belief():
             beliefs.print_beliefs(make_console(), found)
         case Relation():

@@ -33,7 +33,7 @@ class DigestFormat(StrEnum):
 
 
 Form = Annotated[DigestFormat, typer.Option("--format", help="As html, one page that loads nothing.")]
-Everything = Annotated[bool, typer.Option("--all", help="Print every item, not only the first of each kind.")]
+Everything = Annotated[bool, typer.Option("--all", help="Print every item and note, not only the first of each kind.")]
 Remove = Annotated[bool, typer.Option("--remove", help="Forget it.")]
 
 
@@ -113,7 +113,7 @@ def watch(
         (box.unwatch if remove else box.watch)(phrase, by=by, note=note)
     print(
         visible(
-            f"Every digest watches: {', '.join(held)}."
+            f"Every digest counts the messages with these words: {', '.join(held)}."
             if (held := box.watches(known_at=known_at))
             else "Nothing is watched."
         )
@@ -128,6 +128,6 @@ def write_digest(found: Digest, output: DigestFormat, *, everything: bool = Fals
     elif output == DigestFormat.HTML:
         from rifflebox.sinks.render.html import to_html  # here, so that no other command loads the templates
 
-        sys.stdout.write(to_html(found))
+        sys.stdout.write(to_html(found, everything=everything))
     else:
         print_digest(make_console(), found, everything=everything)

@@ -1,5 +1,7 @@
 """Options that several commands take."""
 
+import os
+import shlex
 from enum import StrEnum
 from inspect import Parameter
 from pathlib import Path
@@ -78,6 +80,13 @@ def open_box(
     return Rifflebox(store, scope=scope, policy=policy, qdrant=qdrant)
 
 
+def _where(store: Store = STORE, scope: Scope = SCOPE) -> str:
+    """For a command that we suggest. A URL may hold a password, so it is not repeated."""
+    named = "URL" if "://" in store else shlex.quote(store)
+    is_implied = store == (os.environ.get("RIFFLEBOX_STORE") or STORE)
+    return f" --store {named}" * (not is_implied) + f" --scope {shlex.quote(scope)}" * (scope != SCOPE)
+
+
 class Times(TypedDict):
     valid_at: str | None
     known_at: str | None
@@ -153,6 +162,7 @@ def _selection(written: type[Narrowing]) -> Shared:
 Selected = Annotated[Selection, _selection(Narrowing)]
 Listed = Annotated[Selection, _selection(Listing)]
 Box = Annotated["Rifflebox", Shared(open_box)]
+Where = Annotated[str, Shared(_where)]
 AsOf = Annotated[Times, Shared(_times)]
 Reading = Annotated[ReadOptions, Shared(_reading)]
 Kafka = Annotated[Broker, Shared(_broker)]

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
@@ -13,11 +13,11 @@ from rich import progress as bars
 from rich.console import Console
 
 from rifflebox.cli.options import Format
-from rifflebox.schemas import BeliefDetail, ConceptDetail, Diff, EventDetail, IncidentDetail, ProposalDetail
+from rifflebox.schemas import BeliefDetail, ConceptDetail, Diff, EventDetail, IncidentDetail, ProposalDetail, Theme
 from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.records import Admission, Reading
 from rifflebox.sinks.exports import to_json, write_lines
-from rifflebox.sinks.render import beliefs, incidents, proposals, records
+from rifflebox.sinks.render import beliefs, incidents, proposals, records, themes
 from rifflebox.sinks.render.inputs import admission_lines, reading_lines
 from rifflebox.sinks.render.terminal import make_console, one_line
 from rifflebox.streams.progress import Progress
@@ -48,24 +48,28 @@ def write_list(
 
 
 def write_detail(
-    found: BeliefDetail | ConceptDetail | EventDetail | IncidentDetail | Diff | ProposalDetail,
+    found: BeliefDetail | ConceptDetail | EventDetail | IncidentDetail | Diff | ProposalDetail | Theme,
     output: Format,
     *,
     limit: int | None,
     indent: int | None = 2,
+    titles: Mapping[str, str] | None = None,
 ) -> None:
+    """`titles` are those of the themes, by id."""
     if output == Format.JSON:
         print(to_json(found, indent=indent))
     elif isinstance(found, BeliefDetail):
         beliefs.print_belief(make_console(), found)
     elif isinstance(found, ConceptDetail):
-        records.print_concept(make_console(), found)
+        records.print_concept(make_console(), found, titles or {})
     elif isinstance(found, EventDetail):
-        records.print_event(make_console(), found)
+        records.print_event(make_console(), found, titles or {})
     elif isinstance(found, IncidentDetail):
         incidents.print_incident(make_console(), found)
     elif isinstance(found, ProposalDetail):
         proposals.print_proposal(make_console(), found)
+    elif isinstance(found, Theme):
+        themes.print_theme(make_console(), found, limit)
     else:
         records.print_diff(make_console(), found, limit)
 

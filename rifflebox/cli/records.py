@@ -30,12 +30,14 @@ from rifflebox.schemas import (
     InputError,
     Reason,
     RelationType,
+    Theme,
 )
 from rifflebox.sinks.exports import write_lines
 from rifflebox.sinks.render import proposals, records, review
 from rifflebox.sinks.render.beliefs import print_beliefs, print_relations, print_strata
 from rifflebox.sinks.render.incidents import print_incidents
 from rifflebox.sinks.render.terminal import make_console, visible
+from rifflebox.sinks.render.themes import print_themes
 from rifflebox.text.prose import counted
 
 
@@ -50,7 +52,7 @@ def concepts(
     limit: Limit = None,
     output: Output = Format.TEXT,
 ) -> None:
-    """List the concepts, the most messages first, or change them."""
+    """List the concepts, the most messages first. Or define your own, correct one, or audit its count."""
     found = concepts_to_list(box.concepts(selection=selection, **times), everything=everything)
     write_list(lambda count: found[:count], limit, output, records.print_concepts)
 
@@ -70,12 +72,12 @@ def themes(
     everything: Annotated[bool, typer.Option("--all", help="Every concept, not only each theme's largest.")] = False,
     output: Output = Format.TEXT,
 ) -> None:
-    """List the concepts under broad headings."""
+    """List the themes, each with its largest concepts, or change them."""
     found = box.themes(selection=selection, **times)
     if output == Format.JSON:
         write_lines(found, sys.stdout)
     else:
-        proposals.print_themes(make_console(), found, everything=everything)
+        print_themes(make_console(), found, everything=everything)
 
 
 @command("show")
@@ -85,16 +87,19 @@ def show(
     selection: Selected,
     id: Annotated[
         str,
-        typer.Argument(help="Such as b3, c12, e345, i4, k6 or p7, or the id that a message's sender gave it."),
+        typer.Argument(help="Such as b3, c12, e345, i4, k6, p7 or t2, or the id that a message's sender gave it."),
     ],
     limit: Limit = 20,
     output: Output = Format.TEXT,
 ) -> None:
-    """Show a belief, concept, event, incident, commit or proposal, with its evidence."""
+    """Show a belief, concept, event, incident, commit, proposal or theme, with its evidence."""
     found = box.show(id, limit=limit or None, selection=selection, **times)
-    if isinstance(found, ConceptDetail) and found.concept.id != id:
-        print(f"{id} was merged into {found.concept.id}.", file=sys.stderr)
-    write_detail(found, output, limit=limit or None)
+    survivor = found.concept.id if isinstance(found, ConceptDetail) else found.id if isinstance(found, Theme) else id
+    if survivor != id:
+        print(f"{id} was merged into {survivor}.", file=sys.stderr)
+    names_a_theme = output == Format.TEXT and isinstance(found, ConceptDetail | EventDetail)
+    titles = {each.id: each.label for each in box.themes(**times) if each.id} if names_a_theme else {}
+    write_detail(found, output, limit=limit or None, titles=titles)
 
 
 @command("messages")
@@ -160,7 +165,7 @@ def export(
         ExportFormat, typer.Option("--format", help="In csv, no cell can run as a formula.")
     ] = ExportFormat.JSONL,
 ) -> None:
-    """Write all events, the messages that count, concepts, incidents, rejects, or the beliefs in force."""
+    """Write all events, the messages that count, concepts, themes, incidents, rejects, or the beliefs in force."""
     if output == ExportFormat.PARQUET and sys.stdout.isatty():
         raise InputError(
             f"Parquet is not text. Send it to a file: rifflebox export {what} --format parquet > {what}.parquet"

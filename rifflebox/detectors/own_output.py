@@ -14,7 +14,7 @@ _PRINTED = re.compile(
     r"|^ALL [\d,]{1,12}: [\d,]{1,12} |[▁▂▃▄▅▆▇]{2}[▁▂▃▄▅▆▇█]{3}"
     r"|\([\d,]{1,12} messages?, [\d,]{1,12} concepts?\)|^  c\d{1,12} {2,}[\d,]{1,12} message"
     r"|^ {7}\d[\d,]{0,12} (?:sees?|corrects?) it|^ {7}(?:costs \d\.\d\d stars|key words: )"
-    r"|^[bce]\d{1,12} {2,}\S|^ {7}“| \(c\d{1,12}\) \| \d",
+    r"|^[bcet]\d{1,12} {2,}\S|^ {7}“| \([ct]\d{1,12}\) \| \d",
     re.MULTILINE,
 )
 _HEADING = re.compile(r" · [\d,]{1,12} messages?\b|^[\d,]{1,12} messages?, \S{1,12} a day \(was ")

@@ -24,15 +24,15 @@ def test_run_prints_the_digest_to_stdout_and_its_report_to_stderr(cli, feedback)
     outcome = cli("run", feedback)
     assert outcome.err.endswith(f"{feedback}: CSV\n  Reads text · id · time · author\n{feedback}: 8 rows: 8 new.\n")
     assert outcome.out.startswith("1 Mar 2026 · 7 messages\n")
-    assert "ALL 8 THAT CAME IN: 5 with a topic" in outcome.out
+    assert "ALL 8 THAT CAME IN: 5 in a concept, 2 in no concept, 1 held for review." in outcome.out
     assert outcome.out == cli("digest").out
 
 
 def test_demo_puts_exceptions_before_themes_and_fits_a_narrow_terminal(cli, demo_store, monkeypatch):
     monkeypatch.setenv("COLUMNS", "60")
     outcome = cli("demo", "--store", demo_store)
-    headings = re.findall(r"^(ACT NOW|DISPUTED|SAID ONCE|PROBLEMS|REQUESTS|ALL 584)", outcome.out, re.MULTILINE)
-    assert headings == ["ACT NOW", "SAID ONCE", "DISPUTED", "PROBLEMS", "REQUESTS", "ALL 584"]
+    headings = re.findall(r"^(ACT NOW|SAID ONCE|THEMES|ALL 584)", outcome.out, re.MULTILINE)
+    assert headings == ["ACT NOW", "SAID ONCE", "THEMES", "ALL 584"]
     assert max(map(len, outcome.out.splitlines())) <= 60
     assert cli(*outcome.err.partition("Next: rifflebox ")[2].split()).code == 0
 
@@ -151,9 +151,11 @@ def test_ctrl_c_says_how_to_go_on_and_the_digest_says_that_messages_wait(cli, fe
     assert "If a run was interrupted, run it again" in cli("digest").out
 
 
-def test_the_full_digest_lists_the_messages_that_an_alert_counts(cli, demo_store):
+@pytest.mark.parametrize("form", ["text", "markdown", "html"])
+def test_even_the_full_digest_lists_no_ids_of_messages(cli, demo_store, form):
     alert = json.loads(cli("digest", "--format", "json", "--store", demo_store).out)["exceptions"][0]
-    assert " ".join(alert["events"]) in " ".join(cli("digest", "--all", "--store", demo_store).out.split())
+    printed = cli("digest", "--all", "--format", form, "--store", demo_store).out
+    assert [own for own in alert["events"] if own in printed] == []
 
 
 @pytest.mark.parametrize(
@@ -225,6 +227,7 @@ def test_users_text_stays_text_in_a_terminal(cli, csv_file):
     commands = [("digest", "--all"), ("concepts",), ("residuals",), *(("show", ref) for ref in ("c1", "e6", "k2"))]
     commands += [("quarantine", "list"), ("quarantine", "show", "e6"), ("scan", "\x1b[2J.csv")]
     commands += [("quarantine", "confirm", "e1", "--note", hostile), ("show", "e1"), ("log", "--people")]
+    commands += [("themes",), ("concepts", "teach", "c1"), ("concepts", "audit", "c1")]
     commands += [("rollback", "--source", "feedback", "--dry-run")]
     outcomes += [cli("export", "events", "--format", "csv")]
     outcomes += [cli(*command, "--format", output) for command in commands for output in ("text", "json")]

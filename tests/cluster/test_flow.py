@@ -217,7 +217,7 @@ def test_tail_prints_each_topic_for_a_person_and_for_a_program(rig, cli):
     expected = {
         "concepts": "5 messages",
         "diffs": "k1 policy",
-        "insights": "PROBLEMS",
+        "insights": "THEMES",
         "quarantine": "override-instructions",
         "residuals": "(suspect, so withheld)",
         "dead-letters": "offset 6: it is a tombstone",

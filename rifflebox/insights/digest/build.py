@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import polars as pl
 
@@ -36,6 +37,12 @@ _WEAK_BASELINE, _UNUSUALLY_BUSY = 200, 3
 _MIX_HAS_SHIFTED = 1.25
 
 
+class _Note(NamedTuple):
+    text: str
+    brief: str | None = None
+    """For the footnote, if a reader must act on it or would misread a figure without it."""
+
+
 def build_digest(tx: Transaction, policy: Policy, selection: Selection = EVERYTHING) -> Digest:
     if selection != selection.for_figures:
         raise InputError("`saying`, `verdict`, `status` and `reason` narrow a list of messages, and not a digest.")
@@ -65,6 +72,13 @@ def build_digest(tx: Transaction, policy: Policy, selection: Selection = EVERYTH
     first, last, mean = shown.select(first=said.min(), last=said.max(), mean=rating.mean().round(2)).row(0)
     lowest, head = view.counted.select(pl.min_horizontal(rating.min(), 1)).item(), commits.head(tx).number
     recent, baseline = (summary(view.counted.filter(name), lowest) for name in ("recent", "baseline"))
+    notes = (
+        *_notes(view, has_baseline=is_judged),
+        *map(_Note, _on_the_baseline(recent, baseline) if recent and baseline and is_judged else ()),
+        *([_Note(_CUT_SHORT, _CUT_SHORT)] if len(rises) == MOST_IN_A_DIGEST else []),
+        *map(_Note, _on_the_mix(view)),
+        *([_Note(_NO_BASELINE)] if since and not baseline and is_judged else []),
+    )
     return Digest(
         scope=tx.scope,
         commit=commit_ref(head) if head else None,
@@ -97,13 +111,8 @@ def build_digest(tx: Transaction, policy: Policy, selection: Selection = EVERYTH
         residuals=tuple(residual_groups(view)),
         suspect=len(shown.filter(~QUOTABLE)),
         rejects=rejects.count(tx),
-        notes=(
-            *_notes(view, has_baseline=is_judged),
-            *(_on_the_baseline(recent, baseline) if recent and baseline and is_judged else ()),
-            *([_CUT_SHORT] if len(rises) == MOST_IN_A_DIGEST else []),
-            *_on_the_mix(view),
-            *([_NO_BASELINE] if since and not baseline and is_judged else []),
-        ),
+        notes=tuple(each.text for each in notes),
+        cautions=tuple(each.brief for each in notes if each.brief),
     )
 
 
@@ -131,31 +140,37 @@ def _unread(shown: pl.DataFrame) -> dict[str, int]:
     return dict(Counter("unknown" if code in (None, "en") else code for code in languages).most_common())
 
 
-def _notes(view: View, *, has_baseline: bool) -> Iterator[str]:
+def _notes(view: View, *, has_baseline: bool) -> Iterator[_Note]:
     shown, has_range = view.shown, view.selection.has_range
     untimed = count_undated(view.tx, view.selection) if has_range else shown["said"].null_count()
     has_times = shown["said"].count() > 0
     if untimed and not has_times and not has_range:
-        yield "No message has a time, so nothing can be shown as rising or fading."
+        yield _Note("No message has a time, so nothing can be shown as rising or fading.", "No message has a time.")
     elif untimed:
         left_out_of = "this range" if has_range else "trends"
-        yield f"{counted(untimed, 'message')} with no usable time: left out of {left_out_of}."
+        text = f"{counted(untimed, 'message')} with no usable time: left out of {left_out_of}."
+        yield _Note(text, text if has_range else None)
     if has_times and not has_baseline:
-        yield "There is too little history to tell what is rising or fading."
+        yield _Note("There is too little history to tell what is rising or fading.", "Too little history for trends.")
     if len(shown) and not shown["signed"].any():
-        yield "No authors are named: these are counts of messages, not of people."
+        yield _Note(
+            "No authors are named: these are counts of messages, not of people.", "These are messages, not people."
+        )
     most = shown.select(pl.col("voice").unique_counts().max()).item() or 0
     if most >= _MANY_FROM_ONE and most * 2 > len(shown):
-        yield (
+        yield _Note(
             f"One voice wrote {most:,} of these messages, and counts once. If the `author` column does not name their "
-            "writers, read the file into a new --store with `--column author=`."
+            "writers, read the file into a new --store with `--column author=`.",
+            f"One voice wrote {most:,} of them: check the `author` column.",
         )
     if (view.uncounted["status"] == Status.PENDING.value).any():
-        yield "Some messages are still waiting. If a run was interrupted, run it again."
+        advice = "If a run was interrupted, run it again."
+        yield _Note(f"Some messages are still waiting. {advice}", advice)
     if unread := _unread(shown):
         count, most_common = sum(unread.values()), [code for code in unread if code != "unknown"][:3]
         which = f" (mostly {', '.join(most_common)})" if most_common else ""
-        yield (
+        yield _Note(
             f"Not read yet: {counted(count, 'message')}, {percent(count / len(shown))}{which}. The next run reads "
-            "them, if the model for other languages can be fetched."
+            "them, if the model for other languages can be fetched.",
+            f"Not read yet: {count:,} in other languages.",
         )

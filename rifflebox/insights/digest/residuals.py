@@ -1,4 +1,4 @@
-"""What was set aside: its make-up over time, and what nearly became a topic."""
+"""What was set aside: its make-up over time, and what nearly became a concept."""
 
 import numpy as np
 import polars as pl
@@ -9,10 +9,11 @@ from rifflebox.insights.view import QUOTABLE, View, grouped, own_ids, quote, ref
 from rifflebox.ledger.queries import evidence, frames
 from rifflebox.schemas.base import concept_ref, event_ref
 from rifflebox.schemas.digest import NearMiss, ResidualGroup
+from rifflebox.schemas.records import Quote
 from rifflebox.schemas.vocabulary import Kind, Reason, Status, Substance
 
 _DESCRIPTIONS: dict[str, str] = {
-    Reason.UNMATCHED: "match no topic yet",
+    Reason.UNMATCHED: "match no concept yet",
     Reason.OTHER_LANGUAGE: "in other languages (not read yet)",
     Reason.OWN_OUTPUT: "that are Rifflebox's own output",
     Reason.BELIEF: "from an authority",
@@ -25,7 +26,7 @@ _DESCRIPTIONS: dict[str, str] = {
     Substance.FILLER: "about nothing in particular",
     Substance.SYMBOLS: "emoji or signs",
 }
-_QUOTED_WHOLE_UP_TO = 200
+_QUOTED_WHOLE_UP_TO, _NEAR_MISS_QUOTED_UP_TO = 200, 600
 _FEWEST_IN_A_RISE = 10
 _MOST_COMPARED, _MOST_MISSES, _SHORTEST = 3_000, 10, 25
 _AGREE, _NEAR_A_CONCEPT, _SHARING_A_TERM = 0.62, 0.45, 0.6
@@ -63,7 +64,7 @@ def _group(view: View, own: pl.DataFrame) -> ResidualGroup:
 
 
 def near_misses(view: View, shown_already: set[str]) -> list[NearMiss]:
-    """Messages with no topic on which two or more voices agree. Complaints come first, then the larger."""
+    """Messages with no concept on which two or more voices agree. Complaints come first, then the larger."""
     spans = view.spans.filter("shown", "leads", QUOTABLE, pl.col("length") >= _SHORTEST, pl.col("concept").is_null())
     spans = spans.filter(pl.col("unplaced"), ~pl.col("own_id").is_in(list(shown_already))).tail(_MOST_COMPARED)
     if len(spans) < 2:
@@ -79,9 +80,9 @@ def near_misses(view: View, shown_already: set[str]) -> list[NearMiss]:
     concepts = [each for each in view.concepts.values() if not each.boilerplate]
     centres, found = view.space.centres(concepts) if concepts else np.zeros((0, vectors.shape[1])), []
     for kind, group, centre in groups[: 4 * _MOST_MISSES]:
-        if kind != Kind.PRAISE and _agreement(view, group) >= _SHARING_A_TERM:
+        agrees = kind != Kind.PRAISE and _agreement(view, group) >= _SHARING_A_TERM
+        if agrees and len(quotes := _whole_quotes(view, group)) > 1:
             fits = centres @ centre / np.linalg.norm(centre)
-            quotes = view.quotes(group, None, 3)
             found.append(
                 NearMiss(
                     ref=event_ref(group["event"][0]),
@@ -95,6 +96,13 @@ def near_misses(view: View, shown_already: set[str]) -> list[NearMiss]:
                 )
             )
     return found[:_MOST_MISSES]
+
+
+def _whole_quotes(view: View, spans: pl.DataFrame) -> tuple[Quote, ...]:
+    """From different voices in different words. Fragments can agree where their messages do not, so none is quoted."""
+    texts = frames.event_texts(view.tx, spans["event"], _NEAR_MISS_QUOTED_UP_TO)
+    quotes = {text.casefold(): quote(row, text) for row in spans.to_dicts() if (text := texts.get(row["event"]))}
+    return tuple(quotes.values())[:3]
 
 
 def _agreement(view: View, spans: pl.DataFrame) -> float:

@@ -1,21 +1,21 @@
 """The digest, and a comparison, for the terminal."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from rifflebox.schemas.digest import Compared, Comparison, Digest, DigestConcept, DigestException, Outcome
-from rifflebox.schemas.records import Quote
-from rifflebox.sinks.render import outline as outline
-from rifflebox.sinks.render.outline import Section
+from rifflebox.schemas.digest import Compared, Comparison, Digest, DigestConcept, Outcome, Theme
+from rifflebox.sinks.render import footnote, outline
+from rifflebox.sinks.render.outline import DisputeSide, Section, ThemeEntry
 from rifflebox.sinks.render.terminal import one_line, sparkline, visible
 from rifflebox.text.prose import counted, day, days, listed, percent
 
-_WIDEST, _INDENT = 110, 7
+_WIDEST, _WIDE, _FITS_A_TREND = 110, 90, 80
+_INDENT, _KIND = 7, 9
 _STYLES = {"alert": "bold red", "growing": "bold yellow"}
-_QUOTES = {"alert": 2, "dissent": 2, "drift": 2, "drop": 0, "ended": 0}
 _OUTCOMES = {Outcome.FELL: "FELL", Outcome.ROSE: "ROSE", Outcome.UNCLEAR: "NO CLEAR CHANGE"}
 
 
@@ -73,11 +73,15 @@ class _Page:
         self._row(Text.assemble((name.upper() + bracket + rest, style), (count, "dim")), columns)
         return room
 
-    def entry(self, ref: str, title: str, right: str = "", style: str = "") -> None:
-        lines = Text(visible(title), style).wrap(self.console, self.width - cell_len(right) - _INDENT - 1)
-        for at, line in enumerate(lines):
+    def entry(self, ref: str, title: str, right: str = "", style: str = "", *, lead: str = "", aside: str = "") -> None:
+        """`lead` is a column before the title, and `aside` follows it."""
+        words = Text.assemble((visible(title), style), (f"  {aside}" * bool(aside), "dim"))
+        if self.width < _WIDE:
+            words, lead = Text.assemble((lead, "dim"), words), ""
+        for at, line in enumerate(words.wrap(self.console, self.width - cell_len(right + lead) - _INDENT - 1)):
             line.rstrip()
-            self._row(Text.assemble(("" if at else ref + " ").ljust(_INDENT), line), "" if at else right)
+            start = " " * (_INDENT + len(lead)) if at else Text.assemble(f"{ref} ".ljust(_INDENT), (lead, "dim"))
+            self._row(Text.assemble(start, line), "" if at else right)
 
     def quote(self, text: str, lead: str = "") -> None:
         self.console.print(Text(f"{' ' * _INDENT}{lead}“{one_line(text, max(20, self.width - 9 - len(lead)))}”", "dim"))
@@ -107,94 +111,124 @@ class _DigestPage(_Page):
             for section in outline.exception_sections(digest, everything=self.everything):
                 self._exceptions(section)
             self._watches()
-            self._near_misses()
-            for topics in outline.topic_sections(digest, everything=self.everything):
-                self._concepts(topics)
             self._themes()
-        if arrived := outline.arrived(digest):
-            self.console.print()
-            self.wrapped(f"ALL {arrived:,} THAT CAME IN: {outline.accounts_line(digest)}")
-            for group in digest.residuals if self.everything else ():
-                self.entry("", group.description, f"{group.messages:,}  {sparkline(group.trend)}")
-        for note in outline.footnotes(digest, everything=self.everything):
-            self.wrapped(note, style="dim")
-        if digest.messages:
-            more = "Evidence: `rifflebox show ID` or `rifflebox messages`. More: `rifflebox digest --all`."
-            self.wrapped(f"{outline.HOW_IT_COUNTS} {more}", style="dim")
+            if self.everything:
+                self._near_misses()
+        self._footnote()
 
-    def _exceptions(self, section: Section[DigestException]) -> None:
+    def _footnote(self) -> None:
+        digest, everything = self._digest, self.everything
+        notes = list(footnote.notes(digest, everything=everything))
+        if arrived := outline.arrived(digest):
+            if everything and digest.residuals:
+                self.heading("Set aside", 0, 0)
+                for group in digest.residuals:
+                    self.entry("", group.description, f"{group.messages:,}  {sparkline(group.trend)}")
+            self.console.print()
+            notes.insert(0, f"ALL {arrived:,} THAT CAME IN: {footnote.accounts_line(digest)}")
+        more = ["More: `rifflebox digest --all`."] * bool(digest.messages)
+        for line in notes if everything else [" ".join(notes + more)]:
+            self.wrapped(line, style="dim")
+
+    def _exceptions(self, section: Section) -> None:
         style = _STYLES.get(section.key, "bold")
-        for item in section.items[: self.heading(section.heading, len(section.items), section.room, style=style)]:
+        shown = section.items[: self.heading(section.heading, len(section.items), section.room, style=style)]
+        for at, item in enumerate(shown):
             if item.kind == "outlier":
                 self.entry(item.ref, f"“{one_line(item.title, 3 * self.width - 45)}”")
-                continue
-            self.entry(item.ref, item.title, sparkline(item.trend), "bold")
-            self.wrapped(item.why, indent=_INDENT)
-            words = ", ".join(item.key_words) if section.key in _STYLES else ""
-            facts = (words and f"key words: {words}", "" if section.key == "ended" else outline.harm(item.harm))
-            self.wrapped(" · ".join(filter(None, facts)), indent=_INDENT)
-            for quote in _saying_more(item.quotes, item.title)[: 3 if self.everything else _QUOTES.get(section.key, 1)]:
-                self.quote(quote)
-            if self.everything:
-                ids = " ".join(one_line(own, 260) for own in item.events)
-                self.wrapped(f"Messages: {ids}", indent=_INDENT, style="dim")
+            elif sides := outline.dispute_sides(self._digest, item):
+                self.console.line(1 if at else 0)
+                self._dispute(sides)
+            else:
+                self.entry(item.ref, item.title, sparkline(item.trend), "bold")
+                harm = outline.harm(item.harm) if self.everything or not item.ended else ""
+                self.wrapped(f"{item.why} {harm.capitalize()}." if harm else item.why, indent=_INDENT)
+                if self.everything and item.key_words:
+                    self.wrapped(f"key words: {', '.join(item.key_words)}", indent=_INDENT)
+                for quote in outline.quotes_shown(item, everything=self.everything):
+                    self.quote(quote.text)
+
+    def _dispute(self, sides: Sequence[DisputeSide]) -> None:
+        half = (self.width - len(" │ ")) // 2
+
+        def column(side: DisputeSide) -> list[Text]:
+            words = Text.assemble(
+                (visible(side.concept.label), "bold"), f"\n{counted(side.concept.messages, 'message')}"
+            )
+            for quote in side.quotes:
+                words.append(f"\n“{one_line(quote.text, 2 * (half - _INDENT) - 10)}”", "dim")
+            lines = words.wrap(self.console, half - _INDENT)
+            return [Text(("" if at else side.concept.id).ljust(_INDENT)) + line for at, line in enumerate(lines)]
+
+        for left, right in zip_longest(*map(column, sides), fillvalue=Text()):
+            line = Text.assemble(left, " " * (half - left.cell_len), (" │ ", "dim"), right)
+            line.rstrip()
+            self.console.print(line)
 
     def _watches(self) -> None:
         if watches := self._digest.watches:
             self.heading("Watched", len(watches), len(watches))
         for each in watches:
             self.entry("", f"{each.phrase}: {outline.watch_line(self._digest, each)}", sparkline(each.trend))
+            self.wrapped(outline.watched_concept(each), indent=_INDENT)
 
     def _near_misses(self) -> None:
-        misses = self._digest.near_misses
-        for each in misses[: self.heading("A few agree, no topic yet", len(misses), 3, "messages")] if misses else ():
-            self.entry(each.ref, f"“{one_line(each.quotes[0].text, self.width - 20)}”", f"{len(each.refs):,}")
-            for quote in each.quotes[1:] if self.everything else ():
-                self.quote(quote.text)
-
-    def _concepts(self, section: Section[DigestConcept]) -> None:
-        digest, concepts = self._digest, section.items
-        rated, trend = digest.rating is not None, len(digest.slices) if self.width >= 90 else 0
-        compared = bool(digest.since and digest.baseline)
-
-        def columns(messages: str, share: str, was: str, rating: str, line: str) -> str:
-            figures = f"{messages:>8} {share:>6}" + f" {was:>6}" * compared + f" {rating:>6}" * rated
-            return figures + f"  {line[:trend]:<{trend}}" * bool(trend)
-
-        names = columns("messages", "share", "was", "rating", "trend" * (trend > 4))
-        for at, each in enumerate(
-            outline.by_size(concepts[: self.heading(section.heading, len(concepts), section.room, names)])
-        ):
-            rating = "" if each.rating is None else f"{each.rating:.1f}"
-            share, was = (percent(part or 0).replace("under ", "<") for part in (each.share, each.was))
-            self.entry(each.id, each.label, columns(f"{each.messages:,}", share, was, rating, sparkline(each.trend)))
-            few = [f"from {counted(each.voices, 'voice')}"] * (each.voices != each.messages)
-            sides = list(outline.other_sides(each))
-            is_leading = at < section.room // 3 or self.everything
-            remarks = [
-                *few,
-                outline.quietness(each),
-                outline.harm(each.harm),
-                *([] if is_leading else [lead for lead, *_ in sides]),
-            ]
-            self.wrapped(" · ".join(filter(None, remarks)), indent=_INDENT, style="dim")
-            if is_leading:
-                for quote in _saying_more(each.quotes, each.label)[:1]:
-                    self.quote(quote)
-                for lead, side, _ in sides:
-                    self.quote(side.quotes[0].text, f"{lead}: ") if side.quotes else self.wrapped(lead, indent=_INDENT)
+        if misses := self._digest.near_misses:
+            self.heading(outline.NEAR_MISSES, len(misses), len(misses))
+        for each in misses:
+            self.entry(each.ref, f"{counted(len(each.refs), 'message')} alike")
+            for quote in each.quotes:
+                self.wrapped(f"“{quote.text}”", indent=_INDENT, style="dim")
 
     def _themes(self) -> None:
-        if not (themes := outline.themes(self._digest)):
+        digest, entries = self._digest, outline.theme_entries(self._digest, everything=self.everything)
+        if not entries:
             return
-        rated, is_wide = self._digest.rating is not None, self.width >= 90
-        names = "messages" + "  stars lost" * rated + "  leaving  lost data" + "  other side" * is_wide
-        for theme in themes[: self.heading("Themes", len(themes), 6, names)]:
-            stars = max(0, theme.harm.stars_lost or 0) if theme.harm else 0
-            counts = f"{theme.harm.leaving:>9,}{theme.harm.lost_data:>11,}" if theme.harm else ""
-            counts += f"{sum(side.messages for _, side, _ in outline.other_sides(theme)):>12,}" * is_wide
-            self.entry("", theme.label, f"{theme.messages:>8,}" + f"{stars:>12.2f}" * rated + counts)
+        names = self._columns("messages", "share", "was", "rating", "trend" * (len(digest.slices) > 4))
+        shown = entries[: self.heading("Themes", len(digest.themes), min(len(entries), outline.THEMES_SHOWN), names)]
+        for entry in shown:
+            self._theme(entry)
+        self.wrapped(outline.other_themes(digest, shown), indent=_INDENT)
+
+    def _theme(self, entry: ThemeEntry) -> None:
+        theme, room = entry.theme, len(entry.concepts) if self.everything else outline.CONCEPTS_SHOWN
+        if entry.alone:
+            self._concept(entry.alone, is_alone=True)
+            return
+        harms = [words for words, _ in outline.harms(theme.harm)]
+        harm = " · ".join(harms if self.everything else harms[:1] if self.width >= _WIDE else [])
+        self.entry(theme.id or "", theme.label, self._figures(theme), "bold", aside=harm)
+        for concept in entry.concepts[:room]:
+            self._concept(concept)
+        more = outline.rest_of(entry, room)
+        if theme.other:
+            figures = self._columns(f"{theme.other:,}", _share(theme.other / self._digest.messages), "", "", "")
+            self.entry("", "  other", figures, "dim", aside=more and f"({more} not shown)")
+        elif more:
+            self.entry("", f"  {more}", style="dim")
+
+    def _concept(self, concept: DigestConcept, *, is_alone: bool = False) -> None:
+        remarks = outline.remarks(concept) + [outline.harm(concept.harm)] * self.everything
+        aside = " · ".join(filter(None, [concept.kind.value] * is_alone + remarks))
+        style, lead = ("bold", "") if is_alone else ("", f"  {concept.kind:<{_KIND}}")
+        self.entry(concept.id, concept.label, self._figures(concept), style, lead=lead, aside=aside)
+        if self.everything:
+            for quote in outline.saying_more(concept.quotes, concept.label)[:1]:
+                self.quote(quote.text)
+            for words, side, _ in outline.other_sides(concept):
+                self.quote(side.quotes[0].text, f"{words}: ") if side.quotes else self.wrapped(words, indent=_INDENT)
+
+    def _figures(self, item: Theme | DigestConcept) -> str:
+        share, rating = item.messages / self._digest.messages, "" if item.rating is None else f"{item.rating:.1f}"
+        return self._columns(f"{item.messages:,}", _share(share), _share(item.was or 0), rating, sparkline(item.trend))
+
+    def _columns(self, messages: str, share: str, was: str, rating: str, line: str) -> str:
+        digest = self._digest
+        is_compared, is_rated = bool(digest.since and digest.baseline), digest.rating is not None
+        figures = f"{messages:>8} {share:>6}" + f" {was:>6}" * is_compared + f" {rating:>6}" * is_rated
+        trend = len(digest.slices) if self.width >= _FITS_A_TREND else 0
+        return figures + f"  {line[:trend]:<{trend}}" * bool(trend)
 
 
-def _saying_more(quotes: Sequence[Quote], title: str) -> list[str]:
-    return [quote.text for quote in quotes if quote.text.lower().strip(".!? ") != title.lower()]
+def _share(share: float) -> str:
+    return percent(share).replace("under ", "<")

@@ -1,6 +1,5 @@
 """The digest as one page that loads nothing and runs nothing."""
 
-import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import partial
@@ -10,12 +9,9 @@ from typing import NamedTuple
 import jinja2
 
 from rifflebox.schemas.digest import Digest
-from rifflebox.sinks.render import outline
+from rifflebox.sinks.render import footnote, outline
 from rifflebox.sinks.render.terminal import visible
 from rifflebox.text import prose
-
-# Whoever the page is forwarded to has no terminal.
-_COMMAND = re.compile(r"(?: ?To [a-z ]+:|: see| ?See) `rifflebox [^`]*`\.")
 
 
 class Bar(NamedTuple):
@@ -26,14 +22,14 @@ class Bar(NamedTuple):
     value: float
 
 
-def to_html(digest: Digest) -> str:
+def to_html(digest: Digest, *, everything: bool = False) -> str:
     template = environment("rifflebox.sinks.render").get_template("digest.html")
     unlinked = {
         "ref": lambda ref, words=None: words or ref,
         "listed": lambda words, *_: words,
         "decisions": lambda _: "",
     }
-    return template.render(context_of(digest), **unlinked)
+    return template.render(context_of(digest, everything=everything), **unlinked)
 
 
 def environment(*packages: str) -> jinja2.Environment:
@@ -47,16 +43,16 @@ def environment(*packages: str) -> jinja2.Environment:
         finalize=lambda value: visible(value) if type(value) is str else value,
     )
     made.filters |= {"percent": prose.percent, "number": "{:,}".format, "day": prose.day, "counted": prose.counted}
-    made.filters["without_commands"] = lambda note: _COMMAND.sub(
-        lambda found: "." * found[0].startswith(":"), note
-    ).replace("`", "")
+    made.filters["without_commands"] = footnote.without_commands
     return made
 
 
-def context_of(digest: Digest) -> dict[str, object]:
+def context_of(digest: Digest, *, everything: bool = False) -> dict[str, object]:
     return {
         "digest": digest,
+        "everything": everything,
         "outline": outline,
+        "footnote": footnote,
         "bars": partial(_bars, digest),
         "days": prose.days,
         "axis_end": digest.last and _when(digest, digest.last),

@@ -1,40 +1,48 @@
 """What a digest says to a reader, in what order. Every form of it is made from this: no hashes, states or jargon."""
 
 from collections.abc import Iterator, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from rifflebox.schemas.digest import Digest, DigestConcept, DigestException, Harm, Period, Side, Theme, Watch
+from rifflebox.schemas.records import Quote
 from rifflebox.schemas.selection import Saying, Selection
-from rifflebox.schemas.vocabulary import Kind, Status
-from rifflebox.text.prose import counted, day, days, listed, percent
+from rifflebox.schemas.vocabulary import Kind
+from rifflebox.text.prose import counted, day, days, percent
 
-T = TypeVar("T")
 _ALWAYS_LARGE_ENOUGH = 30
 _STARS_WORTH_SAYING = 0.01
-# How many of each are shown unless all are asked for. Exceptions have their own room, whatever the volume.
-_TOPICS = (
-    (Kind.PROBLEM, "Problems", 8),
-    (Kind.REQUEST, "Requests", 6),
-    (Kind.QUESTION, "Questions", 4),
-    (Kind.PRAISE, "Praise", 3),
-    (Kind.REMARK, "Also said", 3),
-)
-_NOT_COUNTED = {
-    Status.QUARANTINED: "held for review",
-    Status.PENDING: "still waiting",
-    Status.RETRACTED: "retracted",
-    Status.ERASED: "erased",
-}
+# How many are shown unless all are asked for. Exceptions have their own room, whatever the volume.
+THEMES_SHOWN, CONCEPTS_SHOWN, _THEMES_NAMED = 8, 3, 6
+_WRONG_OR_WANTED = (Kind.PROBLEM, Kind.REQUEST)
 
 
-class Section(NamedTuple, Generic[T]):
+class Section(NamedTuple):
     key: str
     heading: str
-    items: Sequence[T]
+    items: Sequence[DigestException]
     room: int
 
 
-def exception_sections(digest: Digest, *, everything: bool = False) -> list[Section[DigestException]]:
+class ThemeEntry(NamedTuple):
+    theme: Theme
+    concepts: list[DigestConcept]
+    """Without the very small ones, unless all are asked for."""
+
+    @property
+    def alone(self) -> DigestConcept | None:
+        """Its one concept, if a line for the theme would only repeat it."""
+        if len(self.theme.concepts) != 1 or not self.concepts:
+            return None
+        (only,) = self.concepts
+        return only if (only.label, only.messages) == (self.theme.label, self.theme.messages) else None
+
+
+class DisputeSide(NamedTuple):
+    concept: DigestConcept
+    quotes: Sequence[Quote]
+
+
+def exception_sections(digest: Digest, *, everything: bool = False) -> list[Section]:
     def of_kind(*kinds: str) -> list[DigestException]:
         return [each for each in digest.exceptions if each.kind in kinds]
 
@@ -43,9 +51,9 @@ def exception_sections(digest: Digest, *, everything: bool = False) -> list[Sect
         Section("alert", "Act now", [each for each in digest.exceptions if each.alert], 5),
         Section("drift", "Said against what is accepted", of_kind("drift"), 3),
         Section("growing", "Growing", [each for each in rises if not each.ended], 3),
-        Section("ended", "Flared up earlier", [each for each in rises if each.ended], 8),
-        Section("segment", "Where it happens", of_kind("segment"), 3),
-        Section("outlier", "Said once, worth a look (unverified)", of_kind("outlier"), 4),
+        Section("ended", "Flared up earlier", [each for each in rises if each.ended], 4),
+        Section("segment", "Where it happens", of_kind("segment"), 2),
+        Section("outlier", "Said once, worth a look (unverified)", of_kind("outlier"), 3),
         Section(
             "dissent", "Disputed or corrected", [each for each in of_kind("dissent") if len(each.events) >= least], 2
         ),
@@ -54,19 +62,73 @@ def exception_sections(digest: Digest, *, everything: bool = False) -> list[Sect
     return [section for section in sections if section.items]
 
 
-def topic_sections(digest: Digest, *, everything: bool = False) -> list[Section[DigestConcept]]:
-    large = [each for each in digest.concepts if each.voices >= _least(digest, everything)]
-    sections = (Section(kind, name, [c for c in large if c.kind == kind], room) for kind, name, room in _TOPICS)
-    return [section for section in sections if section.items]
+def quotes_shown(item: DigestException, *, everything: bool = False) -> list[Quote]:
+    """Those that say more than its title."""
+    room = 3 if everything else 2 if item.alert else 0 if item.kind == "drop" or item.ended else 1
+    return saying_more(item.quotes, item.title)[:room]
 
 
-def by_size(concepts: Sequence[DigestConcept]) -> list[DigestConcept]:
-    return sorted(concepts, key=lambda concept: -concept.messages)
+def saying_more(quotes: Sequence[Quote], title: str) -> list[Quote]:
+    return [quote for quote in quotes if quote.text.lower().strip(".!? ") != title.lower()]
 
 
-def themes(digest: Digest) -> Sequence[Theme]:
-    """None while each would be a single concept."""
-    return digest.themes if len(digest.themes) < len(digest.concepts) else ()
+def dispute_sides(digest: Digest, item: DigestException) -> list[DisputeSide]:
+    """The larger and then the smaller. None for any other item."""
+    both = [each for ref in item.concepts for each in digest.concepts if each.id == ref and item.kind == "dissent"]
+    if len(both) != 2:
+        return []
+    # With a quote missing, the item does not say whose the other is.
+    quotes = [[each] for each in item.quotes] if len(item.quotes) == 2 else [list(each.quotes[:1]) for each in both]
+    return list(map(DisputeSide, both, quotes))
+
+
+def theme_entries(digest: Digest, *, everything: bool = False) -> list[ThemeEntry]:
+    """By how much in each is wrong or wanted, so that mere praise does not lead."""
+    by_id, least = {each.id: each for each in digest.concepts}, _least(digest, everything)
+
+    def urgency(theme: Theme) -> tuple[int, int, int]:
+        wanting = sum(part.messages for part in theme.concepts if part.kind in _WRONG_OR_WANTED)
+        praise = sum(part.messages for part in theme.concepts if part.kind == Kind.PRAISE)
+        return wanting, theme.messages - praise, theme.messages
+
+    return [
+        ThemeEntry(theme, _under([by_id[part.id] for part in theme.concepts], least))
+        for theme in sorted(digest.themes, key=urgency, reverse=True)
+        if theme.messages >= least
+    ]
+
+
+def _under(concepts: list[DigestConcept], least: int) -> list[DigestConcept]:
+    """The largest first, but its largest problem or request is always shown: the theme owes its place to those."""
+    ranked = sorted(concepts, key=lambda each: -each.messages)
+    first = next((each for each in ranked if each.kind in _WRONG_OR_WANTED), None)
+    kept = [each for at, each in enumerate(ranked) if not at or each is first or each.messages >= least]
+    if first and kept.index(first) >= CONCEPTS_SHOWN:
+        kept.remove(first)
+        kept.insert(CONCEPTS_SHOWN - 1, first)
+    return kept
+
+
+def rest_of(entry: ThemeEntry, shown: int) -> str:
+    """How many of its concepts are not shown."""
+    more = len(entry.theme.concepts) - min(shown, len(entry.concepts))
+    return counted(more, "more concept") if more else ""
+
+
+def other_themes(digest: Digest, shown: Sequence[ThemeEntry]) -> str:
+    """The largest of those that have no line of their own."""
+    told = [each.theme for each in shown]
+    rest = [each for each in digest.themes if each not in told]
+    named = [f"{each.label} {each.messages:,}" for each in rest[:_THEMES_NAMED]]
+    more = [f"{len(rest) - _THEMES_NAMED:,} more"] * (len(rest) > _THEMES_NAMED)
+    return "Also: " + " · ".join(named + more) if rest else ""
+
+
+def remarks(concept: DigestConcept) -> list[str]:
+    """What its count would mislead without."""
+    few = [f"from {counted(concept.voices, 'voice')}"] * (concept.voices != concept.messages)
+    quiet = [f"not raised since {day(concept.last_seen)}"] if concept.stale and concept.last_seen else []
+    return few + quiet
 
 
 def emptiness(digest: Digest) -> str:
@@ -82,6 +144,7 @@ def described(selection: Selection) -> str:
     """All but its range."""
     named = {
         "concept": " or ".join(selection.concepts),
+        "theme": selection.theme,
         "incident": selection.incident,
         "the words": selection.words and f"“{selection.words}”",
         **{name: getattr(selection, name) for name in ("saying", "verdict", "status", "reason")},
@@ -127,7 +190,7 @@ def headline(digest: Digest) -> list[str]:
 
 
 CALM = "Nothing is rising steeply enough to act on."
-HOW_IT_COUNTS = "A message can have several topics, and an incident (i) gathers like messages from any topic."
+NEAR_MISSES = "A few agree, no concept yet"
 
 
 def volume(now: Period, then: Period) -> str:
@@ -146,10 +209,6 @@ def harms(found: Harm | None) -> Iterator[tuple[str, Saying | None]]:
     for count, saying in ((found.leaving, Saying.LEAVING), (found.lost_data, Saying.LOST_DATA)) if found else ():
         if count:
             yield f"{count:,} {'speaks' if count == 1 else 'speak'} of {saying.replace('-', ' ')}", saying
-
-
-def quietness(concept: DigestConcept) -> str:
-    return f"not raised since {day(concept.last_seen)}" if concept.stale and concept.last_seen else ""
 
 
 def other_sides(item: DigestConcept | Theme) -> Iterator[tuple[str, Side, Saying]]:
@@ -172,70 +231,25 @@ def watch_line(digest: Digest, watch: Watch) -> str:
     return ", ".join(
         filter(
             None,
-            (f"{counted(watch.messages, 'message')}: {percent(watch.share)}", change(digest, watch.recent, watch.was)),
+            (
+                f"{counted(watch.messages, 'message')}: {percent(watch.share)} use these words",
+                change(digest, watch.recent, watch.was),
+            ),
         )
     )
+
+
+def watched_concept(watch: Watch) -> str:
+    part = watch.concept
+    return f"In any words: “{part.label}” ({part.id}), {counted(part.messages, 'message')}." if part else ""
 
 
 def arrived(digest: Digest) -> int:
     return sum(digest.counts.values())
 
 
-def accounts(digest: Digest) -> list[tuple[str, Selection]]:
-    """They add up to all that arrived. Each has the selection that lists it."""
-    parts: list[tuple[int, str, Status, str | None]] = [
-        (digest.counts[Status.ATTACHED], "with a topic", Status.ATTACHED, None),
-        *((group.messages, group.description, Status.RESIDUAL, group.kind) for group in digest.residuals),
-        *((digest.counts[status], words, status, None) for status, words in _NOT_COUNTED.items()),
-    ]
-    return [
-        (f"{count:,} {words}", digest.selection.but(status=status, reason=reason))
-        for count, words, status, reason in parts
-        if count
-    ]
-
-
-def accounts_line(digest: Digest) -> str:
-    return ", ".join(words for words, _ in accounts(digest)) + "."
-
-
-def suspects(digest: Digest) -> str:
-    return f"{counted(digest.suspect, 'suspect message')}: counted, but not quoted."
-
-
-def footnotes(digest: Digest, *, everything: bool = False) -> Iterator[str]:
-    if digest.valid_at:
-        yield f"What was said after {day(digest.valid_at, hour=True)} is left out."
-    if digest.known_at:
-        yield f"This is what was known at {digest.known_at}."
-    for group in digest.residuals:
-        if group.growing:
-            shares = f"{percent(group.recent or 0)} of messages, against {percent(group.was or 0)} before"
-            yield f"More is being set aside ({group.description}): {shares}."
-    if digest.marks:
-        yield "Marks: " + listed([f"{each.name} on {day(each.time)}" for each in digest.marks], 5) + "."
-    if seen := [
-        f"“{each.title}” ({each.ref}, now {counted(len(each.events), 'message')})"
-        for each in digest.quiet
-        if each.state == "acknowledged"
-    ]:
-        yield f"Acknowledged: {listed(seen, len(seen) if everything else 5)}."
-    if muted := [each.ref for each in digest.quiet if each.state == "muted"]:
-        yield f"{counted(len(muted), 'muted item')}" + (f": {', '.join(muted)}." if everything else ".")
-    if digest.boilerplate:
-        examples = ", ".join(f"“{each.label}”" for each in digest.boilerplate[: None if everything else 3])
-        yield f"Said in passing or about nothing in particular, so not listed: {examples}."
-    yield from digest.notes
-    if digest.suspect:
-        yield suspects(digest)
-    if digest.counts[Status.QUARANTINED]:
-        yield "To review what is held: `rifflebox quarantine list`."
-    if digest.rejects:
-        yield f"{counted(digest.rejects, 'row')} could not be read: see `rifflebox export rejects`."
-
-
 def _least(digest: Digest, everything: bool) -> int:
-    """Beside large concepts and disputes, the very small ones are left out."""
+    """Beside large themes, concepts and disputes, the very small ones are left out."""
     return 0 if everything else min(max(digest.messages // 300, min(digest.messages // 100, 3)), _ALWAYS_LARGE_ENOUGH)
 
 

@@ -1,17 +1,16 @@
-"""Proposals and themes for the terminal."""
+"""Proposals for the terminal."""
 
 from collections.abc import Mapping, Sequence
 
 from rich.console import Console
 
-from rifflebox.schemas.digest import Theme
 from rifflebox.schemas.records import Proposal, ProposalDetail
 from rifflebox.schemas.vocabulary import Action
 from rifflebox.sinks.render.records import print_evidence, print_facts
 from rifflebox.sinks.render.terminal import one_line, table, visible
 from rifflebox.text.prose import counted
 
-_CONCEPTS_UNDER_A_THEME, _STATEMENT = 5, 160
+_STATEMENT = 160
 
 
 def print_proposals(console: Console, proposals: Sequence[Proposal]) -> None:
@@ -39,19 +38,11 @@ def print_proposal(console: Console, detail: ProposalDetail) -> None:
     print_evidence(console, detail.evidence, "evidence")
 
 
-def print_themes(console: Console, themes: Sequence[Theme], *, everything: bool) -> None:
-    for theme in themes:
-        sizes = f"{counted(theme.messages, 'message')}, {counted(len(theme.concepts), 'concept')}"
-        console.print(visible(f"{theme.label} ({sizes})"), style="bold")
-        for part in theme.concepts[: None if everything else _CONCEPTS_UNDER_A_THEME]:
-            console.print(visible(f"  {part.id:<7}{counted(part.messages, 'message'):>16}  {part.label}"))
-    if not themes:
-        console.print("No concepts yet: one is added when several voices agree.")
-
-
 def sentence(proposal: Proposal) -> str:
     concept, target = (ref and f"{ref} “{proposal.labels.get(ref, '')}”" for ref in (proposal.concept, proposal.target))
     belief, successor = (ref and _named(ref, proposal.labels) for ref in (proposal.belief, proposal.successor))
+    theme, gaining = (ref and _named(ref, proposal.labels) for ref in (proposal.theme, proposal.target_theme))
+    new_theme = gaining or "a new theme" + f" “{proposal.label}”" * bool(proposal.label)
     spans = counted(proposal.spans, "span")
     new = target or "a new concept" + (f" “{proposal.label}”" if proposal.label else "")
     return {
@@ -67,8 +58,13 @@ def sentence(proposal: Proposal) -> str:
         Action.RETRACT: f"retract {belief}",
         Action.SUPERSEDE: f"supersede {belief} by {successor}",
         Action.RENAME: f"rename {proposal.concept} to “{proposal.label}”",
+        Action.DEFINE: f"define {new}",
+        Action.TEACH: f"teach {concept} from marked messages",
+        Action.RENAME_THEME: f"rename {proposal.theme} to “{proposal.label}”",
+        Action.MERGE_THEMES: f"merge {theme} into {gaining}",
+        Action.MOVE_TO_THEME: f"move {concept}" + f" from {theme}" * bool(theme) + f" to {new_theme}",
     }.get(proposal.action, f"{proposal.action} {concept or target}")
 
 
-def _named(belief: str, labels: Mapping[str, str]) -> str:
-    return f"{belief} “{one_line(labels[belief], _STATEMENT)}”" if labels.get(belief) else belief
+def _named(ref: str, labels: Mapping[str, str]) -> str:
+    return f"{ref} “{one_line(labels[ref], _STATEMENT)}”" if labels.get(ref) else ref

@@ -1,6 +1,6 @@
 """Concepts, events, commits and reports for the terminal."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from rich.console import Console
@@ -24,7 +24,12 @@ from rifflebox.sinks.render.findings import explained
 from rifflebox.sinks.render.terminal import moment, one_line, table, visible
 from rifflebox.text.prose import counted, old, size
 
-_ADDED = {"split": "by a split", "import": "from the taxonomy", "accept": "when a proposal was accepted"}
+_ADDED = {
+    "split": "by a split",
+    "import": "from the taxonomy",
+    "define": "when a person defined it",
+    "accept": "when a proposal was accepted",
+}
 PLACED_BY = {
     "nearest-concept": "like the concept's other spans",
     "voices-agree": "several voices agreed and made the concept",
@@ -60,7 +65,7 @@ def _marks(concept: Concept) -> Iterator[str]:
         yield counted(concept.voices, "voice")
     if concept.merged_into:
         yield f"now {concept.merged_into}"
-    flags = {"pinned": concept.pinned, "imported": concept.seeded, "boilerplate": concept.boilerplate}
+    flags = {"pinned": concept.pinned, "defined": concept.seeded, "boilerplate": concept.boilerplate}
     yield from (name for name, is_set in flags.items() if is_set)
 
 
@@ -102,13 +107,15 @@ def print_audit_log(console: Console, commits: Sequence[Commit]) -> None:
     console.print(grid if commits else "No commits.")
 
 
-def print_concept(console: Console, detail: ConceptDetail) -> None:
+def print_concept(console: Console, detail: ConceptDetail, titles: Mapping[str, str]) -> None:
+    """`titles` are those of the themes, by id."""
     concept, well, badly = detail.concept, detail.sides[Stance.FOR], detail.sides[Stance.AGAINST]
     nameless = "(its name went with its evidence: see it with --known-at)"
     console.print(f"{concept.id}  {visible(concept.label) or nameless}", style="bold")
     print_facts(
         console,
         state=f"{concept.state} {concept.kind}, revision {concept.revision}, confidence {concept.confidence:.2f}",
+        theme=concept.theme and _theme(concept.theme, titles),
         size=size(concept.messages, concept.voices),
         seen=f"{moment(concept.first_seen)} to {moment(concept.last_seen)}" if concept.first_seen else None,
         age=None
@@ -136,7 +143,7 @@ def print_evidence(console: Console, spans: Sequence[Span], heading: str) -> Non
         console.print(grid)
 
 
-def print_event(console: Console, detail: EventDetail) -> None:
+def print_event(console: Console, detail: EventDetail, titles: Mapping[str, str]) -> None:
     event = detail.event
     console.print(f"{event.ref}  {event.status}" + (f" ({event.reason})" if event.reason else ""), style="bold")
     print_facts(
@@ -148,6 +155,7 @@ def print_event(console: Console, detail: EventDetail) -> None:
         author=event.author,
         language=event.language,
         read_as=", ".join((*event.kinds, f"stance {event.stance}", *(f"harm: {each}" for each in event.harms))),
+        theme="\n".join(_theme(each, titles) for each in event.themes),
         rating=None if event.rating is None else f"{event.rating:g}",
         segments=", ".join(f"{name} {value}" for name, value in event.segments.items()),
         edit_of=event.replaces,
@@ -245,6 +253,10 @@ def _finding(finding: Finding, event: Event) -> str:
     where = f"characters {finding.start} to {finding.end}"
     what = f"it spells “{one_line(spelt, 300)}”" if (spelt := spelt_in(words)) else f"“{one_line(words, 120)}”"
     return f"{why} ({finding.rule}, {finding.score:.2f})\n  {where}: {what}"
+
+
+def _theme(ref: str, titles: Mapping[str, str]) -> str:
+    return f"{ref} {titles.get(ref, '')}".rstrip()
 
 
 def _decision(commit: Commit) -> str:
