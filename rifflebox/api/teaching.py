@@ -4,13 +4,15 @@ from collections.abc import Iterable
 from typing import Annotated
 
 from rifflebox.api.actions import By, Note, Param, action
-from rifflebox.api.arguments import PERSON, File, as_list, as_path, checked_ref
+from rifflebox.api.arguments import PERSON, REF, File, as_list, as_path, checked_label, checked_ref
 from rifflebox.api.concepts import ConceptId, Curation
 from rifflebox.consolidation.maintenance.curator import live
 from rifflebox.consolidation.teaching.teacher import Teacher
 from rifflebox.insights.audit import audit, definition
+from rifflebox.ledger.queries import evidence, reads
 from rifflebox.schemas.access import Right
 from rifflebox.schemas.audit import Audit, Definition
+from rifflebox.schemas.base import event_ref, ref_number
 from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.limits import LABEL_CHARACTERS
 from rifflebox.schemas.records import Proposal
@@ -35,14 +37,17 @@ class Teaching(Curation):
         note: Note = None,
     ) -> Definition:
         """Make a concept of your own, and fill it from the whole history and from what comes later."""
-        seed = Seed.checked(label, description, as_list(examples), theme, "the definition")
+        if theme and REF.fullmatch(theme):
+            raise InputError(f"Give the theme's title, or use `rifflebox themes move` to put a concept in {theme}.")
+        name, title = checked_label(label or ""), checked_label(theme or None)
+        seed = Seed.checked(name, description, as_list(examples), title, "the definition")
         (change,) = self._define([seed], Action.DEFINE, by, note) or [None]
         if not change:
             self._say("It is already defined so.")
-        own = (each.id for each in self.concepts() if each.seeded and each.label.casefold() == seed.name.casefold())
-        return self.definition(change.target if change and change.target else next(own)).model_copy(
-            update={"change": change}
-        )
+        with self._read() as tx:
+            defined = {text.casefold(): key for key, text in reads.labels(tx, evidence.seeded_ids(tx)).items()}
+            key = ref_number(change.target) if change and change.target else defined[seed.name.casefold()]
+            return definition(tx, key).model_copy(update={"change": change})
 
     def definition(self, concept: str) -> Definition:
         """A concept's clearest matches and its borderline cases, to mark with `teach`."""
@@ -54,13 +59,14 @@ class Teaching(Curation):
         self, concept: ConceptId, *, right: Rights = (), wrong: Wrongs = (), by: By = PERSON, note: Note = None
     ) -> Definition:
         """Mark messages as right or wrong for a concept; their look-alikes follow. Then show what to mark next."""
-        change = None
-        if marks := self._marks(right, wrong):
-            with self._read() as tx:
-                seed = Seed.stored(tx, key := live(tx, checked_ref("c", concept)))
-            described = seed.vector(self._pipeline().encoder) if seed else None
-            change = self._acting(Teacher, by, note).teach(key, marks, described)
-        return self.definition(concept).model_copy(update={"change": change})
+        if not (marks := self._marks(right, wrong)):
+            return self.definition(concept)
+        with self._read() as tx:
+            seed = Seed.stored(tx, key := live(tx, checked_ref("c", concept)))
+        described = seed.vector(self._pipeline().encoder) if seed else None
+        change = self._acting(Teacher, by, note).teach(key, marks, described)
+        with self._read() as tx:
+            return definition(tx, key).model_copy(update={"change": change})
 
     @action("concepts audit", "concepts/audit", Right.CURATE)
     def audit(
@@ -83,7 +89,12 @@ class Teaching(Curation):
         if marks:
             self._acting(Teacher, by, note).record_audit(key, marks)
         with self._read() as tx:
-            return audit(tx, live(tx, key), size)
+            found = audit(tx, live(tx, key), size)
+        if outside := marks.keys() - {ref_number(each.quote.ref) for each in found.cases}:
+            self._say(
+                f"The estimate leaves out answers that are not about the sample, such as {event_ref(min(outside))}."
+            )
+        return found
 
     @action("concepts move", "concepts/move", Right.CURATE, "event", "to", "out_of")
     def move(

@@ -64,7 +64,9 @@ class _Ranking:
 
 
 def definition(tx: Transaction, key: int) -> Definition:
-    ranking, (concept,) = _Ranking.of(tx, key), reads.all_concepts(tx, [key])
+    (concept,) = reads.all_concepts(tx, [key])
+    # Marks can take all of a concept's messages from it, which ends it.
+    ranking = _Ranking.of(tx, key) if evidence.live_concepts(tx, [key]) else _Ranking(tx, key, [], [], {})
     counted, missed = (
         [each for each in some if each.event_id not in ranking.answers] for some in (ranking.counted, ranking.missed)
     )

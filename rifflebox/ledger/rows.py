@@ -280,12 +280,6 @@ class Answer(NamedTuple):
     teaches: bool = True
 
 
-class Lesson(NamedTuple):
-    concept_id: int
-    is_right: bool
-    vector: bytes
-
-
 class Move(NamedTuple):
     """None stands for the residual pool, and as a destination in a split or promotion for the new concept."""
 

@@ -5,8 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from rifflebox.consolidation.revision import Revision
+from rifflebox.consolidation.space import SAMPLE, Space
+from rifflebox.consolidation.teaching.lessons import Lessons
 from rifflebox.consolidation.themes import changes
-from rifflebox.ledger import proposals, themes
+from rifflebox.ledger import answers, proposals, themes
 from rifflebox.ledger.queries import evidence, reads
 from rifflebox.ledger.rows import BY_A_PERSON, FOLLOWED, Change, Evidence, Move, ProposalRow, SpanKey
 from rifflebox.ledger.transaction import Transaction
@@ -29,7 +31,18 @@ def may_apply_itself(tx: Transaction, proposal: ProposalRow, policy: Maintenance
     moved = len(proposal.moves)
     if proposal.action in (Action.MERGE, Action.DISSOLVE) and proposal.concept_id in concepts:
         moved = concepts[proposal.concept_id].spans
-    return moved <= policy.most_moves and not any(each.pinned for each in concepts.values())
+    if moved > policy.most_moves or any(each.pinned for each in concepts.values()):
+        return False
+    return not (proposal.action == Action.MERGE and len(concepts) == 2 and _are_taught_apart(tx, *concepts))
+
+
+def _are_taught_apart(tx: Transaction, one: int, other: int) -> bool:
+    """Whether either holds something like what a person took out of the other."""
+    if not any(it.teaches and not it.is_right for key in (one, other) for it in answers.about(tx, key).values()):
+        return False
+    lessons = Lessons.load(tx, Space.of(evidence.latest_main(tx, SAMPLE)))
+    pairs = ((one, other), (other, one))
+    return not all(lessons.allow(span, to) for key, to in pairs for span in evidence.of_concept(tx, key, SAMPLE))
 
 
 def applied(revision: Revision, proposal: ProposalRow, decided_by: str, note: str | None = None) -> Change:

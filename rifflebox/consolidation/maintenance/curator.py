@@ -10,7 +10,7 @@ from rifflebox.consolidation.actor import A_PERSON_DECIDED, Actor
 from rifflebox.consolidation.beliefs.reconcile import commit_with_beliefs
 from rifflebox.consolidation.maintenance.apply import SPLITS, applied
 from rifflebox.consolidation.maintenance.maintainer import space_of
-from rifflebox.consolidation.maintenance.undo import merges_to_undo_first, undone
+from rifflebox.consolidation.maintenance.undo import to_undo_first, undone
 from rifflebox.consolidation.revision import Revision
 from rifflebox.consolidation.themes import changes
 from rifflebox.ledger import commits, proposals
@@ -87,9 +87,9 @@ class Curator(Actor):
                 raise InputError(
                     f"{proposal_ref(number)} undid a merge. Join them again with `rifflebox concepts merge`."
                 )
-            merges = merges_to_undo_first(tx, found)
-        for merge in merges:
-            self._commit("undo", partial(draft, merge.id, pins=False))
+            later = to_undo_first(tx, found)
+        for each in later:
+            self._commit("undo", partial(draft, each.id, pins=False))
         return self._commit("undo", partial(draft, number))
 
     def set(self, action: Action, concept_id: int, label: str | None = None) -> Proposal:

@@ -22,9 +22,9 @@ class History:
     """As they are stored, which takes a quarter of the memory."""
 
     @classmethod
-    def load(cls, tx: Transaction, space: Space) -> "History":
+    def load(cls, tx: Transaction, space: Space, after: int = 0) -> "History":
         keys, packed = list[tuple[int, int]](), bytearray()
-        for page in evidence.vectors_placed_after(tx, 0):
+        for page in evidence.vectors_placed_after(tx, after):
             keys += ((event_id, position) for event_id, position, _ in page)
             packed += b"".join(row.vector for row in page)
         vectors = np.frombuffer(packed, np.int8).reshape(len(keys), evidence.width(tx))

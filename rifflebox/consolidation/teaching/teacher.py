@@ -1,7 +1,7 @@
 """Defining a concept, and correcting one. Each is one commit, which also moves all that follows from it."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +13,7 @@ from rifflebox.consolidation.maintenance.maintainer import space_of
 from rifflebox.consolidation.revision import Revision
 from rifflebox.consolidation.teaching.boundary import Boundary, learn
 from rifflebox.consolidation.teaching.history import History
-from rifflebox.consolidation.teaching.lessons import LOOKS_ALIKE
+from rifflebox.consolidation.teaching.lessons import CORRECTED, Lessons
 from rifflebox.consolidation.themes.changes import file_under
 from rifflebox.ledger import answers, commits
 from rifflebox.ledger.changes import commit_change
@@ -33,7 +33,6 @@ _NEARBY, _LATEST = 20_000, 5_000
 _ABSORBED = 0.6
 # When this share of the matches that take a side take the same one, the others deny the concept.
 _ONE_SIDED = 0.75
-_CORRECTED = "corrected"
 
 
 class Teacher(Curator):
@@ -56,7 +55,7 @@ class Teacher(Curator):
             revision.change.seed_texts[target] = texts
             if theme:
                 file_under(tx, revision.change, target, theme)
-            gained = _fill(revision, history, target, described, answers.about(tx, target))
+            gained = _fill(revision, *history, target, described, answers.about(tx, target))
             why = f"A person defined it. It gained {counted(gained, 'span')} from the history."
             proposal = ProposalRow(action, why, None, target, spans=gained, label=label)
             return applied(revision, self._own(tx, proposal), self.person, self.note)
@@ -65,22 +64,20 @@ class Teacher(Curator):
 
     def teach(self, concept_id: int, marks: Mapping[int, bool], described: Vectors | None) -> Proposal:
         """`marks` is by event. A defined concept, which alone is `described`, learns its boundary again."""
-        history = self._history
+        learning = None if described is None else (self._history, described)
 
         def draft(revision: Revision) -> Change:
             tx, key = revision.tx, live(revision.tx, concept_id)
             given = _answers(revision, key, marks, teaches=True)
-            if described is not None:
-                _fill(revision, history, key, described, answers.about(tx, key) | given)
-            for event_id, answer in given.items():
-                own = [span for span in evidence.of_events(tx, [event_id]) if span.key == answer.key]
-                source = None if answer.is_right else key
-                if described is None:
-                    _follow(revision, own, source, key if answer.is_right else None)
-                if answer.is_right:
-                    revision.move(own, key, BY_A_PERSON)
-                else:
-                    revision.move(_held_of(tx, event_id, key), None, _CORRECTED)
+            if learning:
+                _fill(revision, *learning[0], key, learning[1], answers.about(tx, key) | given)
+            rights = spans_at(tx, (each.key for each in given.values() if each.is_right))
+            homes = {it.concept_id for it in evidence.placements_of(tx, given) if it.key in rights and it.concept_id}
+            unpinned = [each.id for each in evidence.live_concepts(tx, homes).values() if not each.pinned]
+            _follow(revision, {key, *unpinned})
+            revision.move(list(rights.values()), key, BY_A_PERSON)
+            for event_id in (event_id for event_id, is_right in marks.items() if not is_right):
+                revision.move(_held_of(tx, event_id, key), None, CORRECTED)
             revision.edit(key)
             right, moved = sum(marks.values()), len(revision.change.placements)
             why = f"A person marked {right:,} right and {len(marks) - right:,} wrong."
@@ -97,7 +94,8 @@ class Teacher(Curator):
             for event_id, answer in _answers(revision, key, marks, teaches=False).items():
                 if event_id in earlier and earlier[event_id].is_right == answer.is_right:
                     del revision.change.answers[key, event_id]
-            commit_change(tx, base, revision.change, self.signature("audit", concept_ref(key)))
+            if revision.change.answers:
+                commit_change(tx, base, revision.change, self.signature("audit", concept_ref(key)))
 
     def move(self, event_id: int, to: int | None, source: int | None) -> Proposal:
         """Its spans in `source`, which by default is its main concept, or else its main span. Look-alikes follow."""
@@ -116,7 +114,7 @@ class Teacher(Curator):
                 raise InputError(f"{event_ref(event_id)} is {'already' if spans else 'not'} in {where}.")
             for concept_id in filter(None, (key, target)):
                 revision.change.answers[concept_id, event_id] = Answer(concept_id, spans[0].key, concept_id == target)
-            followed = _follow(revision, spans, key, target)
+            followed = _follow(revision, filter(None, [key]))
             why = A_PERSON_DECIDED + f" {counted(followed, 'span')} like it followed." * bool(followed)
             proposal = ProposalRow(Action.MOVE, why, key, target, tuple(Move(span.key, key, target) for span in spans))
             return applied(revision, self._own(tx, proposal), self.person, self.note)
@@ -124,10 +122,10 @@ class Teacher(Curator):
         return self._commit(Action.MOVE, draft)
 
     @cached_property
-    def _history(self) -> History:
-        """Read before the scope is locked. Spans that come later meet the concept in their batch."""
+    def _history(self) -> tuple[History, int]:
+        """With the commit that it is as of. It is read before the scope is locked, since that can take a while."""
         with self.ledger.read(self.scope) as tx:
-            return History.load(tx, space_of(tx))
+            return History.load(tx, space_of(tx)), commits.head(tx).number
 
 
 def _answers(revision: Revision, key: int, marks: Mapping[int, bool], *, teaches: bool) -> dict[int, Answer]:
@@ -149,70 +147,86 @@ def _held_of(tx: Transaction, event_id: int, key: int) -> list[Evidence]:
     return list(spans_at(tx, held).values())
 
 
-def _follow(revision: Revision, moved: Sequence[Evidence], source: int | None, target: int | None) -> int:
-    """Those like `moved` that are in `source`, or have no concept, go to `target`. Returns how many."""
-    tx, own = revision.tx, {span.key.event_id for span in moved}
-    spans = [
-        *(evidence.of_concept(tx, source, _LATEST) if source else ()),
-        *evidence.unmatched(tx, _LATEST * bool(target)),
-    ]
-    if not (spans := [span for span in spans if span.key.event_id not in own]):
-        return 0
-    similarity = revision.space.place_spans(spans) @ revision.space.place_spans(moved).T
-    alike = [spans[at] for at in np.flatnonzero(similarity.max(axis=1) >= LOOKS_ALIKE)]
-    fixed = {
-        it.key for it in evidence.placements_of(tx, (span.key.event_id for span in alike)) if it.rule == BY_A_PERSON
-    }
-    alike = [span for span in alike if span.key not in fixed]
-    revision.move(alike, target, FOLLOWED if target else _CORRECTED)
-    return len(alike)
+def _follow(revision: Revision, sources: Iterable[int]) -> int:
+    """The look-alikes of the change's answers, in `sources` or the pool, go where a batch would now put them.
+
+    Returns how many moved.
+    """
+    tx, change = revision.tx, revision.change
+    given = list(filter(None, change.answers.values()))
+    new, lessons = Lessons.of(tx, revision.space, given), Lessons.load(tx, revision.space, given)
+    spans = [span for key in sorted(sources) for span in evidence.of_concept(tx, key, _LATEST)]
+    spans += evidence.unmatched(tx, _LATEST) if any(each.is_right for each in given) else []
+    marked = {each.key.event_id for each in given}
+    spans = [span for span in spans if span.key.event_id not in marked and new.on(span)]
+    placed = {
+        it.key: it for it in evidence.placements_of(tx, (span.key.event_id for span in spans))
+    } | change.placements
+    arriving = defaultdict(list)
+    for span in (span for span in spans if placed[span.key].rule != BY_A_PERSON):
+        now, about = placed[span.key].concept_id, lessons.about(span)
+        to = next((key for key, is_right in about.items() if is_right), None if now in about else now)
+        if to != now:
+            arriving[to].append(span)
+    for to, some in arriving.items():
+        revision.move(some, to, FOLLOWED if to else CORRECTED)
+    return sum(map(len, arriving.values()))
 
 
-def _fill(revision: Revision, history: History, key: int, described: Vectors, marks: Mapping[int, Answer]) -> int:
+def _fill(
+    revision: Revision, history: History, as_of: int, key: int, described: Vectors, marks: Mapping[int, Answer]
+) -> int:
     """Learn the boundary, take what lies within it, and let go of what no longer does. Returns how many it took."""
-    tx, marks = revision.tx, {event_id: each for event_id, each in marks.items() if each.teaches}
-    seed, reach = _boundary(tx, history, described, list(marks.values()))
+    tx, lessons = revision.tx, Lessons.of(revision.tx, history.space, marks.values())
+    seed, reach = _boundary(history, described, lessons)
     revision.edit(key, seed=seed, reach=reach)
-    fits = history.fits(seed)
-    within = dict(zip(history.keys_at(np.flatnonzero(fits >= reach)), fits[fits >= reach].tolist(), strict=True))
-    refused = {event_id for event_id, each in marks.items() if not each.is_right}
-    spans = _agreeing([span for span in spans_at(tx, within).values() if span.key.event_id not in refused])
-    held = evidence.of_concept(tx, key)
+    within = {}
+    for part in (history, History.load(tx, history.space, as_of)):
+        rows = np.flatnonzero((fits := part.fits(seed)) >= reach)
+        within |= dict(zip(part.keys_at(rows), fits[rows].tolist(), strict=True))
+    refused = {each.key.event_id for each in lessons.taught if not each.is_right}
+    spans = [it for it in spans_at(tx, within).values() if it.key.event_id not in refused and lessons.allow(it, key)]
+    approved = [side for each, side in zip(lessons.taught, lessons.sides, strict=True) if each.is_right and side]
+    side = _side_taken(approved or [span.side for span in spans if span.side])
+    spans, held = [span for span in spans if span.side * side >= 0], evidence.of_concept(tx, key)
     placed = {it.key: it for it in evidence.placements_of(tx, (span.key.event_id for span in (*spans, *held)))}
     owners = evidence.live_concepts(tx, {it.concept_id for it in placed.values() if it.concept_id})
 
     def is_free(span: Evidence) -> bool:
-        """What a person placed or pinned stays, and so does what fits another defined concept better."""
-        if not (now := placed.get(span.key)) or now.concept_id == key or now.rule == BY_A_PERSON:
+        """What a person placed, taught or pinned stays, and so does what fits another defined concept better."""
+        if not (now := placed.get(span.key)) or now.concept_id == key or now.rule in (BY_A_PERSON, FOLLOWED):
             return False
         owner = owners.get(now.concept_id or 0)
-        if owner and owner.seed is not None:
+        if owner and owner.seed is not None and not owner.pinned:
             return within[span.key] > float(history.space.place_spans([span])[0] @ owner.seed)
         return not (owner and owner.pinned)
 
     taken, matching = list(filter(is_free, spans)), {span.key for span in spans}
     revision.move(taken, key, DEFINED)
-    revision.move([it for it in held if it.key not in matching and placed[it.key].rule == DEFINED], None, _CORRECTED)
+    revision.move([it for it in held if it.key not in matching and placed[it.key].rule == DEFINED], None, CORRECTED)
     for source, count in Counter(placed[span.key].concept_id for span in taken).items():
         if source and owners[source].seed is None and count >= _ABSORBED * owners[source].spans:
-            revision.edit(source, state=State.MERGED, merged_into=key)
+            _absorb(revision, source, key, refused)
     return len(taken)
 
 
-def _boundary(tx: Transaction, history: History, described: Vectors, marks: Sequence[Answer]) -> Boundary:
-    space, spans = history.space, spans_at(tx, (each.key for each in marks))
-    described = space.place(described)
-    right, wrong = (
-        np.array([space.place_spans([spans[it.key]])[0] for it in marks if it.key in spans and it.is_right == side])
-        .reshape(-1, len(described))
-        .astype(np.float32)
-        for side in (True, False)
+def _absorb(revision: Revision, source: int, key: int, refused: set[int]) -> None:
+    """What a person put there goes with the id, as in any merge. The rest that did not match is left to the pool."""
+    spans = [span for span in evidence.of_concept(revision.tx, source) if span.key.event_id not in refused]
+    fixed = evidence.placed_by_a_person(revision.tx, (span.key for span in spans))
+    revision.move([span for span in spans if span.key in fixed], key, BY_A_PERSON)
+    revision.edit(source, state=State.MERGED, merged_into=key)
+
+
+def _boundary(history: History, described: Vectors, lessons: Lessons) -> Boundary:
+    described = history.space.place(described)
+    marked, is_right = (
+        lessons.placed.reshape(-1, len(described)),
+        np.array([it.is_right for it in lessons.taught], bool),
     )
-    closest = np.argsort(-history.fits(unit(described + right.sum(axis=0))), kind="stable")[:_NEARBY]
-    return learn(described, history.placed(closest), right, wrong)
+    closest = np.argsort(-history.fits(unit(described + marked[is_right].sum(axis=0))), kind="stable")[:_NEARBY]
+    return learn(described, history.placed(closest), marked[is_right], marked[~is_right])
 
 
-def _agreeing(spans: list[Evidence]) -> list[Evidence]:
-    sides = Counter(span.side for span in spans if span.side)
-    taken = next((side for side, count in sides.items() if count >= _ONE_SIDED * sides.total()), 0)
-    return [span for span in spans if span.side * taken >= 0]
+def _side_taken(sides: Sequence[int]) -> int:
+    return next((side for side, count in Counter(sides).items() if count >= _ONE_SIDED * len(sides)), 0)

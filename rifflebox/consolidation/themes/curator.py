@@ -4,6 +4,7 @@ from rifflebox.consolidation.actor import A_PERSON_DECIDED
 from rifflebox.consolidation.maintenance.curator import Curator, live
 from rifflebox.consolidation.themes.changes import titled
 from rifflebox.ledger import themes
+from rifflebox.ledger.queries import evidence
 from rifflebox.ledger.queries.selection import theme_id
 from rifflebox.ledger.rows import ProposalRow
 from rifflebox.ledger.transaction import Transaction
@@ -41,6 +42,8 @@ class ThemeCurator(Curator):
 
         def propose(tx: Transaction) -> ProposalRow:
             key, target = live(tx, concept_id), _live(tx, to) if isinstance(to, int) else titled(tx, to)
+            if evidence.live_concepts(tx, [key])[key].boilerplate:
+                raise InputError(f"{concept_ref(key)} is boilerplate, which has no theme.")
             source = next((each.theme_id for each in themes.filed(tx, [key]).values()), None)
             if target and target == source:
                 raise InputError(f"{concept_ref(key)} is already in {theme_ref(target)}.")

@@ -68,7 +68,9 @@ def read_taxonomy(path: Given) -> list[Seed]:
             raise InputError(f"Cannot read {where}: {row.reason}.")
         fields = {str(column).strip().lower(): value for column, value in row.fields.items()}
         if "name" not in fields and not seeds:
-            raise InputError(f"{storable(str(path))} needs a `name` column; `description` and `examples` help.")
+            raise InputError(
+                f"{storable(str(path))} needs a `name` column; `description`, `examples` and `theme` may follow."
+            )
         given = fields.get("examples") or fields.get("example")
         new = Seed.checked(fields.get("name"), fields.get("description"), given, fields.get("theme"), where)
         known = seeds.get(new.name.casefold(), new._replace(examples=()))
