@@ -11,8 +11,8 @@ from rifflebox.console.pages.base import PLACES, Reading, go_to
 from rifflebox.console.parameters import AsOf, Listed, Paged, Selected
 from rifflebox.schemas.incidents import IncidentDetail
 from rifflebox.schemas.selection import Selection
-from rifflebox.sinks.render import answers
 from rifflebox.sinks.render import incidents as wording
+from rifflebox.sinks.render.answers import owner_note
 from rifflebox.sinks.render.html import context_of
 
 router = APIRouter()
@@ -62,7 +62,7 @@ def ask(visit: Reading, times: AsOf, q: str = "") -> Response:
     if REF.fullmatch(q := q.strip()) and q[0] in PLACES:
         return go_to(visit.url(f"/{PLACES[q[0]]}/{q}"))
     answer = visit.caller.box.ask(q, **times) if q and visit.summary.head != "k0" else None
-    return visit.page("ask", q=q, answer=answer, wording=answers)
+    return visit.page("ask", q=q, answer=answer, owner=answer and answer.owner and owner_note(answer.owner))
 
 
 @router.get("/incidents")
