@@ -166,6 +166,8 @@ class Watch(Record):
     was: float | None
     trend: tuple[float, ...]
     quotes: tuple[Quote, ...]
+    concept: ThemePart | None = None
+    """`messages` counts uses of the words. This concept means the same, in whatever words."""
 
 
 class Slice(Record):
@@ -221,6 +223,8 @@ class Digest(Record):
     rejects: int
     """In the whole scope: a reject has no time."""
     notes: tuple[str, ...]
+    cautions: tuple[str, ...] = ()
+    """In brief, those of the notes that call for action or change the meaning of a figure."""
 
 
 class Outcome(StrEnum):

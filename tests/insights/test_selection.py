@@ -11,7 +11,7 @@ import pytest
 from rifflebox import Rifflebox
 from rifflebox.schemas import Selection, Stance
 from rifflebox.schemas.selection import Saying
-from rifflebox.sinks.render import outline
+from rifflebox.sinks.render import footnote, outline
 from tests.console import world
 from tests.support import BILLING, CRASH, INJECTION, LOGIN, SUSPECT, copy_of, days, feed, messages, usual
 
@@ -40,7 +40,7 @@ def counts_in(digest):
     """Each with the selection that should list as many."""
     whole = digest.selection
     yield from ((digest.messages, whole), (digest.suspect, whole.but(verdict="suspect")))
-    yield from ((int(words.split()[0].replace(",", "")), own) for words, own in outline.accounts(digest))
+    yield from ((int(words.split()[0].replace(",", "")), own) for words, own in footnote.accounts(digest))
     for each in filter(None, (digest.recent, digest.baseline)):
         yield each.messages, whole.but(since=each.first, until=each.last + timedelta(microseconds=1))
     for each, following in zip(digest.slices, digest.slices[1:], strict=False):

@@ -38,7 +38,7 @@ def _lines(digest: Digest, everything: bool) -> Iterator[str]:
         yield from ("", as_text(line))
     for section in outline.exception_sections(digest, everything=everything):
         room = len(section.items) if everything else section.room
-        yield from ("", f"## {section.heading}" + f" ({room} of {len(section.items):,})" * (room < len(section.items)))
+        yield from ("", f"## {section.heading}" + f" · {room} of {len(section.items):,}" * (room < len(section.items)))
         for item in section.items[:room]:
             sides = outline.dispute_sides(digest, item)
             yield from ("", *(_dispute(sides) if sides else _exception(item, everything)))
