@@ -48,7 +48,8 @@ def cause_of_batch(tx: Transaction, policy: BatchPolicy, pace: Pace, now: dateti
 def cause_of_maintenance(tx: Transaction, policy: Policy, pace: Pace, now: datetime) -> str | None:
     taken, last = inbox.taken(tx), cursors.read_if_present(tx, proposals.MAINTAIN)
     seen = last.position if last else 0
-    if taken < FEWEST or taken <= seen:
+    # A store of the first format gains its themes with no new message.
+    if taken < FEWEST or (taken <= seen and proposals.last_maintenance(tx, proposals.ARRANGE)):
         return None
     if last_mark(taken, policy) > seen or taken - seen >= policy.maintenance.every_messages:
         return SCHEDULED

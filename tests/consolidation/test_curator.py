@@ -96,14 +96,15 @@ def test_a_split_takes_the_named_messages_or_else_finds_the_seam(box, ids):
 
 
 def test_a_message_can_be_moved_to_another_concept_or_set_aside_for_good(box, ids):
-    box.move("l0", ids[1])
-    box.move("l1", None)
-    feed(box, messages(LOGIN, "more"))
+    feed(box, messages(["The sign-in page wants a code that I never set up", "Two charges, and no refund yet"], "odd"))
+    box.move("odd0", ids[2])
+    box.move("odd1", ids[2]), box.move("odd1", None)
+    feed(box, messages(LOGIN + BILLING, "more", 30))
     box.maintain(), box.apply()
     events = by_id(box)
-    assert (events["l0"].concepts, events["l1"].status) == ((ids[1],), "residual")
-    box.move("l1", ids[0])
-    assert concept_about(box, "login").support == 9 and box.verify().ok
+    assert (events["odd0"].concepts, events["odd1"].status) == ((ids[2],), "residual")
+    box.move("odd1", ids[1])
+    assert concept_about(box, "billed").support == 21 and box.verify().ok
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -216,8 +217,8 @@ def test_an_unknown_proposal_is_not_found(box, ids):
 
 def test_undoing_an_import_gives_back_the_concepts_that_it_absorbed(box, ids):
     Path("taxonomy.csv").write_text(TAXONOMY)
-    imported, _, absorbed = box.import_concepts("taxonomy.csv")
-    assert (absorbed.concept, absorbed.target) == (ids[0], imported.target)
+    imported, _ = box.import_concepts("taxonomy.csv")
+    assert box.show(ids[0]).concept.id == imported.target
     box.undo(imported.id)
     concept = concept_about(box, "login")
     assert (concept.id, concept.support, concept.pinned) == (ids[0], 5, False) and box.verify().ok

@@ -12,6 +12,10 @@ from rifflebox.ledger import published
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.schemas.messages import CARRIED
 from rifflebox.schemas.topics import Topic
+from rifflebox.schemas.vocabulary import ENDED
+from rifflebox.text.embed import load_encoder
+from rifflebox.text.models import DEFAULT_MODEL
+from rifflebox.text.vectors import is_same_model
 from tests.promises import stores
 from tests.promises.interfaces import INTERFACES, missing, promised
 from tests.support import by_id, feed, messages
@@ -70,3 +74,15 @@ def test_a_store_of_an_earlier_version_opens_whole(archive):
         assert events["new0"].concepts == events["login1"].concepts != ()
         assert events["waiting0"].status == events["crash0"].status == "attached"
         assert box.verify().problems == ()
+
+        concepts = {each.id: each for each in box.concepts()}
+        for was in (each for each in expected["scopes"]["default"]["concepts"] if each["state"] not in ENDED):
+            now = concepts[was["id"]]
+            assert now.state not in ENDED and (now.pinned, now.seeded) == (was["pinned"], was["seeded"])
+            assert now.label == was["label"] or not (now.pinned or now.seeded)
+            assert now.theme
+        assert events["odd2"].language == "de" and events["odd2"].reason != "other-language"
+
+    with closing(Ledger("store", create=False)) as ledger:
+        assert ledger.model().name == DEFAULT_MODEL
+        assert is_same_model(ledger.model().probe, load_encoder(DEFAULT_MODEL).probe)
