@@ -26,6 +26,13 @@ def test_every_count_of_a_theme_opens_exactly_its_messages(site, full):
         assert counts and counts == {link: api.get(link.replace("?", "/count?")).json() for link in counts}, path
 
 
+def test_the_counts_of_an_answer_and_of_the_whole_digest_open_their_messages(site):
+    person, api = site.person("reader"), site.api("reader")
+    for path in ("/ask?q=How+many+say+login+fails", "/?all=true"):
+        counts = {link: n for link, n in counts_on(person.get(path).text).items() if link.startswith("/messages?")}
+        assert counts and counts == {link: api.get(link.replace("?", "/count?")).json() for link in counts}, path
+
+
 def test_themes_are_renamed_and_merged_and_their_ids_are_links(site, full):
     person, login, billing = site.person("curator"), concept_with(full, LOGIN[0]), concept_with(full, BILLING[0])
 

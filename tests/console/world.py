@@ -61,7 +61,7 @@ def build(folder):
         box.watch(MARKUP, by=MARKUP)
         box.confirm([each.ref for each in box.events() if each.text in CRASH])
         box.rename(exports := concept_with(box, marked_up[0]).id, f"Exports {MARKUP}", note=MARKUP)
-        box.move_to_theme(exports, f"Files {MARKUP}")
+        box.move_to_theme(exports, f"Files {MARKUP}", note=MARKUP)
         box.maintain()
     with Rifflebox(folder, scope="foreign") as box:
         feed(box, messages([f"{text} {FOREIGN}" for text in (*LOGIN, *BILLING, INJECTION)]))
