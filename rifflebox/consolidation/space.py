@@ -23,8 +23,12 @@ SAMPLE = 1_000
 # A scope with few spans, or about one thing, has no background to speak of; these keep it from being erased.
 _SPANS_FOR_A_BACKGROUND, _SPANS_FOR_USUAL_TERMS = 60, 200
 _VARIED, _ABOUT_ONE_THING = 0.35, 0.6
-_SMALL, _TIGHTEST, _TIGHTEST_IN_A_SMALL_SCOPE = 40, 0.65, 0.4
-_LEAST_COHESION, _COHESION_OF_A_SEED = 0.1, 0.5
+_SMALL = 40
+_LEAST_COHESION = 0.1
+# A span joins a concept when it fits this well. A long message has more chances to match by accident, so each time
+# its length doubles it needs more: a little for its main point or a request, and much for an aside.
+LEAST_FIT, _MOST_NEEDED, _SHORT = 0.52, 0.85, 100
+_MORE_FOR_A_POINT, _MORE_FOR_AN_ASIDE = 0.045, 0.1
 
 _thread_pools = cache(ThreadpoolController)
 
@@ -33,6 +37,13 @@ def one_blas_thread() -> AbstractContextManager[object]:
     """The last digits of a product depend on how many threads share it, and a decision can turn on them."""
     limit: AbstractContextManager[object] = _thread_pools().limit(limits=1, user_api="blas")
     return limit
+
+
+def least_fits(spans: Sequence[Evidence], granularity: float) -> Vectors:
+    doublings = np.log2([max(1, span.length / _SHORT) for span in spans], dtype=np.float32)
+    is_a_point = np.array([span.main or span.kind == Kind.REQUEST for span in spans])
+    more = np.where(is_a_point, _MORE_FOR_A_POINT, _MORE_FOR_AN_ASIDE) * doublings
+    return np.asarray(np.minimum(LEAST_FIT + more, _MOST_NEEDED) ** granularity**-0.25, np.float32)
 
 
 @dataclass(frozen=True)
@@ -81,17 +92,12 @@ class Space:
 
     def cohesion(self, concept: ConceptRow) -> float:
         """How alike two of its spans are, on average."""
-        if concept.spans < 2 or (concept.seed is not None and concept.spans < 10):
-            return _COHESION_OF_A_SEED
+        if concept.spans < 2:
+            return 1
         mean = concept.total / concept.spans
         apart = float(((mean - self.background) ** 2).sum())
         spread = 1 - float(mean @ mean) + apart
         return max(_LEAST_COHESION, (concept.spans * apart - spread) / ((concept.spans - 1) * max(spread, 1e-6)))
-
-    def usual_fits(self, concepts: Sequence[ConceptRow]) -> Vectors:
-        """How well each one's spans fit it. Copies would make that nearly 1, so it is capped."""
-        cap = _TIGHTEST_IN_A_SMALL_SCOPE if self.is_small else _TIGHTEST
-        return np.sqrt(np.array([min(self.cohesion(each), cap) for each in concepts], dtype=np.float32))
 
     def kind_of(self, spans: Sequence[Evidence]) -> Kind:
         own, usual = ([it.rating for it in some if it.rating is not None] for some in (spans, self.sample))

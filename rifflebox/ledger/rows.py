@@ -159,6 +159,8 @@ class Evidence(NamedTuple):
     """Out of five, where its scale is known."""
     language: str | None = None
     corrects: bool = False
+    length: int = 0
+    """Of its message."""
 
     @property
     def side(self) -> int:

@@ -12,7 +12,7 @@ from rifflebox.ledger.versions import VERDICT, with_status
 from rifflebox.schemas.vocabulary import Status, Verdict
 
 # A span with no concept is counted in the theme of its nearest one, from this fit. An aside needs more.
-LEAST_FIT: Mapping[bool, float] = {True: 0.4, False: 0.55}
+LEAST_FIT: Mapping[bool, float] = {True: 0.4, False: 0.6}
 _IS_NEAR = (placements.c.score >= sa.case((spans.c.main, LEAST_FIT[True]), else_=LEAST_FIT[False])) & (
     placements.c.rule != BY_A_PERSON
 )

@@ -77,6 +77,12 @@ class Encoder:
         found = self._embeddings([(text, foreignness(text) > CLEARLY) for text in texts])
         return np.array([(each or self._own([text])[0]).vector for text, each in zip(texts, found, strict=True)])
 
+    def subjects(self, vectors: Vectors) -> Vectors:
+        """What they talk about, with less of what they claim: "search is slow" comes closer to "add search"."""
+        common = vectors @ self.fit.to_multilingual @ _bridge() if self.fit else vectors
+        spaces = weights.shipped("spaces")
+        return unit(common - (common @ spaces["claims"] * spaces["damping"]) @ spaces["claims"].T)
+
     def spans(self, raws: Sequence[str], extents: Sequence[Sequence[Extent]] | None = None) -> list[list[Embedded]]:
         """Each message's spans, cut afresh unless `extents` gives them."""
         routed = list(map(_routed, raws, map(split, raws) if extents is None else extents))

@@ -25,7 +25,7 @@ from training.reading.examples import FOLDS, Message, Point
 from training.reading.titles import title_model
 
 WEIGHTS = Path(wording.__file__).with_name("weights.npz")
-CLASSES, WATCHED, ANCHORS = len(wording.CLASSES), 500, 2_500
+CLASSES, WATCHED, ANCHORS, CLAIMS = len(wording.CLASSES), 500, 2_500, 100
 
 
 def targets(points: Sequence[Point]) -> Floats:
@@ -128,6 +128,17 @@ def _sentences(messages: Sequence[Message], openers: Any) -> Iterator[tuple[Mess
         yield from ((message, cuts.Sentence.of(message.raw, *each, openers)) for each in sentences(message.raw))
 
 
+def claim_directions(products: Sequence[Sequence[sorted_points.Matter]]) -> dict[str, Floats]:
+    """Those in which the matters of one theme differ most, and the share of each to take off to even them out."""
+    within = []
+    for matters in products:
+        vectors, themes = embedded(DEFAULT_MODEL, [it.title for it in matters]), np.array([it.theme for it in matters])
+        within += [vectors[themes == each] - vectors[themes == each].mean(axis=0) for each in np.unique(themes)]
+    spreads, directions = np.linalg.eigh(np.cov(np.vstack(within).T))
+    damping = 1 - np.sqrt(spreads[-CLAIMS] / spreads[-CLAIMS:])
+    return {"claims": directions[:, -CLAIMS:].astype(np.float16), "damping": damping.astype(np.float32)}
+
+
 def embedded(model: str, texts: Sequence[str]) -> Floats:
     return load_model(model).embed(texts, os.cpu_count() or 1)
 
@@ -160,6 +171,7 @@ def main() -> None:
             **{name: each[1] for name, each in heads.items()},
         },
         "spaces": {
+            **claim_directions(sorted_points.written()),
             "bridge": ridge(multilingual[is_english], english).astype(np.float16),
             "probe": _bytes(pack(embedded(DEFAULT_MODEL, [PROBE])[0])),
             "anchors": _bytes("\n".join(anchors).encode()),

@@ -8,7 +8,7 @@ import numpy as np
 from rifflebox.consolidation.batch.pool import Pool
 from rifflebox.consolidation.kinds import kind_of_a_set
 from rifflebox.consolidation.labels import term_shares
-from rifflebox.consolidation.space import Indices, Space
+from rifflebox.consolidation.space import LEAST_FIT, Indices, Space, least_fits
 from rifflebox.consolidation.teaching.lessons import Lessons
 from rifflebox.ledger.rows import DEFINED, FOLLOWED, USUAL_REACH, ConceptRow, Evidence, Placement, SpanKey
 from rifflebox.schemas.policy import ConceptPolicy
@@ -16,9 +16,6 @@ from rifflebox.schemas.vocabulary import Reason
 from rifflebox.text.vectors import Vectors
 from rifflebox.text.words import terms
 
-# A span joins a concept when it fits this well. An aside needs more, and so does a tight concept: that is a share of
-# how well its own spans fit.
-_FIT_OF_A_MAIN_SPAN, _FIT_OF_ANOTHER, _OF_THE_USUAL = 0.55, 0.65, 0.7
 # A batch starts a concept only from spans that say nearly the same. Looser ones are left to maintenance.
 _AGREE, _AGREE_IN_A_SMALL_SCOPE = 0.8, 0.55
 # A group whose centre is this close to a concept's is more of that concept, not a new one.
@@ -26,7 +23,7 @@ _SAME_CENTRE = 0.72
 _SEEDS_AT_ONCE = 256
 
 
-def best_fits(
+def _best_fits(
     space: Space,
     spans: Sequence[Evidence],
     vectors: Vectors,
@@ -39,9 +36,8 @@ def best_fits(
 
     A defined concept comes first. A span joins none that it denies, or with `denials` only one that it does.
     """
-    fits, is_main = vectors @ space.centres(concepts).T, np.array([span.main for span in spans])
-    least = np.where(is_main, _FIT_OF_A_MAIN_SPAN, _FIT_OF_ANOTHER)[:, None] ** granularity**-0.25
-    merit = np.where(fits >= np.maximum(least, _OF_THE_USUAL * space.usual_fits(concepts)), fits, 0)
+    fits = vectors @ space.centres(concepts).T
+    merit = np.where(fits >= least_fits(spans, granularity)[:, None], fits, 0)
     for row, concept in enumerate(concepts):
         if concept.seed is not None:
             within = vectors @ concept.seed
@@ -120,7 +116,7 @@ class _Board:
             return
         spans, concepts = [self._spans[at] for at in among], [self._concepts[key] for key in concept_ids]
         vectors = self._space.place(self._vectors(among))
-        rows, fits, is_enough = best_fits(
+        rows, fits, is_enough = _best_fits(
             self._space, spans, vectors, concepts, self._policy.granularity, denials=denials
         )
         chosen = np.array(concept_ids)[rows]
@@ -156,7 +152,7 @@ class _Board:
         if not (self.gathered and self._pool):
             return np.zeros(0, dtype=np.intp)
         centres = self._space.centres([self._concepts[key] for key in set(self.gathered)])
-        return np.flatnonzero(self._space.similarity(centres, self._pool.vectors).max(axis=0) >= _FIT_OF_A_MAIN_SPAN)
+        return np.flatnonzero(self._space.similarity(centres, self._pool.vectors).max(axis=0) >= LEAST_FIT)
 
     def _vector(self, at: int) -> Vectors:
         size = len(self._pool)

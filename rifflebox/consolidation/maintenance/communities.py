@@ -14,13 +14,15 @@ NONE = -1
 FEWEST = 40
 
 _FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 4, 25
-# Leiden's resolution at this many spans, and how slowly it follows their number.
-_RESOLUTION, _AT_SPANS, _GROWTH = 9.5, 3_000, 0.08
+# Leiden's resolution at this many spans, and how it follows their number below that and above it. A large sample is
+# cut into parts of a few dozen, so that a small matter is not lost inside a large one.
+_RESOLUTION, _AT_SPANS, _GROWTH_BELOW, _GROWTH_ABOVE = 9.5, 4_000, 0.08, 1.7
+_LARGEST = 2.5
 # Leiden cuts a large topic into parts. Parts are joined again when their centres are close and they share neighbours.
-_JOIN, _WEIGHT_OF_MIXING, _USUAL_MIXING = 0.8, 0.45, 0.1
+_JOIN, _WEIGHT_OF_MIXING, _USUAL_MIXING = 0.84, 0.45, 0.1
 # Past this many messages a join needs more, or neighbouring topics would chain into one that nobody can act on.
 _LARGE, _WEIGHT_OF_SIZE = 280, 0.3
-SAME_CENTRE = 0.82
+SAME_CENTRE = 0.78
 # These are shares of the cohesion, or of the fit, that is usual among the groups.
 _STRAY, _GRAB_BAG, _LEAST_FIT = 0.57, 0.65, 0.25
 _BLOCK = 400
@@ -54,7 +56,8 @@ def find(
     """It starts from the `current` groups, so that what is settled stays so. Each span stands for some `messages`."""
     graph = _neighbour_graph(vectors, voices, sides)
     # Resolution is relative to the graph, so a sample of a smaller `extent` would be cut into finer groups.
-    resolution = _RESOLUTION * granularity * extent * (len(vectors) / extent / _AT_SPANS) ** _GROWTH
+    size = len(vectors) / extent / _AT_SPANS
+    resolution = _RESOLUTION * granularity * extent * max(size**_GROWTH_BELOW, min(size, _LARGEST) ** _GROWTH_ABOVE)
     groups = _joined(vectors, graph, _leiden(graph, current, resolution), sides, messages, granularity)
     cohesion = cohesions(vectors, groups)[groups]
     usual = max(float(np.median(cohesion)), 0.0)

@@ -96,7 +96,7 @@ class Maintainer:
         while True:
             with self.ledger.read(self.scope) as tx, one_blas_thread():
                 base = commits.head(tx)
-                change = arranged(Revision(tx, space_of(tx), self.policy.concepts), self.encoder.encode)
+                change = arranged(Revision(tx, space_of(tx), self.policy.concepts), self.encoder)
             try:
                 with self.ledger.write(self.scope) as tx:
                     signature = commits.Signature(proposals.ARRANGE, "themes", self.producer, self.clock())

@@ -3,10 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 
-from rifflebox.consolidation.batch.match import best_fits
 from rifflebox.consolidation.index.base import ConceptIndex
 from rifflebox.consolidation.labels import term_shares
 from rifflebox.consolidation.maintenance import boilerplate, drift
@@ -14,17 +15,19 @@ from rifflebox.consolidation.maintenance.apply import spans_at
 from rifflebox.consolidation.maintenance.communities import SAME_CENTRE
 from rifflebox.consolidation.maintenance.regroup import regroup
 from rifflebox.consolidation.maintenance.sample import Sample, take
+from rifflebox.consolidation.space import least_fits
 from rifflebox.consolidation.teaching.lessons import Lessons
 from rifflebox.ledger import proposals
 from rifflebox.ledger.queries import evidence
 from rifflebox.ledger.rows import ConceptRow, Evidence, Move, ProposalRow, SpanKey
-from rifflebox.ledger.transaction import Transaction
+from rifflebox.ledger.transaction import Transaction, chunks
 from rifflebox.schemas.policy import ConceptPolicy
 from rifflebox.schemas.vocabulary import ON_BELIEFS, ON_THEMES, Action, Decision
-from rifflebox.text.vectors import unit
+from rifflebox.text.vectors import Vectors, unit
 
-# When this share of a concept's sample goes to one place, its other spans are divided too, up to these limits.
-_A_PART, _REST_OF_ONE, _REST_OF_ALL = 0.15, 3_000, 30_000
+# How many of the spans outside the sample are looked at again: of one concept, and in all.
+_REST_OF_ONE, _REST_OF_ALL, _AT_ONCE = 3_000, 30_000, 2_000
+# A span stays where it is unless it fits better elsewhere, or too ill there, by this much.
 _HOLD = 0.03
 # Concepts with too few main spans to be in a community are merged by their centres alone.
 _FEW_MAIN_SPANS, _SAME_ASIDE = 3, 0.7
@@ -79,13 +82,13 @@ class _Proposer:
     def proposals(self) -> Iterator[ProposalRow]:
         yield from self._merged()
         arriving = defaultdict(list)
-        for move in self._unless_placed_by_a_person([*self._sampled_moves(), *self._following_moves()]):
+        for move in self._unless_placed_by_a_person(list(self._moves())):
             arriving[move.destination].append(move)
         for new in sorted(to for to in arriving if to and to < 0):
             if proposal := self._new_concept(new, arriving[new]):
                 yield proposal
         among_concepts = [move for to, moves in arriving.items() if not to or to > 0 for move in moves]
-        if moves := self._as_taught([it for it in (*among_concepts, *self._second_look()) if self._is_free(it)]):
+        if moves := self._as_taught(list(filter(self._is_free, among_concepts))):
             joining, leaving = sum(not move.source for move in moves), sum(not move.destination for move in moves)
             why = (
                 f"{joining:,} residuals now fit a concept, {len(moves) - joining - leaving:,} spans are closer to "
@@ -130,40 +133,51 @@ class _Proposer:
         sides = [[other for other in (end, *self._merges) if self._survivor(other) == end] for end in (key, into)]
         return any(frozenset((one, other)) in self._apart for one in sides[0] for other in sides[1])
 
-    def _sampled_moves(self) -> Iterator[Move]:
-        for span, source, to in zip(self._spans, self._held_by, self._found.destinations, strict=True):
-            if to != (source and self._found.merges.get(source, source)):
+    def _moves(self) -> Iterator[Move]:
+        """A sampled span goes with its community, if it fits that. Any other goes by the centres alone."""
+        rest: list[tuple[Evidence, int | None]] = [(span, None) for span in self._sample.other_residuals]
+        least, placed = least_fits(self._spans, self._policy.granularity), self._space.place_spans(self._spans)
+        for at, (span, source, to) in enumerate(zip(self._spans, self._held_by, self._found.destinations, strict=True)):
+            home = source and self._survivor(source)
+            if not to or placed[at] @ self._centres[to] < least[at] - _HOLD * (to == home):
+                rest.append((span, source))
+            elif self._survivor(to) != home:
                 yield Move(span.key, source, to)
+        sampled, room = {span.key for span in self._spans}, int(_REST_OF_ALL * self._sample.extent)
+        for key in takewhile(lambda _: room > 0, self._concepts):
+            own = [span for span in evidence.of_concept(self._tx, key, _REST_OF_ONE) if span.key not in sampled]
+            rest += ((span, key) for span in own)
+            room -= len(own)
+        for some in chunks(rest, _AT_ONCE):
+            yield from self._by_centres(some)
 
-    def _following_moves(self) -> Iterator[Move]:
-        """The spans outside the sample, of each concept that loses a part."""
-        going: dict[int | None, Counter[int | None]] = defaultdict(Counter)
-        for source, to in zip(self._held_by, self._found.destinations, strict=True):
-            going[source][to] += 1
-        room, sampled = _REST_OF_ALL, {span.key for span in self._spans}
-        for source, counts in going.items():
-            home = source and self._found.merges.get(source, source)
-            parts = [to for to, count in counts.items() if to and to != home and count >= _A_PART * counts.total()]
-            if not (source and parts and room > 0):
-                continue
-            rest = [span for span in evidence.of_concept(self._tx, source, _REST_OF_ONE) if span.key not in sampled]
-            room -= len(rest)
-            if rest:
-                vectors = self._space.place_spans(rest)
-                fits = vectors @ np.array([self._centres[to] for to in parts]).T
-                staying = vectors @ self._centres[home] + _HOLD if home in self._centres else 0.5
-                for row in np.flatnonzero(fits.max(axis=1) > staying):
-                    yield Move(rest[row].key, source, parts[int(fits[row].argmax())])
+    def _by_centres(self, held: Sequence[tuple[Evidence, int | None]]) -> Iterator[Move]:
+        """A denial leaves its concept for any that it fits on its own side."""
+        keys, centres, sides = self._homes
+        if not keys:
+            return
+        spans, columns = [span for span, _ in held], {key: at for at, key in enumerate(keys)}
+        fits, agrees = self._space.place_spans(spans) @ centres.T, np.outer([it.side for it in spans], sides) >= 0
+        best, least = (fits * agrees).argmax(axis=1).tolist(), least_fits(spans, self._policy.granularity)
+        for row, (span, source) in enumerate(held):
+            home, found = columns.get(self._survivor(source or 0)), fits[row, best[row]] * agrees[row, best[row]]
+            own = -1 if home is None else fits[row, home] + _HOLD
+            if found >= least[row] and (home is None or found > own or not agrees[row, home]):
+                yield Move(span.key, source, keys[best[row]])
+            elif source and own < least[row]:
+                yield Move(span.key, source, None)
 
-    def _second_look(self) -> Iterator[Move]:
-        """The residuals that are in no community, against the concepts."""
-        concepts = [each for each in self._concepts.values() if each.id not in self._found.dissolved]
-        fates = zip(self._spans, self._held_by, self._found.destinations, strict=True)
-        spans = [*(span for span, source, to in fates if not source and not to), *self._sample.other_residuals]
-        if spans and concepts:
-            vectors = self._space.place_spans(spans)
-            rows, _, joins = best_fits(self._space, spans, vectors, concepts, self._policy.granularity)
-            yield from (Move(spans[at].key, None, concepts[rows[at]].id) for at in np.flatnonzero(joins))
+    @cached_property
+    def _homes(self) -> tuple[list[int], Vectors, list[int]]:
+        """The concepts as they will be, each with its centre and its side."""
+        lasting = [
+            it for key, it in self._concepts.items() if key not in self._found.dissolved and key not in self._merges
+        ]
+        found = {each.id: (self._space.centres([each])[0], each.side) for each in lasting}
+        for to, some in self._members.items():
+            if to not in self._merges and len(some) >= _FEW_MAIN_SPANS:
+                found[to] = self._centres[to], round(sum(span.side for span in some) / len(some))
+        return list(found), np.array([centre for centre, _ in found.values()]), [side for _, side in found.values()]
 
     def _as_taught(self, moves: list[Move]) -> list[Move]:
         lessons = Lessons.load(self._tx, self._space)
@@ -182,6 +196,8 @@ class _Proposer:
         return not move.source or not any(each.pinned for each in ends)
 
     def _new_concept(self, new: int, moves: Sequence[Move]) -> ProposalRow | None:
+        if len({move.key.event_id for move in moves}) < self._policy.voices_to_add:
+            return None
         source = Counter(move.source for move in moves).most_common(1)[0][0]
         moves = [move._replace(destination=None) for move in moves]
         moves = [move for move in moves if move.source == source or self._is_free(move)]

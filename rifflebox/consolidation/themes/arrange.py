@@ -12,6 +12,7 @@ import numpy as np
 
 from rifflebox.consolidation.labels import Encode
 from rifflebox.consolidation.revision import Revision
+from rifflebox.consolidation.space import Indices
 from rifflebox.consolidation.themes.sorting import groups_of, heirs
 from rifflebox.consolidation.themes.titles import titles_of
 from rifflebox.ledger import proposals, themes
@@ -19,6 +20,7 @@ from rifflebox.ledger.queries import evidence, reads
 from rifflebox.ledger.rows import Change, ConceptRow, Filing, ProposalRow, ThemeRow
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.vocabulary import ON_THEMES, Action, Decision
+from rifflebox.text.embed import Encoder
 from rifflebox.text.words import terms
 
 # A title is looked at again when what it stands for has changed in size by this factor.
@@ -26,15 +28,17 @@ _CHANGE_OF_SIZE = 1.5
 _TITLED_FROM, _RESIDUALS = 300, 10_000
 
 
-def arranged(revision: Revision, encode: Encode) -> Change:
-    tx, change = revision.tx, revision.change
+def arranged(revision: Revision, encoder: Encoder) -> Change:
+    tx, change, encode = revision.tx, revision.change, encoder.encode
     live, filed = evidence.live_concepts(tx), themes.filed(tx)
     concepts = sorted((each for each in live.values() if not each.boilerplate), key=lambda it: (-it.messages, it.id))
     if not concepts:
         return change
     last = proposals.last_maintenance(tx, proposals.ARRANGE)
     before = evidence.any_concepts(tx.as_of(last), None)
-    homes, found = _sorted(revision, concepts, filed)
+    homes, found = _sorted(
+        revision, concepts, groups_of(concepts, encoder.subjects(revision.space.centres(concepts)), filed), filed
+    )
     change.proposals = [replace(it, id=n) for n, it in enumerate(_unheard(tx, found), proposals.last_id(tx) + 1)]
     wanted = {each.target_theme_id for each in change.proposals} | {it.theme_id for it in change.filings.values() if it}
     homes = {key: home for key, home in homes.items() if home in wanted or home not in change.themes}
@@ -45,16 +49,18 @@ def arranged(revision: Revision, encode: Encode) -> Change:
         is_resized = each.id not in before or _size(each.messages) != _size(before[each.id].messages)
         if (is_resized or each.id in named) and not each.pinned and each.seed is None:
             revision.check_title(each.id, encode)
+    in_use = {*homes.values(), *(filed[each.id].theme_id for each in concepts if each.id in filed)}
+    change.filings |= {key: None for key, each in filed.items() if each.theme_id not in in_use}
     revision.finish()
     _point_residuals(revision, [each for each in concepts if change.concepts.get(each.id, each).is_live], filed)
     return change
 
 
 def _sorted(
-    revision: Revision, concepts: Sequence[ConceptRow], filed: Mapping[int, Filing]
+    revision: Revision, concepts: Sequence[ConceptRow], groups: Indices, filed: Mapping[int, Filing]
 ) -> tuple[dict[int, int], list[ProposalRow]]:
     """Files the new concepts. Returns the theme that each belongs in, and the proposals that would put it there."""
-    tx, change, groups = revision.tx, revision.change, groups_of(concepts, filed, revision.space)
+    tx, change = revision.tx, revision.change
     known, last = themes.rows(tx), themes.last_id(tx)
     of_group, merges = heirs(concepts, groups, filed, {key for key, each in known.items() if each.pinned})
     why = "Their concepts talk about the same thing."
@@ -105,7 +111,7 @@ def _title_themes(
         for key, title in current.items()
         if not title.event_id or (key in now and _size(now[key]) == _size(sizes[key]))
     }
-    taken = set(kept.values())
+    taken = {kept[key] for key in kept.keys() & now.keys()}
     for key in sorted(now.keys() - kept.keys(), key=lambda key: (-now[key], key)):
         shares = {each.id: math.ceil(_TITLED_FROM * each.messages / max(now[key], 1)) for each in under[key]}
         spans = [span for concept_id, count in shares.items() for span in evidence.of_concept(tx, concept_id, count)]

@@ -7,27 +7,17 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from rifflebox.consolidation.space import Indices, Space
+from rifflebox.consolidation.space import Indices
 from rifflebox.ledger.rows import ConceptRow, Filing
-from rifflebox.text.vectors import Vectors, unit
+from rifflebox.text.vectors import Vectors
 
 # Concepts share a theme when they are this alike on average. Those that share one now count as a little more alike.
-ALIKE, _HABIT = 0.3, 0.06
-_MOST_SORTED, _FEWEST_ON_A_SIDE = 2_000, 5
+ALIKE, _HABIT = 0.27, 0.04
+_MOST_SORTED = 2_000
 
 
-def subjects(concepts: Sequence[ConceptRow], space: Space) -> Vectors:
-    """Their centres, less what sets praise apart from complaint, since a theme holds both."""
-    centres, sides = space.centres(concepts), np.array([each.side for each in concepts])
-    if min(np.count_nonzero(sides == side) for side in (1, -1)) < _FEWEST_ON_A_SIDE:
-        return centres
-    opinion = unit(centres[sides == 1].mean(axis=0) - centres[sides == -1].mean(axis=0))
-    return unit(centres - np.outer(centres @ opinion, opinion))
-
-
-def groups_of(concepts: Sequence[ConceptRow], filed: Mapping[int, Filing], space: Space) -> Indices:
-    """`concepts` has the largest first. Past a limit, each joins the group of its nearest."""
-    about = subjects(concepts, space)
+def groups_of(concepts: Sequence[ConceptRow], about: Vectors, filed: Mapping[int, Filing]) -> Indices:
+    """`concepts` has the largest first, and `about` their subjects. Past a limit, each joins its nearest's group."""
     first, now = (
         about[:_MOST_SORTED],
         np.array([filed[it.id].theme_id if it.id in filed else -it.id for it in concepts]),
@@ -46,11 +36,15 @@ def heirs(
     shared = Counter[tuple[int, int]]()
     for concept, group in zip(concepts, groups.tolist(), strict=True):
         if concept.id in filed:
-            shared[filed[concept.id].theme_id, group] += concept.messages + 1
+            # Where a person has put a concept says little of where its group belongs.
+            shared[filed[concept.id].theme_id, group] += 1 if filed[concept.id].pinned else concept.messages + 2
     homes: dict[int, int] = {}
     for (theme, group), _ in shared.most_common():
         homes.setdefault(theme, group)
     themes: dict[int, int] = {}
-    for theme in sorted(homes, key=lambda each: (each not in pinned, -shared[each, homes[each]], each)):
+    chosen = {filed[it.id].theme_id for it in concepts if it.id in filed and not filed[it.id].pinned}
+    for theme in sorted(
+        homes, key=lambda each: (each not in pinned or each not in chosen, -shared[each, homes[each]], each)
+    ):
         themes.setdefault(homes[theme], theme)
     return themes, {theme: themes[group] for theme, group in homes.items() if themes[group] != theme}

@@ -18,7 +18,7 @@ _WEIGHT_OF_USE, _WEIGHT_OF_WORDING = 0.5, 0.3
 
 
 def titles_of(spans: Sequence[Evidence], space: Space, encode: Encode, taken: Set[frozenset[str]]) -> list[Phrase]:
-    """The best first. None has the terms of a title that is `taken`."""
+    """The best first, each from another message. None has the terms of a title that is `taken`."""
     quotable = [each for each in in_one_language([spans], space) if each.quotable]
     uses: dict[frozenset[str], list[tuple[str, Evidence]]] = defaultdict(list)
     for span in quotable:
@@ -44,7 +44,10 @@ def titles_of(spans: Sequence[Evidence], space: Space, encode: Encode, taken: Se
         return []
     closeness = space.place(encode([each.text for each in best])) @ unit(space.place_spans(spans).sum(axis=0))
     final = {each: scores[each] + close for each, close in zip(best, closeness.tolist(), strict=True)}
-    return sorted(best, key=lambda each: -final[each])[:_KEPT]
+    apart: dict[int | None, Phrase] = {}
+    for each in sorted(best, key=lambda each: -final[each]):
+        apart.setdefault(each.event_id, each)
+    return list(apart.values())[:_KEPT]
 
 
 def _phrases(text: str) -> Iterator[str]:

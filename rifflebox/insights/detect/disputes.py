@@ -3,7 +3,6 @@
 import polars as pl
 
 from rifflebox.consolidation.states import is_divided
-from rifflebox.consolidation.themes.sorting import subjects
 from rifflebox.insights.view import QUOTABLE, View, grouped, own_ids, quote, refs_of
 from rifflebox.ledger import themes
 from rifflebox.ledger.queries import frames
@@ -15,8 +14,8 @@ from rifflebox.schemas.vocabulary import Kind, Stance
 from rifflebox.text.prose import counted
 from rifflebox.text.words import terms
 
-# How alike the subjects of two concepts must be for one to contradict the other.
-_SAME_MATTER = 0.6
+# How alike two concepts must be for one to contradict the other.
+_SAME_MATTER = 0.5
 _COMMON = 0.2  # the share of a concept's spans that a key phrase must be in, to name its matter
 _MISREAD = 0.025  # stance is misread about this often, so a smaller share is no side
 _FEWEST_FOR_AN_ITEM, _SHARE_FOR_AN_ITEM = 3, 0.05  # fewer corrections are shown only under their concept
@@ -32,8 +31,7 @@ def disputes(view: View) -> list[DigestException]:
     praised, faulted = ([each for each in heard if each.kind == kind] for kind in (Kind.PRAISE, Kind.PROBLEM))
     if not (praised and faulted):
         return []
-    about = subjects([*praised, *faulted], view.space)
-    alike, found = about[: len(praised)] @ about[len(praised) :].T, []
+    alike, found = view.space.centres(praised) @ view.space.centres(faulted).T, []
     for row, column in enumerate(alike.argmax(axis=1).tolist()):
         minor, major = sorted((praised[row].id, faulted[column].id), key=lambda key: (sizes[key], key))
         is_one_matter = alike[row, column] >= max(_SAME_MATTER, alike[:, column].max())

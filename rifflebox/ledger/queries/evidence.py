@@ -43,6 +43,7 @@ _EVIDENCE = sa.select(
     events.c.rating * 5 / sa.func.coalesce(events.c.rating_scale, 5),
     events.c.language,
     spans.c.correction,
+    sa.func.length(events.c.text),
 )
 _PASS, _KINDS, _STANCES = Verdict.PASS.value, {it.value: it for it in Kind}, {it.value: it for it in Stance}
 _STATES = {it.value: it for it in State}
@@ -343,8 +344,9 @@ def _evidence(rows: Sequence[Row]) -> list[Evidence]:
             rating,
             language,
             correction is not None,
+            length,
         )
-        for event, at, main, kind, side, voice, said, verdict, vector, text, rating, language, correction in rows
+        for event, at, main, kind, side, voice, said, verdict, vector, text, rating, language, correction, length in rows
     ]
 
 
