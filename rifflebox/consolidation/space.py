@@ -25,10 +25,12 @@ _SPANS_FOR_A_BACKGROUND, _SPANS_FOR_USUAL_TERMS = 60, 200
 _VARIED, _ABOUT_ONE_THING = 0.35, 0.6
 _SMALL = 40
 _LEAST_COHESION = 0.1
-# A span joins a concept when it fits this well. A long message has more chances to match by accident, so each time
-# its length doubles it needs more: a little for its main point or a request, and much for an aside.
-LEAST_FIT, _MOST_NEEDED, _SHORT = 0.52, 0.85, 100
-_MORE_FOR_A_POINT, _MORE_FOR_AN_ASIDE = 0.045, 0.1
+# A span joins a concept when it fits this well. A long message has more chances to match by accident, so it needs
+# more, and an aside in it more again. Each row is a length, and what a point and an aside need at it.
+LEAST_FIT = 0.52
+_NEEDED = np.array([(150, LEAST_FIT, LEAST_FIT + 0.03), (450, 0.66, 0.82)])
+# Of two concepts that a span fits, the larger is the likelier: by this much for each factor of e in their sizes.
+_PULL_OF_SIZE = 0.02
 
 _thread_pools = cache(ThreadpoolController)
 
@@ -40,10 +42,14 @@ def one_blas_thread() -> AbstractContextManager[object]:
 
 
 def least_fits(spans: Sequence[Evidence], granularity: float) -> Vectors:
-    doublings = np.log2([max(1, span.length / _SHORT) for span in spans], dtype=np.float32)
-    is_a_point = np.array([span.main or span.kind == Kind.REQUEST for span in spans])
-    more = np.where(is_a_point, _MORE_FOR_A_POINT, _MORE_FOR_AN_ASIDE) * doublings
-    return np.asarray(np.minimum(LEAST_FIT + more, _MOST_NEEDED) ** granularity**-0.25, np.float32)
+    point, aside = (np.interp([span.length for span in spans], _NEEDED[:, 0], _NEEDED[:, at]) for at in (1, 2))
+    is_a_point = [span.main or span.kind == Kind.REQUEST for span in spans]
+    return np.asarray(np.where(is_a_point, point, aside) ** granularity**-0.25, np.float32)
+
+
+def merits(fits: Vectors, least: Vectors, sizes: Sequence[int]) -> Vectors:
+    """For each span and concept: 0 if it does not fit, and otherwise more for a better choice."""
+    return np.where(fits >= least[:, None], fits + np.float32(_PULL_OF_SIZE) * np.log1p(sizes, dtype=np.float32), 0)
 
 
 @dataclass(frozen=True)

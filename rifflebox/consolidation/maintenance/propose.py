@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import takewhile
 
 import numpy as np
 
@@ -13,9 +12,10 @@ from rifflebox.consolidation.labels import term_shares
 from rifflebox.consolidation.maintenance import boilerplate, drift
 from rifflebox.consolidation.maintenance.apply import spans_at
 from rifflebox.consolidation.maintenance.communities import SAME_CENTRE
+from rifflebox.consolidation.maintenance.initials import Spelling
 from rifflebox.consolidation.maintenance.regroup import regroup
 from rifflebox.consolidation.maintenance.sample import Sample, take
-from rifflebox.consolidation.space import least_fits
+from rifflebox.consolidation.space import least_fits, merits
 from rifflebox.consolidation.teaching.lessons import Lessons
 from rifflebox.ledger import proposals
 from rifflebox.ledger.queries import evidence
@@ -28,9 +28,11 @@ from rifflebox.text.vectors import Vectors, unit
 # How many of the spans outside the sample are looked at again: of one concept, and in all.
 _REST_OF_ONE, _REST_OF_ALL, _AT_ONCE = 3_000, 30_000, 2_000
 # A span stays where it is unless it fits better elsewhere, or too ill there, by this much.
-_HOLD = 0.03
+_HOLD, _LAST_RESORT = 0.03, 0.01
 # Concepts with too few main spans to be in a community are merged by their centres alone.
 _FEW_MAIN_SPANS, _SAME_ASIDE = 3, 0.7
+# How alike two concepts must be for initials in one to be taken for words in the other.
+_SAME_SPELT_OUT = 0.4
 # What was refused is proposed again only with this many times the evidence.
 _NEW_EVIDENCE = 1.5
 _REMEMBERED = 5_000
@@ -109,10 +111,13 @@ class _Proposer:
         similarity, rows = centres @ centres.T, {each.id: row for row, each in enumerate(concepts)}
         stricter = 0.05 * np.log2(self._policy.granularity)
         sides = np.array([each.side for each in concepts])
+        spellings = [Spelling.of(self._sample.main_spans[each.id]) for each in concepts]
         for row, concept in enumerate(concepts):
             is_aside = len(self._sample.main_spans[concept.id]) < _FEW_MAIN_SPANS
             enough = (_SAME_ASIDE if is_aside else SAME_CENTRE) + stricter
             larger = similarity[row, :row] * (sides[:row] * concept.side >= 0)
+            near = np.flatnonzero(larger >= _SAME_SPELT_OUT + stricter).tolist()
+            larger[[at for at in near if spellings[row].matches(spellings[at])]] += 1
             if concept.id not in self._merges and larger.max(initial=0) >= enough:
                 into = self._survivor(concepts[int(larger.argmax())].id)
                 if into != concept.id and not self._is_apart(concept.id, into):
@@ -144,40 +149,46 @@ class _Proposer:
             elif self._survivor(to) != home:
                 yield Move(span.key, source, to)
         sampled, room = {span.key for span in self._spans}, int(_REST_OF_ALL * self._sample.extent)
-        for key in takewhile(lambda _: room > 0, self._concepts):
-            own = [span for span in evidence.of_concept(self._tx, key, _REST_OF_ONE) if span.key not in sampled]
-            rest += ((span, key) for span in own)
+        for key in self._concepts:
+            latest = evidence.of_concept(self._tx, key, _REST_OF_ONE) if room > 0 else []
+            rest += (own := [(span, key) for span in latest if span.key not in sampled])
             room -= len(own)
         for some in chunks(rest, _AT_ONCE):
             yield from self._by_centres(some)
 
     def _by_centres(self, held: Sequence[tuple[Evidence, int | None]]) -> Iterator[Move]:
         """A denial leaves its concept for any that it fits on its own side."""
-        keys, centres, sides = self._homes
-        if not keys:
+        if not self._homes:
             return
-        spans, columns = [span for span, _ in held], {key: at for at, key in enumerate(keys)}
-        fits, agrees = self._space.place_spans(spans) @ centres.T, np.outer([it.side for it in spans], sides) >= 0
-        best, least = (fits * agrees).argmax(axis=1).tolist(), least_fits(spans, self._policy.granularity)
-        for row, (span, source) in enumerate(held):
-            home, found = columns.get(self._survivor(source or 0)), fits[row, best[row]] * agrees[row, best[row]]
-            own = -1 if home is None else fits[row, home] + _HOLD
-            if found >= least[row] and (home is None or found > own or not agrees[row, home]):
-                yield Move(span.key, source, keys[best[row]])
-            elif source and own < least[row]:
+        keys, spans, (centres, sides, sizes) = (
+            list(self._homes),
+            [it for it, _ in held],
+            zip(*self._homes.values(), strict=True),
+        )
+        fits, least = self._space.place_spans(spans) @ np.array(centres).T, least_fits(spans, self._policy.granularity)
+        columns, is_home = {key: at for at, key in enumerate(keys)}, np.zeros(fits.shape, bool)
+        for row, (_, source) in enumerate(held):
+            if (column := columns.get(self._survivor(source or 0))) is not None:
+                is_home[row, column] = True
+        merit = merits(fits + np.float32(_HOLD) * is_home, least, sizes)
+        merit *= np.where(np.outer([span.side for span in spans], sides) >= 0, 1, _LAST_RESORT * is_home)
+        for row, ((span, source), best) in enumerate(zip(held, merit.argmax(axis=1).tolist(), strict=True)):
+            if not merit[row, best] and source:
                 yield Move(span.key, source, None)
+            elif merit[row, best] and not is_home[row, best]:
+                yield Move(span.key, source, keys[best])
 
     @cached_property
-    def _homes(self) -> tuple[list[int], Vectors, list[int]]:
-        """The concepts as they will be, each with its centre and its side."""
-        lasting = [
-            it for key, it in self._concepts.items() if key not in self._found.dissolved and key not in self._merges
-        ]
-        found = {each.id: (self._space.centres([each])[0], each.side) for each in lasting}
+    def _homes(self) -> dict[int, tuple[Vectors, int, int]]:
+        """The concepts as they will be, each with its centre, its side and its size."""
+        ending = self._found.dissolved | self._merges.keys()
+        lasting = {key: each for key, each in self._concepts.items() if key not in ending}
+        found = {key: (self._space.centres([each])[0], each.side, each.spans) for key, each in lasting.items()}
         for to, some in self._members.items():
-            if to not in self._merges and len(some) >= _FEW_MAIN_SPANS:
-                found[to] = self._centres[to], round(sum(span.side for span in some) / len(some))
-        return list(found), np.array([centre for centre, _ in found.values()]), [side for _, side in found.values()]
+            if to not in self._merges and to not in self._merges.values() and len(some) >= _FEW_MAIN_SPANS:
+                size = lasting[to].spans if to in lasting else len(some)
+                found[to] = self._centres[to], round(sum(span.side for span in some) / len(some)), size
+        return found
 
     def _as_taught(self, moves: list[Move]) -> list[Move]:
         lessons = Lessons.load(self._tx, self._space)
@@ -201,7 +212,8 @@ class _Proposer:
         source = Counter(move.source for move in moves).most_common(1)[0][0]
         moves = [move._replace(destination=None) for move in moves]
         moves = [move for move in moves if move.source == source or self._is_free(move)]
-        if not term_shares(self._members[new]):
+        rest = self._members.get(self._survivor(source), ()) if source else ()
+        if not term_shares(self._members[new]) or Spelling.of(self._members[new]).matches(Spelling.of(rest)):
             return None
         voices = len({span.voice for span in self._members[new]})
         if source:

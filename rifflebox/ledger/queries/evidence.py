@@ -343,10 +343,10 @@ def _evidence(rows: Sequence[Row]) -> list[Evidence]:
             vector,
             rating,
             language,
-            correction is not None,
+            amends is not None,
             length,
         )
-        for event, at, main, kind, side, voice, said, verdict, vector, text, rating, language, correction, length in rows
+        for event, at, main, kind, side, voice, said, verdict, vector, text, rating, language, amends, length in rows
     ]
 
 

@@ -1,0 +1,34 @@
+"""Whether one group of spans says in initials what another spells out. A product's own are unknown to the model."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rifflebox.ledger.rows import Evidence
+from rifflebox.text.words import term, words
+
+# Each must be what this share of its group's spans use.
+_USUAL = 0.35
+_LENGTHS = (2, 3)
+
+
+class Spelling(NamedTuple):
+    short: frozenset[str]
+    initials: frozenset[str]
+
+    @classmethod
+    def of(cls, spans: Sequence[Evidence]) -> "Spelling":
+        short, phrases = Counter[str](), Counter[tuple[str | None, ...]]()
+        for said in (words(span.text) for span in spans):
+            short.update({bare for word in said if term(word) and len(bare := word.removesuffix("s")) in _LENGTHS})
+            stems = list(map(term, said))
+            phrases.update({tuple(stems[at : at + size]) for size in _LENGTHS for at in range(len(said) - size + 1)})
+        least = max(2, _USUAL * len(spans))
+        usual = (each for each, count in phrases.items() if count >= least and all(each))
+        return cls(
+            frozenset(word for word, count in short.items() if count >= least),
+            frozenset("".join(stem[0] for stem in each if stem) for each in usual),
+        )
+
+    def matches(self, other: "Spelling") -> bool:
+        return bool(self.short & other.initials or other.short & self.initials)
