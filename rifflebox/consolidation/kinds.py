@@ -25,13 +25,13 @@ def _prevailing(kinds: Mapping[Kind, int]) -> Kind:
 
 
 def kind_of_a_set(kinds: Iterable[Kind], ratings: Sequence[float] = (), usual: Sequence[float] = ()) -> Kind:
-    """Ratings only correct the reading: praise is rated well, and a problem badly."""
+    """Ratings only correct the reading: praise must be rated well, and what is rated very badly is a problem."""
     found = _prevailing(Counter(kinds))
     if len(ratings) < _FEWEST_RATINGS or len(usual) < _FEWEST_RATINGS or not (unit := np.std(usual)):
         return found
     above_usual, spread = (np.mean(ratings) - np.mean(usual)) / unit, np.std(ratings) / unit
     if above_usual <= -(_FAR if found == Kind.REQUEST else _CLEARLY):
         return Kind.PROBLEM
-    if found in (Kind.REMARK, Kind.PROBLEM) and above_usual >= _FAR:
+    if found == Kind.REMARK and above_usual >= _FAR:
         return Kind.PRAISE
     return Kind.REMARK if found == Kind.PRAISE and above_usual < _A_LITTLE and spread > _AS_MIXED else found

@@ -12,6 +12,7 @@ from rifflebox.consolidation.names import Namer
 from rifflebox.consolidation.recount import kept_spans, recounted, with_spans
 from rifflebox.consolidation.space import Space
 from rifflebox.consolidation.states import settle_standings, with_state
+from rifflebox.ledger import themes
 from rifflebox.ledger.queries import evidence, reads
 from rifflebox.ledger.rows import Change, ConceptRow, Evidence, EvidenceLink, Phrase, Placement, SpanKey
 from rifflebox.ledger.transaction import Transaction
@@ -94,6 +95,7 @@ class Revision:
             named = {key: replace(edited[key], kind=each.kind, state=each.state) for key, each in counted.items()}
             counted = self._counted(named, was_in)
         self.change.concepts |= {key: with_state(each, olds[key], self._policy) for key, each in counted.items()}
+        self.change.theme_titles |= themes.titles_without(self.tx, self.change.withdrawn)
         settle_standings(self.tx, self.change)
         return self.change
 

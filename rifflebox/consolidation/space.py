@@ -28,9 +28,10 @@ _LEAST_COHESION = 0.1
 # A span joins a concept when it fits this well. A long message has more chances to match by accident, so it needs
 # more, and an aside in it more again. Each row is a length, and what a point and an aside need at it.
 LEAST_FIT = 0.52
-_NEEDED = np.array([(150, LEAST_FIT, LEAST_FIT + 0.03), (450, 0.66, 0.82)])
+_NEEDED = np.array([(170, LEAST_FIT, LEAST_FIT + 0.02), (380, 0.68, 0.82)])
 # Of two concepts that a span fits, the larger is the likelier: by this much for each factor of e in their sizes.
 _PULL_OF_SIZE = 0.02
+_FINER_WITH_LENGTH = 4  # about twice as fine for support posts
 
 _thread_pools = cache(ThreadpoolController)
 
@@ -104,6 +105,12 @@ class Space:
         apart = float(((mean - self.background) ** 2).sum())
         spread = 1 - float(mean @ mean) + apart
         return max(_LEAST_COHESION, (concept.spans * apart - spread) / ((concept.spans - 1) * max(spread, 1e-6)))
+
+    @cached_property
+    def fineness(self) -> float:
+        """How much more finely to group than short messages are. Long ones on one subject all look alike."""
+        needed = float(least_fits(self.sample, 1).mean()) if self.sample else LEAST_FIT
+        return float((needed / LEAST_FIT) ** _FINER_WITH_LENGTH)
 
     def kind_of(self, spans: Sequence[Evidence]) -> Kind:
         own, usual = ([it.rating for it in some if it.rating is not None] for some in (spans, self.sample))

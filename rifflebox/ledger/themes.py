@@ -1,13 +1,14 @@
 """Themes, the concepts that are filed under each, and the messages that each one counts."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Set
 
 import sqlalchemy as sa
 
 from rifflebox.ledger.queries.evidence import PLACED_SPANS
 from rifflebox.ledger.rows import BY_A_PERSON, THEME_TITLE, Filing, Phrase, ThemeRow
 from rifflebox.ledger.tables import events, filings, placements, spans, statuses, texts, themes
-from rifflebox.ledger.transaction import Transaction, same
+from rifflebox.ledger.transaction import Query, Transaction, same
 from rifflebox.ledger.versions import VERDICT, with_status
 from rifflebox.schemas.vocabulary import Status, Verdict
 
@@ -42,10 +43,25 @@ def filed(tx: Transaction, concept_ids: Iterable[int] | None = None) -> dict[int
     return {key: Filing(*rest) for key, *rest in found}
 
 
+def filed_again(tx: Transaction, commit: int, concept_ids: Iterable[int]) -> dict[int, Filing]:
+    """For those that have no theme now: the one that they had at that commit, or its survivor."""
+    known, then = rows(tx), filed(tx.as_of(commit), concept_ids)
+    now = filed(tx, then)
+    return {key: it._replace(theme_id=survivor(known, it.theme_id)) for key, it in then.items() if key not in now}
+
+
+def titles_without(tx: Transaction, event_ids: Set[int]) -> dict[int, list[Phrase]]:
+    """For each theme that took a title from one of these events, its other titles."""
+    found = defaultdict[int, list[Phrase]](list)
+    for key, *phrase in tx.rows(_titles(tx).order_by(texts.c.position)) if event_ids else ():
+        found[key].append(Phrase(*phrase))
+    kept = {key: [each for each in own if each.event_id not in event_ids] for key, own in found.items()}
+    return {key: own for key, own in kept.items() if own != found[key]}
+
+
 def titles(tx: Transaction) -> dict[int, Phrase]:
     """Each one's best title that a person gave, or that comes from a message which still stands and may be quoted."""
-    query = sa.select(texts.c.owner_id, *texts.c[Phrase._fields]).order_by(texts.c.position.desc())
-    query = query.where(tx.in_force(texts), texts.c.role == THEME_TITLE)
+    query = _titles(tx).order_by(texts.c.position.desc())
     taken = query.select_from(with_status(tx).join(texts, same(events, texts, "id=event_id")))
     taken = taken.where(statuses.c.status.in_((Status.ATTACHED, Status.RESIDUAL)), VERDICT.in_([Verdict.PASS.value]))
     return {key: Phrase(*rest) for key, *rest in (*tx.rows(taken), *tx.rows(query.where(texts.c.event_id.is_(None))))}
@@ -65,3 +81,7 @@ def of_events(tx: Transaction, event_ids: Iterable[int]) -> dict[int, list[int]]
     for event_id, theme_id, _ in sorted(listed, key=lambda row: (not row.main, row.theme_id)):
         found.setdefault(event_id, {})[theme_id] = None
     return {key: list(own) for key, own in found.items()}
+
+
+def _titles(tx: Transaction) -> Query:
+    return sa.select(texts.c.owner_id, *texts.c[Phrase._fields]).where(tx.in_force(texts), texts.c.role == THEME_TITLE)

@@ -12,12 +12,12 @@ from rifflebox.text.words import terms
 # Background is no point of its own, but it says what the points are about.
 HEARD = (Substance.TOPIC, Substance.FILLER)
 # The main span stands for the message, so it takes in much of the rest. Any other stays close to its own words.
-_GIST_IN_THE_MAIN, _GIST_IN_OTHERS = 6, 0.5
+_GIST_IN_THE_MAIN, _GIST_IN_OTHERS = 4, 0.5
 _WEIGHT_OF_KIND = {Kind.PRAISE: 0.5, Kind.REMARK: 1.0}
 _POINTED, _TITLE = 1.3, 2.5
 _MOST_TERMS = 6
 # A span less like the main one than this is about something else, and counts for less in the gist.
-_RELATED, _LEAST_WEIGHT = 0.25, 0.15
+_RELATED, _LEAST_WEIGHT = 0.5, 0.15
 
 
 def as_stored(points: Sequence[Point], raw: str) -> list[tuple[ReadSpan, bytes | None]]:

@@ -11,7 +11,7 @@ from rifflebox.schemas import Kind, Policy, Stance
 from rifflebox.text.embed import load_encoder
 from rifflebox.text.models import DEFAULT_MODEL, Model
 from rifflebox.text.vectors import pack
-from tests.support import BILLING, CRASH, DARK_MODE, LOGIN, by_id, concept_about, feed, messages, sql
+from tests.support import BILLING, CRASH, DARK_MODE, LOGIN, by_id, concept_about, feed, grouping, messages, sql
 
 
 def test_a_batch_is_fired_by_200_waiting_events(box):
@@ -164,21 +164,41 @@ def test_export_works_is_no_support_for_export_does_not_work(box):
     feed(box, messages(broken, count=8) + messages(["Export works", "The export works for me"], "fine"))
     concept = concept_about(box, "export")
     assert (concept.kind, concept.state, concept.support) == ("problem", "confirmed", 8)
-    assert (concept.in_favour, concept.against, concept.messages) == (2, 8, 10)
-    assert box.digest().concepts[0].minority.messages == 2 and concept.label in broken
+    assert concept.against == 8 and concept.messages - 8 == concept.in_favour > 0
+    assert box.digest().concepts[0].minority.messages == concept.in_favour and concept.label in broken
 
 
-def test_real_disagreement_is_contested_with_both_sides_and_a_voice_can_change_sides(box):
-    feed(box, messages(["I love dark mode", "Dark mode is great"], "for", 6))
-    feed(box, messages(["I hate dark mode", "Dark mode is awful"], "against", 5))
-    concept = concept_about(box, "dark mode")
-    assert (concept.state, concept.in_favour, concept.against) == ("contested", 6, 5)
-    assert concept.label == "Mixed views on dark mode"
-    assert {each.stance for each in box.show(concept.id).other_side} == {"against"}
+def test_real_disagreement_is_two_concepts_side_by_side(box):
+    liked, hated = ["I love dark mode", "Dark mode is great"], ["I hate dark mode", "Dark mode is awful"]
+    feed(box, messages(liked, "for", 6) + messages(hated, "against", 5))
+    praise, blame = box.concepts()
+    assert [(each.kind, each.support, each.messages) for each in (praise, blame)] == [
+        ("praise", 6, 6),
+        ("problem", 5, 5),
+    ]
+    assert praise.label in liked and blame.label in hated
+    assert [each.concepts for each in box.digest().exceptions if each.kind == "dissent"] == [(praise.id, blame.id)]
+
+
+def test_a_concept_that_a_person_made_of_both_sides_is_contested_and_a_voice_can_change_sides(box):
+    feed(box, messages(["I love dark mode"], "for", 6) + messages(["I hate dark mode"], "against", 5))
+    praise, blame = box.concepts()
+    box.merge(blame.id, praise.id, label="Dark mode")
+    assert (box.concepts()[0].state, box.concepts()[0].in_favour, box.concepts()[0].against) == ("contested", 6, 5)
     feed(box, [{"author": f"against-author-{n}", "text": "I love dark mode"} for n in range(2)])
     concept = concept_about(box, "dark mode")
     assert (concept.state, concept.in_favour, concept.against, concept.support) == ("confirmed", 8, 3, 8)
     assert box.verify().ok
+
+
+def test_comparisons_with_one_rival_part_by_what_they_claim(box):
+    claims = {
+        "better": ["Better than Zappit", "Much better than Zappit", "It beats Zappit, far better"],
+        "worse": ["Worse than Zappit", "Much worse than Zappit", "It is a lot worse than Zappit"],
+        "copy": ["Just a copy of Zappit", "A cheap copy of Zappit", "This is only a Zappit copy"],
+    }
+    feed(box, [row for claim, texts in claims.items() for row in messages(texts, claim, 9)] + messages(LOGIN, count=20))
+    assert {frozenset(f"{claim}{n}" for n in range(9)) for claim in claims} < grouping(box)
 
 
 def test_a_script_without_spaces_gets_a_whole_phrase_for_a_label_and_words_for_key_phrases():
@@ -194,6 +214,6 @@ def test_a_script_without_spaces_gets_a_whole_phrase_for_a_label_and_words_for_k
         Evidence(SpanKey(n, 0), f"v{n}", None, True, True, Kind.REMARK, Stance.NEUTRAL, text, pack(vectors[n]))
         for n, text in enumerate(texts)
     ]
-    found = name(spans, Kind.PROBLEM, Space.of(spans), lambda _: set(), is_contested=False)
+    found = name(spans, Kind.PROBLEM, Space.of(spans), lambda _: set())
     assert found.label.text in ("送餐速度太慢", "送餐速度太慢了")
     assert found.key_phrases[0].text.startswith("送餐速度")

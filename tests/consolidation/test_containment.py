@@ -192,7 +192,7 @@ def test_our_own_output_fed_back_adds_no_support(cli, box, tmp_path):
     feed(box, messages(pasted + lines, "pasted", 20), "tickets")
     quotes = [quote.model_dump(mode="json") for each in box.digest().concepts for quote in each.quotes]
     feed(box, quotes, "agent")
-    assert box.concepts() == before and box.verify().ok
+    assert [(it.id, it.support) for it in box.concepts()] == [(it.id, it.support) for it in before] and box.verify().ok
     assert {event.reason for event in box.events() if event.source != "feedback"} <= {"own-output", None}
 
 

@@ -6,7 +6,9 @@ import pytest
 from rifflebox.consolidation.batch.match import match
 from rifflebox.consolidation.batch.pool import Pool
 from rifflebox.consolidation.maintenance import communities
+from rifflebox.consolidation.maintenance.initials import Spelling
 from rifflebox.consolidation.space import Space
+from rifflebox.consolidation.teaching.lessons import Lessons
 from rifflebox.ledger.rows import ConceptRow, Evidence, SpanKey
 from rifflebox.schemas.policy import ConceptPolicy
 from rifflebox.schemas.vocabulary import Kind, Stance
@@ -31,7 +33,15 @@ def spans(matters, first=1, voice=None):
 
 def matched(batch, pool=(), concepts=(), refused=()):
     known = {each.id: each for each in concepts}
-    found = match(Pool.of(batch), Pool.of(pool), known, refused, Space.of([]), 7, ConceptPolicy())
+    found = match(
+        Pool.of(batch),
+        Pool.of(pool),
+        known,
+        refused,
+        Lessons(Space.of([]), [], np.zeros((0, 0)), []),
+        7,
+        ConceptPolicy(),
+    )
     return {span.key.event_id: placement.concept_id for span, placement in found}
 
 
@@ -54,9 +64,10 @@ def test_a_group_that_a_person_refused_is_not_made_again():
     assert set(matched(spans([0, 0, 0], 5), waiting, refused=[{each.key for each in waiting}]).values()) == {None}
 
 
-def grouped(vectors, current=None):
+def grouped(vectors, current=None, sides=0):
     start = np.full(len(vectors), communities.NONE) if current is None else current
-    return communities.find(vectors, np.arange(len(vectors)), start, np.ones(len(vectors), np.float32), 1).groups
+    ones = np.ones(len(vectors), np.float32)
+    return communities.find(vectors, np.arange(len(vectors)), ones * sides, start, ones, 1).groups
 
 
 @pytest.mark.parametrize("noise", [0.4, 1.1], ids=["tight", "loose"])
@@ -73,3 +84,21 @@ def test_a_group_that_holds_two_matters_is_parted_and_two_of_one_are_joined():
     matters = np.repeat(np.arange(4), 30)
     groups = grouped(around(matters, 0.6), np.repeat([0, 0, 0, 0, 1, 2, 3, 3], 15))
     assert len(set(groups)) == len(set(zip(matters, groups, strict=True))) == 4
+
+
+def test_those_who_take_opposite_sides_share_no_community_however_alike_their_words():
+    matters, sides = np.repeat(np.arange(4), 40), np.tile([1, -1], 80)
+    groups = grouped(around(matters, 0.6), matters, sides)
+    assert len(set(groups)) == len(set(zip(matters, sides, groups, strict=True))) == 8
+
+
+@pytest.mark.parametrize(
+    ("texts", "is_the_same"),
+    [(["No DMs", "Add a DM tab", "need dm"], True), (["No ads", "Add a DM tab", "need gifs"], False)],
+)
+def test_initials_that_a_group_mostly_uses_are_taken_for_the_words_of_another(texts, is_the_same):
+    def spelling(some):
+        return Spelling.of([span._replace(text=text) for span, text in zip(spans([0] * 3), some, strict=True)])
+
+    spelt_out = spelling(["Add direct messages", "No direct messaging", "I miss private chat"])
+    assert spelling(texts).matches(spelt_out) == spelt_out.matches(spelling(texts)) == is_the_same

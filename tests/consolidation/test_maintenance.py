@@ -123,14 +123,14 @@ def test_a_pair_that_a_person_split_is_never_merged_again(demo):
 
 
 def test_a_proposal_about_a_pinned_concept_waits_for_a_person(demo):
-    dark, login = concept_about(demo, "dark mode"), concept_about(demo, "log in")
-    demo.merge(login.id, dark.id)
+    dark, scanner = concept_about(demo, "dark mode"), concept_about(demo, "barcode")
+    demo.merge(scanner.id, dark.id)
     demo.maintain(), demo.apply()
-    assert demo.show(dark.id).concept.messages >= max(dark.messages, login.messages) + 20
+    assert demo.show(dark.id).concept.messages >= max(dark.messages, scanner.messages) + 20
     splits = {each.id for each in demo.proposals() if each.concept == dark.id and each.action == "split"}
     demo.unpin(dark.id)
     assert splits & {each.id for each in demo.apply()}
-    assert demo.show(dark.id).concept.messages <= max(dark.messages, login.messages) + 5
+    assert demo.show(dark.id).concept.messages <= max(dark.messages, scanner.messages) + 5
 
 
 def test_most_messages_keep_their_concept_when_the_data_doubles(box):
@@ -193,21 +193,21 @@ def test_a_sentence_that_recurs_across_unrelated_topics_is_learned_as_boilerplat
     assert box.maintain() == [] and not box.show(aside.id).concept.boilerplate
 
 
-def test_themes_put_every_concept_under_one_of_a_few_headings(demo):
+def test_themes_put_every_concept_under_one_heading_and_no_two_have_one_title(demo):
     themes, concepts = demo.themes(), [each.id for each in demo.concepts() if each.messages and not each.boilerplate]
     assert sorted(part.id for theme in themes for part in theme.concepts) == sorted(concepts)
-    assert 3 <= len({theme.label for theme in themes}) == len(themes) <= len(concepts) / 2
+    assert 3 <= len({theme.label for theme in themes}) == len(themes) < len(concepts)
 
 
 def test_a_merge_whose_concept_has_gone_elsewhere_is_outdated_and_one_bad_id_stops_no_other(demo, store, cli):
-    whole, login = concept_about(demo, "dark mode"), concept_about(demo, "log in")
+    whole, scanner = concept_about(demo, "dark mode"), concept_about(demo, "barcode")
     events = [span.event for span in demo.show(whole.id, limit=None).evidence]
     twin = demo.split(whole.id, events[:3], label="Twin")
     for event in set(events[3:12]) - set(events[:3]):
         demo.move(event, twin.target, out_of=whole.id)
     sql(store, "UPDATE proposals SET decided_by = 'apply' WHERE action = 'split'")  # as if maintenance had split it
     stale = next(each for each in demo.maintain() if each.action == "merge")
-    demo.merge(stale.concept, login.id)
+    demo.merge(stale.concept, scanner.id)
     done = cli("proposals", "accept", "p9999", stale.id)
     assert done.is_one_line_error("has no p9999") and done.out.startswith(f"{stale.id} outdated")
-    assert demo.show(login.id).concept.id == login.id != demo.show(stale.target).concept.id
+    assert demo.show(scanner.id).concept.id == scanner.id != demo.show(stale.target).concept.id

@@ -243,7 +243,7 @@ def assert_nothing_rests_on_what_is_out(box, folder):
         for event in (each for each in standing.values() if each.verdict == "pass"):
             for stem in terms(event.text):
                 users[stem].add(event.author)
-        wording = " ".join([concept.label.removeprefix("Mixed views on"), *concept.key_phrases])
+        wording = " ".join([concept.label, *concept.key_phrases])
         assert not own or all(len(users[stem]) >= 2 for stem in terms(wording))
     quoted = sql(folder, "SELECT event_id FROM texts WHERE closed IS NULL AND event_id IS NOT NULL")
     assert {f"e{number}" for (number,) in quoted} <= standing.keys()

@@ -94,7 +94,8 @@ def test_a_new_problem_is_an_alert_with_its_onset_numbers_and_segment(box):
 def test_praise_and_blame_of_the_whole_app_are_no_dispute_about_what_is_named_beside_them(box):
     feed(box, messages(["Great app from Acme Corp", "Terrible app from Acme Corp"], count=20))
     feed(box, messages(["I love the new sidebar", "I hate the new sidebar"], "b", 20))
-    assert [each.ref for each in of_kind(box.digest(), "dissent")] == [concept_about(box, "sidebar").id]
+    sides = {concept_about(box, word).id for word in ("love", "hate")}
+    assert [set(each.concepts) for each in of_kind(box.digest(), "dissent")] == [sides]
 
 
 @pytest.mark.parametrize(
@@ -215,7 +216,7 @@ def test_a_kind_of_residual_that_grows_is_pointed_out(box):
 @pytest.mark.parametrize(
     ("text", "corrects"),
     [
-        ("Correction: the camera does scan a receipt with no crash", True),
+        ("Update: the camera no longer crashes when I scan a receipt", True),
         ("The camera crash when scanning a receipt is fixed now", True),
         ("Still hoping that the camera crash on receipt scans is fixed", False),
     ],

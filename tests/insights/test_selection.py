@@ -45,9 +45,10 @@ def counts_in(digest):
         yield each.messages, whole.but(since=each.first, until=each.last + timedelta(microseconds=1))
     for each, following in zip(digest.slices, digest.slices[1:], strict=False):
         yield each.messages, whole.but(since=max(each.start, whole.since or each.start), until=following.start)
-    parts = [(each, (each.id,)) for each in (*digest.concepts, *digest.boilerplate)]
-    for item, ids in parts + [(each, [part.id for part in each.concepts]) for each in digest.themes]:
-        own = whole.but(concepts=tuple(ids))
+    parts = [(each, whole.but(concepts=(each.id,))) for each in (*digest.concepts, *digest.boilerplate)]
+    parts += [(each, whole.but(theme=each.id)) for each in digest.themes if each.id]
+    yield from ((each.other, whole.but(theme=each.id, saying=Saying.OTHER)) for each in digest.themes if each.id)
+    for item, own in parts:
         yield item.messages, own
         yield from (
             (int(words.split()[0].replace(",", "")), own.but(saying=it)) for words, it in outline.harms(item.harm) if it
@@ -111,14 +112,16 @@ def test_each_linked_count_on_a_page_opens_that_many_messages(demo_store, store)
 def test_a_concept_has_one_count_and_one_count_of_each_side(demo, demo_store, cli):
     digest, exported = demo.digest(), Counter(ref for each in demo.events() for ref in each.concepts)
     assert all(each.messages == exported[each.id] for each in (*digest.concepts, *demo.concepts()))
-    (dispute,) = (each for each in digest.exceptions if each.kind == "dissent")
-    shown = demo.show(dispute.ref)
-    well, badly = shown.sides[Stance.FOR], shown.sides[Stance.AGAINST]
-    assert dispute.why == f"Of its {exported[dispute.ref]} messages, {well} speak well of it and {badly} badly."
-    assert dispute.title == shown.concept.label
+    dispute = next(each for each in digest.exceptions if each.kind == "dissent" and len(each.concepts) == 2)
+    more, fewer = (exported[ref] for ref in dispute.concepts)
+    assert dispute.why == f"{more} messages say the first, and {fewer} the second."
+    assert all(demo.show(ref).concept.label in dispute.title for ref in dispute.concepts)
     for options, count in (
-        (("--concept", dispute.ref, "--saying", "for"), well),
-        (("--item", dispute.ref, "--kind", "dissent"), well + badly),
+        (("--concept", dispute.ref, "--saying", "for"), demo.show(dispute.ref).sides[Stance.FOR]),
+        (
+            ("--item", dispute.ref, "--kind", "dissent"),
+            sum(not {*dispute.concepts}.isdisjoint(it.concepts) for it in demo.events()),
+        ),
     ):
         assert len(cli("messages", *options, "--format", "json", "--store", demo_store).lines) == count
 

@@ -70,7 +70,7 @@ def test_an_event_comes_back_as_it_went_in(any_box):
 
 
 def test_spans_after_wide_characters_are_cut_at_the_right_place(any_box):
-    feed(any_box, messages([f"😡😡😡 登录失败。 {text}." for text in LOGIN]))
+    feed(any_box, messages([f"😡😡😡 你好。 {text}." for text in LOGIN]))
     evidence = any_box.show(concept_about(any_box, "login").id).evidence
     assert {span.text for span in evidence} == {f"{text}." for text in LOGIN}
 
@@ -88,9 +88,7 @@ def test_the_log_is_gapless_chained_and_names_its_producer(any_box):
     log = any_box.log()[::-1]
     assert [(each.id, each.cause) for each in log] == [("k1", "policy"), *((f"k{n}", "flush") for n in (2, 3, 4))]
     assert all(later.previous_hash == earlier.hash for earlier, later in pairwise(log))
-    assert {(each.producer.model, each.producer.policy) for each in log} == {
-        ("Xenova/all-MiniLM-L6-v2", Policy().version)
-    }
+    assert {(each.producer.model, each.producer.policy) for each in log} == {("rifflebox-MiniLM-L6", Policy().version)}
 
 
 def test_commit_times_rise_even_when_the_clock_is_set_back(any_box, clock):

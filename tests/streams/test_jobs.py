@@ -125,7 +125,7 @@ def test_a_maintenance_run_that_keeps_failing_does_not_stop_the_batches(ledger, 
     box.admit(messages(LOGIN, count=400))
     monkeypatch.setattr(Maintainer, "maintain", lambda *_, **__: 1 / 0)
     health, jobs = Health(), jobs_of(ledger, clock)
-    thread = JobThread(jobs.listed()[0], health, threading.Event())
+    thread = JobThread(next(job for job in jobs.listed() if job.name == "consolidate"), health, threading.Event())
     with closing(jobs.consolidation):
         assert thread.one_round() and thread.one_round()
     assert {each.status for each in box.events()} == {"attached"}

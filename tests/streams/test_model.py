@@ -29,8 +29,8 @@ EXAMPLE = Path(__file__).parents[2] / "examples/larder_feedback.csv"
 @pytest.fixture
 def model_folder(tmp_path):
     load_encoder(DEFAULT_MODEL)
-    (snapshot,) = (cache_folder() / "models").glob("models--Xenova--all-MiniLM-L6-v2/snapshots/*")
-    return shutil.copytree(snapshot, tmp_path / "model")
+    made = max((cache_folder() / "models").glob(f"{DEFAULT_MODEL}-*/"), key=lambda each: each.stat().st_mtime)
+    return shutil.copytree(made, tmp_path / "model")
 
 
 def make_different(folder):
@@ -177,5 +177,5 @@ def test_a_store_that_holds_a_models_vectors_as_they_came_is_moved_to_its_scaled
 def test_a_model_converted_from_safetensors_agrees_with_its_published_onnx_file():
     files = ["*.json", "model.safetensors"]
     folder = snapshot_download("sentence-transformers/all-MiniLM-L6-v2", allow_patterns=files, cache_dir=cache_folder())
-    converted, published = (load_model(name).embed(LOGIN + BILLING) for name in (folder, DEFAULT_MODEL))
+    converted, published = (load_model(name).embed(LOGIN + BILLING) for name in (folder, "Xenova/all-MiniLM-L6-v2"))
     assert (converted * published).sum(axis=1).min() > 0.97

@@ -109,7 +109,7 @@ class _Proposer:
         concepts = sorted(self._concepts.values(), key=lambda each: (-each.spans, each.id))
         centres = self._space.centres(concepts) if concepts else np.zeros((0, 0))
         similarity, rows = centres @ centres.T, {each.id: row for row, each in enumerate(concepts)}
-        stricter = 0.05 * np.log2(self._policy.granularity)
+        stricter = 0.05 * np.log2(self._policy.granularity * self._space.fineness)
         sides = np.array([each.side for each in concepts])
         spellings = [Spelling.of(self._sample.main_spans[each.id]) for each in concepts]
         for row, concept in enumerate(concepts):

@@ -57,7 +57,7 @@ def regroup(
     stands_for = [main_spans[key] / sampled[key] if key else 1 for key in held_by]
     messages = np.bincount(node_of, stands_for).astype(np.float32)
     sides = np.array([span.side for span in firsts])
-    found = communities.find(vectors, voices, sides, current, messages, policy.granularity, extent)
+    found = communities.find(vectors, voices, sides, current, messages, policy.granularity * space.fineness, extent)
 
     def enough_voices(groups: Indices) -> np.ndarray:
         heard = Counter(group for group, _ in set(zip(groups[node_of].tolist(), (s.voice for s in spans), strict=True)))

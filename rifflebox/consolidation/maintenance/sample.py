@@ -17,7 +17,7 @@ _OF_THE_POOL, FULL_SAMPLE = 3_000, 10_000
 # Unless a person asked for it, a run costs in step with what has come since the last, down to this floor.
 _FOR_A_NEW_MESSAGE, _LEAST_SAMPLE = 10, 3_000
 # Concepts give equal samples, so that size alone splits none. Only a very large one gives more, and shows its parts.
-_OF_ONE_CONCEPT, _OF_A_LARGE_ONE, _ONE_IN = 120, 400, 5
+_OF_ONE_CONCEPT, _OF_A_LARGE_ONE, _ONE_IN = 100, 400, 5
 _MOST_CONCEPTS = 1_000
 _NEIGHBOURS = 4
 

@@ -10,7 +10,7 @@ from rifflebox.consolidation.maintenance.apply import DEFINITIONS, SPLITS, merge
 from rifflebox.consolidation.revision import Revision
 from rifflebox.consolidation.teaching.lessons import CORRECTED, Lessons
 from rifflebox.consolidation.themes.changes import refile
-from rifflebox.ledger import answers, proposals
+from rifflebox.ledger import answers, proposals, themes
 from rifflebox.ledger.queries import evidence, reads
 from rifflebox.ledger.rows import (
     BY_A_PERSON,
@@ -62,6 +62,7 @@ def undone(
     revived = {key for key in before if before[key].is_live and not after[key].is_live and not current[key].is_live}
     for key in revived:
         revision.edit(key, state=State.TENTATIVE, merged_into=None)
+    revision.change.filings |= themes.filed_again(tx, commit - 1, revived)
     if proposal.action == Action.MERGE and revived:
         _return_later_spans(revision, proposal)
 

@@ -16,6 +16,7 @@ from rifflebox.text.words import terms
 
 # How alike two concepts must be for one to contradict the other.
 _SAME_MATTER = 0.5
+_OF_ONE_MIND = 0.7  # the share of each one's voices that must clearly take its side
 _COMMON = 0.2  # the share of a concept's spans that a key phrase must be in, to name its matter
 _MISREAD = 0.025  # stance is misread about this often, so a smaller share is no side
 _FEWEST_FOR_AN_ITEM, _SHARE_FOR_AN_ITEM = 3, 0.05  # fewer corrections are shown only under their concept
@@ -28,7 +29,8 @@ def disputes(view: View) -> list[DigestException]:
     """Pairs of concepts of one theme that say opposite things, and each of which is the other's closest opposite."""
     sizes, filed = dict(view.members.group_by("concept").agg(_VOICES).rows()), themes.filed(view.tx)
     heard = [each for key, each in view.concepts.items() if key in sizes and not each.boilerplate]
-    praised, faulted = ([each for each in heard if each.kind == kind] for kind in (Kind.PRAISE, Kind.PROBLEM))
+    praised = [each for each in heard if each.kind == Kind.PRAISE and each.in_favour >= _OF_ONE_MIND * each.voices]
+    faulted = [each for each in heard if each.kind == Kind.PROBLEM and each.against >= _OF_ONE_MIND * each.voices]
     if not (praised and faulted):
         return []
     alike, found = view.space.centres(praised) @ view.space.centres(faulted).T, []
