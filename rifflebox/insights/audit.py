@@ -77,22 +77,27 @@ def definition(tx: Transaction, key: int) -> Definition:
         for some, is_counted in ((inside, True), (outside, False))
         for case in ranking.cases(some[:: max(1, len(some) // _DOUBTFUL)], _DOUBTFUL, is_counted=is_counted)
     ]
+    clearest = ranking.cases(counted[: max(_CLEAREST, len(counted) // 2)], 10 * _CLEAREST, is_counted=True)
     return Definition(
         id=concept.id,
         label=concept.label,
         theme=concept.theme,
         messages=concept.messages,
-        matches=tuple(ranking.cases(counted, _CLEAREST, is_counted=True)),
+        matches=tuple(islice({it.quote.text.lower(): it for it in clearest}.values(), _CLEAREST)),
         borderline=tuple(borderline),
     )
 
 
 def audit(tx: Transaction, key: int, size: int) -> Audit:
-    """The sample is the first messages in a fixed random order, so it stays the same while it is being answered."""
+    """The sample is the first messages in a fixed random order, so it stays the same while it is being answered.
+
+    A correction draws a new one, since it has taken the wrong messages out of the old.
+    """
     ranking = _Ranking.of(tx, key)
+    corrections = sum(each.teaches for each in ranking.answers.values())
 
     def luck(span: SpanKey) -> bytes:
-        return hashlib.sha256(f"{tx.scope} {key} {span.event_id}".encode()).digest()
+        return hashlib.sha256(f"{tx.scope} {key} {corrections} {span.event_id}".encode()).digest()
 
     counted = ranking.cases(sorted(ranking.counted, key=luck), size, is_counted=True)
     missed = ranking.cases(sorted(ranking.missed, key=luck), (size + 1) // 2, is_counted=False)

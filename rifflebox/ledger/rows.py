@@ -40,7 +40,7 @@ NOBODY = "erased-"
 SUPERSEDED, EDIT_ROLLED_BACK = "a later version took its place", "an earlier version took its place"
 # A defined concept's own words count for this many spans.
 _WEIGHT_OF_A_SEED = 5
-USUAL_REACH = 0.6
+USUAL_REACH = 0.53
 
 
 class StoredModel(NamedTuple):

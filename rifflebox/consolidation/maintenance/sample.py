@@ -56,7 +56,8 @@ def take(tx: Transaction, index: ConceptIndex, *, is_scheduled: bool) -> Sample:
             spans[concept.id] = evidence.of_concept(tx, concept.id, count, main=True)
             room -= (found := len(spans[concept.id]))
             sizes[concept.id] = float(found if found < count else max(found, concept.messages * usually_main))
-    others, extent = evidence.unmatched(tx, _OF_THE_POOL, main=False), allowed / min(FULL_SAMPLE, inbox.taken(tx) or 1)
+    sampled, extent = {span.key for span in spans[None]}, allowed / min(FULL_SAMPLE, inbox.taken(tx) or 1)
+    others = [span for span in evidence.unmatched(tx, 2 * allowed) if span.key not in sampled]
     return Sample(space, concepts, spans, sizes, usually_main, others, min(extent, 1) if room <= 0 else 1)
 
 

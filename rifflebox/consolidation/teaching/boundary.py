@@ -10,7 +10,7 @@ from rifflebox.text.vectors import Vectors, unit
 # A description counts for this many marked messages.
 _WEIGHT_OF_THE_WORDS = 3
 # Customers word a matter in ways that its description does not, so the seed moves towards what it has found.
-_ROUNDS, _PULL_OF_THE_FOUND = 3, 1.5
+_ROUNDS, _PULL_OF_THE_FOUND = 3, 0.6
 _PUSH_OF_THE_WRONG = 0.7
 # How gradually matches give way to other matters, and how far the marks are expected to move the reach.
 _SOFTNESS, _LATITUDE = 0.04, 0.06
