@@ -126,10 +126,11 @@ class _Usage:
         idiomatic = sum(min(self.pairs.get(pair, 0), 0.3) for pair in pairs) / max(len(pairs), 2)
         unusual = sum(pair not in self.pairs for pair in pairs)
         particular = sum(max(0.0, _COMMON - self.terms.get(stem, 0)) for stem in stems)
-        length = 0.2 * max(0, 3 - len(found)) + 0.03 * max(0, len(found) - 6)
+        padding = sum(max(0.0, _COMMON - self.words.get(word, 0)) for word in found if term(word) not in stems)
+        length = 0.2 * max(0, 3 - len(found)) + 0.02 * len(found) + 0.4 * padding
         blemishes = 0.06 * unusual + 0.6 * particular + length + 0.1 * text.isupper()
         reads = titles.chances(" ".join(found))
-        reads_well = (0.6 * reads.whole + 0.5 * reads.statement**0.5) * is_english
+        reads_well = (0.5 * reads.whole + 0.6 * reads.statement**0.5) * is_english
         return 0.8 * covered + 0.5 * idiomatic + 0.4 * Judgement.of(text).chance_of(self.kind) + reads_well - blemishes
 
 

@@ -16,12 +16,12 @@ FEWEST = 40
 _FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 4, 25
 # Leiden's resolution at this many spans, and how it follows their number below that and above it. A large sample is
 # cut finer, so that a small matter is not lost inside a large one.
-_RESOLUTION, _AT_SPANS, _GROWTH_BELOW, _GROWTH_ABOVE = 9.5, 4_000, 0.08, 0.5
+_RESOLUTION, _AT_SPANS, _GROWTH_BELOW, _GROWTH_ABOVE = 9.5, 4_000, 0.08, 0.4
 # Leiden cuts a large topic into parts. Parts are joined again when their centres are close and they share neighbours.
 _JOIN, _WEIGHT_OF_MIXING, _USUAL_MIXING = 0.84, 0.45, 0.1
 # Past this many messages a join needs more, or neighbouring topics would chain into one that nobody can act on.
 _LARGE, _WEIGHT_OF_SIZE = 280, 0.3
-SAME_CENTRE = 0.76
+SAME_CENTRE = 0.77
 # These are shares of the cohesion, or of the fit, that is usual among the groups.
 _STRAY, _GRAB_BAG, _LEAST_FIT = 0.57, 0.65, 0.25
 _BLOCK = 400
