@@ -98,6 +98,7 @@ class Judgement:
     def fields(self, *, is_all_there_is: bool = False, is_a_statement: bool = False) -> dict[str, Any]:
         """For a span. Less makes a point where a message has no other, since its author came to say something."""
         rest = self._sum(*_POINTED, "remark") + self._sum("context", "courtesy", "nothing") / 4
+        rest += self.chances["context"] * self.chances["joke"]  # chatter, which is news if everyone takes it up
         is_kept = is_all_there_is and rest >= _ENOUGH_FOR_A_POINT
         if self.has_a_point or is_kept or (is_a_statement and self._sum("courtesy", "nothing") < _CLEAR):
             kind = self.kind if self.has_a_point else Kind.REMARK
