@@ -29,6 +29,10 @@ _LEAST_COHESION = 0.1
 # more, and an aside in it more again. Each row is a length, and what a point and an aside need at it.
 LEAST_FIT = 0.52
 _NEEDED = np.array([(170, LEAST_FIT, LEAST_FIT + 0.02), (380, 0.68, 0.82)])
+# "Fixed now" claims the opposite of what it corrects, and so is less like it.
+_OF_A_CORRECTION = 0.75
+# A vector loses some of its likeness in being mapped from one model to another.
+_ACROSS_LANGUAGES = 0.85
 # Of two concepts that a span fits, the larger is the likelier: by this much for each factor of e in their sizes.
 _PULL_OF_SIZE = 0.02
 _FINER_WITH_LENGTH = 4  # about twice as fine for support posts
@@ -40,12 +44,6 @@ def one_blas_thread() -> AbstractContextManager[object]:
     """The last digits of a product depend on how many threads share it, and a decision can turn on them."""
     limit: AbstractContextManager[object] = _thread_pools().limit(limits=1, user_api="blas")
     return limit
-
-
-def least_fits(spans: Sequence[Evidence], granularity: float) -> Vectors:
-    point, aside = (np.interp([span.length for span in spans], _NEEDED[:, 0], _NEEDED[:, at]) for at in (1, 2))
-    is_a_point = [span.main or span.kind == Kind.REQUEST for span in spans]
-    return np.asarray(np.where(is_a_point, point, aside) ** granularity**-0.25, np.float32)
 
 
 def merits(fits: Vectors, least: Vectors, sizes: Sequence[int]) -> Vectors:
@@ -106,10 +104,18 @@ class Space:
         spread = 1 - float(mean @ mean) + apart
         return max(_LEAST_COHESION, (concept.spans * apart - spread) / ((concept.spans - 1) * max(spread, 1e-6)))
 
+    def least_fits(self, spans: Sequence[Evidence], granularity: float) -> Vectors:
+        """How well each must fit a concept to join it."""
+        point, aside = (np.interp([span.length for span in spans], _NEEDED[:, 0], _NEEDED[:, at]) for at in (1, 2))
+        least = np.where([span.main or span.kind == Kind.REQUEST for span in spans], point, aside)
+        least *= [_OF_A_CORRECTION if span.corrects else 1 for span in spans]
+        least *= [1 if span.language in (self.language, None) else _ACROSS_LANGUAGES for span in spans]
+        return np.asarray(least**granularity**-0.25, np.float32)
+
     @cached_property
     def fineness(self) -> float:
         """How much more finely to group than short messages are. Long ones on one subject all look alike."""
-        needed = float(least_fits(self.sample, 1).mean()) if self.sample else LEAST_FIT
+        needed = float(self.least_fits(self.sample, 1).mean()) if self.sample else LEAST_FIT
         return float((needed / LEAST_FIT) ** _FINER_WITH_LENGTH)
 
     def kind_of(self, spans: Sequence[Evidence]) -> Kind:

@@ -80,10 +80,12 @@ def ever_seeded(tx: Transaction) -> Iterator[int]:
 
 def waiting(tx: Transaction, count: int) -> list[Stored]:
     """Current events with a span that was set aside for its language."""
-    unread = sa.select(spans.c.event_id).where(tx.owns(spans), WAITING)
+    unread = sa.select(spans.c.event_id).where(tx.owns_most_of(spans), WAITING)
     is_retracted = sa.exists().where(
         tx.in_force(statuses), statuses.c.event_id == events.c.id, statuses.c.status == Status.RETRACTED
     )
+    if not tx.rows(unread.limit(1)):  # as is usual, and then no event is read
+        return []
     return _stored(tx, events.c.id.in_(unread) & ~is_retracted & events.c.replaced_by.is_(None), count)
 
 

@@ -13,7 +13,7 @@ from rifflebox.text.words import terms
 HEARD = (Substance.TOPIC, Substance.FILLER)
 # The main span stands for the message, so it takes in much of the rest. Any other stays close to its own words.
 _GIST_IN_THE_MAIN, _GIST_IN_OTHERS = 4, 0.5
-_WEIGHT_OF_KIND = {Kind.PRAISE: 0.5, Kind.REMARK: 1.0}
+_WEIGHT_OF_KIND = {Kind.PRAISE: 0.5, Kind.REMARK: 0.7}
 _POINTED, _TITLE = 1.3, 2.5
 _MOST_TERMS = 6
 # A span less like the main one than this is about something else, and counts for less in the gist.

@@ -9,7 +9,7 @@ import threading
 import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -126,7 +126,8 @@ def _runner(name: str, models: Path) -> "TextEmbedding":
         return key.lower() in {each["model"].lower() for each in TextEmbedding.list_supported_models()}
 
     if name == DEFAULT_MODEL:
-        folder = cached(models / f"{name}-{hashlib.sha256(TUNING.read_bytes()).hexdigest()[:8]}", _make_the_default)
+        version = hashlib.sha256(TUNING.read_bytes()).hexdigest()[:8]
+        folder = cached(models / f"{name}-{version}", partial(_download, BASE_MODEL, tuning=TUNING))
     elif Path(name).is_dir():
         folder = _with_onnx(Path(name), models)
     elif name != MULTILINGUAL_MODEL and is_known(name):
@@ -143,32 +144,23 @@ def _runner(name: str, models: Path) -> "TextEmbedding":
     return TextEmbedding(key, cache_dir=str(models), threads=1, specific_model_path=key)
 
 
-def _make_the_default(folder: Path) -> None:
-    _download(BASE_MODEL, (_SAFETENSORS, *_SETTINGS), folder, TUNING)
-
-
 def _fetched(name: str, models: Path) -> Path:
-    from huggingface_hub import list_repo_files
-
-    def fetch(folder: Path) -> None:
-        offered = list_repo_files(name)
-        weights = next((file for file in _ONNX_FILES if file in offered), _SAFETENSORS)
-        _download(name, [weights, *(file for file in _SETTINGS if file in offered)], folder)
-
     if not re.fullmatch(r"[\w.-]+/[\w.-]+", name):
         raise ModelError("it is neither one of fastembed's models, a repository on the hub, nor a folder")
-    return cached(models / name.replace("/", "--"), fetch)
+    return cached(models / name.replace("/", "--"), partial(_download, name))
 
 
-def _download(name: str, files: Sequence[str], folder: Path, tuning: Path | None = None) -> None:
-    from huggingface_hub import hf_hub_download
+def _download(name: str, folder: Path, *, tuning: Path | None = None) -> None:
+    from huggingface_hub import hf_hub_download, list_repo_files
 
+    offered = list_repo_files(name)
+    weights = next((file for file in _ONNX_FILES if file in offered and not tuning), _SAFETENSORS)
     log("A model is being downloaded. This happens once.", model=name)
-    for file in files:
+    for file in (weights, *(file for file in _SETTINGS if file in offered)):
         hf_hub_download(name, file, local_dir=folder)
-    if _SAFETENSORS in files:
+    if weights == _SAFETENSORS:
         _convert(folder, folder, tuning)
-        (folder / _SAFETENSORS).unlink()
+        (folder / weights).unlink()
 
 
 def _with_onnx(folder: Path, models: Path) -> Path:

@@ -70,7 +70,13 @@ def test_exports_have_the_fields_that_scripts_rely_on(cli, filled, csv_file):
             "verdict": "pass",
             "concepts": ["c1"],
         },
-        "concepts": {"id": "c1", "label": LOGIN[0], "state": "confirmed", "support": 5, "merged_into": None},
+        "concepts": {
+            "id": "c1",
+            "label": "Login keeps failing",
+            "state": "confirmed",
+            "support": 5,
+            "merged_into": None,
+        },
         "rejects": {
             "origin": "bad.csv row 2",
             "reason": 'it has 3 values where the header has 2; put quotes around a value that holds ","',

@@ -77,7 +77,8 @@ def test_no_batch_makes_a_concept_of_a_group_that_a_person_refused(manual, is_un
     }
     known = {each.id for each in manual.concepts()}
     for key in groups:
-        known.add((manual.undo(manual.accept(key).id) if is_undone else manual.reject(key)).target)
+        done = manual.accept(key) if is_undone else manual.reject(key)
+        known.add((manual.undo(done.id) if done.state == "applied" else done).target)
     feed(manual, messages([span.text for spans in groups.values() for span in spans[:1] * 3], "again"))
     assert len(groups) > 2 and {each.id for each in manual.concepts()} <= known
 

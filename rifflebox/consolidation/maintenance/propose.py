@@ -15,7 +15,7 @@ from rifflebox.consolidation.maintenance.communities import SAME_CENTRE
 from rifflebox.consolidation.maintenance.initials import Spelling
 from rifflebox.consolidation.maintenance.regroup import regroup
 from rifflebox.consolidation.maintenance.sample import Sample, take
-from rifflebox.consolidation.space import least_fits, merits
+from rifflebox.consolidation.space import merits
 from rifflebox.consolidation.teaching.lessons import Lessons
 from rifflebox.ledger import proposals
 from rifflebox.ledger.queries import evidence
@@ -141,7 +141,10 @@ class _Proposer:
     def _moves(self) -> Iterator[Move]:
         """A sampled span goes with its community, if it fits that. Any other goes by the centres alone."""
         rest: list[tuple[Evidence, int | None]] = [(span, None) for span in self._sample.other_residuals]
-        least, placed = least_fits(self._spans, self._policy.granularity), self._space.place_spans(self._spans)
+        least, placed = (
+            self._space.least_fits(self._spans, self._policy.granularity),
+            self._space.place_spans(self._spans),
+        )
         for at, (span, source, to) in enumerate(zip(self._spans, self._held_by, self._found.destinations, strict=True)):
             home = source and self._survivor(source)
             if not to or placed[at] @ self._centres[to] < least[at] - _HOLD * (to == home):
@@ -165,7 +168,10 @@ class _Proposer:
             [it for it, _ in held],
             zip(*self._homes.values(), strict=True),
         )
-        fits, least = self._space.place_spans(spans) @ np.array(centres).T, least_fits(spans, self._policy.granularity)
+        fits, least = (
+            self._space.place_spans(spans) @ np.array(centres).T,
+            self._space.least_fits(spans, self._policy.granularity),
+        )
         columns, is_home = {key: at for at, key in enumerate(keys)}, np.zeros(fits.shape, bool)
         for row, (_, source) in enumerate(held):
             if (column := columns.get(self._survivor(source or 0))) is not None:
