@@ -288,3 +288,10 @@ def test_a_segment_narrows_the_whole_digest(box, cli):
 def test_a_day_that_spans_two_dates_is_one_day():
     first = datetime(2026, 3, 1, 22, tzinfo=UTC)
     assert Period(first=first, last=first + timedelta(hours=23), messages=29, rating=None, lowest=None).daily == 29
+
+
+def test_what_is_rising_is_not_also_fading(box):
+    feed(box, usual(1, 20) + days(13, 20, BILLING, 25))
+    digest = box.digest()
+    assert of_kind(digest, "new", "spike")
+    assert concept_about(box, "billed").id not in [each.ref for each in of_kind(digest, "drop")]

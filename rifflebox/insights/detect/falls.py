@@ -36,7 +36,9 @@ def falls(view: View, timeline: Timeline, risen: Collection[int]) -> list[Digest
     confirmed = dict(fallen(matched_afresh(view, spans))) if linked else {}
     shown = set(view.links["concept"]) if view.selection.concepts else linked.keys()
     clearest = sorted(linked.keys() & confirmed.keys() & shown, key=lambda key: (-linked[key].evidence, key))
-    return [_item(view, timeline, key, linked[key]) for key in clearest[:_MOST_ITEMS]]
+    items = (_item(view, timeline, key, linked[key]) for key in clearest[:_MOST_ITEMS])
+    # What has itself risen seems to fall once its rise is left out.
+    return [each for each in items if (each.share or 0) * view.policy.growth**0.5 < (each.was or 0)]
 
 
 def _item(view: View, timeline: Timeline, key: int, burst: Burst) -> DigestException:

@@ -200,12 +200,11 @@ class _DigestPage(_Page):
         self.entry(theme.id or "", theme.label, self._figures(theme), "bold", aside=harm)
         for concept in entry.concepts[:room]:
             self._concept(concept)
-        more = outline.rest_of(entry, room)
+        if more := outline.rest_of(entry, room):
+            self.entry("", f"  {more}", style="dim")
         if theme.other:
             figures = self._columns(f"{theme.other:,}", _share(theme.other / self._digest.messages), "", "", "")
-            self.entry("", "  other", figures, "dim", aside=more and f"({more} not shown)")
-        elif more:
-            self.entry("", f"  {more}", style="dim")
+            self.entry("", "  other", figures, "dim")
 
     def _concept(self, concept: DigestConcept, *, is_alone: bool = False) -> None:
         remarks = outline.remarks(concept) + [outline.harm(concept.harm)] * self.everything

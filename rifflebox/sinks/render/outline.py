@@ -10,6 +10,7 @@ from rifflebox.schemas.vocabulary import Kind
 from rifflebox.text.prose import counted, day, days, percent
 
 _ALWAYS_LARGE_ENOUGH = 30
+_FEW_VOICES = 0.95  # of its messages
 _STARS_WORTH_SAYING = 0.01
 # How many are shown unless all are asked for. Exceptions have their own room, whatever the volume.
 THEMES_SHOWN, CONCEPTS_SHOWN, _THEMES_NAMED = 8, 3, 6
@@ -126,7 +127,7 @@ def other_themes(digest: Digest, shown: Sequence[ThemeEntry]) -> str:
 
 def remarks(concept: DigestConcept) -> list[str]:
     """What its count would mislead without."""
-    few = [f"from {counted(concept.voices, 'voice')}"] * (concept.voices != concept.messages)
+    few = [f"from {counted(concept.voices, 'voice')}"] * (concept.voices < _FEW_VOICES * concept.messages)
     quiet = [f"not raised since {day(concept.last_seen)}"] if concept.stale and concept.last_seen else []
     return few + quiet
 
