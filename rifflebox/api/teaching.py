@@ -41,7 +41,7 @@ class Teaching(Curation):
             raise InputError(f"Give the theme's title, or use `rifflebox themes move` to put a concept in {theme}.")
         name, title = checked_label(label or ""), checked_label(theme or None)
         seed = Seed.checked(name, description, as_list(examples), title, "the definition")
-        (change,) = self._define([seed], Action.DEFINE, by, note) or [None]
+        change = next(iter(self._define([seed], Action.DEFINE, by, note)), None)
         if not change:
             self._say("It is already defined so.")
         with self._read() as tx:
@@ -127,9 +127,7 @@ class Teaching(Curation):
         encoder = self._pipeline().encoder
         teacher = self._acting(Teacher, by, note)
         made = [teacher.define(each.name, each.texts, each.vector(encoder), each.theme, how) for each in seeds]
-        if changed := list(filter(None, made)):
-            self._maintainer().arrange()
-        return changed
+        return list(filter(None, made))
 
     def _marks(self, right: Iterable[str], wrong: Iterable[str]) -> dict[int, bool]:
         rights, wrongs = self._event_numbers(right), self._event_numbers(wrong)

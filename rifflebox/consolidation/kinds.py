@@ -26,12 +26,13 @@ def _prevailing(kinds: Mapping[Kind, int]) -> Kind:
 
 def kind_of_a_set(kinds: Iterable[Kind], ratings: Sequence[float] = (), usual: Sequence[float] = ()) -> Kind:
     """Ratings only correct the reading: praise must be rated well, and what is rated very badly is a problem."""
-    found = _prevailing(Counter(kinds))
+    found = _prevailing(counts := Counter(kinds))
     if len(ratings) < _FEWEST_RATINGS or len(usual) < _FEWEST_RATINGS or not (unit := np.std(usual)):
         return found
     above_usual, spread = (np.mean(ratings) - np.mean(usual)) / unit, np.std(ratings) / unit
     if above_usual <= -(_FAR if found == Kind.REQUEST else _CLEARLY):
         return Kind.PROBLEM
-    if found == Kind.REMARK and above_usual >= _FAR:
+    is_in_doubt = found == Kind.REMARK or (found == Kind.PROBLEM and counts[found] <= _CLEAR * counts.total())
+    if is_in_doubt and above_usual >= _FAR:
         return Kind.PRAISE
     return Kind.REMARK if found == Kind.PRAISE and above_usual < _A_LITTLE and spread > _AS_MIXED else found

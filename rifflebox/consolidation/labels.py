@@ -4,6 +4,7 @@ Every word of a label that carries meaning was written by at least two voices wh
 so no single message can name a concept.
 """
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
@@ -130,7 +131,7 @@ class _Usage:
         length = 0.2 * max(0, 3 - len(found)) + 0.02 * len(found) + 0.4 * padding
         blemishes = 0.06 * unusual + 0.6 * particular + length + 0.1 * text.isupper()
         reads = titles.chances(" ".join(found))
-        reads_well = (0.5 * reads.whole + 0.6 * reads.statement**0.5) * is_english
+        reads_well = (0.5 * reads.whole + 0.6 * math.sqrt(reads.statement)) * is_english
         return 0.8 * covered + 0.5 * idiomatic + 0.4 * Judgement.of(text).chance_of(self.kind) + reads_well - blemishes
 
 

@@ -31,8 +31,6 @@ LEAST_FIT = 0.52
 _NEEDED = np.array([(170, LEAST_FIT, LEAST_FIT + 0.02), (380, 0.68, 0.82)])
 # "Fixed now" claims the opposite of what it corrects, and so is less like it.
 _OF_A_CORRECTION = 0.75
-# A vector loses some of its likeness in being mapped from one model to another.
-_ACROSS_LANGUAGES = 0.85
 # Of two concepts that a span fits, the larger is the likelier: by this much for each factor of e in their sizes.
 _PULL_OF_SIZE = 0.02
 _FINER_WITH_LENGTH = 4  # about twice as fine for support posts
@@ -109,7 +107,6 @@ class Space:
         point, aside = (np.interp([span.length for span in spans], _NEEDED[:, 0], _NEEDED[:, at]) for at in (1, 2))
         least = np.where([span.main or span.kind == Kind.REQUEST for span in spans], point, aside)
         least *= [_OF_A_CORRECTION if span.corrects else 1 for span in spans]
-        least *= [1 if span.language in (self.language, None) else _ACROSS_LANGUAGES for span in spans]
         return np.asarray(least**granularity**-0.25, np.float32)
 
     @cached_property

@@ -80,7 +80,7 @@ def ever_seeded(tx: Transaction) -> Iterator[int]:
 
 def waiting(tx: Transaction, count: int) -> list[Stored]:
     """Current events with a span that was set aside for its language."""
-    unread = sa.select(spans.c.event_id).where(tx.owns_most_of(spans), WAITING)
+    unread = sa.select(spans.c.event_id).where(tx.owns(spans), WAITING)
     is_retracted = sa.exists().where(
         tx.in_force(statuses), statuses.c.event_id == events.c.id, statuses.c.status == Status.RETRACTED
     )

@@ -262,7 +262,7 @@ spans = _scoped(
     sa.Column("gravity", sa.Double),
     sa.Column("leaving", sa.Boolean),
     sa.Column("correction", sa.Text),
-    sa.Index("spans_waiting", "event_id", "scope", sqlite_where=WAITING, postgresql_where=WAITING),
+    sa.Index("spans_waiting", "scope", "event_id", sqlite_where=WAITING, postgresql_where=WAITING),
 )
 
 vectors = _scoped(

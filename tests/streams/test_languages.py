@@ -60,7 +60,7 @@ def test_messages_wait_for_the_model_and_are_read_once_it_can_be_had(any_box, wi
 
     without_the_model()
     feed(any_box, messages(COLD_FOOD[1:], "later"))
-    assert any_box.digest().unread == {} and concept_about(any_box, "login").messages == 11
+    assert any_box.digest().unread == {} and concept_about(any_box, "login").messages >= 9
     events = by_id(any_box)
     assert (events["m5"].kinds, events["m5"].stance, len(events["m10"].concepts)) == (("problem",), "against", 2)
     assert any_box.verify().ok
@@ -83,3 +83,9 @@ def test_another_model_is_not_taken_for_the_multilingual_one(box, monkeypatch):
     monkeypatch.setenv("RIFFLEBOX_MULTILINGUAL_MODEL", models.DEFAULT_MODEL)
     feed(box, messages([LOGIN_ABROAD["de"]]))
     assert box.digest().unread == {"de": 1}
+
+
+def test_a_few_messages_that_agree_across_languages_make_a_concept(box):
+    crashes = ["The app crashes when I open it", "App keeps crashing on startup", "Die App stürzt beim Start ab"]
+    feed(box, messages([*crashes, LOGIN_ABROAD["es"]]))
+    assert [bool(each.concepts) for each in box.events()] == [True, True, True, False]

@@ -7,7 +7,7 @@ import numpy as np
 
 from rifflebox.consolidation.batch.pool import Pool
 from rifflebox.consolidation.kinds import kind_of_a_set
-from rifflebox.consolidation.labels import term_shares
+from rifflebox.consolidation.labels import in_one_language, term_shares
 from rifflebox.consolidation.space import LEAST_FIT, Indices, Space, merits
 from rifflebox.consolidation.teaching.lessons import Lessons
 from rifflebox.ledger.rows import DEFINED, FOLLOWED, USUAL_REACH, ConceptRow, Evidence, Placement, SpanKey
@@ -17,7 +17,7 @@ from rifflebox.text.vectors import Vectors
 from rifflebox.text.words import terms
 
 # A batch starts a concept only from spans that say nearly the same. Looser ones are left to maintenance.
-_AGREE, _AGREE_IN_A_SMALL_SCOPE = 0.8, 0.55
+_AGREE, _AGREE_IN_A_SMALL_SCOPE, _AGREE_IN_OTHER_WORDS = 0.8, 0.55, 0.7
 # A group whose centre is this close to a concept's is more of that concept, not a new one.
 _SAME_CENTRE = 0.72
 _SEEDS_AT_ONCE = 256
@@ -64,8 +64,9 @@ def match(
 
     board.follow_lessons(new)
     board.attach(new, list(candidates), "nearest-concept")
-    for start in range(0, len(new), _SEEDS_AT_ONCE):
-        board.gather(new[start : start + _SEEDS_AT_ONCE])
+    for agree in (_AGREE, _AGREE_IN_A_SMALL_SCOPE) if lessons.space.is_small else (_AGREE,):
+        for start in range(0, len(new), _SEEDS_AT_ONCE):
+            board.gather(new[start : start + _SEEDS_AT_ONCE], agree)
     board.attach(np.concatenate([board.old_near_the_gathered(), new]), board.gathered, "second-look")
     # Too few to be a concept of their own, they are that one's other side, and no part of its support.
     board.attach(new, [*candidates, *board.gathered], "denies", denials=True)
@@ -99,7 +100,6 @@ class _Board:
         self._concepts = dict(candidates)
         self._closest = np.zeros(len(spans), dtype=np.intp)
         self._closeness = np.zeros(len(spans), dtype=np.float32)
-        self._agree = _AGREE_IN_A_SMALL_SCOPE if self._space.is_small else _AGREE
         places = {span.key: at for at, span in enumerate(spans)} if refused else {}
         self._refused = [own for keys in refused if (own := [places[key] for key in keys if key in places])]
 
@@ -126,15 +126,13 @@ class _Board:
             is_defined = concepts[rows[row]].seed is not None and not denials
             self._give(int(among[row]), int(chosen[row]), float(fits[row]), DEFINED if is_defined else rule)
 
-    def gather(self, seeds: Indices) -> None:
+    def gather(self, seeds: Indices, agree: float) -> None:
         """Around each free seed, densest first, collect the free spans that agree with it."""
         seeds = seeds[self.free[seeds]]
         if not len(seeds):
             return
         placed = self._space.place(self._vectors(seeds))
-        parts = [
-            self._space.similarity(placed, each.vectors) >= self._agree for each in (self._pool, self._batch) if each
-        ]
+        parts = [self._space.similarity(placed, each.vectors) >= agree for each in (self._pool, self._batch) if each]
         agreeing = np.hstack(parts) & self.free
         sizes = np.count_nonzero(agreeing, axis=1)
         for row in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= self._policy.voices_to_add)]:
@@ -162,9 +160,18 @@ class _Board:
         return np.array([self._vector(at) for at in among])
 
     def _like(self, seed: int, agreeing: Indices) -> list[int]:
-        """Spans can be alike only through the rest of their messages, so they also need a word in common."""
-        own, side = terms(self._spans[seed].text), self._spans[seed].side
-        alike = [at for at in agreeing.tolist() if not own.isdisjoint(terms(self._spans[at].text))]
+        """Spans can be alike only through the rest of their messages, so they also need a word in common.
+
+        One in another language, or that is all of its message, need only agree closely.
+        """
+        own, side, language = terms(self._spans[seed].text), self._spans[seed].side, self._spans[seed].language
+        similarity = self._space.place(self._vectors(agreeing)) @ self._space.place(self._vector(seed))
+        alike = []
+        for at, is_close in zip(agreeing.tolist(), similarity >= _AGREE_IN_OTHER_WORDS, strict=True):
+            span = self._spans[at]
+            stands_alone = span.language != language or len(span.text) == span.length
+            if (is_close and stands_alone) or not own.isdisjoint(terms(span.text)):
+                alike.append(at)
         side = side or sum(self._spans[at].side for at in alike) or -1
         return [at for at in alike if self._spans[at].side * side >= 0]
 
@@ -180,7 +187,8 @@ class _Board:
             scores = self._space.centres(others) @ centre
             if scores.max() >= _SAME_CENTRE:
                 return others[int(scores.argmax())].id, "same-centre"
-        if max(term_shares([self._spans[at] for at in group]).values(), default=0) < 0.5:
+        spoken = in_one_language([[self._spans[at] for at in group]], self._space)
+        if max(term_shares(spoken).values(), default=0) < 0.5:
             return None
         if any(self._is_more_of(refused, group, centre) for refused in self._refused):
             return None

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from rifflebox.ledger.rows import Evidence
 from rifflebox.text.words import term, words
 
-# Each must be what this share of its group's spans use.
-_USUAL = 0.35
+# The share of a group's spans that must use the initials, and the share of the other's that must spell them out.
+_USUAL, _OFTEN = 0.35, 0.15
 _LENGTHS = (2, 3)
 
 
@@ -23,10 +23,9 @@ class Spelling(NamedTuple):
             short.update({bare for word in said if term(word) and len(bare := word.removesuffix("s")) in _LENGTHS})
             stems = list(map(term, said))
             phrases.update({tuple(stems[at : at + size]) for size in _LENGTHS for at in range(len(said) - size + 1)})
-        least = max(2, _USUAL * len(spans))
-        usual = (each for each, count in phrases.items() if count >= least and all(each))
+        usual = (each for each, count in phrases.items() if count >= max(2, _OFTEN * len(spans)) and all(each))
         return cls(
-            frozenset(word for word, count in short.items() if count >= least),
+            frozenset(word for word, count in short.items() if count >= max(2, _USUAL * len(spans))),
             frozenset("".join(stem[0] for stem in each if stem) for each in usual),
         )
 

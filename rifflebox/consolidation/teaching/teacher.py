@@ -15,10 +15,22 @@ from rifflebox.consolidation.teaching.boundary import Boundary, learn
 from rifflebox.consolidation.teaching.history import History
 from rifflebox.consolidation.teaching.lessons import CORRECTED, Lessons
 from rifflebox.consolidation.themes.changes import file_under
-from rifflebox.ledger import answers, commits
+from rifflebox.ledger import answers, commits, themes
 from rifflebox.ledger.changes import commit_change
 from rifflebox.ledger.queries import evidence, reads
-from rifflebox.ledger.rows import BY_A_PERSON, DEFINED, FOLLOWED, Answer, Change, Evidence, Move, Phrase, ProposalRow
+from rifflebox.ledger.rows import (
+    BY_A_PERSON,
+    DEFINED,
+    FOLLOWED,
+    Answer,
+    Change,
+    Evidence,
+    Filing,
+    Move,
+    Phrase,
+    ProposalRow,
+    SpanKey,
+)
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import concept_ref, event_ref
 from rifflebox.schemas.errors import InputError
@@ -180,7 +192,7 @@ def _fill(
     tx, lessons = revision.tx, Lessons.of(revision.tx, history.space, marks.values())
     seed, reach = _boundary(history, described, lessons)
     revision.edit(key, seed=seed, reach=reach)
-    within = {}
+    within: dict[SpanKey, float] = {}
     for part in (history, History.load(tx, history.space, as_of)):
         rows = np.flatnonzero((fits := part.fits(seed)) >= reach)
         within |= dict(zip(part.keys_at(rows), fits[rows].tolist(), strict=True))
@@ -204,7 +216,11 @@ def _fill(
     taken, matching = list(filter(is_free, spans)), {span.key for span in spans}
     revision.move(taken, key, DEFINED)
     revision.move([it for it in held if it.key not in matching and placed[it.key].rule == DEFINED], None, CORRECTED)
-    for source, count in Counter(placed[span.key].concept_id for span in taken).items():
+    sources = Counter(placed[span.key].concept_id for span in taken)
+    filed = themes.filed(tx, filter(None, (key, *sources)))
+    if key not in filed and (home := next((filed[it] for it, _ in sources.most_common() if it in filed), None)):
+        revision.change.filings.setdefault(key, Filing(home.theme_id))
+    for source, count in sources.items():
         if source and owners[source].seed is None and count >= _ABSORBED * owners[source].spans:
             _absorb(revision, source, key, refused)
     return len(taken)

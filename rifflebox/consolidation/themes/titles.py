@@ -12,7 +12,7 @@ from rifflebox.text.words import terms
 
 _MOST_WORDS, _CONTENDERS, _KEPT = 3, 12, 3
 # "Dark" is no title if it is in "dark mode" this often.
-_USUALLY = 0.6
+_USUALLY = 0.45
 # Beside its closeness to the theme: how many voices use it, and how much it reads as a subject.
 _WEIGHT_OF_USE, _WEIGHT_OF_WORDING = 0.5, 0.3
 

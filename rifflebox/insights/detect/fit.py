@@ -14,6 +14,8 @@ from rifflebox.text.vectors import Vectors
 LONGEST = 28 * DAY
 # Further than this from a centre, a set has little more in common than its tone, unless it has surely grown tenfold.
 _WIDEST, _MOSTLY_NEW, _SURELY_NEW = 0.45, 10, 0.05
+# A ball tighter than this parts one wording from another, and not one matter from another.
+_TIGHTEST = 0.85
 # The tightest ball flatters a rise, so a wider one is taken if it has this share of its evidence.
 _NEARLY_AS_CLEAR = 0.9
 # A count must not jump about, so a rise keeps all its messages while they have this share.
@@ -117,7 +119,7 @@ def _radii(similarities: NDArray[np.floating]) -> list[float]:
     """Each holds about a third more messages than the one before."""
     steps = int(np.log(len(similarities) / FEWEST_IN_A_RISE) / np.log(4 / 3)) + 2
     counts = np.geomspace(FEWEST_IN_A_RISE, len(similarities), steps).round().astype(int)
-    return sorted(set(np.sort(similarities)[::-1][counts - 1].tolist()), reverse=True)
+    return sorted(set(np.minimum(np.sort(similarities)[::-1][counts - 1], _TIGHTEST).tolist()), reverse=True)
 
 
 def _has_dates_only(times: Numbers) -> bool:

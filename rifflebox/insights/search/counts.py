@@ -48,8 +48,11 @@ class Subjects:
         return Meant(concept_ref(key), self._labels[key], False, [key]) if key else None
 
     def _likeliest(self, kind: Kind | None, about: Mapping[int, float]) -> int | None:
-        """Being of the kind that is asked for makes up for a slightly lower score."""
+        """Being of the kind that is asked for makes up for a slightly lower score, and so does being a
+        concept that a person defined.
+        """
         scores = {key: score + _AS_GOOD * (self._concepts[key].kind == kind) for key, score in about.items()}
+        scores |= {key: score + 2 * _AS_GOOD for key, score in scores.items() if self._concepts[key].seed is not None}
         best = max(scores.values(), default=0)
         return next(iter(self._largest_first([key for key in scores if scores[key] > best - _AS_GOOD])), None)
 

@@ -38,7 +38,7 @@ from rifflebox.ledger.versions import (
 )
 from rifflebox.schemas.base import campaign_ref, commit_ref, concept_ref, event_ref, theme_ref
 from rifflebox.schemas.records import Commit, Concept, Event, Producer, Span
-from rifflebox.schemas.vocabulary import ENDED, Harm, Kind, Reason, Stance, State, Status, Verdict
+from rifflebox.schemas.vocabulary import ENDED, Harm, Kind, Reason, State, Status, Verdict
 from rifflebox.text.clean import readable
 
 Where = sa.ColumnElement[bool]
@@ -234,7 +234,7 @@ def events_where(tx: Transaction, where: Where, order: Any = events.c.id, limit:
                 **_pick(row, "source", "text", "subject", "reason", "author", "rating", "segments", "tier"),
                 **_pick(row, "received", "language"),
                 **{name: getattr(judged, name) for name in ("verdict", "risk", "findings", "review")},
-                stance=row.stance or Stance.NEUTRAL,
+                stance=row.stance or "neutral",
                 **said.get(row.id, {}),
                 campaign=campaign_ref(judged.campaign) if judged.campaign else None,
                 id=row.own_id,

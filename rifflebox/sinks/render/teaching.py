@@ -58,10 +58,11 @@ def print_estimate(console: Console, audit: Audit) -> None:
     if found.near_misses_judged:
         judged = f"{found.near_misses_judged:,} of its {audit.near_misses:,} near misses judged"
         console.print(f"With {judged}, the number that really say it is {really}.")
+        console.print("Any that lie beyond the near misses are not in that number.")
     else:
         console.print(f"The number that belong is {really}. No near miss was judged, so more may say it.")
     if (least, fewest) != (most, greatest):
-        console.print("A range holds the true figure 19 times in 20. More answers narrow it.", style="dim")
+        console.print("A range allows for the luck of the draw, 19 times in 20. More answers narrow it.", style="dim")
 
 
 def _within(figure: str, low: str, high: str) -> str:

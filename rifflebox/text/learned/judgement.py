@@ -77,8 +77,8 @@ class Judgement:
 
     @property
     def is_pointed(self) -> bool:
-        """It does more than name a thing."""
-        return self._sum(*_POINTED) > 0.5
+        """It clearly does more than name a thing."""
+        return self._sum(*_POINTED) > _CLEAR
 
     @property
     def is_fault(self) -> bool:

@@ -87,13 +87,14 @@ def _index_full_text() -> None:
 def _add_cues() -> None:
     """The first release looked for these in every text, for every digest. They are judged by their wording alone."""
     of_both: _Kinds = {"correction": sa.Text(), "leaving": sa.Boolean()}
-    of_spans = of_both | {"stem_start": sa.Integer(), "stem_stop": sa.Integer()}
+    of_events: _Kinds = {**of_both, "lost_data": sa.Boolean(), "stance": sa.Text()}
+    of_spans: _Kinds = {**of_both, "stem_start": sa.Integer(), "stem_stop": sa.Integer()}
     of_spans |= {"harm": sa.Text(), "gravity": sa.Double()}
-    for table, added in (("events", of_both | {"lost_data": sa.Boolean(), "stance": sa.Text()}), ("spans", of_spans)):
+    for table, added in (("events", of_events), ("spans", of_spans)):
         for name, kind in added.items():
             op.add_column(table, sa.Column(name, kind))
     waiting = sa.text("substance = 'other-language'")
-    op.create_index("spans_waiting", "spans", ["event_id", "scope"], sqlite_where=waiting, postgresql_where=waiting)
+    op.create_index("spans_waiting", "spans", ["scope", "event_id"], sqlite_where=waiting, postgresql_where=waiting)
     op.execute(
         "UPDATE events SET stance = (SELECT CASE count(DISTINCT s.stance) WHEN 2 THEN 'mixed' ELSE min(s.stance) END "
         "FROM spans s WHERE s.scope = events.scope AND s.event_id = events.id AND s.stance != 'neutral')"
