@@ -87,5 +87,5 @@ def test_another_model_is_not_taken_for_the_multilingual_one(box, monkeypatch):
 
 def test_a_few_messages_that_agree_across_languages_make_a_concept(box):
     crashes = ["The app crashes when I open it", "App keeps crashing on startup", "Die App stürzt beim Start ab"]
-    feed(box, messages([*crashes, LOGIN_ABROAD["es"]]))
+    feed(box, messages([*crashes, COLD_FOOD[0]]))
     assert [bool(each.concepts) for each in box.events()] == [True, True, True, False]
