@@ -63,6 +63,9 @@ class Trial:
         self.rig.produce([{"id": f"z{n}", "author": f"z{n}", "text": text} for n, text in enumerate(SAID)])
         self.rig.produce([json.dumps(OVERSIZED, ensure_ascii=False)])
         self.rig.settle()
+        # Their concept ends before other messages can join it.
+        self.rig.produce([{"id": f"z{n}", "author": f"z{n}", "text": "Thanks"} for n in range(len(SAID))])
+        self.rig.settle()
         # The long outage takes so many that the workers' queues fill, and they stop fetching.
         shares = [4 if fault == "long outage" else 1 for fault in faults]
         edges = [len(rows) * each // sum(shares) for each in accumulate(shares, initial=0)]
@@ -77,7 +80,6 @@ class Trial:
             time.sleep(self.rng.uniform(0, 0.3))
             self._say(f"{self._admitted():,} in the ledger; next: {fault}")
             self._inflict(fault)
-        self.rig.produce([{"id": f"z{n}", "author": f"z{n}", "text": "Thanks"} for n in range(len(SAID))])
         self.rig.settle(900)
         for worker in self.alive:
             worker.ready()  # none has ended unless it was killed

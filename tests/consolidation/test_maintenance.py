@@ -85,8 +85,8 @@ def test_no_batch_makes_a_concept_of_a_group_that_a_person_refused(manual, is_un
 
 def test_an_edited_proposal_waits_for_a_person_and_is_applied_as_edited(manual, store):
     proposal = first(manual, "promote")
-    left_out = manual.show(proposal.id).evidence[0].event
-    assert manual.edit(proposal.id, label="Our name", without=[left_out]).spans == proposal.spans - 1
+    left_out, *others = (span.event for span in manual.show(proposal.id, limit=None).evidence)
+    assert manual.edit(proposal.id, label="Our name", without=[left_out]).spans == len(others) - others.count(left_out)
     for other in (each for each in manual.proposals() if each.id != proposal.id):
         manual.reject(other.id)
     with Rifflebox(store, policy=Policy()) as box:

@@ -127,8 +127,11 @@ class _Board:
             self._give(int(among[row]), int(chosen[row]), float(fits[row]), DEFINED if is_defined else rule)
 
     def gather(self, seeds: Indices, agree: float) -> None:
-        """Around each free seed, densest first, collect the free spans that agree with it."""
-        seeds = seeds[self.free[seeds]]
+        """Around each free seed, densest first, collect the free spans that agree with it.
+
+        A correction is no seed, since it belongs with what it corrects.
+        """
+        seeds = seeds[self.free[seeds] & [not self._spans[at].corrects for at in seeds]]
         if not len(seeds):
             return
         placed = self._space.place(self._vectors(seeds))

@@ -130,11 +130,13 @@ def cutter() -> Cutter:
 
 def _gaps(text: str, tokens: Sequence[Token], openers: Container[str]) -> Iterator[Gap]:
     """Each has a word on both sides. A comma inside a number is none."""
-    is_word = [each.word[0].isalnum() and each.word not in CONJUNCTIONS for each in tokens]
+    # The "e" of "e-mail" or "e.g." is no conjunction.
+    joins = [each.word in CONJUNCTIONS and not text.startswith(("-", "."), each.stop) for each in tokens]
+    is_word = [each.word[0].isalnum() and not joins[at] for at, each in enumerate(tokens)]
     words = [at for at, each in enumerate(is_word) if each]
     for left, right in pairwise(words):
         between, spelt = range(left + 1, right), text[tokens[left].stop : tokens[right].start]
-        joints = [at for at in between if tokens[at].word in _SEPARATORS or tokens[at].word in CONJUNCTIONS]
+        joints = [at for at in between if tokens[at].word in _SEPARATORS or joins[at]]
         is_unspaced = not (tokens[left].word.isascii() or tokens[right].word[1:] or tokens[left].word[1:])
         if joints and not (spelt == "," and tokens[right].word == "0"):
             yield Gap(joints[0], joints[-1] + 1)
