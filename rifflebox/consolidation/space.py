@@ -23,6 +23,8 @@ SAMPLE = 1_000
 # A scope with few spans, or about one thing, has no background to speak of; these keep it from being erased.
 _SPANS_FOR_A_BACKGROUND, _SPANS_FOR_USUAL_TERMS = 60, 200
 _VARIED, _ABOUT_ONE_THING = 0.35, 0.6
+# With twice this many different spans it is varied, however close they lie, as those of other languages do.
+_WORDINGS_OF_ONE_THING = 75
 _SMALL = 40
 _LEAST_COHESION = 0.1
 # A span joins a concept when it fits this well. A long message has more chances to match by accident, so it needs
@@ -68,6 +70,7 @@ class Space:
             return cls(np.zeros(1, dtype=np.float32))
         mean = vectors.mean(axis=0)
         variety = np.clip((_ABOUT_ONE_THING - float(mean @ mean)) / (_ABOUT_ONE_THING - _VARIED), 0, 1)
+        variety = max(variety, min(1, len({each.tobytes() for each in vectors}) / _WORDINGS_OF_ONE_THING - 1))
         return cls(mean * np.float32(variety * min(1, len(vectors) / _SPANS_FOR_A_BACKGROUND)))
 
     @property

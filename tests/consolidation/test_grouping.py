@@ -102,3 +102,10 @@ def test_initials_that_a_group_mostly_uses_are_taken_for_the_words_of_another(te
 
     spelt_out = spelling(["Add direct messages", "No direct messaging", "I miss private chat"])
     assert spelling(texts).matches(spelt_out) == spelt_out.matches(spelling(texts)) == is_the_same
+
+
+def test_many_different_spans_that_lie_close_together_are_spread_out():
+    matters = np.repeat(np.arange(1, 5), 50)
+    crowded = unit(around(matters, 0.6) + 2 * CENTRES[0])
+    placed = Space.around(crowded).place(crowded)
+    assert crowded[0] @ crowded[-1] > 0.6 and placed[0] @ placed[-1] < 0.1 and placed[0] @ placed[1] > 0.5

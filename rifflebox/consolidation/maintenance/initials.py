@@ -8,7 +8,7 @@ from rifflebox.ledger.rows import Evidence
 from rifflebox.text.words import term, words
 
 # The share of a group's spans that must use the initials, and the share of the other's that must spell them out.
-_USUAL, _OFTEN = 0.35, 0.15
+_USUAL, _OFTEN = 0.35, 0.05
 _LENGTHS = (2, 3)
 
 
