@@ -105,7 +105,7 @@ class _Board:
 
     def follow_lessons(self, among: Indices) -> None:
         for at in among.tolist():
-            if key := next((key for key, is_right in self._lessons.about(self._spans[at]).items() if is_right), None):
+            if key := self._lessons.home_of(self._spans[at]):
                 fit = self._space.place(self._vector(at)) @ self._space.centres([self._concepts[key]])[0]
                 self._give(at, key, float(fit), FOLLOWED)
 

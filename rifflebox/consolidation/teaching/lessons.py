@@ -66,5 +66,10 @@ class Lessons:
             found.setdefault(each.concept_id, each.is_right)
         return found
 
+    def home_of(self, span: Evidence, now: int | None = None) -> int | None:
+        """Where they put a span that is `now` in a concept, or in none."""
+        about = self.about(span)
+        return next((key for key, is_right in about.items() if is_right), None if now in about else now)
+
     def allow(self, span: Evidence, concept_id: int | None) -> bool:
         return self.about(span).get(concept_id or 0, True)

@@ -176,9 +176,8 @@ def _follow(revision: Revision, sources: Iterable[int]) -> int:
     } | change.placements
     arriving = defaultdict(list)
     for span in (span for span in spans if placed[span.key].rule != BY_A_PERSON):
-        now, about = placed[span.key].concept_id, lessons.about(span)
-        to = next((key for key, is_right in about.items() if is_right), None if now in about else now)
-        if to != now:
+        now = placed[span.key].concept_id
+        if (to := lessons.home_of(span, now)) != now:
             arriving[to].append(span)
     for to, some in arriving.items():
         revision.move(some, to, FOLLOWED if to else CORRECTED)
