@@ -1,6 +1,6 @@
 """Which concepts and events a run of commits changed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from rifflebox.ledger import proposals, tables
 from rifflebox.ledger.queries import evidence, reads
-from rifflebox.ledger.tables import commits, concepts, statuses
+from rifflebox.ledger.tables import commits, concepts, filings, statuses
 from rifflebox.ledger.transaction import Transaction, same
 from rifflebox.schemas.base import concept_ref, ref_number
 from rifflebox.schemas.errors import StaleError
@@ -24,25 +24,32 @@ class Touch(NamedTuple):
 
 
 def touched_concepts(tx: Transaction, after: int, last: int) -> dict[int, Touch]:
-    return _touched(tx, concepts, concepts.c.id, sa.true(), after, last)
+    """Revised, or filed under another theme, which makes no revision."""
+    keys = (concepts.c.id, filings.c.concept_id)
+    return _last_touches(tx, [(key, sa.true()) for key in keys], after, last)
 
 
 def touched_events(tx: Transaction, status: Status, after: int, last: int) -> dict[int, Touch]:
     """Those that gained or lost this status."""
-    return _touched(tx, statuses, statuses.c.event_id, statuses.c.status == status, after, last)
+    return _last_touches(tx, [(statuses.c.event_id, statuses.c.status == status)], after, last)
 
 
-def _touched(
-    tx: Transaction, table: sa.Table, key: sa.Column[int], which: sa.ColumnElement[bool], after: int, last: int
+def _last_touches(
+    tx: Transaction, places: Sequence[tuple[sa.Column[int], sa.ColumnElement[bool]]], after: int, last: int
 ) -> dict[int, Touch]:
+    """Each place is a table's key, and which of its rows count."""
     keys = {
         row[0]
-        for edge in (table.c.opened, table.c.closed)
-        for row in tx.rows(sa.select(key).where(tx.owns(table), which, edge.between(after + 1, last)))
+        for key, which in places
+        for edge in key.table.c["opened", "closed"]
+        for row in tx.rows(sa.select(key).where(tx.owns(key.table), which, edge.between(after + 1, last)))
     }
-    changed_by = same(table, commits) & (commits.c.number == sa.func.coalesce(table.c.closed, table.c.opened))
-    query = sa.select(key, *commits.c["number", "hash", "time"]).join_from(table, commits, changed_by)
-    rows = tx.rows_among(query.where(tx.owns(table), which), key, keys)
+    rows = []
+    for key, which in places:
+        table = key.table
+        changed_by = same(table, commits) & (commits.c.number == sa.func.coalesce(table.c.closed, table.c.opened))
+        query = sa.select(key, *commits.c["number", "hash", "time"]).join_from(table, commits, changed_by)
+        rows += tx.rows_among(query.where(tx.owns(table), which), key, keys)
     return {row[0]: Touch(*row[1:]) for row in sorted(rows, key=lambda row: (row[0], row.number))}
 
 
