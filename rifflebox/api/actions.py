@@ -1,7 +1,7 @@
 """The one list of actions: all that a person can decide.
 
-An action is a method of `Rifflebox` under `@action`. Its command (`cli.actions`), and its route and form
-(`console.actions`), are made from the method's signature and docstring.
+An action is a method of `Rifflebox` under `@action`. Its command (`cli.actions`), its route and form
+(`console.actions`) and an agent's tool (`console.mcp.proposals`) are made from the method's signature and docstring.
 """
 
 import importlib
@@ -117,6 +117,8 @@ class Action:
     """What to say in place of its result: a template of its arguments, or a function of the result and those."""
     asks: str | None
     """What a command asks before it goes ahead."""
+    proposable: bool
+    """An agent may propose it: all that it does can wait as an open proposal."""
 
     @property
     def name(self) -> str:
@@ -156,9 +158,10 @@ def action(
     *watches: str,
     done: str | Callable[[Any, Mapping[str, Any]], str] | None = None,
     asks: str | None = None,
+    proposable: bool = False,
 ) -> Callable[[F], F]:
     def add(method: F) -> F:
-        _ACTIONS[method.__name__] = Action(method, command, path, right, watches, done, asks)
+        _ACTIONS[method.__name__] = Action(method, command, path, right, watches, done, asks, proposable)
         return method
 
     return add

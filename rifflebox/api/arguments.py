@@ -103,6 +103,11 @@ def checked_time(what: str, value: date | str | None) -> datetime | None:
     return min(max(parsed, _EARLIEST), _LATEST)
 
 
+def is_a_time(mark: str) -> bool:
+    """A release's name, such as 3.0, is not one."""
+    return len(mark) >= len("2024-01-31") and parse_time(mark) is not None
+
+
 def load_policy(given: Policy | PathLike) -> Policy:
     """A model's folder is made absolute, since the policy is stored and may next be used from elsewhere."""
     policy = given if isinstance(given, Policy) else _read_policy(Path(given))

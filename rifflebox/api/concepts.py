@@ -160,7 +160,7 @@ class Curation(Reviews):
             change = proposal_ref(found.id)
         return self._curator(by, note).undo(self._to_decide(change).id)
 
-    @action("concepts rename", "concepts/rename", Right.CURATE, "concept")
+    @action("concepts rename", "concepts/rename", Right.CURATE, "concept", proposable=True)
     def rename(
         self,
         concept: ConceptId,
@@ -172,17 +172,17 @@ class Curation(Reviews):
         """Name a concept, which also pins it."""
         return self._curator(by, note).set(Action.RENAME, checked_ref("c", concept), checked_label(label or ""))
 
-    @action("concepts pin", "concepts/pin", Right.CURATE, "concept")
+    @action("concepts pin", "concepts/pin", Right.CURATE, "concept", proposable=True)
     def pin(self, concept: ConceptId, *, by: By = PERSON, note: Note = None) -> Proposal:
         """Keep a concept's label and evidence. Any proposal about it waits for a person."""
         return self._curator(by, note).set(Action.PIN, checked_ref("c", concept))
 
-    @action("concepts unpin", "concepts/unpin", Right.CURATE, "concept")
+    @action("concepts unpin", "concepts/unpin", Right.CURATE, "concept", proposable=True)
     def unpin(self, concept: ConceptId, *, by: By = PERSON, note: Note = None) -> Proposal:
         """Let maintenance change a concept again."""
         return self._curator(by, note).set(Action.UNPIN, checked_ref("c", concept))
 
-    @action("concepts merge", "concepts/merge", Right.CURATE, "concept", "into")
+    @action("concepts merge", "concepts/merge", Right.CURATE, "concept", "into", proposable=True)
     def merge(
         self,
         concept: ConceptId,
@@ -195,7 +195,7 @@ class Curation(Reviews):
         """Merge one concept into another. Its id then forwards there."""
         return self._curator(by, note).merge(checked_ref("c", concept), checked_ref("c", into), checked_label(label))
 
-    @action("concepts split", "concepts/split", Right.CURATE, "concept")
+    @action("concepts split", "concepts/split", Right.CURATE, "concept", proposable=True)
     def split(
         self,
         concept: ConceptId,

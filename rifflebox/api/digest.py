@@ -11,6 +11,7 @@ from rifflebox.api.arguments import (
     checked_label,
     checked_ref,
     checked_time,
+    is_a_time,
 )
 from rifflebox.api.bookmarks import Bookmarks
 from rifflebox.api.selections import Narrowing
@@ -28,7 +29,6 @@ from rifflebox.schemas.digest import Comparison, Digest, DigestException, Mark, 
 from rifflebox.schemas.errors import InputError, NotFoundError
 from rifflebox.schemas.incidents import Incident
 from rifflebox.schemas.selection import EVERYTHING, Selection
-from rifflebox.streams.formats.times import parse_time
 
 # A digest of this many messages takes about a second.
 _QUICK_TO_DIGEST = 10_000
@@ -152,18 +152,21 @@ class Digests(Bookmarks):
         concepts: Iterable[str] = (),
         *,
         days: float = 14,
+        selection: Selection = EVERYTHING,
         valid_at: Time = None,
         known_at: Time = None,
     ) -> Comparison:
         """Shares in the `days` before and after a mark, a time, or by default the latest mark.
 
-        Each of `concepts` is an id or a phrase.
+        Each of `concepts` is an id or a phrase. With a `selection`, only its messages are read.
         """
+        if selection.has_range:
+            raise InputError("The mark and `days` give a comparison its range. Leave the range out of the selection.")
         if not 0 < days <= 3_650:
             raise InputError("Give more than 0 and at most 3,650 days.")
         known = self.marks(known_at=known_at)
         found = next((each for each in reversed(known) if mark in (None, each.name)), None)
-        if not found and mark and len(mark) >= len("2024-01-31") and parse_time(mark):
+        if not found and mark and is_a_time(mark):
             found = Mark.model_validate({"name": mark, "time": checked_time("mark", mark)})
         if not found:
             names = (
@@ -178,4 +181,4 @@ class Digests(Bookmarks):
                 raise NotFoundError(f"The scope `{self._scope}` has no live {absent[0]}. See `rifflebox concepts`.")
             named = {(live[numbers[each]] if each in numbers else checked_label(each)) or 0: None for each in given}
             watches = list(bookmarks.of_kind(tx, Bookmark.WATCH))
-            return compare(tx, self._policy_for(tx).digest, found, list(named), watches, days)
+            return compare(tx, self._policy_for(tx).digest, found, list(named), watches, days, selection)

@@ -15,6 +15,7 @@ from rifflebox.ledger.queries import browse, details, evidence, reads
 from rifflebox.ledger.queries.selection import count
 from rifflebox.ledger.queries.strata import strata
 from rifflebox.ledger.transaction import Transaction
+from rifflebox.schemas.base import concept_ref
 from rifflebox.schemas.beliefs import BeliefDetail, Stratum
 from rifflebox.schemas.console import SegmentValue, TrendPoint
 from rifflebox.schemas.digest import Theme
@@ -95,7 +96,7 @@ class Records(Scope):
     ) -> list[TrendPoint]:
         """A concept's messages and all messages, in the slices of time that the selection's digest has."""
         with self._read(known_at, valid_at) as tx:
-            return trend(tx, selection, self._concept_number(tx, concept))
+            return trend(tx, selection, selection.but(concepts=(concept_ref(self._concept_number(tx, concept)),)))
 
     def segment_values(
         self, *, selection: Selection = EVERYTHING, valid_at: Time = None, known_at: Time = None

@@ -4,12 +4,13 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from rifflebox.api.agent import Agent
 from rifflebox.api.served import Served
 from rifflebox.api.tokens import Tokens
 from rifflebox.api.uploads import Uploads
 from rifflebox.clock import Clock, now
 from rifflebox.ledger.queries import overview
-from rifflebox.schemas.access import Token
+from rifflebox.schemas.access import Right, Token
 from rifflebox.schemas.policy import Policy
 from rifflebox.streams.health import Health
 from rifflebox.streams.jobs import Jobs
@@ -32,6 +33,9 @@ class Service:
 
     def open(self, scope: str, holder: Token) -> Served:
         return Served(self._ledger, scope, self._qdrant, self.clock, holder, self.url)
+
+    def open_to_agent(self, scope: str, holder: Token) -> Agent:
+        return Agent(self._ledger, scope, self._qdrant, self.clock, holder.name, may_propose=holder.may(Right.CURATE))
 
     def scopes(self) -> list[str]:
         with self._ledger.read_across() as tx:

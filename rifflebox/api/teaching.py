@@ -96,7 +96,7 @@ class Teaching(Curation):
             )
         return found
 
-    @action("concepts move", "concepts/move", Right.CURATE, "event", "to", "out_of")
+    @action("concepts move", "concepts/move", Right.CURATE, "event", "to", "out_of", proposable=True)
     def move(
         self,
         event: Annotated[str, Param("A message: e345, or its own id.")],

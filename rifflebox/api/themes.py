@@ -15,7 +15,7 @@ ThemeId = Annotated[str, Param("A theme, such as t3.")]
 
 
 class Theming(Teaching):
-    @action("themes rename", "themes/rename", Right.CURATE, "theme")
+    @action("themes rename", "themes/rename", Right.CURATE, "theme", proposable=True)
     def rename_theme(
         self,
         theme: ThemeId,
@@ -27,7 +27,7 @@ class Theming(Teaching):
         """Give a theme a title, which it then keeps."""
         return self._acting(ThemeCurator, by, note).rename(checked_ref("t", theme), checked_label(label or "") or "")
 
-    @action("themes merge", "themes/merge", Right.CURATE, "theme", "into")
+    @action("themes merge", "themes/merge", Right.CURATE, "theme", "into", proposable=True)
     def merge_themes(
         self,
         theme: ThemeId,
@@ -41,7 +41,7 @@ class Theming(Teaching):
         curator = self._acting(ThemeCurator, by, note)
         return curator.merge_themes(checked_ref("t", theme), checked_ref("t", into), checked_label(label))
 
-    @action("themes move", "themes/move", Right.CURATE, "concept", "to")
+    @action("themes move", "themes/move", Right.CURATE, "concept", "to", proposable=True)
     def move_to_theme(
         self,
         concept: ConceptId,

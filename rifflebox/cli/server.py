@@ -1,4 +1,4 @@
-"""The server, and its tokens."""
+"""The servers, and their tokens."""
 
 import sys
 from typing import Annotated
@@ -15,9 +15,11 @@ from rifflebox.cli.options import (
     Format,
     Output,
     Qdrant,
+    Scope,
     Store,
 )
 from rifflebox.clock import now
+from rifflebox.extras import needing
 from rifflebox.logs import log_as_json
 from rifflebox.schemas.limits import REQUESTS_A_MINUTE, UPLOAD_MEBIBYTES
 from rifflebox.sinks.exports import write_lines
@@ -42,13 +44,33 @@ def serve(
     scope: Annotated[str, typer.Option(metavar="NAME", help="The one that --policy is for. All are served.")] = SCOPE,
     policy: Annotated[str | None, typer.Option(metavar="FILE", help="A TOML policy to put in force first.")] = None,
 ) -> None:
-    """Run the console and the HTTP API, until stopped."""
+    """Run the console, the HTTP API and MCP, until stopped."""
     from rifflebox.console import server
     from rifflebox.console.limits import Limits
 
     log_as_json()
     limits, given = Limits(rate_limit, upload_limit), None if policy is None else (scope, policy)
     server.serve(store, listen, url, qdrant, limits, given, lambda line: print(line, flush=True))
+
+
+@command("mcp")
+def mcp(
+    propose: Annotated[
+        bool, typer.Option("--propose", help="Let the agent propose changes, for a person to decide.")
+    ] = False,
+    name: Annotated[str, typer.Option("--name", metavar="NAME", help="What its proposals call the agent.")] = "mcp",
+    qdrant: Qdrant = None,
+    store: Store = STORE,
+    scope: Scope = SCOPE,
+) -> None:
+    """Serve an agent over MCP, on standard input and output."""
+    with needing("mcp", "`rifflebox mcp`"):
+        from rifflebox.console.mcp.server import serve_stdio
+    from rifflebox.api.agent import open_to_agent
+
+    with open_to_agent(store, scope, qdrant, name, may_propose=propose) as agent:
+        log_as_json()
+        serve_stdio(agent)
 
 
 @command("tokens list", without=OF_A_SCOPE)

@@ -1,4 +1,4 @@
-"""The application: the API under /api/v1, the pages, and their files."""
+"""The application: the API under /api/v1, MCP at /mcp, the pages, and their files."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from rifflebox.console.errors import RESPONSES, handle_errors
 from rifflebox.console.headers import SafeHeaders
 from rifflebox.console.limits import BodyLimit, Limits, RateLimiter
 from rifflebox.console.pages import admin, concepts, digest, forms, records, review, sign_in, teaching, themes, uploads
-from rifflebox.console.routes import actions, ingest, reads
+from rifflebox.console.routes import actions, ingest, mcp, reads
 from rifflebox.sinks import render
 from rifflebox.version import __version__
 
@@ -41,6 +41,7 @@ def make_app(service: Service, limits: Limits) -> FastAPI:
     app.state.site = Site(service, limits, RateLimiter(limits.requests_a_minute))
     for routes in (ingest, reads, actions):
         app.include_router(routes.router, prefix=API, responses=RESPONSES)
+    app.include_router(mcp.router, include_in_schema=False)
     for pages in (sign_in, digest, themes, concepts, teaching, records, review, uploads, admin, forms):
         app.include_router(pages.router, include_in_schema=False)
 

@@ -79,7 +79,9 @@ class Caller:
         return name
 
 
-def program_with(right: Right) -> Callable[..., Caller]:
+def program_with(right: Right, *, only_reads: bool = False) -> Callable[..., Caller]:
+    """`only_reads` is for a route that is posted to, and cannot start a scope."""
+
     def caller(
         request: Request, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)], scope: _Scope = None
     ) -> Caller:
@@ -89,9 +91,11 @@ def program_with(right: Right) -> Callable[..., Caller]:
             raise HTTPException(401, why, {"WWW-Authenticate": "Bearer"})
         only = token.scopes[0] if len(token.scopes) == 1 and token.scopes[0] != EVERY_SCOPE else _DEFAULT
         found = _admitted(request, Caller(site, token, only if scope is None else scope), right)
-        if unknown := request.query_params.keys() - _parameters(request.app, request.scope["route"].name):
+        named = request.query_params.keys() - {"scope"}
+        if unknown := named and named - _parameters(request.app, request.scope["route"].name):
             raise InputError(f"There is no parameter `{min(unknown)[:60]}` here.")
-        if request.method == "GET" and right != Right.SEND and found.scope not in (_DEFAULT, *found.scopes):
+        is_a_read = only_reads or (request.method == "GET" and right != Right.SEND)
+        if is_a_read and found.scope not in (_DEFAULT, *found.scopes):
             raise NotFoundError(f"Nothing was ever written to the scope `{found.scope}`.")
         return found
 
@@ -117,7 +121,7 @@ def require_own_page(request: Request) -> None:
     fetched, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
     ours = (request.headers.get("host"), urlsplit(site_of(request).service.url).netloc)
     if fetched not in ("same-origin", "none") and (fetched or (origin and origin.partition("://")[2] not in ours)):
-        raise ForbiddenError("That form was sent from another site, so nothing was changed.")
+        raise ForbiddenError("That was sent from another site, so nothing was changed.")
 
 
 def _admitted(request: Request, caller: Caller, right: Right) -> Caller:

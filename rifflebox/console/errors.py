@@ -1,4 +1,4 @@
-"""Faults as responses: JSON under /api, and a page elsewhere."""
+"""Faults as responses: JSON under /api and /mcp, and a page elsewhere."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -51,7 +51,7 @@ def status_of(error: Exception) -> int | None:
 def _respond(request: Request, error: Exception) -> Response:
     status, message = _explained(request, error)
     headers = {**HEADERS, **(getattr(error, "headers", None) or {})}
-    if request.url.path.startswith("/api/"):
+    if request.url.path.startswith(("/api/", "/mcp")):
         return Response(json.dumps({"error": without_commands(message)}), status, headers, "application/json")
     response = refusal_page(request, status, message)
     response.headers.update(headers)

@@ -7,8 +7,8 @@ from typing import Annotated, Any, NamedTuple, TypedDict, TypeVar
 
 from fastapi import Depends, Query
 
+from rifflebox.api.records import Records
 from rifflebox.api.selections import Listing, Narrowing
-from rifflebox.api.served import Served
 from rifflebox.schemas.base import ref_number
 from rifflebox.schemas.console import Page
 from rifflebox.schemas.limits import ITEMS_IN_A_PAGE
@@ -69,7 +69,7 @@ class Window(NamedTuple):
         """For a whole list that has the latest first."""
         return self.fetched(lambda _, before: [e for e in items if not before or ref_number(ref(e)) < before], ref)
 
-    def of_messages(self, box: Served, selection: Selection, times: Times) -> Page[Event]:
+    def of_messages(self, box: Records, selection: Selection, times: Times) -> Page[Event]:
         def fetch(limit: int, before: int | None) -> list[Event]:
             return list(box.messages(selection=selection, limit=limit, before=before, **times))
 

@@ -26,11 +26,17 @@ _A_SWING = 0.03
 
 
 def compare(
-    tx: Transaction, policy: DigestPolicy, mark: Mark, named: Sequence[int | str], watches: Sequence[str], days: float
+    tx: Transaction,
+    policy: DigestPolicy,
+    mark: Mark,
+    named: Sequence[int | str],
+    watches: Sequence[str],
+    days: float,
+    among: Selection,
 ) -> Comparison:
     """`named` are concepts or phrases. With none, the watched phrases and each problem that enough voices raised."""
     view = View.load(
-        tx, policy, Selection(since=mark.time - timedelta(days=days), until=mark.time + timedelta(days=days))
+        tx, policy, among.but(since=mark.time - timedelta(days=days), until=mark.time + timedelta(days=days))
     )
     sides = _Sides(view, mark)
     if sides.before.is_empty() or sides.after.is_empty():

@@ -40,12 +40,12 @@ def concepts_in(
     return sorted(narrowed, key=lambda each: -each.support)
 
 
-def trend(tx: Transaction, selection: Selection, concept_id: int) -> list[TrendPoint]:
-    """In the slices of that selection's digest."""
+def trend(tx: Transaction, selection: Selection, part: Selection) -> list[TrendPoint]:
+    """A part of a selection, in the slices of that selection's digest."""
     selection = resolved(tx, selection)
     events = periods.without_stray_dates(frames.time_frame(tx, selection), selection, plausible_times(tx))
     starts = periods.slices_of(events["said"])
-    own = frames.time_frame(tx, selection.but(concepts=(concept_ref(concept_id),)))["event"]
+    own = frames.time_frame(tx, part)["event"]
     slices = periods.slice_of(events["said"], starts)
     hits, totals = (
         periods.in_each_slice(some, starts) for some in (slices.filter(events["event"].is_in(own.implode())), slices)

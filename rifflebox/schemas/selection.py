@@ -79,6 +79,11 @@ class Selection(Record):
         """Without what narrows only a list of messages."""
         return self.but(**dict.fromkeys(_FOR_LISTS))
 
+    @property
+    def population(self) -> Self:
+        """What its messages are a share of: who wrote and when, whatever they said."""
+        return self.for_figures.but(concepts=(), theme=None, incident=None, words=None)
+
     def as_options(self) -> list[tuple[str, str]]:
         """Named as the command line and the query string both name them."""
         times = {"since": self.since, "until": self.until}

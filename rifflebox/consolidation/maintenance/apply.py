@@ -25,6 +25,8 @@ _RULES = {Action.SPLIT: "split", Action.DRIFTED: "split", Action.PROMOTE: "promo
 def may_apply_itself(tx: Transaction, proposal: ProposalRow, policy: MaintenancePolicy) -> bool:
     if _ALLOWED_AS.get(proposal.action, proposal.action) not in policy.apply or proposal.decided_by:
         return False
+    if proposal.author != proposals.MAINTAIN:  # an agent's
+        return False
     if proposal.action in ON_THEMES:
         return changes.is_free(tx, proposal)
     concepts = evidence.live_concepts(tx, (key for key in (proposal.concept_id, proposal.target_id) if key))

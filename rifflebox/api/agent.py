@@ -1,0 +1,69 @@
+"""One scope, as an agent has it. It is not exported: the MCP tools are its interface."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from typing import cast
+
+from rifflebox.api.arguments import REF, Time, checked_name
+from rifflebox.api.concepts import C
+from rifflebox.api.console_reads import ConsoleReads
+from rifflebox.clock import Clock, now
+from rifflebox.consolidation.proposer import Proposer
+from rifflebox.insights.concepts import trend
+from rifflebox.ledger.ledger import Ledger
+from rifflebox.ledger.queries import reads
+from rifflebox.ledger.queries.selection import resolved
+from rifflebox.ledger.transaction import Transaction
+from rifflebox.schemas.base import ref_number
+from rifflebox.schemas.console import TrendPoint
+from rifflebox.schemas.errors import ForbiddenError, InputError
+from rifflebox.schemas.selection import Selection
+from rifflebox.streams.recovery import open_store
+
+
+class Agent(ConsoleReads):
+    """Held words are blanked whatever its token's role, and what it decides is left open for a person."""
+
+    _withholding = True
+
+    def __init__(
+        self, ledger: Ledger, scope: str, qdrant: str | None, clock: Clock, name: str, *, may_propose: bool
+    ) -> None:
+        super().__init__(scope=scope, qdrant=qdrant, clock=clock)
+        self._ledger, self.may_propose = ledger, may_propose
+        self.name = f"agent:{name}"
+
+    def resolved(self, selection: Selection) -> Selection:
+        with self._read() as tx:
+            return resolved(tx, selection)
+
+    def trend_of(self, selection: Selection) -> list[TrendPoint]:
+        """Its messages, and all those that they are a share of."""
+        with self._read() as tx:
+            return trend(tx, selection.population, selection)
+
+    @contextmanager
+    def _read(self, known_at: Time = None, valid_at: Time = None) -> Iterator[Transaction]:
+        with super()._read(known_at, valid_at) as tx:
+            yield replace(tx, for_an_agent=True)
+
+    def _acting(self, kind: type[C], by: str, note: str | None) -> C:
+        if not self.may_propose:
+            raise ForbiddenError("This agent may only read.")
+        return cast(C, super()._acting(Proposer, self.name, note))
+
+    def _event_number(self, tx: Transaction, id: str) -> int | None:
+        """Never by the sender's own id, which is part of what a held message says."""
+        if not REF.fullmatch(id):
+            raise InputError("Name a message as the tools list it, such as e12.")
+        return ref_number(id) if id[0] == "e" and reads.event(tx, ref_number(id)) else None
+
+
+@contextmanager
+def open_to_agent(store: str, scope: str, qdrant: str | None, name: str, *, may_propose: bool) -> Iterator[Agent]:
+    """A store or a scope that is not there is refused now, while a person is looking."""
+    with closing(open_store(store, create=False)) as ledger:
+        agent = Agent(ledger, scope, qdrant, now, checked_name("agent", name), may_propose=may_propose)
+        agent._producer()
+        yield agent
