@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from typing import cast
 
-from rifflebox.api.arguments import REF, Time, checked_name
+from rifflebox.api.arguments import REF, checked_name
 from rifflebox.api.concepts import C
 from rifflebox.api.console_reads import ConsoleReads
 from rifflebox.clock import Clock, now
@@ -42,11 +41,6 @@ class Agent(ConsoleReads):
         """Its messages, and all those that they are a share of."""
         with self._read() as tx:
             return trend(tx, selection.population, selection)
-
-    @contextmanager
-    def _read(self, known_at: Time = None, valid_at: Time = None) -> Iterator[Transaction]:
-        with super()._read(known_at, valid_at) as tx:
-            yield replace(tx, for_an_agent=True)
 
     def _acting(self, kind: type[C], by: str, note: str | None) -> C:
         if not self.may_propose:

@@ -11,12 +11,11 @@ from rifflebox.schemas.vocabulary import Verdict
 WITHHELD = "[withheld]"
 
 
-def _is_held(event: sa.FromClause, *, or_suspect: bool = False) -> sa.ColumnElement[bool]:
+def _is_held(event: sa.FromClause) -> sa.ColumnElement[bool]:
     latest = verdicts.alias()
     its_own = (latest.c.scope == event.c.scope, latest.c.event_id == event.c.id, latest.c.closed.is_(None))
     verdict = sa.select(latest.c.verdict).where(*its_own).correlate(event).scalar_subquery()
-    now = sa.func.coalesce(verdict, event.c.verdict)
-    return now != Verdict.PASS if or_suspect else now == Verdict.QUARANTINE
+    return sa.func.coalesce(verdict, event.c.verdict) == Verdict.QUARANTINE
 
 
 def is_readable() -> sa.ColumnElement[bool]:
@@ -24,11 +23,9 @@ def is_readable() -> sa.ColumnElement[bool]:
     return ~_is_held(events)
 
 
-def _blanks(*, or_suspect: bool) -> dict[Any, sa.ColumnElement[Any]]:
+def _blanks() -> dict[Any, sa.ColumnElement[Any]]:
     quoted = events.alias("quoted")
-    quotes_one = sa.exists().where(
-        quoted.c.scope == texts.c.scope, quoted.c.id == texts.c.event_id, _is_held(quoted, or_suspect=or_suspect)
-    )
+    quotes_one = sa.exists().where(quoted.c.scope == texts.c.scope, quoted.c.id == texts.c.event_id, _is_held(quoted))
     written = {"text": "", "subject": "", "sender_id": "", "segments": "{}", "notes": "[]"}
     cases = [(events.c[name], _is_held(events), blank) for name, blank in written.items()]
     return {
@@ -37,24 +34,21 @@ def _blanks(*, or_suspect: bool) -> dict[Any, sa.ColumnElement[Any]]:
     }
 
 
-_BLANKS, _BLANKS_FOR_AN_AGENT = _blanks(or_suspect=False), _blanks(or_suspect=True)
+_BLANKS = _blanks()
 
 
-def without_held_words(query: sa.Select[*tuple[Any, ...]], *, for_an_agent: bool) -> sa.Select[*tuple[Any, ...]]:
-    """The same rows and columns. All that the sender of a message which is quarantined now wrote is empty.
-
-    For an agent, so is a name that was taken from a message which is suspect now.
-    """
-    blanks, replaced = _BLANKS_FOR_AN_AGENT if for_an_agent else _BLANKS, []
+def without_held_words(query: sa.Select[*tuple[Any, ...]]) -> sa.Select[*tuple[Any, ...]]:
+    """The same rows and columns. All that the sender of a message which is quarantined now wrote is empty."""
+    replaced = []
 
     def blank(element: Any, **_: Any) -> Any:
-        if not (isinstance(element, sa.Column) and element in blanks):
+        if not (isinstance(element, sa.Column) and element in _BLANKS):
             return None
         replaced.append(element)
-        return blanks[element]
+        return _BLANKS[element]
 
     columns = [
-        blank(each).label(each.name) if each in blanks else replacement_traverse(each, {}, blank)
+        blank(each).label(each.name) if each in _BLANKS else replacement_traverse(each, {}, blank)
         for each in query.selected_columns
     ]
     return query.with_only_columns(*columns, maintain_column_froms=True) if replaced else query

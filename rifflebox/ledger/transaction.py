@@ -34,7 +34,6 @@ class Transaction:
     """The reader's present, which in a view of the past is then."""
     withholding: bool = False
     """The reader may not see what is quarantined now, even in a view of the past."""
-    for_an_agent: bool = False
     precondition: Callable[["Transaction"], None] | None = None
     """Called under the head's lock before a commit is written. It raises to refuse the commit."""
 
@@ -100,9 +99,7 @@ class Transaction:
             self.connection.execute(_closing(self, table, tuple(bound[0])[1:]), bound)
 
     def _permitted(self, query: sa.Executable) -> sa.Executable:
-        if self.withholding and isinstance(query, sa.Select):
-            return without_held_words(query, for_an_agent=self.for_an_agent)
-        return query
+        return without_held_words(query) if self.withholding and isinstance(query, sa.Select) else query
 
 
 @lru_cache(maxsize=1_024)

@@ -420,6 +420,10 @@ def test_an_empty_result_says_what_the_scope_does_have(agent):
     assert "version: 1.0, 2.0" in agent("count", segment="version=2")
 
 
+def test_an_empty_argument_is_left_out(agent):
+    assert agent("count", by="", since=None, concept=[]) == agent("count")
+
+
 def test_a_fault_of_the_store_is_not_quoted(agent, store):
     sql(store, "ALTER TABLE placements RENAME TO gone")
     assert agent.error("messages").startswith("The store or the model cannot be used just now.")

@@ -111,12 +111,12 @@ def tool_of(function: Callable[..., Lines]) -> Tool:
 
 
 def call(tools: Mapping[str, Tool], agent: Agent, name: str, given: Mapping[str, Any]) -> tuple[str, bool]:
-    """The result, and whether it is an error."""
+    """The result, and whether it is an error. It blocks."""
     if not (tool := tools.get(name)):
         only = "" if agent.may_propose else " You may only read, unless a person lets you propose."
         return f"There is no such tool. Use one of: {', '.join(tools)}.{only}", True
-    try:
-        arguments = tool.arguments.model_validate({key: value for key, value in given.items() if value is not None})
+    try:  # models often fill what they mean to leave out
+        arguments = tool.arguments.model_validate({key: it for key, it in given.items() if it not in (None, "")})
     except pydantic.ValidationError as error:
         return _mistakes(tool, error), True
     try:
