@@ -160,6 +160,10 @@ class Administration(Scope):
         old = self.policy()
         if new.model != old.model:
             raise ForbiddenError("The model is the whole store's, and is changed only on the server's machine.")
+        if new.llm not in (old.llm, None):
+            raise ForbiddenError(
+                "`[llm]` sends messages and a secret to an address, so it is set only on the server's machine."
+            )
         if not token.reaches(EVERY_SCOPE) and any(getattr(new, key) != getattr(old, key) for key in _BEYOND_A_SCOPE):
             raise ForbiddenError(
                 "Topics and webhooks reach beyond a scope, so only an admin of every scope changes them."

@@ -33,7 +33,7 @@ Number = sa.BigInteger
 _IN_FORCE, _ENDED = sa.text("closed IS NULL"), sa.text("closed IS NOT NULL")
 _SIGNED = sa.text("author IS NOT NULL")
 # Spelt out, since SQLite uses a partial index only for the same literal.
-WAITING = sa.text("substance = 'other-language'")
+WAITING, UNUSED = sa.text("substance = 'other-language'"), sa.text("unused")
 
 
 def _key(name: str, kind: Any = Number) -> sa.Column[Any]:
@@ -425,6 +425,36 @@ incidents = _versioned(
 )
 incident_events = _versioned(
     "incident_events", _key("incident_id"), _key("event_id"), sa.Index("incident_events_event", "event_id", "scope")
+)
+
+# What was asked of an LLM, under a hash of the model, the prompt and the content, with its reply once that has come.
+replies = _scoped(
+    "replies",
+    _key("key", sa.Text),
+    _required("producer", sa.Text),
+    _required("about", sa.JSON),
+    _required("time", UtcTime),
+    sa.Column("reply", sa.Text),
+    _required("unused", sa.Boolean),
+    sa.Index("replies_unused", "scope", "producer", sqlite_where=UNUSED, postgresql_where=UNUSED),
+)
+reply_events = _scoped(
+    "reply_events", _key("key", sa.Text), _key("event_id"), sa.Index("reply_events_event", "event_id", "scope")
+)
+
+# The messages that an LLM was shown when it wrote a title, which is in `texts`. Those not `own` are its siblings'.
+title_bases = _versioned(
+    "title_bases",
+    _key("role", sa.Text),
+    _key("owner_id"),
+    _key("event_id"),
+    _required("own", sa.Boolean),
+    sa.Index("title_bases_event", "event_id", "scope"),
+)
+
+# How much an LLM thought a one-off message worth a look, from 0 to 1, and for which of its spans.
+appraisals = _versioned(
+    "appraisals", _key("event_id"), _required("position", sa.Integer), _required("worth", sa.Double)
 )
 
 # All text taken from customers' words, with the event that it was taken from.

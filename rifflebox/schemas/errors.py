@@ -81,3 +81,7 @@ class ForbiddenError(RiffleboxError):
 
 class DeliveryError(RiffleboxError):
     """Kafka or a webhook cannot be reached, or refused what was asked of it."""
+
+
+class LlmError(RiffleboxError):
+    """The LLM cannot be reached, or gives no valid reply."""

@@ -324,6 +324,23 @@ class WorkerPolicy(_Section):
     """How many of a scope's latest messages a scheduled digest covers."""
 
 
+class LlmPolicy(_Section):
+    model: Name
+    """The model's name at its provider."""
+    base_url: WebAddress | None = None
+    """An OpenAI-compatible endpoint, which is sent redacted messages. With none, requests go only to batch files."""
+    key_env: Variable | None = None
+    """The environment variable with the endpoint's key, if it needs one."""
+    budget: int = Field(default=5_000, ge=0)
+    """How many messages it reads in 24 hours. The local reader learns from those for the rest."""
+    messages_per_request: int = Field(default=20, ge=1, le=50)
+    """With 1, no message is read beside another, at many times the cost."""
+    concurrency: int = Field(default=4, ge=1, le=64)
+    """How many requests are sent at once."""
+    timeout_seconds: float = Field(default=180, gt=0, le=3_600)
+    """How long a request may take, with its retries."""
+
+
 class Policy(_Section):
     """Every setting of a scope. All keys are optional, and an unknown key is an error."""
 
@@ -342,6 +359,7 @@ class Policy(_Section):
     redaction: RedactionPolicy = RedactionPolicy()
     digest: DigestPolicy = DigestPolicy()
     worker: WorkerPolicy = WorkerPolicy()
+    llm: LlmPolicy | None = None
     sources: dict[str, SourcePolicy] = Field(default_factory=dict)
     topics: dict[TopicName, TopicPolicy] = Field(default_factory=dict)
     webhooks: dict[Name, WebhookPolicy] = Field(default_factory=dict)
@@ -398,6 +416,7 @@ def _explain(problem: Mapping[str, Any]) -> str:
     for part in location[:-1]:
         is_model = isinstance(section, type) and issubclass(section, BaseModel)
         section = section.model_fields[part].annotation if is_model else get_args(section)[1]
+    section = LlmPolicy if section == LlmPolicy | None else section
     if section is TopicPolicy and isinstance(problem["input"], dict):
         return f'`{path}`: put a topic\'s name in quotes if it has a dot, as in [topics."app.reviews"].'
     keys = list(section.model_fields)

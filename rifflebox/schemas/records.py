@@ -26,6 +26,8 @@ class Producer(Record):
     policy: str
     reader: str = "rules"
     """What decided each span's kind, stance and substance. The first release had rules."""
+    llm: str | None = None
+    """The LLM and the version of its prompt, for what an LLM decided."""
 
 
 class Finding(Record):

@@ -1,6 +1,7 @@
 """Hearing how a run goes."""
 
 from rifflebox.logs import log
+from rifflebox.schemas.llm import Usage
 from rifflebox.schemas.records import Admission, Reading
 
 
@@ -21,6 +22,9 @@ class Progress:
 
     def finished(self, admission: Admission) -> None:
         """All of its rows are."""
+
+    def asked(self, usage: Usage) -> None:
+        """A request to the LLM has ended."""
 
     def warned(self, trouble: str) -> None:
         """Something was left undone that does not fail the run, such as a post to a webhook that is down."""

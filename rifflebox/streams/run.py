@@ -27,7 +27,9 @@ class Run:
     def __init__(self, pipeline: Pipeline, progress: Progress, *, is_rehearsal: bool = False) -> None:
         self._pipeline, self._progress, self._is_rehearsal = pipeline, progress, is_rehearsal
         policies = {pipeline.scope: pipeline.policy}
-        self._context = Context(pipeline.ledger, lambda: policies, pipeline.clock, pipeline.qdrant, is_hosted=False)
+        self._context = Context(
+            pipeline.ledger, lambda: policies, pipeline.clock, pipeline.qdrant, is_hosted=False, progress=progress
+        )
         self._jobs = Jobs(self._context, Health(on_trouble=progress.warned))
 
     def close(self) -> None:

@@ -25,6 +25,7 @@ from rifflebox.ledger import (
     journal,
     proposals,
     published,
+    replies,
     sources,
     team_texts,
     versions,
@@ -165,6 +166,7 @@ class Responder(Actor):
         base, (renamed, restated) = commits.head(tx).number, team_texts.owners(tx, reworded)
         for key in renamed:  # so that its topic gets it again
             revision.edit(key)
+        replies.forget(tx, (each.id for each in acted_on))
         reviewed = review_merges(revision)
         impact = self._commit(tx, revision.finish(), cause, about, acted_on)
         shown = [each.id for each in acted_on if each.status != Status.QUARANTINED or cause in ("erase", REDACT)]

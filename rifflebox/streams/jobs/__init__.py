@@ -9,9 +9,11 @@ from rifflebox.sinks.relay import Sink
 from rifflebox.streams.health import Health
 from rifflebox.streams.jobs.consolidation import Consolidation
 from rifflebox.streams.jobs.context import Context
+from rifflebox.streams.jobs.llm import Asking
 from rifflebox.streams.jobs.reading import due_readings
 from rifflebox.streams.jobs.relays import Relays
 from rifflebox.streams.jobs.reports import Reports
+from rifflebox.streams.llm.tasks import AFTER_CONSOLIDATION
 from rifflebox.streams.recovery import keep_in_step
 from rifflebox.streams.scheduler import Job, chore
 
@@ -21,6 +23,7 @@ class Jobs:
         self._context, self._has_topics = context, bool(topics)
         self.consolidation, self.reports = Consolidation(context), Reports(context)
         self.relays = Relays(context, health, topics)
+        self._writing = Asking(context, AFTER_CONSOLIDATION)
 
     def listed(self) -> list[Job]:
         """In the order in which each makes work for the next."""
@@ -30,6 +33,7 @@ class Jobs:
             # Batches, maintenance, ageing and retention are one job, since each takes the scope's lock.
             Job("consolidate", consolidation.due, 0.25, close=consolidation.close),
             Job("detect", reports.due_looks, 1, vital=False, longest_backoff=300),
+            Job("llm write", self._writing.due, 30, vital=False, longest_backoff=300),
             Job("digest", reports.due_digests, 1, vital=False, longest_backoff=300),
             *([Job("relay", relays.due_for_topics)] if self._has_topics else []),
             *(

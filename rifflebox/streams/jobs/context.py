@@ -1,7 +1,7 @@
 """What every job works with."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from rifflebox.clock import Clock
 from rifflebox.consolidation.schedule import Pace
@@ -11,6 +11,7 @@ from rifflebox.ledger.queries import overview
 from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.records import Producer
 from rifflebox.streams.producer import producer_for
+from rifflebox.streams.progress import Progress
 from rifflebox.text.models import DEFAULT_MODEL
 
 Policies = Callable[[], Mapping[str, Policy]]
@@ -26,6 +27,7 @@ class Context:
     pace: Pace = Pace.TIMERS
     is_hosted: bool = True
     """If not, the caller holds the scope's lock, and a person waits for the jobs to end."""
+    progress: Progress = field(default_factory=Progress)
 
     def producer(self, scope: str, policy: Policy) -> Producer:
         model = self.ledger.model()

@@ -49,6 +49,7 @@ def upgrade() -> None:
     _add_cues()
     _add_incidents()
     _add_themes()
+    _add_llm()
 
 
 def _replace_lone_surrogates() -> None:
@@ -150,15 +151,31 @@ def _add_themes() -> None:
     op.execute("DELETE FROM cursors WHERE name = 'maintain'")
 
 
-def _add_versioned(table: str, keys: list[str], required: _Kinds, optional: _Kinds) -> None:
-    ended = sa.text("closed IS NOT NULL")
+def _add_llm() -> None:
+    text, unused = sa.Text(), sa.text("unused")
+    asked: _Kinds = {"producer": text, "about": sa.JSON(), "time": sa.DateTime(timezone=True), "unused": sa.Boolean()}
+    _add_scoped("replies", {"key": text}, asked, {"reply": text})
+    op.create_index("replies_unused", "replies", ["scope", "producer"], sqlite_where=unused, postgresql_where=unused)
+    _add_scoped("reply_events", {"key": text, "event_id": sa.BigInteger()}, {}, {})
+    op.create_index("reply_events_event", "reply_events", ["event_id", "scope"])
+    _add_versioned("title_bases", ["role", "owner_id", "event_id"], {"role": text, "own": sa.Boolean()}, {})
+    op.create_index("title_bases_event", "title_bases", ["event_id", "scope"])
+    _add_versioned("appraisals", ["event_id"], {"position": sa.Integer(), "worth": sa.Double()}, {})
+
+
+def _add_scoped(table: str, keys: _Kinds, required: _Kinds, optional: _Kinds) -> None:
     op.create_table(
         table,
         sa.Column("scope", sa.Text(), nullable=False),
-        *(sa.Column(name, sa.BigInteger(), nullable=False) for name in (*keys, "opened")),
-        sa.Column("closed", sa.BigInteger()),
-        *(sa.Column(name, kind, nullable=name in optional) for name, kind in (required | optional).items()),
-        sa.PrimaryKeyConstraint("scope", *keys, "opened"),
+        *(sa.Column(name, kind, nullable=name in optional) for name, kind in (keys | required | optional).items()),
+        sa.PrimaryKeyConstraint("scope", *keys),
     )
+
+
+def _add_versioned(table: str, keys: list[str], required: _Kinds, optional: _Kinds) -> None:
+    ended = sa.text("closed IS NOT NULL")
+    number = sa.BigInteger()
+    own: _Kinds = {name: required.get(name, number) for name in (*keys, "opened")}
+    _add_scoped(table, own, required, {"closed": number, **optional})
     op.create_index(f"{table}_opened", table, ["opened", "scope"])
     op.create_index(f"{table}_closed", table, ["closed", "scope"], sqlite_where=ended, postgresql_where=ended)

@@ -1,0 +1,1 @@
+"""Asking an LLM: its tasks, the client, and batch files."""
