@@ -10,7 +10,7 @@ demo: .venv/has-rifflebox
 test: .venv/has-dev-tools
 	$(BIN)/pytest $(ARGS)
 
-# Apache Kafka and PostgreSQL on loopback, which the tests then use.
+# Apache Kafka, PostgreSQL and llama.cpp on loopback, which the tests then use.
 services: .venv/has-dev-tools
 	@$(BIN)/python -m tests.services start
 

@@ -1,4 +1,4 @@
-"""Throwaway Apache Kafka and PostgreSQL servers on loopback. `make services` starts a pair."""
+"""Throwaway Apache Kafka, PostgreSQL and llama.cpp servers on loopback. `make services` starts one of each."""
 
 import socket
 import time

@@ -1,18 +1,15 @@
 import hashlib
-import os
 import secrets
 import shutil
-import signal
 import subprocess
 import tempfile
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
 
 from rifflebox.folders import cache_folder
-from tests.services import MissingError, eventually, free_ports
+from tests.services import MissingError, detached, free_ports
 
 POM = Path(__file__).with_name("pom.xml")
 SETTINGS = """
@@ -81,38 +78,15 @@ class Kafka:
         return f"127.0.0.1:{self.plain}"
 
     def start(self):
-        log = Path(self.folder, "log")
-        with log.open("w") as output:
-            process = subprocess.Popen(
-                [*_java("kafka.Kafka"), f"{self.folder}/server.properties"],
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,
-            )
-        Path(self.folder, "pid").write_text(str(process.pid))
-        eventually(lambda: "Kafka Server started" in log.read_text() or process.poll() is not None, 180, "Kafka")
-        if process.poll() is not None:
-            raise RuntimeError(f"Kafka did not start:\n{log.read_text()[-3000:]}")
+        command = [*_java("kafka.Kafka"), f"{self.folder}/server.properties"]
+        detached.start("Kafka", self.folder, command, "Kafka Server started")
 
     def crash(self):
-        if pid := self._pid():
-            os.kill(pid, signal.SIGKILL)
-            with suppress(ChildProcessError):
-                os.waitpid(pid, 0)
-            eventually(lambda: not self._pid(), what="Kafka to end")
+        detached.kill("Kafka", self.folder)
 
     def remove(self):
         self.crash()
         shutil.rmtree(self.folder, ignore_errors=True)
-
-    def _pid(self):
-        """Only while that process is still this broker."""
-        with suppress(FileNotFoundError):
-            pid = Path(self.folder, "pid").read_text()
-            running = subprocess.run(["ps", "-ww", "-o", "args=", "-p", pid], capture_output=True, text=True).stdout
-            return int(pid) if self.folder in running else None
-        return None
 
     def _run(self, *command):
         done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)

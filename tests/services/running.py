@@ -10,10 +10,11 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from tests.services.kafka import Kafka
+from tests.services.llama import Llama
 from tests.services.postgres import Postgres
 
 FOLDER = Path(__file__).parents[2] / ".services"
-SERVERS = (Kafka, Postgres)
+SERVERS = (Kafka, Postgres, Llama)
 
 
 def remember(server):
@@ -34,6 +35,10 @@ def running(kind, *, even_if_dead=False):
 
 def kafka_server():
     return running(Kafka)
+
+
+def llama_server():
+    return running(Llama)
 
 
 def postgres_server():
