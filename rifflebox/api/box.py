@@ -7,6 +7,7 @@ from typing import Unpack
 from rifflebox.api.admin import Administration
 from rifflebox.api.arguments import (
     Files,
+    PathLike,
     as_paths,
     checked_name,
 )
@@ -14,6 +15,7 @@ from rifflebox.api.beliefs import Beliefs
 from rifflebox.api.digest import Digests
 from rifflebox.api.erasure import Erasure
 from rifflebox.api.evaluation import Evaluations
+from rifflebox.api.llm import BatchFiles
 from rifflebox.api.records import Records
 from rifflebox.api.screen import Classifiers
 from rifflebox.api.themes import Theming
@@ -25,6 +27,7 @@ from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.queries import reads
 from rifflebox.memory import hand_back_free_memory
 from rifflebox.schemas.errors import InputError
+from rifflebox.schemas.llm import Usage
 from rifflebox.schemas.policy import ReadOptions
 from rifflebox.schemas.records import (
     Admission,
@@ -40,7 +43,7 @@ from rifflebox.streams.progress import Progress
 from rifflebox.streams.run import Run
 
 
-class Rifflebox(Administration, Beliefs, Classifiers, Theming, Erasure, Evaluations, Digests, Records):
+class Rifflebox(Administration, BatchFiles, Beliefs, Classifiers, Theming, Erasure, Evaluations, Digests, Records):
     """One scope of a store: a folder, or a PostgreSQL URL. The store is made by the first write.
 
     A `policy` is put in force by the first write; without one, the scope's stored policy applies.
@@ -104,6 +107,13 @@ class Rifflebox(Administration, Beliefs, Classifiers, Theming, Erasure, Evaluati
             numbers = run.drain(Pace.FLUSH if flush else Pace.TIMERS)
         with self._read() as tx:
             return [reads.log(tx, number=number)[0] for number in numbers]
+
+    def import_replies(self, file: PathLike, *, progress: Progress | None = None) -> list[Usage]:
+        """Take in the results of a batch from `export_requests`, and consolidate until nothing is pending."""
+        found = self._store_replies(file, progress := progress or Progress())
+        with self._run(progress) as run:
+            run.drain(Pace.FLUSH)
+        return found
 
     @contextmanager
     def rehearsal(self) -> Iterator["Rifflebox"]:

@@ -23,6 +23,7 @@ SUMMARIES = {
     "classifier": "Retrain screening on your reviews.",
     "concepts": "List, define, correct or audit the concepts.",
     "erase": "Destroy messages for good.",
+    "llm": "Estimate what the LLM would be asked, or use batch files.",
     "maintain": "Propose changes to the concepts now.",
     "mute": "Hide a digest's exceptions until they grow again.",
     "policy": "Show the policy, or put one in force.",

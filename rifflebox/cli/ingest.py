@@ -21,7 +21,7 @@ from rifflebox.cli.options import (
     Reading,
     Source,
 )
-from rifflebox.cli.output import Yes, agrees_to_expire, reporting, write_detail
+from rifflebox.cli.output import Yes, agrees_to_expire, reporting, usage_line, write_detail
 from rifflebox.memory import collect_seldom
 from rifflebox.schemas import Verdict
 from rifflebox.sinks.exports import to_json, write_lines
@@ -60,10 +60,13 @@ def run(
                     f"This digest is of `--last {shown.last}`. For the whole scope: rifflebox digest", file=sys.stderr
                 )
             return
+        estimate = box.estimate_llm() if box.policy().llm else []
         for commit in box.log()[::-1][earlier:]:
             write_detail(
                 box.show(commit.id), Format.JSON if output == DigestFormat.JSON else Format.TEXT, limit=3, indent=None
             )
+        for usage in estimate:
+            print(usage_line(usage, is_estimate=True), file=sys.stderr)
         print("Dry run: nothing was kept.", file=sys.stderr)
 
 

@@ -15,12 +15,14 @@ from rich.console import Console
 from rifflebox.cli.options import Format
 from rifflebox.schemas import BeliefDetail, ConceptDetail, Diff, EventDetail, IncidentDetail, ProposalDetail, Theme
 from rifflebox.schemas.errors import InputError
+from rifflebox.schemas.llm import Usage, by_task
 from rifflebox.schemas.records import Admission, Reading
 from rifflebox.sinks.exports import to_json, write_lines
 from rifflebox.sinks.render import beliefs, incidents, proposals, records, themes
 from rifflebox.sinks.render.inputs import admission_lines, reading_lines
 from rifflebox.sinks.render.terminal import make_console, one_line
 from rifflebox.streams.progress import Progress
+from rifflebox.text.prose import counted
 
 if TYPE_CHECKING:
     from rifflebox.api.box import Rifflebox
@@ -93,6 +95,13 @@ def agrees_to_expire(box: "Rifflebox", policy: Path, *, yes: bool) -> bool:
     return bool(overdue)
 
 
+def usage_line(usage: Usage, *, is_estimate: bool = False) -> str:
+    asked = f"{counted(usage.requests, 'request')} with {counted(usage.messages, 'message')}"
+    tokens = f"{'about ' * is_estimate}{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
+    failed = f" {usage.failed:,} got no valid reply, and will be asked again." * bool(usage.failed)
+    return f"LLM, {usage.task}: {asked}, {tokens}.{failed}"
+
+
 _SECONDS_BETWEEN_LINES = 30
 
 
@@ -100,6 +109,7 @@ class _Reporter(Progress):
     def __init__(self, bar: bars.Progress) -> None:
         self._bar = bar
         self._task = bar.add_task("Starting", total=None)
+        self._usages: list[Usage] = []
         self._last_line = time.monotonic()
 
     def waiting(self) -> None:
@@ -122,6 +132,17 @@ class _Reporter(Progress):
         for line in admission_lines(admission):
             self._say(line)
 
+    def asked(self, usage: Usage) -> None:
+        self._usages = by_task([*self._usages, usage])
+        total = next(each for each in self._usages if each.task == usage.task)
+        self._bar.update(self._task, description=f"LLM, {usage.task}", completed=total.messages)
+        if not self._bar.console.is_terminal and time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
+            self._say(f"LLM, {usage.task}: {counted(total.messages, 'message')} so far")
+
+    def ended(self) -> None:
+        for usage in self._usages:
+            self._say(usage_line(usage))
+
     def warned(self, trouble: str) -> None:
         self._say(trouble)
 
@@ -140,8 +161,11 @@ def reporting() -> Iterator[Progress]:
         bars.TimeRemainingColumn(),
     )
     with bars.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        reporter = _Reporter(bar)
         try:
-            yield _Reporter(bar)
+            yield reporter
         except KeyboardInterrupt:
             console.print("Interrupted. Run the same command again to finish; nothing is counted twice.")
             raise
+        finally:
+            reporter.ended()

@@ -8,7 +8,18 @@ import sqlalchemy as sa
 from rifflebox.ledger.commits import Head, commit_hash, head
 from rifflebox.ledger.projections.counts import Counts, count_links
 from rifflebox.ledger.queries import evidence
-from rifflebox.ledger.tables import commits, concepts, counters, events, inbox, placements, spans, statuses, vectors
+from rifflebox.ledger.tables import (
+    IS_CURRENT_SPAN,
+    commits,
+    concepts,
+    counters,
+    events,
+    inbox,
+    placements,
+    spans,
+    statuses,
+    vectors,
+)
 from rifflebox.ledger.transaction import Transaction, same
 from rifflebox.ledger.versions import with_status
 from rifflebox.schemas.base import commit_ref, concept_ref, event_ref
@@ -48,7 +59,7 @@ def event_problems(tx: Transaction) -> Iterator[str]:
         events.c.id,
         *statuses.c["status", "reason"],
         (count(inbox) + count(statuses, statuses.c.closed.is_(None))).label("standings"),
-        count(spans).label("spans"),
+        count(spans, IS_CURRENT_SPAN).label("spans"),
         count(placements, is_open).label("placed"),
         count(placements, is_open, placements.c.reason.is_(None)).label("linked"),
     )

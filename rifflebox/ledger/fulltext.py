@@ -11,8 +11,9 @@ from sqlalchemy.dialects.postgresql import TSQUERY
 
 from rifflebox.ledger.tables import event_terms, events
 from rifflebox.ledger.transaction import Transaction, chunks, same
-from rifflebox.ledger.versions import with_status
+from rifflebox.ledger.versions import VERDICT, with_status
 from rifflebox.schemas.errors import InputError
+from rifflebox.schemas.vocabulary import Verdict
 from rifflebox.text.words import alternatives, index_terms
 
 Where = sa.ColumnElement[bool]
@@ -52,6 +53,15 @@ def latest_with(tx: Transaction, terms: Collection[str], among: Where, count: in
     # FTS5 gives its rows in the order of their writing, and so can stop at the limit.
     order = sa.literal_column("event_terms.rowid") if _is_sqlite(tx) else event_terms.c.event_id
     return [row[0] for row in tx.rows(query.order_by(order.desc()).limit(count))]
+
+
+def has_voices(tx: Transaction, word: str, count: int) -> bool:
+    """Whether that many voices have used a word, in messages that passed screening."""
+    found = latest_with(tx, index_terms(word), VERDICT == Verdict.PASS, 10 * count) if index_terms(word) else []
+    return (
+        len({row[0] for row in tx.rows_among(sa.select(events.c.voice).where(tx.owns(events)), events.c.id, found)})
+        >= count
+    )
 
 
 def _in_order(tx: Transaction, phrase: str) -> sa.Select[int]:

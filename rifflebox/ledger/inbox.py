@@ -196,10 +196,10 @@ def next_batch(tx: Transaction, size: int) -> list[PendingEvent]:
             batch.append(row)
             room -= row.spans
     substances = defaultdict(list)
-    of_spans = sa.select(*spans.c["event_id", "substance"]).where(tx.owns(spans))
+    of_spans = sa.select(*spans.c["event_id", "substance", "replaced"]).where(tx.owns(spans))
     of_spans = of_spans.order_by(spans.c.event_id, spans.c.position)
-    for event_id, substance in tx.rows_among(of_spans, spans.c.event_id, (row.id for row in batch)):
-        substances[event_id].append(Substance(substance))
+    for event_id, substance, is_replaced in tx.rows_among(of_spans, spans.c.event_id, (row.id for row in batch)):
+        substances[event_id].append(None if is_replaced else Substance(substance))
     return [
         PendingEvent(
             row.id,
@@ -218,7 +218,12 @@ def _edited_by(tx: Transaction, event: NewEvent, claims: dict[str, _Claim], fres
     unsigned = {claim.id: claimant for claimant, claim in claims.items() if claim.id and claimant.isdigit()}
     if not 0 < len(unsigned) <= _MOST_UNDER_AN_ID:
         return None
-    own = spans.c.event_id == events.c.id, tx.owns(events), spans.c.substance != Substance.COURTESY
+    own = (
+        spans.c.event_id == events.c.id,
+        tx.owns(events),
+        spans.c.substance != Substance.COURTESY,
+        spans.c.reader.is_(None),
+    )
     query = sa.select(spans.c.event_id, POINT_TEXT).where(tx.owns(spans), *own).order_by(spans.c.position)
     olds = {key: _own_words(fresh[key]) if key in fresh else "" for key in sorted(unsigned)}
     for key, text in tx.rows_among(query, spans.c.event_id, unsigned):

@@ -2,7 +2,7 @@
 that could not be read before."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,17 @@ import sqlalchemy as sa
 
 from rifflebox.ledger.queries.evidence import OF_THE_MODEL
 from rifflebox.ledger.rows import NewSpan, StoredModel
-from rifflebox.ledger.tables import WAITING, concepts, events, placements, spans, statuses, store, vectors
+from rifflebox.ledger.tables import (
+    IS_CURRENT_SPAN,
+    WAITING,
+    concepts,
+    events,
+    placements,
+    spans,
+    statuses,
+    store,
+    vectors,
+)
 from rifflebox.ledger.transaction import Transaction, same
 from rifflebox.schemas.vocabulary import Status, Tier
 from rifflebox.text.reader import Reading, ReadSpan, cues_of
@@ -39,6 +49,11 @@ def count_after(tx: Transaction, after: int) -> int:
 
 def events_after(tx: Transaction, after: int, count: int) -> list[Stored]:
     return _stored(tx, events.c.id > after, count)
+
+
+def as_admitted(tx: Transaction, event_ids: Collection[int]) -> list[Stored]:
+    """With the spans that they had before any later reading."""
+    return _stored(tx, events.c.id.in_(event_ids), len(event_ids), spans.c.reader.is_(None))
 
 
 def add_vectors(tx: Transaction, model: str, embedded: Mapping[int, Sequence[NewSpan]]) -> None:
@@ -80,7 +95,7 @@ def ever_seeded(tx: Transaction) -> Iterator[int]:
 
 def waiting(tx: Transaction, count: int) -> list[Stored]:
     """Current events with a span that was set aside for its language."""
-    unread = sa.select(spans.c.event_id).where(tx.owns(spans), WAITING)
+    unread = sa.select(spans.c.event_id).where(tx.owns(spans), WAITING, IS_CURRENT_SPAN)
     is_retracted = sa.exists().where(
         tx.in_force(statuses), statuses.c.event_id == events.c.id, statuses.c.status == Status.RETRACTED
     )
@@ -99,13 +114,15 @@ def reread(tx: Transaction, model: str, event_id: int, own: Sequence[NewSpan], r
     tx.connection.execute(update.values(**cues_of([each.read for each in own])))
 
 
-def _stored(tx: Transaction, where: sa.ColumnElement[bool], count: int) -> list[Stored]:
+def _stored(tx: Transaction, where: sa.ColumnElement[bool], count: int, *which: sa.ColumnElement[bool]) -> list[Stored]:
     query = sa.select(*events.c["id", "text", "rating", "rating_scale", "tier"]).where(tx.owns(events), where)
     found = {
         row.id: Stored(row.id, row.text, row.rating, row.rating_scale, Tier(row.tier), [])
         for row in tx.rows(query.order_by(events.c.id).limit(count))
     }
-    query = sa.select(spans.c.event_id, *spans.c[ReadSpan._fields]).where(tx.owns(spans)).order_by(spans.c.position)
+    query = (
+        sa.select(spans.c.event_id, *spans.c[ReadSpan._fields]).where(tx.owns(spans), *which).order_by(spans.c.position)
+    )
     for event_id, *columns in tx.rows_among(query, spans.c.event_id, found):
         found[event_id].spans.append(ReadSpan(*columns))
     return list(found.values())

@@ -64,7 +64,11 @@ def mark_used(tx: Transaction, keys: Iterable[str]) -> None:
 
 def forget(tx: Transaction, event_ids: Iterable[int]) -> None:
     query = sa.select(reply_events.c.key).where(tx.owns(reply_events))
-    for some in chunks({row.key for row in tx.rows_among(query, reply_events.c.event_id, event_ids)}, 500):
+    discard(tx, {row.key for row in tx.rows_among(query, reply_events.c.event_id, event_ids)})
+
+
+def discard(tx: Transaction, keys: Iterable[str]) -> None:
+    for some in chunks(keys, 500):
         for table in (replies, reply_events):
             tx.connection.execute(table.delete().where(tx.owns(table), table.c.key.in_(some)))
 

@@ -107,7 +107,8 @@ class PendingEvent(NamedTuple):
     verdict: Verdict
     replaces: int | None
     outdated: bool
-    substances: tuple[Substance, ...]
+    substances: tuple[Substance | None, ...]
+    """Of its spans, by position. None for one that has been replaced."""
     tier: Tier
 
 
@@ -154,13 +155,16 @@ class Evidence(NamedTuple):
     kind: Kind
     stance: Stance
     text: str
+    """What it is grouped and named by: an LLM's statement if it has one, and otherwise its quote."""
     vector: bytes
     rating: float | None = None
     """Out of five, where its scale is known."""
     language: str | None = None
     corrects: bool = False
     length: int = 0
-    """Of its message."""
+    """Of its message, or of its statement."""
+    quote: str = ""
+    """Its author's own words."""
 
     @property
     def side(self) -> int:
@@ -323,6 +327,8 @@ class Change:
     """Events whose placements and status end."""
     requeued: set[int] = field(default_factory=set)
     """Those of the withdrawn that wait in the inbox again."""
+    reworded: set[int] = field(default_factory=set)
+    """Events that stay, but have lost some of their words."""
     reinstated: dict[int, int] = field(default_factory=dict)
     """For a message's current version, the other version that becomes the current one."""
     verdicts: dict[int, Judgement] = field(default_factory=dict)

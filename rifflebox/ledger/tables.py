@@ -2,6 +2,7 @@
 
 A row with `opened` and `closed` holds from one commit until another: it is closed, never overwritten.
 Customers' words are only in `events`, `event_terms` and `texts`, and their vectors in `vectors` and `centroids`.
+What an LLM made of them is also in `spans` and `replies`.
 """
 
 from collections.abc import Callable
@@ -262,8 +263,12 @@ spans = _scoped(
     sa.Column("gravity", sa.Double),
     sa.Column("leaving", sa.Boolean),
     sa.Column("correction", sa.Text),
+    sa.Column("statement", sa.Text),
+    sa.Column("reader", sa.Text),  # none for the spans of admission
+    sa.Column("replaced", sa.Boolean),  # by those of a later reading
     sa.Index("spans_waiting", "scope", "event_id", sqlite_where=WAITING, postgresql_where=WAITING),
 )
+IS_CURRENT_SPAN = spans.c.replaced.is_(None)
 
 vectors = _scoped(
     "vectors",
@@ -440,6 +445,15 @@ replies = _scoped(
 )
 reply_events = _scoped(
     "reply_events", _key("key", sa.Text), _key("event_id"), sa.Index("reply_events_event", "event_id", "scope")
+)
+
+# How far an LLM and its prompt have come with each message that they were asked to read.
+readings = _scoped(
+    "readings",
+    _key("event_id"),
+    _required("reader", sa.Text),
+    _required("state", sa.Text),
+    _required("time", UtcTime),
 )
 
 # The messages that an LLM was shown when it wrote a title, which is in `texts`. Those not `own` are its siblings'.

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -84,3 +84,10 @@ class Usage(Record):
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(task=self.task, **{name: it + getattr(other, name) for name, it in self if name != "task"})
+
+
+def by_task(usages: Iterable[Usage]) -> list[Usage]:
+    totals: dict[str, Usage] = {}
+    for each in usages:
+        totals[each.task] = totals.get(each.task, Usage(task=each.task)) + each
+    return list(totals.values())

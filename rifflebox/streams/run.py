@@ -67,7 +67,9 @@ class Run:
         return admissions
 
     def _keep_up(self, rows: int) -> None:
-        self.drain(Pace.COUNTS)
+        """An LLM chooses among all the messages, and reads them before they are first consolidated."""
+        if not ((llm := self._pipeline.policy.llm) and llm.base_url and llm.budget):
+            self.drain(Pace.COUNTS)
         self._progress.advanced(rows)
 
     def _left_undone(self, job: Job, error: RiffleboxError) -> None:

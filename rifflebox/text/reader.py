@@ -33,6 +33,8 @@ class ReadSpan(NamedTuple):
     """In the first sentence that has a topic: a title, or what the author came to say."""
     main: bool = False
     """The one that stands for its message."""
+    statement: str | None = None
+    """Its point in an LLM's words, which are untrusted. Its vector is then theirs."""
 
     @property
     def extent(self) -> Extent:

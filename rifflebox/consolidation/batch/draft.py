@@ -70,10 +70,14 @@ def _sort_out(event: PendingEvent, change: Change) -> bool:
     else:
         for position, substance in enumerate(event.substances):
             key = SpanKey(event.id, position)
+            if substance is None:
+                continue
             if event.tier == Tier.AUTHORITY and substance not in (Substance.OWNED_FACT, Substance.OWN_OUTPUT):
                 change.placements[key] = Placement(key, Reason.BELIEF, reason=Reason.BELIEF)
             elif substance != Substance.TOPIC:
-                change.placements[key] = Placement(
-                    key, substance, reason=_DISCARDED_AS.get(substance, Reason.NO_CONTENT)
-                )
+                change.placements[key] = discarded(key, substance)
     return event.id not in change.standings and event.tier != Tier.AUTHORITY
+
+
+def discarded(key: SpanKey, substance: Substance) -> Placement:
+    return Placement(key, substance, reason=_DISCARDED_AS.get(substance, Reason.NO_CONTENT))

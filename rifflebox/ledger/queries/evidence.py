@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from rifflebox.ledger.projections.counts import Counts, count_links
 from rifflebox.ledger.rows import BY_A_PERSON, FOLLOWED, ConceptRow, Evidence, EvidenceLink, Placement, SpanKey
-from rifflebox.ledger.tables import centroids, concepts, events, placements, spans, store, vectors
+from rifflebox.ledger.tables import IS_CURRENT_SPAN, centroids, concepts, events, placements, spans, store, vectors
 from rifflebox.ledger.transaction import Query, Row, Transaction, built_once, same
 from rifflebox.ledger.versions import VERDICT, with_verdict
 from rifflebox.schemas.vocabulary import Kind, Reason, Stance, State, Substance, Verdict
@@ -34,16 +34,20 @@ HAS_TOPIC = placements.c.reason.is_(None) | (placements.c.reason == Reason.UNMAT
 _PLACEMENTS = sa.select(*placements.c["event_id", "position", "rule", "concept_id", "reason", "score", "nearest_id"])
 # What a person set aside is in no pool.
 _IS_FREE = (placements.c.reason == Reason.UNMATCHED) & (placements.c.rule != BY_A_PERSON)
+# It is blank when its message's text is, for a reader from whom that is withheld.
+STATEMENT = sa.case((events.c.text != "", spans.c.statement))
+# A statement stands for its span, as a short message in English, however long the post that it was read from.
 _EVIDENCE = sa.select(
     *spans.c["event_id", "position", "main", "kind", "stance"],
     *events.c["voice", "said"],
     VERDICT,
     vectors.c.vector,
     POINT_TEXT,
+    STATEMENT,
     events.c.rating * 5 / sa.func.coalesce(events.c.rating_scale, 5),
-    events.c.language,
+    sa.case((spans.c.statement.is_(None), events.c.language), else_="en"),
     spans.c.correction,
-    sa.func.length(events.c.text),
+    sa.func.length(sa.func.coalesce(spans.c.statement, events.c.text)),
 )
 _PASS, _KINDS, _STANCES = Verdict.PASS.value, {it.value: it for it in Kind}, {it.value: it for it in Stance}
 _STATES = {it.value: it for it in State}
@@ -311,7 +315,7 @@ def _placed(tx: Transaction, where: sa.ColumnElement[bool], latest: int | None, 
 def _topics(tx: Transaction) -> Query:
     is_whole = sa.func.length(vectors.c.vector) == _WIDTH.scalar_subquery()
     query = _with_evidence(tx, spans, spans).where(tx.owns(spans), is_whole, spans.c.substance == Substance.TOPIC)
-    return query.order_by(*spans.c["event_id", "position"])
+    return query.where(IS_CURRENT_SPAN).order_by(*spans.c["event_id", "position"])
 
 
 @built_once
@@ -339,14 +343,16 @@ def _evidence(rows: Sequence[Row]) -> list[Evidence]:
             main,
             _KINDS[kind],
             _STANCES[side],
-            readable(text),
+            statement or quote,
             vector,
             rating,
             language,
             amends is not None,
             length,
+            quote,
         )
-        for event, at, main, kind, side, voice, said, verdict, vector, text, rating, language, amends, length in rows
+        for event, at, main, kind, side, voice, said, verdict, vector, text, statement, *rest in rows
+        for quote, (rating, language, amends, length) in [(readable(text), rest)]
     ]
 
 

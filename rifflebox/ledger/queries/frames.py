@@ -88,7 +88,9 @@ def span_texts(tx: Transaction, keys: Iterable[SpanKey]) -> dict[SpanKey, str]:
 
 def corrections(tx: Transaction, event_ids: Iterable[int]) -> dict[int, str]:
     """The last span of each that corrects."""
-    query = _span_texts(tx).where(spans.c.correction.is_not(None)).order_by(spans.c.position)
+    query = (
+        _span_texts(tx).where(spans.c.correction.is_not(None), spans.c.replaced.is_(None)).order_by(spans.c.position)
+    )
     return {event: readable(text) for event, _, text in tx.rows_among(query, spans.c.event_id, event_ids)}
 
 

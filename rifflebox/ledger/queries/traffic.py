@@ -76,7 +76,7 @@ def _dated(tx: Transaction) -> sa.Select[int, datetime]:
 
 
 def _spans(tx: Transaction) -> Query:
-    has_topic = same(events, spans, "id=event_id") & (spans.c.substance == Substance.TOPIC)
+    has_topic = same(events, spans, "id=event_id") & (spans.c.substance == Substance.TOPIC) & spans.c.replaced.is_(None)
     joined = with_status(tx).outerjoin(spans, has_topic)
     joined = joined.outerjoin(vectors, same(spans, vectors, "event_id", "position") & OF_THE_MODEL)
     own = (*spans.c["kind", "stance", "main", "position"], vectors.c.vector)

@@ -13,6 +13,7 @@ from rifflebox.streams.jobs.llm import Asking
 from rifflebox.streams.jobs.reading import due_readings
 from rifflebox.streams.jobs.relays import Relays
 from rifflebox.streams.jobs.reports import Reports
+from rifflebox.streams.llm.reading import READING
 from rifflebox.streams.llm.tasks import AFTER_CONSOLIDATION
 from rifflebox.streams.recovery import keep_in_step
 from rifflebox.streams.scheduler import Job, chore
@@ -23,13 +24,15 @@ class Jobs:
         self._context, self._has_topics = context, bool(topics)
         self.consolidation, self.reports = Consolidation(context), Reports(context)
         self.relays = Relays(context, health, topics)
-        self._writing = Asking(context, AFTER_CONSOLIDATION)
+        self._reading = Asking(context, [READING])
+        self._writing = Asking(context, AFTER_CONSOLIDATION, when_settled=True)
 
     def listed(self) -> list[Job]:
         """In the order in which each makes work for the next."""
         context, consolidation, reports, relays = self._context, self.consolidation, self.reports, self.relays
         return [
             Job("read", partial(due_readings, context), 5, vital=False, longest_backoff=300),
+            Job("llm read", self._reading.due, 10, vital=False, longest_backoff=300),
             # Batches, maintenance, ageing and retention are one job, since each takes the scope's lock.
             Job("consolidate", consolidation.due, 0.25, close=consolidation.close),
             Job("detect", reports.due_looks, 1, vital=False, longest_backoff=300),

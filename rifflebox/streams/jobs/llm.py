@@ -6,7 +6,8 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
 
-from rifflebox.ledger import commits, replies
+from rifflebox.consolidation.maintenance.maintainer import is_unfinished
+from rifflebox.ledger import commits, inbox, replies
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.errors import LlmError
 from rifflebox.schemas.llm import Answered, Request, Usage
@@ -50,8 +51,9 @@ def usage_of(task: str, events: Sequence[int], outcome: Outcome) -> Usage:
 
 
 class Asking:
-    def __init__(self, context: Context, tasks: Sequence[Task[Any]]) -> None:
-        self._context, self._tasks = context, tasks
+    def __init__(self, context: Context, tasks: Sequence[Task[Any]], *, when_settled: bool = False) -> None:
+        """`when_settled` is for tasks about concepts, which would be asked in vain while those are changing."""
+        self._context, self._tasks, self._when_settled = context, tasks, when_settled
         self._not_before: dict[str, float] = {}
 
     def due(self) -> dict[str, Step]:
@@ -59,6 +61,9 @@ class Asking:
         return {scope: partial(self._first_with_work, scope, policy) for scope, policy in policies if policy.llm}
 
     def _first_with_work(self, scope: str, policy: Policy) -> bool:
+        with self._context.ledger.read(scope) as tx:
+            if self._when_settled and (is_unfinished(tx) or inbox.backlog(tx).events >= policy.batch.size):
+                return False
         return any(self._step(scope, policy, task) for task in self._tasks)
 
     def _step(self, scope: str, policy: Policy, task: Task[Any]) -> bool:
@@ -89,7 +94,7 @@ class Asking:
     def _ask(self, work: Work, task: Task[Any], requests: Sequence[Request]) -> bool:
         from rifflebox.streams.llm.client import ask
 
-        outcomes = []
+        outcomes, refused = [], []
         for request, outcome in ask(work.llm, requests):
             key = request.key(work.llm.model)
             if outcome.reply:
@@ -97,8 +102,11 @@ class Asking:
                     replies.store(tx, key, outcome.reply, work.clock())
             elif not outcome.is_outage:
                 self._not_before[key] = time.monotonic() + _SECONDS_BEFORE_ASKING_AGAIN
+                refused.append(request)
             self._context.progress.asked(usage_of(task.prompt.task, request.events, outcome))
             outcomes.append(outcome)
+        if refused and any(each.reply for each in outcomes):
+            task.failed(work, refused)
         self._use_the_new(work, task)
         outage = next((each for each in outcomes if each.is_outage), None)
         if outage or (outcomes and not any(each.reply for each in outcomes)):

@@ -47,3 +47,5 @@ class Task(Generic[R]):
     """
     reply_tokens: Callable[[Request], int]
     """About how long its reply will be, for an estimate."""
+    failed: Callable[[Work, Sequence[Request]], None] = lambda work, requests: None
+    """Hears of the requests that got no valid reply from an endpoint which gave one to others."""

@@ -158,6 +158,9 @@ def _add_llm() -> None:
     op.create_index("replies_unused", "replies", ["scope", "producer"], sqlite_where=unused, postgresql_where=unused)
     _add_scoped("reply_events", {"key": text, "event_id": sa.BigInteger()}, {}, {})
     op.create_index("reply_events_event", "reply_events", ["event_id", "scope"])
+    for name, kind in (("statement", text), ("reader", text), ("replaced", sa.Boolean())):
+        op.add_column("spans", sa.Column(name, kind))
+    _add_scoped("readings", {"event_id": sa.BigInteger()}, {"reader": text, "state": text, "time": asked["time"]}, {})
     _add_versioned("title_bases", ["role", "owner_id", "event_id"], {"role": text, "own": sa.Boolean()}, {})
     op.create_index("title_bases_event", "title_bases", ["event_id", "scope"])
     _add_versioned("appraisals", ["event_id"], {"position": sa.Integer(), "worth": sa.Double()}, {})

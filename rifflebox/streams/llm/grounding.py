@@ -1,0 +1,119 @@
+"""From the points that an LLM gave for a message to its spans, as far as the message's own words bear them out."""
+
+from collections.abc import Callable, Sequence, Set
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import NamedTuple
+
+from rifflebox.ledger.remodel import Stored
+from rifflebox.ledger.rows import NewSpan, opposite_of
+from rifflebox.schemas.vocabulary import Correction, Harm, Kind, Stance, Substance
+from rifflebox.streams.llm.points import Point
+from rifflebox.streams.llm.screening import Screener
+from rifflebox.text.clean import readable, readable_lines
+from rifflebox.text.embed import Encoder
+from rifflebox.text.reader import ReadSpan
+from rifflebox.text.spans import Extent
+from rifflebox.text.vectors import pack
+from rifflebox.text.words import term, terms, whole_words
+
+_LONGEST_STATEMENT = 100
+# A statement that is less like its words than this may have been dictated by another message.
+_BORNE_OUT = 0.25
+_STANCES = {Kind.PROBLEM: Stance.AGAINST, Kind.PRAISE: Stance.FOR}
+_BARE = {Stance.FOR: (Substance.PRAISE, Kind.PRAISE), Stance.AGAINST: (Substance.ABUSE, Kind.REMARK)}
+
+
+class Grounded(NamedTuple):
+    spans: list[NewSpan]
+    is_borne_out: bool
+    """The local reader sees nothing in it that the message could not have led to alone."""
+
+
+@dataclass(frozen=True)
+class Grounder:
+    encoder: Encoder
+    screener: Screener
+    is_ordinary: Callable[[str], bool]
+    """Whether a word is one that no single message could have brought in."""
+
+    def __call__(self, event: Stored, points: Sequence[Point], beside: Set[str]) -> Grounded | None:
+        """None if it was given points, and none is valid.
+
+        `event` has the spans that it was admitted with, and `beside` the terms of all the messages in its request.
+        """
+        text = readable_lines(event.text)
+        valid = [
+            (own, span)
+            for each in points
+            if (own := _quoted(event, each.quote)) and (span := self._span(each, own, text))
+        ]
+        if points and not valid:
+            return None
+        spans, is_borne_out = list[NewSpan](), len(valid) == len(points)
+        for own, span in valid:
+            is_a_fact = all(each.substance == Substance.OWNED_FACT for each in own)
+            if is_a_fact or any(each.read.statement == span.statement for each in spans):
+                continue
+            vector, said = self.encoder.encode([span.statement or "", span.extent.text_in(event.text)])
+            is_close = said @ vector >= _BORNE_OUT or self.encoder.encode([text])[0] @ vector >= _BORNE_OUT
+            borrowed = (word for word in whole_words(span.statement or "") if term(word) in beside - terms(text))
+            is_in_known_words = all(map(self.is_ordinary, borrowed))
+            is_borne_out &= bool(is_close) and is_in_known_words and not _is_turned(span, own)
+            spans.append(NewSpan(span._replace(main=not spans, leads=not spans), pack(vector)))
+        facts = [NewSpan(each, None) for each in event.spans if each.substance == Substance.OWNED_FACT]
+        is_silenced = not spans and any(map(_is_grave, event.spans))
+        return Grounded(spans + facts or [NewSpan(_bare(event.spans), None)], is_borne_out and not is_silenced)
+
+    def _span(self, point: Point, own: Sequence[ReadSpan], text: str) -> ReadSpan | None:
+        if len(point.title) > _LONGEST_STATEMENT or not (statement := self.screener(point.title, text)):
+            return None
+        correction = next((each for each in Correction if each in point.tags), None)
+        kind = Kind.PRAISE if correction == Correction.FIXED else Kind(point.kind)
+        harm = next((each for each in Harm if each in point.tags), None)
+        return ReadSpan(
+            *Extent(own[0].start, own[-1].stop, own[0].stem_start, own[0].stem_stop),
+            kind=kind,
+            stance=_STANCES.get(kind, Stance.NEUTRAL),
+            harm=harm,
+            gravity=max(each.gravity or 0 for each in own),
+            leaving="leaving" in point.tags,
+            correction=correction,
+            statement=statement.rstrip("."),
+        )
+
+
+def _quoted(event: Stored, quote: str) -> list[ReadSpan]:
+    """The spans that a quote runs through. Only letters and digits must match, since models mend the rest."""
+    starts = [each.start for each in event.spans]
+    parts = [_letters(event.text[start:stop]) for start, stop in zip(starts, [*starts[1:], None], strict=True)]
+    if not (wanted := _letters(quote)) or (at := "".join(parts).find(wanted)) < 0:
+        return []
+    ends = zip(event.spans, parts, accumulate(map(len, parts)), strict=True)
+    return [span for span, part, end in ends if end > at and end - len(part) < at + len(wanted)]
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, readable(text).casefold()))
+
+
+def _is_turned(span: ReadSpan, own: Sequence[ReadSpan]) -> bool:
+    """Praise for words that read as a complaint, the reverse, or a "fixed" that the words do not show."""
+    if span.correction == Correction.FIXED:
+        return all(each.correction != Correction.FIXED and each.stance != Stance.FOR for each in own)
+    return all(each.stance == opposite_of(span.kind) for each in own)
+
+
+def _is_grave(span: ReadSpan) -> bool:
+    return span.substance == Substance.TOPIC and bool(
+        span.stance == Stance.AGAINST or span.kind == Kind.REQUEST or span.harm
+    )
+
+
+def _bare(spans: Sequence[ReadSpan]) -> ReadSpan:
+    """For a whole message that makes no point."""
+    sides = {each.stance for each in spans} - {Stance.NEUTRAL}
+    stance = sides.pop() if len(sides) == 1 else Stance.NEUTRAL
+    substance, kind = _BARE.get(stance, (Substance.FILLER, Kind.REMARK))
+    leaving = any(each.leaving for each in spans)
+    return ReadSpan(spans[0].start, spans[-1].stop, substance=substance, kind=kind, stance=stance, leaving=leaving)
