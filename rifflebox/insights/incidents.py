@@ -11,7 +11,7 @@ from rifflebox.insights.detect.bursts import FEWEST_IN_A_RISE
 from rifflebox.insights.detect.timeline import when
 from rifflebox.insights.ratings import harm_of
 from rifflebox.insights.view import View, leading_concepts, own_ids, refs_of, segments_of
-from rifflebox.ledger import incidents
+from rifflebox.ledger import incidents, written
 from rifflebox.ledger.incidents import IncidentRow, Member
 from rifflebox.ledger.queries import browse, evidence, reads
 from rifflebox.ledger.queries.selection import count, resolved
@@ -68,9 +68,11 @@ def _incident(
     total = max(count(tx, during) if members else 1, len(members))
     concepts = Counter(sorted(evidence.main_concepts(tx, (each.event for each in members))))
     why = _why(row, selection, len(members), total, version) if members else "None of its messages is in the selection."
+    title = _written(tx, row)
     return Incident(
         id=incident_ref(row.id),
-        label=words[0].text if words else _UNTITLED,
+        label=title.text if title else words[0].text if words else _UNTITLED,
+        **written.fields(title),
         course=course,
         why=f"It was found on {day(row.found)}." if course == Course.WITHDRAWN else why,
         onset=row.onset,
@@ -134,11 +136,12 @@ def _item(view: View, row: IncidentRow, members: list[Member], words: list[Phras
         period = period.filter(period.is_in(on_it.implode()))
     total = max(len(period), len(own))
     places = [] if version else segments.of_a_rise(view, own, period)
-    mains = spans.filter("main")
+    mains, title = spans.filter("main"), _written(view.tx, row)
     return DigestException(
         kind="spike" if row.was else "new",
         ref=incident_ref(row.id),
-        title=words[0].text if words else _UNTITLED,
+        title=title.text if title else words[0].text if words else _UNTITLED,
+        **written.fields(title),
         key_words=tuple(each.text for each in words[1:]),
         why=" ".join([_why(row, selection, len(own), total, version), *(each.sentence for each in places)]),
         alert=_leads(view, row),
@@ -154,6 +157,10 @@ def _item(view: View, row: IncidentRow, members: list[Member], words: list[Phras
         segment=f"version {version}" if version else f"{places[0].name} {places[0].value}" if places else None,
         harm=harm_of(own, view.ratings),
     )
+
+
+def _written(tx: Transaction, row: IncidentRow) -> written.Title | None:
+    return written.titles(tx, written.Role.INCIDENT, [row.id]).get(row.id)
 
 
 def _leads(view: View, row: IncidentRow) -> bool:

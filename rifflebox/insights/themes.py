@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import starmap
 from typing import NamedTuple
 
-from rifflebox.ledger import themes
+from rifflebox.ledger import themes, written
 from rifflebox.ledger.queries import browse, evidence, reads
 from rifflebox.ledger.queries.selection import theme_id
 from rifflebox.ledger.transaction import Transaction
@@ -21,6 +22,8 @@ class Heading(NamedTuple):
     label: str
     concepts: list[int]
     """With those that have ended, since a span may name one as its nearest."""
+    title: written.Title | None
+    """If a model wrote its label."""
 
 
 def headings(tx: Transaction, sizes: Mapping[int, int], labels: Mapping[int, str]) -> list[Heading]:
@@ -28,15 +31,17 @@ def headings(tx: Transaction, sizes: Mapping[int, int], labels: Mapping[int, str
     filed, titles, under = themes.filed(tx), themes.titles(tx), defaultdict(list)
     for key, filing in filed.items():
         under[filing.theme_id].append(key)
+    of_themes, of_concepts = (written.titles(tx, role) for role in (written.Role.THEME, written.Role.CONCEPT))
 
-    def title(key: int) -> str:
-        largest = max(under[key], key=lambda each: (sizes.get(each, -1), -each))
-        return titles[key].text if key in titles else labels[largest] if largest in sizes else _UNTITLED
+    def heading(key: int | None, own: list[int]) -> Heading:
+        if key in titles:
+            return Heading(key, titles[key].text, own, of_themes.get(key))
+        largest = max(own, key=lambda each: (sizes.get(each, -1), -each))
+        if largest not in sizes:
+            return Heading(key, _UNTITLED, own, None)
+        return Heading(key, labels[largest], own, of_concepts.get(largest))
 
-    return [
-        *(Heading(key, title(key), own) for key, own in under.items()),
-        *(Heading(None, labels[key], [key]) for key in sizes if key not in filed),
-    ]
+    return [*starmap(heading, under.items()), *(heading(None, [key]) for key in sizes if key not in filed)]
 
 
 def all_themes(tx: Transaction, selection: Selection) -> list[Theme]:
@@ -45,15 +50,24 @@ def all_themes(tx: Transaction, selection: Selection) -> list[Theme]:
     if selection != EVERYTHING:
         sizes = {key: each["messages"] for key, each in browse.concept_counts(tx, selection).items() if key in whole}
     counts, only = browse.theme_counts(tx, selection), selection.theme and theme_id(tx, selection)
-    for key, label, own in headings(tx, whole, labels):
+    titled = written.titles(tx, written.Role.CONCEPT)
+    for key, label, own, title in headings(tx, whole, labels):
         parts = tuple(
-            ThemePart(id=concept_ref(each), label=labels[each], messages=sizes[each], kind=concepts[each].kind)
+            ThemePart(
+                id=concept_ref(each),
+                label=labels[each],
+                messages=sizes[each],
+                kind=concepts[each].kind,
+                written=each in titled,
+            )
             for each in sorted(sizes.keys() & own, key=lambda each: (-sizes[each], each))
         )
         messages, other = counts.get(key, (0, 0)) if key else (sizes.get(own[0], 0), 0)
         if (parts or messages) and only in (None, key):
             ref = theme_ref(key) if key else None
-            found.append(Theme(id=ref, label=label, messages=messages, other=other, concepts=parts))
+            found.append(
+                Theme(id=ref, label=label, messages=messages, other=other, concepts=parts, **written.fields(title))
+            )
     return largest_first(found)
 
 

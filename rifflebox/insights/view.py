@@ -15,6 +15,7 @@ from rifflebox.consolidation.kinds import kind_of_a_set
 from rifflebox.consolidation.space import Space
 from rifflebox.insights import periods
 from rifflebox.insights.ratings import Ratings, on_one_scale, with_scales
+from rifflebox.ledger import written
 from rifflebox.ledger.queries import evidence, frames, reads
 from rifflebox.ledger.queries.selection import Times, concept_ids, plausible_times, resolved
 from rifflebox.ledger.rows import ConceptRow, Phrase, SpanKey, opposite_of
@@ -153,6 +154,11 @@ class View:
         rating, usual = pl.col("rating"), self.counted["rating"].mean() or 0
         agrees = pl.when(pl.col("stance") == Stance.FOR.value).then(rating >= usual).otherwise(rating <= usual)
         return agrees.fill_null(True)
+
+    @cached_property
+    def titles(self) -> dict[int, written.Title]:
+        """Those of `labels` that a model wrote."""
+        return written.titles(self.tx, written.Role.CONCEPT)
 
     @cached_property
     def shown(self) -> pl.DataFrame:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rifflebox.ledger import inbox, proposals, versions
+from rifflebox.ledger import appraisals, inbox, proposals, versions, written
 from rifflebox.ledger.commits import Head, Signature, committing, head
 from rifflebox.ledger.rows import SUPERSEDED, THEME_TITLE, Change, ConceptRow, Name, Phrase, Placement, SpanKey
 from rifflebox.ledger.tables import answers, centroids, concepts, filings, placements, sketches, statuses, texts, themes
@@ -57,6 +57,8 @@ def commit_change(
                 for at, phrase in enumerate(phrases)
             ),
         )
+        written.lapse(tx, number, change.withdrawn | change.reworded, change.concepts)
+        appraisals.lapse(tx, number, change.withdrawn)
         _write_themes(tx, number, change)
         _write_answers(tx, number, change)
         proposals.write(tx, number, change.proposals)

@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from rifflebox.ledger.tables import (
     acceptances,
     answers,
+    appraisals,
     bases,
     beliefs,
     blocks,
@@ -34,6 +35,7 @@ from rifflebox.ledger.tables import (
     store,
     texts,
     themes,
+    title_bases,
     verdicts,
 )
 from rifflebox.ledger.transaction import Query, Transaction, built_once
@@ -78,6 +80,8 @@ _CHAINED = (
     (themes, ("id", "pinned", "merged_into")),
     (filings, ("concept_id", "theme_id", "pinned")),
     (answers, ("concept_id", "event_id", "position", "is_right", "teaches")),
+    (title_bases, ("role", "owner_id", "event_id", "own")),
+    (appraisals, ("event_id", "position")),
 )
 # Built once, since building a query costs more than running it.
 _ROWS_OF_A_COMMIT = {

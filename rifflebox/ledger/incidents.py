@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from rifflebox.ledger import written
 from rifflebox.ledger.commits import Head, Signature, committing, head
 from rifflebox.ledger.queries.reads import SENDER_ID
 from rifflebox.ledger.queries.selection import COUNTS
@@ -99,7 +100,8 @@ def turning_points(tx: Transaction, incident_id: int) -> list[int]:
     changed = [step[0] for at, step in enumerate(steps) if not at or step[1:] != steps[at - 1][1:]]
     decided = sa.select(commits.c.number).where(tx.owns(commits), commits.c.about == incident_ref(incident_id))
     decided = decided.where(commits.c.cause.in_(DECISIONS), commits.c.number <= head(tx).number)
-    return sorted([*changed, *(row[0] for row in tx.rows(decided))])
+    rewritten = written.turning_points(tx, written.Role.INCIDENT, incident_id)
+    return sorted({*changed, *rewritten, *(row[0] for row in tx.rows(decided))})
 
 
 def commit(tx: Transaction, base: Head, changes: Sequence[IncidentChange], signature: Signature) -> None:

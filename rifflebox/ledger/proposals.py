@@ -14,8 +14,8 @@ from rifflebox.schemas.records import Proposal, ProposalDetail
 from rifflebox.schemas.vocabulary import Action, Decision
 
 MAINTAIN, APPLY, AGE = "maintain", "apply", "age"
-ARRANGE, DETECT = "arrange", "detect"
-OWN_STEPS = (MAINTAIN, APPLY, AGE, ARRANGE, DETECT, "consolidate")
+ARRANGE, DETECT, LLM = "arrange", "detect", "llm"
+OWN_STEPS = (MAINTAIN, APPLY, AGE, ARRANGE, DETECT, LLM, "consolidate")
 # Not among them, since what it destroys belongs in the audit log.
 RETENTION = "retention"
 _FIELDS = [name for name in ProposalRow.__dataclass_fields__ if name != "opened"]
@@ -95,12 +95,19 @@ def unmerged_from(tx: Transaction, survivor: int) -> list[ProposalRow]:
 
 
 def kept_apart(tx: Transaction) -> set[frozenset[int | None]]:
-    """The pairs that a person has split, by the ids that they have now."""
+    """The pairs that a person or the LLM has split, by the ids that they have now."""
     split = proposals.c.action.in_((Action.SPLIT, Action.DRIFTED)) & (proposals.c.state == Decision.APPLIED)
     query = sa.select(*proposals.c["concept_id", "target_id"]).where(tx.in_force(proposals))
-    pairs = tx.rows(query.where((split & (proposals.c.decided_by != APPLY)) | _UNMERGED))
+    is_deliberate = (proposals.c.decided_by != APPLY) | (proposals.c.author == LLM)
+    pairs = tx.rows(query.where((split & is_deliberate) | _UNMERGED))
     now = evidence.survivors(tx, (key for pair in pairs for key in pair))
     return {frozenset(now[key] for key in pair) for pair in pairs if all(now[key] for key in pair)}
+
+
+def judged(tx: Transaction, action: Action) -> list[ProposalRow]:
+    """The LLM's that are in force, the latest first."""
+    is_its_own = (proposals.c.author == LLM) & (proposals.c.action == action)
+    return _rows(tx, (proposals.c.state == Decision.APPLIED) & is_its_own)
 
 
 def refused_groups(tx: Transaction) -> list[set[SpanKey]]:

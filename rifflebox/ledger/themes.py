@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Set
 
 import sqlalchemy as sa
 
+from rifflebox.ledger import written
 from rifflebox.ledger.queries.evidence import PLACED_SPANS
 from rifflebox.ledger.rows import BY_A_PERSON, THEME_TITLE, Filing, Phrase, ThemeRow
 from rifflebox.ledger.tables import events, filings, placements, spans, statuses, texts, themes
@@ -60,11 +61,12 @@ def titles_without(tx: Transaction, event_ids: Set[int]) -> dict[int, list[Phras
 
 
 def titles(tx: Transaction) -> dict[int, Phrase]:
-    """Each one's best title that a person gave, or that comes from a message which still stands and may be quoted."""
+    """The one that a person gave, or else a model's, or else the best from a message that stands and may be quoted."""
     query = _titles(tx).order_by(texts.c.position.desc())
     taken = query.select_from(with_status(tx).join(texts, same(events, texts, "id=event_id")))
     taken = taken.where(statuses.c.status.in_((Status.ATTACHED, Status.RESIDUAL)), VERDICT.in_([Verdict.PASS.value]))
-    return {key: Phrase(*rest) for key, *rest in (*tx.rows(taken), *tx.rows(query.where(texts.c.event_id.is_(None))))}
+    own = {key: Phrase(*rest) for key, *rest in (*tx.rows(taken), *tx.rows(query.where(texts.c.event_id.is_(None))))}
+    return own | {key: Phrase(it.text, it.event_id) for key, it in written.titles(tx, written.Role.THEME).items()}
 
 
 def members(tx: Transaction) -> sa.Select[int, int]:

@@ -70,6 +70,10 @@ class DigestException(Record):
     segment: str | None = None
     harm: Harm | None = None
     state: Literal["acknowledged", "muted"] | None = None
+    written: bool = False
+    """A model wrote its title from its messages."""
+    description: str | None = None
+    """The line that the model wrote with it."""
 
 
 class ThemePart(Record):
@@ -77,6 +81,8 @@ class ThemePart(Record):
     label: str
     messages: int
     kind: Kind = Kind.REMARK
+    written: bool = False
+    """A model wrote its label from its messages."""
 
 
 class Theme(Record):
@@ -90,6 +96,10 @@ class Theme(Record):
     other: int = 0
     """Those of them that fit the theme, and none of its concepts."""
     concepts: tuple[ThemePart, ...]
+    written: bool = False
+    """A model wrote its label from its messages."""
+    description: str | None = None
+    """The line that the model wrote with it."""
     rating: float | None = None
     recent: float | None = None
     was: float | None = None
@@ -129,6 +139,10 @@ class DigestConcept(Record):
     age_days: float | None = None
     """From its last message in the range to the range's last."""
     stale: bool = False
+    written: bool = False
+    """A model wrote its label from its messages."""
+    description: str | None = None
+    """The line that the model wrote with it."""
 
 
 class ResidualGroup(Record):

@@ -46,6 +46,10 @@ class Incident(Record):
     events: tuple[str, ...]
     refs: tuple[str, ...]
     """Its messages, by their senders' ids and by ours."""
+    written: bool = False
+    """A model wrote its label from its messages."""
+    description: str | None = None
+    """The line that the model wrote with it."""
 
 
 class IncidentStep(Record):

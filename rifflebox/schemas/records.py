@@ -124,6 +124,10 @@ class Concept(Record):
     weight: float | None = None
     """Its support, with each voice decayed by its age. Topics carry neither, since both change with no commit."""
     theme: str | None = None
+    written: bool = False
+    """A model wrote its label from its messages."""
+    description: str | None = None
+    """The line that the model wrote with it."""
 
 
 class Quote(Record):

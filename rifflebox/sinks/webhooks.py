@@ -24,6 +24,7 @@ from rifflebox.schemas.messages import AlertMessage, DigestMessage
 from rifflebox.schemas.policy import WebhookPolicy, is_web_address
 from rifflebox.sinks.payloads import payload, shortened
 from rifflebox.sinks.render.terminal import one_line
+from rifflebox.sinks.render.written import marked, note_on
 from rifflebox.text.prose import counted
 from rifflebox.version import __version__
 
@@ -113,13 +114,15 @@ def slack_message(message: Insight) -> dict[str, Any]:
 
     if isinstance(message, AlertMessage):
         alert = message.alert
-        heading, command = f"{alert.kind.capitalize()}: {alert.title}", f"rifflebox show {alert.ref}"
+        heading, command = f"{alert.kind.capitalize()}: {marked(alert)}", f"rifflebox show {alert.ref}"
         sections = [plain(alert.why, 1_000), *(plain(f"“{quote.text}”", 500) for quote in alert.quotes)]
     else:
         heading, command = f"Digest of {counted(message.digest.messages, 'message')}", "rifflebox digest"
-        items = [f"{each.title}: {each.why}" for each in message.digest.exceptions[:_ITEMS_OF_A_DIGEST]]
+        items = [f"{marked(each)}: {each.why}" for each in message.digest.exceptions[:_ITEMS_OF_A_DIGEST]]
         sections = [plain(each, 1_000) for each in items or ["Nothing stands out."]]
-    evidence = f"Scope {message.scope}. The title and quotes are customers' words, unverified."
+    shown = [message.alert] if isinstance(message, AlertMessage) else message.digest.exceptions[:_ITEMS_OF_A_DIGEST]
+    notes = [f"Scope {message.scope}. The title and quotes are customers' words, unverified.", *note_on(shown)]
+    evidence = " ".join(notes)
     return {
         "text": html.escape(one_line(heading, 150), quote=False),
         "mrkdwn": False,

@@ -77,7 +77,7 @@ def undone(
     _restore_settings(revision, proposal, {key: each for key, each in before.items() if current[key].is_live}, after)
     if (
         pins
-        and proposal.author == proposals.MAINTAIN
+        and proposal.author in (proposals.MAINTAIN, proposals.LLM)
         and proposal.action in (Action.MERGE, Action.SPLIT, Action.DISSOLVE)
     ):
         for key in filter(None, {*revived, parent}):

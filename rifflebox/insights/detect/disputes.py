@@ -50,7 +50,8 @@ def _dispute(view: View, major: int, minor: int) -> DigestException:
     quotes = tuple(it for key, some in zip((major, minor), spans, strict=True) for it in view.quotes(some, key, 1))
     item = _item(view, minor, own, f"{more:,} messages say the first, and {fewer:,} the second.", quotes)
     title = f"“{view.labels[major]}” against “{view.labels[minor]}”"
-    return item.model_copy(update={"title": title, "concepts": (concept_ref(major), concept_ref(minor))})
+    both = {"concepts": (concept_ref(major), concept_ref(minor)), "written": major in view.titles or item.written}
+    return item.model_copy(update={"title": title} | both)
 
 
 def minorities(view: View) -> dict[int, Side]:
@@ -121,6 +122,7 @@ def _item(view: View, key: int, messages: pl.DataFrame, why: str, quotes: tuple[
         kind="dissent",
         ref=concept_ref(key),
         title=view.labels[key],
+        written=key in view.titles,
         why=why,
         alert=False,
         events=own_ids(messages),

@@ -53,6 +53,7 @@ def _item(view: View, timeline: Timeline, key: int, burst: Burst) -> DigestExcep
         kind="drop",
         ref=concept_ref(key),
         title=view.labels[key],
+        written=key in view.titles,
         why=f"{hits:,} of {total:,} messages {when(onset, None)}: {percent(share)}, against {percent(was)} before.",
         alert=False,
         events=own_ids(shown),

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from rifflebox.insights.view import QUOTABLE, View, quote
+from rifflebox.ledger import appraisals
 from rifflebox.ledger.queries import frames
 from rifflebox.ledger.rows import SpanKey
 from rifflebox.schemas.base import event_ref
@@ -17,7 +18,10 @@ from rifflebox.text.vectors import Vectors, highest
 _MOST_COMPARED, _MOST_COMPARED_WITH = 3_000, 25_000
 _NEIGHBOURS = 3
 _FEWEST_MESSAGES = 30
-_LEAST_NOVELTY, _LEAST_GRAVITY = 0.35, 0.15
+_LEAST_NOVELTY, _LEAST_GRAVITY, _LEAST_GRAVITY_TO_ASK = 0.35, 0.15, 0.03
+# Above an annoyance, and below any real harm that is told at first hand.
+_WORTH_UNTIL_APPRAISED = 0.3
+_APPRAISED = {"event": pl.Int64, "position": pl.Int32, "worth": pl.Float64}
 # Past this, a span is no more news for being stranger: it is about something else altogether.
 _MOST_NOVELTY = 0.58
 _SAME_REPORT = 0.7
@@ -33,33 +37,59 @@ _HARMS = {
 
 
 def outliers(view: View, shown_already: set[str]) -> list[DigestException]:
-    """The most telling first, by the gravity that each was read with and by its novelty."""
-    if view.spans["event"].n_unique() < _FEWEST_MESSAGES or (spans := _candidates(view, shown_already)).is_empty():
+    """The most telling first: by what a model thought each worth, and then by its gravity and its novelty."""
+    worths = [(*key, worth) for key, worth in appraisals.worths(view.tx).items()]
+    appraised = pl.DataFrame(worths, _APPRAISED, orient="row")
+    spans = _weighed(view).join(appraised, on=["event", "position"], how="left", maintain_order="left")
+    is_grave = (pl.col("gravity") >= _LEAST_GRAVITY) & pl.col("worth").is_null().all().over("event")
+    spans = spans.filter(~pl.col("own_id").is_in(list(shown_already)), (pl.col("worth") > 0).fill_null(is_grave))
+    rows = _distinct(_ranked(view, spans), view.policy.outliers)
+    # The whole message when it is short, since a span out of its context can mislead.
+    whole = frames.event_texts(view.tx, (row["event"] for row in rows), _QUOTED_WHOLE_UP_TO)
+    texts = frames.span_texts(view.tx, map(_key, rows))
+    return [_item(row, whole.get(row["event"], texts[_key(row)])) for row in rows]
+
+
+def shortlist(view: View, of_all: int, of_the_recent: int) -> list[SpanKey]:
+    """For a model to appraise, one span of each. It is generous, since a model may see harm that we did not."""
+    spans = _weighed(view).filter(pl.col("gravity") >= _LEAST_GRAVITY_TO_ASK).with_columns(worth=None)
+    ranked = _ranked(view, spans)
+    rows = (*_distinct([each for each in ranked if each["recent"]], of_the_recent), *_distinct(ranked, of_all))
+    return list({row["event"]: _key(row) for row in rows}.values())
+
+
+def _weighed(view: View) -> pl.DataFrame:
+    """One line of a long tirade weighs less than a message that makes one point."""
+    spans = view.spans.with_columns(weight=pl.col("gravity") / pl.len().over("event") ** 0.25)
+    return spans.filter("shown", QUOTABLE, view.spans["event"].n_unique() >= _FEWEST_MESSAGES)
+
+
+def _ranked(view: View, spans: pl.DataFrame) -> list[dict[str, Any]]:
+    """Those that are novel enough, each with its `vector`."""
+    if spans.is_empty():
         return []
+    misfit = pl.when(pl.col("concept").is_null()).then(1).otherwise(1 - pl.col("score").fill_null(0))
+    first = pl.col("worth").is_not_null(), pl.col("weight") * misfit
+    spans = spans.sort(*first, descending=True, maintain_order=True).head(_MOST_COMPARED)
     vectors, rows = view.vectors(spans["row"]), spans.to_dicts()
     novelty = _novelty(view, spans["event"].to_numpy(), vectors)
     scores = np.minimum(novelty, _MOST_NOVELTY) ** 2 * spans["weight"].to_numpy()
-    chosen: list[int] = []
-    for at in np.argsort(-scores, kind="stable").tolist():
-        if len(chosen) >= view.policy.outliers:
+    order = np.lexsort((-scores, [-(row["worth"] or _WORTH_UNTIL_APPRAISED) for row in rows]))
+    return [rows[at] | {"vector": vectors[at]} for at in order.tolist() if novelty[at] >= _LEAST_NOVELTY]
+
+
+def _distinct(rows: list[dict[str, Any]], count: int) -> list[dict[str, Any]]:
+    chosen: list[dict[str, Any]] = []
+    for row in rows:
+        if len(chosen) >= count:
             break
-        is_told = any(rows[other]["voice"] == rows[at]["voice"] for other in chosen)
-        if novelty[at] >= _LEAST_NOVELTY and not is_told and not (vectors[chosen] @ vectors[at] > _SAME_REPORT).any():
-            chosen.append(at)
-    keys = {SpanKey(rows[at]["event"], rows[at]["position"]): rows[at] for at in chosen}
-    # The whole message when it is short, since a span out of its context can mislead.
-    whole = frames.event_texts(view.tx, (key.event_id for key in keys), _QUOTED_WHOLE_UP_TO)
-    texts = frames.span_texts(view.tx, keys)
-    return [_item(row, whole.get(key.event_id, texts[key])) for key, row in keys.items()]
+        if not any(it["voice"] == row["voice"] or it["vector"] @ row["vector"] > _SAME_REPORT for it in chosen):
+            chosen.append(row)
+    return chosen
 
 
-def _candidates(view: View, shown_already: set[str]) -> pl.DataFrame:
-    """One line of a long tirade weighs less than a message that makes one point."""
-    spans = view.spans.with_columns(weight=pl.col("gravity") / pl.len().over("event") ** 0.25)
-    is_new = ~pl.col("own_id").is_in(list(shown_already))
-    spans = spans.filter("shown", QUOTABLE, is_new, pl.col("gravity") >= _LEAST_GRAVITY)
-    misfit = pl.when(pl.col("concept").is_null()).then(1).otherwise(1 - pl.col("score").fill_null(0))
-    return spans.sort(pl.col("weight") * misfit, descending=True, maintain_order=True).head(_MOST_COMPARED)
+def _key(row: dict[str, Any]) -> SpanKey:
+    return SpanKey(row["event"], row["position"])
 
 
 def _novelty(view: View, events: np.ndarray, vectors: Vectors) -> Vectors:
@@ -81,7 +111,8 @@ def _item(row: dict[str, Any], text: str) -> DigestException:
         ref=event_ref(row["event"]),
         title=text,
         why="One unverified message that few or none resemble."
-        + (f" It speaks of {_HARMS[row['harm']]}." if row["harm"] else ""),
+        + (f" It speaks of {_HARMS[row['harm']]}." if row["harm"] else "")
+        + " A model ranked it." * bool(row["worth"]),
         alert=False,
         events=(row["own_id"],),
         refs=(event_ref(row["event"]),),

@@ -132,6 +132,7 @@ def _item(view: View, key: int, spans: pl.DataFrame, why: str, segment: str | No
         kind="segment",
         ref=concept_ref(key),
         title=view.labels[key],
+        written=key in view.titles,
         why=why,
         alert=False,
         events=own_ids(spans),

@@ -10,6 +10,7 @@ from rifflebox.insights.detect import disputes
 from rifflebox.insights.ratings import harm
 from rifflebox.insights.themes import headings, largest_first
 from rifflebox.insights.view import View
+from rifflebox.ledger import written
 from rifflebox.ledger.queries.selection import theme_id
 from rifflebox.schemas.base import concept_ref, ref_number, theme_ref
 from rifflebox.schemas.digest import DigestConcept, Side, Theme, ThemePart
@@ -44,6 +45,7 @@ def concepts_of(view: View, corrected: dict[int, Side], policy: Policy) -> list[
                 **{name: row[name] for name in ("messages", "voices", "leading", "rating", "harm", "last_seen")},
                 id=concept_ref(key),
                 label=view.labels[key],
+                **written.fields(view.titles.get(key)),
                 kind=kind,
                 share=round(row["messages"] / len(view.shown), 5),
                 recent=recent,
@@ -93,10 +95,9 @@ def themes_of(view: View, concepts: Sequence[DigestConcept]) -> tuple[Theme, ...
                     **{name: row[name] for name in ("other", "rating", "harm")},
                     id=theme_ref(heading.theme_id) if heading.theme_id else None,
                     label=heading.label,
+                    **written.fields(heading.title),
                     messages=row["len"],
-                    concepts=tuple(
-                        ThemePart(id=it.id, label=it.label, messages=it.messages, kind=it.kind) for it in parts
-                    ),
+                    concepts=tuple(ThemePart(**it.model_dump(include=set(ThemePart.model_fields))) for it in parts),
                     recent=recent,
                     was=was,
                     minority=_together(row["otherwise"], [each.minority for each in parts]),

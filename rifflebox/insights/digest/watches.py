@@ -39,7 +39,13 @@ def _same_concept(view: View, messages: pl.DataFrame, phrase: str) -> ThemePart 
     for key, _, size in held.filter(2 * pl.col("uses") > len(messages)).sort("uses", "concept").reverse().rows():
         names = (view.labels[key], *(each.text for each in view.key_phrases.get(key, ())))
         if any(find_phrase(name, phrase) for name in names):
-            return ThemePart(id=concept_ref(key), label=view.labels[key], messages=size, kind=view.concepts[key].kind)
+            return ThemePart(
+                id=concept_ref(key),
+                label=view.labels[key],
+                messages=size,
+                kind=view.concepts[key].kind,
+                written=key in view.titles,
+            )
     return None
 
 

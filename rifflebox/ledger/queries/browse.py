@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from rifflebox.ledger import commits, proposals, tables, themes
+from rifflebox.ledger import commits, proposals, tables, themes, written
 from rifflebox.ledger.projections.counts import count_links
 from rifflebox.ledger.queries import evidence, reads
 from rifflebox.ledger.queries.selection import Where, among, concept_ids, query, selected, within
@@ -141,6 +141,8 @@ def milestones(tx: Transaction, concept_id: int) -> list[Milestone]:
     known = tx.known_at if tx.known_at is not None else commits.head(tx).number
     named = sa.select(*texts.c["opened", "text"]).where(tx.owns(texts), texts.c.role == "label")
     labels = {row.opened: row.text for row in tx.rows(named.where(texts.c.owner_id == concept_id))}
+    if rewritten := written.turning_points(tx, written.Role.CONCEPT, concept_id):
+        labels = {n: reads.labels(tx.as_of(n), [concept_id]).get(concept_id, "") for n in {*labels, *rewritten}}
     revised = sa.select(*concepts.c["opened", "state", "dormant", "pinned", "messages"]).where(tx.owns(concepts))
     revisions = {row.opened: row for row in tx.rows(revised.where(concepts.c.id == concept_id))}
     ruled = tables.proposals

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from rifflebox.ledger import versions
+from rifflebox.ledger import versions, written
 from rifflebox.ledger.queries import reads
 from rifflebox.ledger.queries.selection import among, count
 from rifflebox.ledger.tables import beliefs, concepts, events, placements, producers, spans, statuses, texts, verdicts
@@ -32,10 +32,10 @@ def concept_detail(tx: Transaction, concept: Concept, limit: int | None, selecti
     return ConceptDetail(
         sides=sides,
         other_side=tuple(reads.placed_spans(tx, sided, placements.c.event_id.desc(), limit=_OTHER_SIDE)),
-        description=description[0].text if description else None,
+        description=description[0].text if description else concept.description,
         concept=concept,
         evidence=tuple(evidence),
-        named_from=event_ref(label[0].event_id) if label and label[0].event_id else None,
+        named_from=event_ref(label[0].event_id) if label and label[0].event_id and not concept.written else None,
         added_by=reads.log(tx, number=first)[0],
         producer=reads.log(tx, number=last)[0].producer,
     )
@@ -87,11 +87,12 @@ def diff(tx: Transaction, number: int) -> Diff | None:
         )
         for span in placed
     ]
-    named = sa.select(texts).where(tx.owns(texts), texts.c.opened == number, texts.c.role == "label")
+    named = sa.select(texts.c.owner_id).where(tx.owns(texts), texts.c.opened == number, texts.c.role == "label")
+    refined = {row.owner_id for row in tx.rows(named)} | written.written_by(tx, written.Role.CONCEPT, number).keys()
     operations += [
-        Operation(op="update", rule="refine", concept=concept_ref(row.owner_id), label=row.text)
-        for row in tx.rows(named.order_by(texts.c.owner_id))
-        if concept_ref(row.owner_id) not in added
+        Operation(op="update", rule="refine", concept=concept_ref(key), label=label)
+        for key, label in sorted(reads.labels(then, refined).items())
+        if concept_ref(key) not in added
     ]
     operations += [
         Operation(op="update", rule="archive" if row.dormant else _ENDINGS[row.state], concept=concept_ref(row.id))

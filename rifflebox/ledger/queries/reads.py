@@ -1,14 +1,14 @@
 """Events, concepts and commits as the records that readers get."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
 
-from rifflebox.ledger import themes
+from rifflebox.ledger import themes, written
 from rifflebox.ledger.queries.evidence import PLACED_SPANS, SPAN_TEXT
 from rifflebox.ledger.rows import Origin, Phrase
 from rifflebox.ledger.tables import (
@@ -101,8 +101,9 @@ def all_concepts(tx: Transaction, ids: Sequence[int] | None = None) -> list[Conc
     """The best supported first."""
     query = sa.select(concepts, concepts.c.seed.is_not(None).label("seeded")).where(tx.in_force(concepts))
     rows = tx.rows(query) if ids is None else tx.rows_among(query, concepts.c.id, ids)
-    named, phrased, aliases = (phrases(tx, role, ids) for role in ("label", "key-phrase", "alias"))
-    filed = themes.filed(tx, ids)
+    phrased, aliases = (phrases(tx, role, ids) for role in ("key-phrase", "alias"))
+    filed, titles = themes.filed(tx, ids), written.titles(tx, written.Role.CONCEPT, ids)
+    named = _labels_under(titles, tx, ids)
     return [
         Concept(
             state=State.ARCHIVED if row.dormant else row.state,
@@ -110,7 +111,8 @@ def all_concepts(tx: Transaction, ids: Sequence[int] | None = None) -> list[Conc
             **_pick(row, "in_favour", "against", "pinned", "seeded", "boilerplate"),
             id=concept_ref(row.id),
             aliases=tuple(phrase.text for phrase in aliases.get(row.id, ())),
-            label=named[row.id][0].text if row.id in named else "",
+            label=named.get(row.id, ""),
+            **written.fields(titles.get(row.id)),
             merged_into=row.merged_into and concept_ref(row.merged_into),
             theme=theme_ref(filed[row.id].theme_id) if row.id in filed and row.state not in ENDED else None,
             key_phrases=tuple(phrase.text for phrase in phrased.get(row.id, ())),
@@ -135,7 +137,13 @@ def _phrases_in(tx: Transaction, role: str) -> Query:
 
 
 def labels(tx: Transaction, concept_ids: Iterable[int] | None = None) -> dict[int, str]:
-    return {concept_id: found[0].text for concept_id, found in phrases(tx, "label", concept_ids).items()}
+    """As readers see them: a person's name, or else a model's title, or else the customers' words."""
+    ids = None if concept_ids is None else list(concept_ids)
+    return _labels_under(written.titles(tx, written.Role.CONCEPT, ids), tx, ids)
+
+
+def _labels_under(titles: Mapping[int, written.Title], tx: Transaction, ids: Sequence[int] | None) -> dict[int, str]:
+    return {key: titles.get(key, own[0]).text for key, own in phrases(tx, "label", ids).items()}
 
 
 def labelled_after(tx: Transaction, commit: int) -> set[int]:
@@ -253,7 +261,10 @@ def events_where(tx: Transaction, where: Where, order: Any = events.c.id, limit:
 
 def _what_they_say(tx: Transaction, event_ids: Iterable[int]) -> dict[int, dict[str, Any]]:
     """Each one's kinds and harms."""
-    query, said = sa.select(*spans.c["event_id", "kind", "harm"]).where(tx.owns(spans)), defaultdict(set)
+    query, said = (
+        sa.select(*spans.c["event_id", "kind", "harm"]).where(tx.owns(spans), spans.c.replaced.is_(None)),
+        defaultdict(set),
+    )
     for event_id, *read in tx.rows_among(query, spans.c.event_id, event_ids):
         said[event_id].update(read)
     return {

@@ -9,6 +9,7 @@ from rifflebox.ledger import tables
 from rifflebox.ledger.tables import commits, events, producers, texts
 from rifflebox.ledger.transaction import Transaction, same
 from rifflebox.ledger.versions import is_current, was_known, with_status
+from rifflebox.ledger.written import Role
 from rifflebox.schemas.base import commit_ref
 from rifflebox.schemas.beliefs import Stratum
 from rifflebox.schemas.records import Producer
@@ -17,6 +18,8 @@ _KINDS = {
     "placements": (tables.placements, sa.true()),
     "concepts": (tables.concepts, sa.true()),
     "labels": (texts, texts.c.role == "label"),
+    "titles": (texts, texts.c.role.in_(Role) & (texts.c.position == 0) & (texts.c.text != "")),
+    "appraisals": (tables.appraisals, sa.true()),
     "beliefs": (tables.beliefs, sa.true()),
     "relations": (tables.relations, sa.true()),
     "verdicts": (tables.verdicts, sa.true()),

@@ -8,8 +8,9 @@ import sqlalchemy as sa
 
 from rifflebox.ledger import proposals, tables
 from rifflebox.ledger.queries import evidence, reads
-from rifflebox.ledger.tables import commits, concepts, filings, statuses
+from rifflebox.ledger.tables import commits, concepts, filings, statuses, texts
 from rifflebox.ledger.transaction import Transaction, same
+from rifflebox.ledger.written import Role
 from rifflebox.schemas.base import concept_ref, ref_number
 from rifflebox.schemas.errors import StaleError
 from rifflebox.schemas.vocabulary import ENDED, Decision, Status
@@ -24,9 +25,9 @@ class Touch(NamedTuple):
 
 
 def touched_concepts(tx: Transaction, after: int, last: int) -> dict[int, Touch]:
-    """Revised, or filed under another theme, which makes no revision."""
-    keys = (concepts.c.id, filings.c.concept_id)
-    return _last_touches(tx, [(key, sa.true()) for key in keys], after, last)
+    """Revised, or filed under another theme or titled by a model, which make no revision."""
+    keys, is_a_title = (concepts.c.id, filings.c.concept_id), texts.c.role == Role.CONCEPT
+    return _last_touches(tx, [*((key, sa.true()) for key in keys), (texts.c.owner_id, is_a_title)], after, last)
 
 
 def touched_events(tx: Transaction, status: Status, after: int, last: int) -> dict[int, Touch]:
@@ -100,9 +101,9 @@ def _last_change(tx: Transaction, ref: str, seen: int) -> int | None:
         return decided[0].opened
     if _outline(tx, number) == _outline(tx.as_of(seen), number):
         return None
-    named = (tables.texts.c.role == "label") & (tables.texts.c.owner_id == number)
+    named = texts.c.role.in_(("label", Role.CONCEPT)) & (texts.c.owner_id == number)
     revised = tables.concepts.c.id == number
-    return _opened_after(tx, tables.texts, named, seen) or _opened_after(tx, tables.concepts, revised, seen)
+    return _opened_after(tx, texts, named, seen) or _opened_after(tx, tables.concepts, revised, seen)
 
 
 def _outline(tx: Transaction, concept_id: int) -> list[tuple[object, ...]]:

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from rifflebox.schemas.digest import Compared, Comparison, Digest, DigestConcept, Outcome, Theme
-from rifflebox.sinks.render import footnote, outline
+from rifflebox.sinks.render import footnote, outline, written
 from rifflebox.sinks.render.outline import DisputeSide, Section, ThemeEntry
 from rifflebox.sinks.render.terminal import one_line, sparkline, visible
 from rifflebox.text.prose import counted, day, days, listed, percent
@@ -20,7 +20,7 @@ _OUTCOMES = {Outcome.FELL: "FELL", Outcome.ROSE: "ROSE", Outcome.UNCLEAR: "NO CL
 
 
 def print_digest(console: Console, digest: Digest, *, everything: bool = False) -> None:
-    _DigestPage(console, digest, everything).print()
+    _DigestPage(console, written.with_marks(digest), everything).print()
 
 
 def print_comparison(console: Console, comparison: Comparison, *, everything: bool = False) -> None:
@@ -141,6 +141,7 @@ class _DigestPage(_Page):
                 self._dispute(sides)
             else:
                 self.entry(item.ref, item.title, sparkline(item.trend), "bold")
+                self.wrapped(item.description or "", indent=_INDENT)
                 harm = outline.harm(item.harm) if self.everything or not item.ended else ""
                 self.wrapped(f"{item.why} {harm.capitalize()}." if harm else item.why, indent=_INDENT)
                 if self.everything and item.key_words:
@@ -212,6 +213,7 @@ class _DigestPage(_Page):
         style, lead = ("bold", "") if is_alone else ("", f"  {concept.kind:<{_KIND}}")
         self.entry(concept.id, concept.label, self._figures(concept), style, lead=lead, aside=aside)
         if self.everything:
+            self.wrapped(concept.description or "", indent=_INDENT)
             for quote in outline.saying_more(concept.quotes, concept.label)[:1]:
                 self.quote(quote.text)
             for words, side, _ in outline.other_sides(concept):

@@ -7,6 +7,7 @@ from rifflebox.schemas.digest import Digest
 from rifflebox.schemas.selection import Selection
 from rifflebox.schemas.vocabulary import Status
 from rifflebox.sinks.render.terminal import one_line
+from rifflebox.sinks.render.written import note_on
 from rifflebox.text.prose import counted, day, listed, percent
 
 _NOT_COUNTED = {
@@ -50,6 +51,7 @@ def notes(digest: Digest, *, everything: bool = False) -> Iterator[str]:
         yield f"What was said after {day(digest.valid_at, hour=True)} is left out."
     if digest.known_at:
         yield f"This is what was known at {digest.known_at}."
+    yield from note_on((*digest.exceptions, *digest.quiet, *digest.themes, *digest.concepts))
     yield from digest.notes if everything else digest.cautions
     if digest.rejects:
         yield f"{counted(digest.rejects, 'row')} could not be read: see `rifflebox export rejects`."

@@ -11,6 +11,7 @@ import jinja2
 from rifflebox.schemas.digest import Digest
 from rifflebox.sinks.render import footnote, outline
 from rifflebox.sinks.render.terminal import visible
+from rifflebox.sinks.render.written import marked, note_on, with_marks
 from rifflebox.text import prose
 
 
@@ -44,12 +45,13 @@ def environment(*packages: str) -> jinja2.Environment:
     )
     made.filters |= {"percent": prose.percent, "number": "{:,}".format, "day": prose.day, "counted": prose.counted}
     made.filters["without_commands"] = footnote.without_commands
+    made.filters |= {"marked": marked, "note_on": note_on}
     return made
 
 
 def context_of(digest: Digest, *, everything: bool = False) -> dict[str, object]:
     return {
-        "digest": digest,
+        "digest": with_marks(digest),
         "everything": everything,
         "outline": outline,
         "footnote": footnote,

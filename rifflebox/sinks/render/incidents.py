@@ -7,6 +7,7 @@ from rich.console import Console
 from rifflebox.schemas.incidents import DECISIONS, Course, Incident, IncidentDetail, IncidentStep
 from rifflebox.sinks.render.records import print_facts, print_messages
 from rifflebox.sinks.render.terminal import moment, table, visible
+from rifflebox.sinks.render.written import BY_A_MODEL, marked, print_note
 from rifflebox.text.prose import size
 
 NONE = "No incidents: nothing has risen beyond chance."
@@ -37,8 +38,9 @@ def print_incidents(console: Console, incidents: Sequence[Incident]) -> None:
     for each in incidents:
         began, ended = (moment(time)[:10] if time else "" for time in (each.onset, each.ended))
         alert = "yes" if each.alerted else ""
-        grid.add_row(each.id, began, ended, each.course, alert, f"{each.messages:,}", visible(each.label))
+        grid.add_row(each.id, began, ended, each.course, alert, f"{each.messages:,}", visible(marked(each)))
     console.print(grid if incidents else NONE)
+    print_note(console, incidents)
 
 
 def print_incident(console: Console, detail: IncidentDetail) -> None:
@@ -46,6 +48,8 @@ def print_incident(console: Console, detail: IncidentDetail) -> None:
     console.print(f"{incident.id}  {visible(incident.label)}", style="bold")
     print_facts(
         console,
+        title=BY_A_MODEL if incident.written else None,
+        description=incident.description,
         why=incident.why,
         course=COURSES[incident.course],
         size=size(incident.messages, incident.voices),

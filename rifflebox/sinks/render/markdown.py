@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from rifflebox.schemas.digest import Digest, DigestConcept, DigestException, Theme
-from rifflebox.sinks.render import footnote, outline
+from rifflebox.sinks.render import footnote, outline, written
 from rifflebox.sinks.render.outline import DisputeSide, ThemeEntry
 from rifflebox.sinks.render.terminal import sparkline, visible
 from rifflebox.text.prose import counted, percent
@@ -16,7 +16,7 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>|~&#$!{}]|^[-+=]|(?<=^\d)[.)]|(?<=^\d\d)[.)]|
 
 
 def to_markdown(digest: Digest, *, everything: bool = False) -> str:
-    return "\n".join(_lines(digest, everything)) + "\n"
+    return "\n".join(_lines(written.with_marks(digest), everything)) + "\n"
 
 
 def as_text(text: str) -> str:
@@ -72,6 +72,7 @@ def _exception(item: DigestException, everything: bool) -> Iterator[str]:
         yield f"- “{as_text(item.title)}” ({item.ref})"
         return
     yield f"- **{as_text(item.title)}** ({item.ref}) {sparkline(item.trend)}".rstrip()
+    yield from ("", f"  {as_text(item.description)}") if item.description else ()
     harm = outline.harm(item.harm)
     yield from ("", "  " + as_text(f"{item.why} {harm.capitalize()}." if harm else item.why))
     for quote in outline.quotes_shown(item, everything=everything):

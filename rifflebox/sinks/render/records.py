@@ -22,6 +22,7 @@ from rifflebox.schemas.records import (
 from rifflebox.schemas.vocabulary import HOLDS, Rule, Stance, Status, Verdict
 from rifflebox.sinks.render.findings import explained
 from rifflebox.sinks.render.terminal import moment, one_line, table, visible
+from rifflebox.sinks.render.written import BY_A_MODEL, marked, print_note
 from rifflebox.text.prose import counted, old, size
 
 _ADDED = {
@@ -55,9 +56,10 @@ def print_concepts(console: Console, concepts: Sequence[Concept]) -> None:
     grid = table("id", ">messages", "kind", "state", "last seen", ">age", "label*")
     for each in concepts:
         seen, age = moment(each.last_seen)[:10], "" if each.age_days is None else f"{each.age_days:,.0f} d"
-        label = visible(each.label) + "".join(f" ({mark})" for mark in _marks(each))
+        label = visible(marked(each)) + "".join(f" ({mark})" for mark in _marks(each))
         grid.add_row(each.id, f"{each.messages:,}", each.kind, each.state, seen, age, label)
     console.print(grid if concepts else "No concepts yet: one is added when several voices agree.")
+    print_note(console, concepts)
 
 
 def _marks(concept: Concept) -> Iterator[str]:
@@ -123,6 +125,7 @@ def print_concept(console: Console, detail: ConceptDetail, titles: Mapping[str, 
         else f"its latest message is {old(concept.age_days)}; decayed by age, its support is {concept.weight:,g}",
         sides=f"{well:,} for, {badly:,} against" if well or badly else None,
         marks=", ".join(mark for mark in _marks(concept) if not mark[0].isdigit()),
+        title=BY_A_MODEL if concept.written else None,
         description=detail.description,
         key_phrases=", ".join(concept.key_phrases),
         also_known_as="\n".join(concept.aliases),
@@ -288,4 +291,4 @@ def _score(span: Span) -> str:
 
 def named_producer(producer: Producer) -> str:
     parts = f"{producer.model}, reader {producer.reader}, {producer.detectors}, policy {producer.policy}"
-    return f"rifflebox {producer.rifflebox}, {parts}"
+    return f"rifflebox {producer.rifflebox}, {parts}" + f", LLM {producer.llm}" * bool(producer.llm)
