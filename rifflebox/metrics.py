@@ -19,6 +19,7 @@ VERDICTS = Counter("rifflebox_verdicts", "Admitted messages by screening verdict
 OPERATIONS = Counter("rifflebox_operations", "Operations committed: update, add or discard", ["scope", "op"])
 RELAYED = Counter("rifflebox_relayed", "Messages handed to a topic or webhook", ["scope", "sink"])
 DROPPED = Counter("rifflebox_dropped_alerts", "Alerts that a webhook refused, or did not take in time", ["webhook"])
+LLM_TOKENS = Counter("rifflebox_llm_tokens", "Tokens that the LLM counted, in or out", ["scope", "task", "direction"])
 FAILURES = Counter("rifflebox_failures", "Attempts that failed and will be made again", ["task"])
 ADMIT_SECONDS = Histogram("rifflebox_admit_seconds", "Time to admit up to 200 records", ["scope"], buckets=_SECONDS)
 BATCH_SECONDS = Histogram("rifflebox_batch_seconds", "Time to consolidate one batch", ["scope"], buckets=_SECONDS)

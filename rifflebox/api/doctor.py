@@ -91,7 +91,12 @@ class Doctor:
             self._policy, name = stored, "The stored policy"
         signed = [route for route in routes(self._policy, self._scope, self._broker) if route.keys]
         webhooks = [Webhook(each, settings, now) for each, settings in self._policy.webhooks.items()]
-        return f"{name} is valid" + (", and its secrets are set." if signed or webhooks else ".")
+        has_key = False
+        if (llm := self._policy.llm) and llm.base_url:
+            from rifflebox.streams.llm.client import key_of
+
+            has_key = bool(key_of(llm))
+        return f"{name} is valid" + (", and its secrets are set." if signed or webhooks or has_key else ".")
 
     def _model(self) -> str:
         if self._ledger and self._ledger.model():

@@ -62,8 +62,8 @@ def _heirs(
 ) -> Iterator[tuple[SpanKey, int]]:
     """For each such concept, new spans that say what most of its messages now say. A person's concepts choose first."""
     leaving = defaultdict(list)
-    for key, concept_id in old.items():
-        leaving[concept_id].append(key.event_id)
+    for span_key, concept_id in old.items():
+        leaving[concept_id].append(span_key.event_id)
     concepts, labels = evidence.live_concepts(tx, leaving), reads.phrases(tx, "label", leaving)
     curated = {key for key, it in concepts.items() if it.pinned or any(not e.event_id for e in labels.get(key, ()))}
     taken: set[SpanKey] = set()

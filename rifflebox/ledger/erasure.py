@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from rifflebox.ledger import fulltext
+from rifflebox.ledger import appraisals, fulltext, written
 from rifflebox.ledger.rows import NOBODY
 from rifflebox.ledger.tables import (
     events,
+    readings,
     rejects,
     relations,
     sketches,
@@ -34,8 +35,10 @@ def destroy_events(tx: Transaction, event_ids: Iterable[int]) -> None:
     for some in chunks(event_ids, 5_000):
         tx.connection.execute(events.update().where(tx.owns(events), events.c.id.in_(some)).values(blank))
         tx.connection.execute(texts.update().where(tx.owns(texts), texts.c.event_id.in_(some)).values(text=ERASED))
+        written.destroy(tx, some)
+        appraisals.destroy(tx, some)
         fulltext.remove(tx, some)
-        for table in (spans, vectors, sketches):
+        for table in (spans, vectors, sketches, readings):
             tx.connection.execute(table.delete().where(tx.owns(table), table.c.event_id.in_(some)))
 
 
@@ -98,6 +101,7 @@ def rewrite_events(tx: Transaction, new: Mapping[int, Rewritten]) -> None:
     """Past verdicts and relations too, since they can be read as they stood."""
     words = [{"id": key} | {name: getattr(each, name) for name in Rewritten._fields[:-1]} for key, each in new.items()]
     _update(tx, events, ("id",), words)
+    written.destroy(tx, new)
     fulltext.remove(tx, new)
     fulltext.add(tx, {key: each.text for key, each in new.items()})
     keys: tuple[str, ...]

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from rifflebox.ledger import cursors
 from rifflebox.ledger.queries.evidence import OF_THE_MODEL
 from rifflebox.ledger.replies import sendable_events
 from rifflebox.ledger.rows import BY_A_PERSON, NewSpan
@@ -25,10 +26,14 @@ from rifflebox.ledger.tables import (
 )
 from rifflebox.ledger.transaction import Query, Transaction, chunks, same
 from rifflebox.schemas.vocabulary import Stance, Substance, Tier
-from rifflebox.text.reader import cues_of
+from rifflebox.text.reader import ReadSpan, cues_of
 
 # An older message is not read, so that a look for work costs no more in a large scope.
 LATEST = 50_000
+# The reader of spans that the local reader has corrected, and the cursor of the last event that it came to.
+STUDENT, LEARNED = "student", "learned"
+# Its position is how many messages the LLM had read when the local reader last went over the rest.
+_TAUGHT, _GROWTH = "taught", 1.5
 
 
 class State(StrEnum):
@@ -48,6 +53,13 @@ class Candidate(NamedTuple):
     is_rising: bool
 
 
+class Read(NamedTuple):
+    id: int
+    text: str
+    admitted: list[NewSpan]
+    current: list[NewSpan]
+
+
 def readable(tx: Transaction) -> Query:
     """What staff and authorities write may become a belief, and what a person has placed stays as they saw it."""
 
@@ -58,9 +70,7 @@ def readable(tx: Transaction) -> Query:
         events.c.tier.in_((Tier.ANONYMOUS, Tier.CUSTOMER)),
         has(spans, spans.c.substance.not_in((Substance.SYMBOLS, Substance.OWN_OUTPUT, Substance.OWNED_FACT))),
         ~has(placements, placements.c.closed.is_(None), placements.c.rule == BY_A_PERSON),
-        ~sa.exists().where(tx.in_force(answers), answers.c.event_id == events.c.id).correlate(events)
-        if tx.scalar(sa.select(answers.c.event_id).where(tx.in_force(answers)).limit(1))
-        else sa.true(),
+        events.c.id.not_in(sa.select(answers.c.event_id).where(tx.in_force(answers))),
     )
 
 
@@ -70,9 +80,11 @@ def readable_among(tx: Transaction, event_ids: Iterable[int]) -> set[int]:
 
 def unread(tx: Transaction, reader: str) -> list[int]:
     """In their order. `reader` is a model and a prompt."""
-    last = tx.scalar(sa.select(counters.c.events).where(tx.owns(counters))) or 0
     is_known = sa.exists().where(same(readings, events, "event_id=id"), readings.c.reader == reader).correlate(events)
-    return [row.id for row in tx.rows(readable(tx).where(events.c.id > last - LATEST, ~is_known).order_by(events.c.id))]
+    return [
+        row.id
+        for row in tx.rows(readable(tx).where(events.c.id > _last_event(tx) - LATEST, ~is_known).order_by(events.c.id))
+    ]
 
 
 def in_state(tx: Transaction, reader: str, state: State, before: datetime | None = None) -> list[int]:
@@ -110,6 +122,70 @@ def candidates(tx: Transaction, event_ids: Sequence[int]) -> list[Candidate]:
     return sorted(Candidate(*row) for row in tx.rows_among(query.where(tx.owns(events)), events.c.id, event_ids))
 
 
+def teachers(tx: Transaction, count: int) -> list[tuple[int, str]]:
+    """The latest messages that stand as an LLM read them, each with its reader."""
+    query = sendable_events(tx).add_columns(readings.c.reader).join(readings, same(events, readings, "id=event_id"))
+    query = query.where(readings.c.state == State.READ).order_by(readings.c.event_id.desc())
+    return [(key, reader) for key, reader in tx.rows(query.limit(count))]
+
+
+def has_more_to_learn(tx: Transaction) -> bool:
+    return bool((found := cursors.read_if_present(tx, LEARNED)) and found.position < _last_event(tx))
+
+
+def untaught(tx: Transaction, after: int, count: int) -> tuple[list[int], int]:
+    """Among the next events, those that only the local reader has read; and the last that was looked at."""
+    last = _last_event(tx)
+    after = max(after, last - LATEST)
+    reached = min(after + count, last)
+    is_other = (spans.c.reader != STUDENT) | (spans.c.substance == Substance.OTHER_LANGUAGE)
+    is_left = ~sa.exists().where(same(spans, events, "event_id=id"), is_other).correlate(events)
+    return [row.id for row in tx.rows(readable(tx).where(events.c.id.between(after + 1, reached), is_left))], reached
+
+
+def learn_again_if_grown(tx: Transaction, now: datetime) -> None:
+    """Between such times, new examples serve only for new messages."""
+    count = tx.scalar(sa.select(sa.func.count()).where(tx.owns(readings), readings.c.state == State.READ))
+    if not (before := cursors.read_if_present(tx, _TAUGHT)) or count >= _GROWTH * before.position:
+        cursors.put(tx, _TAUGHT, count, now)
+        cursors.create(tx, LEARNED, now)
+        learn_again(tx)
+
+
+def learn_again(tx: Transaction) -> None:
+    cursors.rewind(tx, LEARNED, 0)
+
+
+def have_taught(tx: Transaction, event_ids: Iterable[int]) -> bool:
+    query = sa.select(readings.c.event_id).where(tx.owns(readings), readings.c.state == State.READ)
+    return bool(tx.rows_among(query, readings.c.event_id, event_ids))
+
+
+def with_spans(tx: Transaction, event_ids: Sequence[int]) -> list[Read]:
+    texts = tx.rows_among(sa.select(*events.c["id", "text"]).where(tx.owns(events)), events.c.id, event_ids)
+    found = {key: Read(key, text, [], []) for key, text in sorted(map(tuple, texts))}
+    joined = spans.outerjoin(vectors, same(spans, vectors, "event_id", "position") & OF_THE_MODEL)
+    query = sa.select(*spans.c["event_id", "reader", "replaced"], vectors.c.vector, *spans.c[ReadSpan._fields])
+    query = query.select_from(joined).where(tx.owns(spans)).order_by(*spans.c["event_id", "position"])
+    for key, reader, is_replaced, vector, *columns in tx.rows_among(query, spans.c.event_id, event_ids):
+        span = NewSpan(ReadSpan(*columns), vector)
+        found[key].admitted.extend([span] * (reader is None))
+        found[key].current.extend([span] * (not is_replaced))
+    return list(found.values())
+
+
+def statements(tx: Transaction, event_id: int) -> dict[int, str]:
+    """By position, replaced ones too."""
+    query = sa.select(*spans.c["position", "statement"]).where(tx.owns(spans), spans.c.event_id == event_id)
+    return {position: statement for position, statement in tx.rows(query) if statement}
+
+
+def restate(tx: Transaction, event_id: int, new: Mapping[int, str]) -> None:
+    for position, statement in new.items():
+        update = spans.update().where(tx.owns(spans), spans.c.event_id == event_id, spans.c.position == position)
+        tx.connection.execute(update.values(statement=statement))
+
+
 def replace(tx: Transaction, model: str, reader: str, new: Mapping[int, Sequence[NewSpan]]) -> dict[int, int]:
     """Returns the position of each event's first new span."""
     query = sa.select(spans.c.event_id, sa.func.count()).where(tx.owns(spans)).group_by(spans.c.event_id)
@@ -123,6 +199,10 @@ def replace(tx: Transaction, model: str, reader: str, new: Mapping[int, Sequence
         update = events.update().where(tx.owns(events), events.c.id == key)
         tx.connection.execute(update.values(**_as_a_whole(own)))
     return first
+
+
+def _last_event(tx: Transaction) -> int:
+    return int(tx.scalar(sa.select(counters.c.events).where(tx.owns(counters))) or 0)
 
 
 def _as_a_whole(own: Sequence[NewSpan]) -> dict[str, Any]:

@@ -34,6 +34,8 @@ class Stored(NamedTuple):
     rating_scale: float | None
     tier: Tier
     spans: list[ReadSpan]
+    admitted: list[ReadSpan]
+    """The first of those: the ones that it had before any later reading."""
 
 
 def last_embedded(tx: Transaction, model: str) -> int:
@@ -51,9 +53,8 @@ def events_after(tx: Transaction, after: int, count: int) -> list[Stored]:
     return _stored(tx, events.c.id > after, count)
 
 
-def as_admitted(tx: Transaction, event_ids: Collection[int]) -> list[Stored]:
-    """With the spans that they had before any later reading."""
-    return _stored(tx, events.c.id.in_(event_ids), len(event_ids), spans.c.reader.is_(None))
+def among(tx: Transaction, event_ids: Collection[int]) -> list[Stored]:
+    return _stored(tx, events.c.id.in_(event_ids), len(event_ids))
 
 
 def add_vectors(tx: Transaction, model: str, embedded: Mapping[int, Sequence[NewSpan]]) -> None:
@@ -114,15 +115,14 @@ def reread(tx: Transaction, model: str, event_id: int, own: Sequence[NewSpan], r
     tx.connection.execute(update.values(**cues_of([each.read for each in own])))
 
 
-def _stored(tx: Transaction, where: sa.ColumnElement[bool], count: int, *which: sa.ColumnElement[bool]) -> list[Stored]:
+def _stored(tx: Transaction, where: sa.ColumnElement[bool], count: int) -> list[Stored]:
     query = sa.select(*events.c["id", "text", "rating", "rating_scale", "tier"]).where(tx.owns(events), where)
     found = {
-        row.id: Stored(row.id, row.text, row.rating, row.rating_scale, Tier(row.tier), [])
+        row.id: Stored(row.id, row.text, row.rating, row.rating_scale, Tier(row.tier), [], [])
         for row in tx.rows(query.order_by(events.c.id).limit(count))
     }
-    query = (
-        sa.select(spans.c.event_id, *spans.c[ReadSpan._fields]).where(tx.owns(spans), *which).order_by(spans.c.position)
-    )
-    for event_id, *columns in tx.rows_among(query, spans.c.event_id, found):
-        found[event_id].spans.append(ReadSpan(*columns))
+    query = sa.select(*spans.c["event_id", "reader"], *spans.c[ReadSpan._fields]).where(tx.owns(spans))
+    for event_id, reader, *columns in tx.rows_among(query.order_by(spans.c.position), spans.c.event_id, found):
+        found[event_id].spans.append(span := ReadSpan(*columns))
+        found[event_id].admitted.extend([span] * (reader is None))
     return list(found.values())

@@ -84,4 +84,8 @@ class DeliveryError(RiffleboxError):
 
 
 class LlmError(RiffleboxError):
-    """The LLM cannot be reached, or gives no valid reply."""
+    """The LLM cannot be asked."""
+
+
+class InvalidReplyError(LlmError):
+    """The LLM answers, but not with what was asked for."""

@@ -6,7 +6,7 @@ from functools import partial
 
 from rifflebox.consolidation.review.responder import REDACT, Responder
 from rifflebox.detectors.provenance import PSEUDONYM
-from rifflebox.ledger import erasure, journal, rejects, team_texts, versions
+from rifflebox.ledger import erasure, journal, readings, rejects, team_texts, versions
 from rifflebox.ledger.rows import Change, Version
 from rifflebox.ledger.team_texts import TeamText
 from rifflebox.ledger.transaction import Transaction
@@ -52,6 +52,8 @@ def redact_within(responder: Responder, tx: Transaction, about: str) -> Impact:
                 for excerpt in excerpts.get(event.id, ()):
                     wording = TeamText("excerpt", excerpt)
                     reworded[wording] = _without_details(reworded.get(wording, excerpt), event, found, rewritten)
+                stated = readings.statements(tx, event.id).items()
+                readings.restate(tx, event.id, {at: _without_details(it, event, found, rewritten) for at, it in stated})
                 if responder.dry_run and found["text"] and len(samples) < _SAMPLES:
                     samples.append(_sample(event, rewritten.text, found["text"][0].start))
         erasure.rewrite_events(tx, new)

@@ -8,7 +8,7 @@ import numpy as np
 
 from rifflebox.clock import Clock
 from rifflebox.consolidation.maintenance.maintainer import space_of
-from rifflebox.ledger import commits, remodel
+from rifflebox.ledger import commits, readings, remodel
 from rifflebox.ledger.changes import commit_change
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.queries import evidence, overview
@@ -16,13 +16,14 @@ from rifflebox.ledger.rows import Change, NewSpan, StoredModel
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.errors import ModelError
 from rifflebox.schemas.policy import Policy
+from rifflebox.schemas.vocabulary import Substance
 from rifflebox.streams.formats.taxonomy import Seed
 from rifflebox.streams.producer import producer_for
 from rifflebox.streams.progress import Progress
 from rifflebox.text.embed import Encoder, load_encoder, load_multilingual
 from rifflebox.text.gist import HEARD, as_stored
-from rifflebox.text.reader import Point
-from rifflebox.text.vectors import highest, is_same_model, unpack
+from rifflebox.text.reader import Point, ReadSpan
+from rifflebox.text.vectors import highest, is_same_model, pack, unpack
 
 _EVENTS_AT_ONCE = 200
 # A sound model has the old one's closest match among its own first five for most messages. Chance gives under a tenth.
@@ -97,10 +98,11 @@ class _Job:
                     policy = policy.model_copy(update={"model": self.model.name})
                     commits.commit_policy(tx, policy, self._signature(tx, policy))
                 commit_change(tx, commits.head(tx), self._new_centres(tx), self._signature(tx, policy or Policy()))
+                readings.learn_again(tx)
 
     def _spans(self, events: Sequence[remodel.Stored]) -> dict[int, list[NewSpan]]:
         """What each span says stays as it was read."""
-        heard = [[each for each in event.spans if each.substance in HEARD] for event in events]
+        heard = [[each for each in event.admitted if each.substance in HEARD] for event in events]
         embedded = self.encoder.spans([each.text for each in events], [[it.extent for it in own] for own in heard])
         found = {}
         for event, own in zip(events, embedded, strict=True):
@@ -108,9 +110,17 @@ class _Job:
                 load_multilingual()  # it says what is wrong
                 return self._spans(events)
             points = {it.extent: (it.sentence, it.text, it.embedding and it.embedding.vector) for it in own}
-            read = [Point(span, *points.get(span.extent, (0, "", None))) for span in event.spans]
-            found[event.id] = list(starmap(NewSpan, as_stored(read, event.text)))
+            read = [Point(span, *points.get(span.extent, (0, "", None))) for span in event.admitted]
+            admitted = list(starmap(NewSpan, as_stored(read, event.text)))
+            found[event.id] = admitted + [self._later(each, admitted) for each in event.spans[len(admitted) :]]
         return found
+
+    def _later(self, span: ReadSpan, admitted: Sequence[NewSpan]) -> NewSpan:
+        """One that the local reader corrected starts again from the span that it was made of."""
+        if span.statement:
+            return NewSpan(span, pack(self.encoder.encode([span.statement])[0]))
+        own = (each.vector for each in admitted if each.read.extent == span.extent)
+        return NewSpan(span, next(own, None) if span.substance == Substance.TOPIC else None)
 
     def _new_centres(self, tx: Transaction) -> Change:
         totals, seeded = remodel.totals(tx, len(self.model.probe)), list(remodel.ever_seeded(tx))

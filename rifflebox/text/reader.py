@@ -13,6 +13,7 @@ from rifflebox.text.spans import Extent
 from rifflebox.text.vectors import Vectors
 from rifflebox.text.words import words
 
+STANCES = {Kind.PROBLEM: Stance.AGAINST, Kind.PRAISE: Stance.FOR}
 _LINES_OF_A_SIGNATURE, _WORDS_OF_A_LINE = 8, 12
 
 

@@ -25,6 +25,7 @@ from rifflebox.ledger import (
     journal,
     proposals,
     published,
+    readings,
     replies,
     sources,
     team_texts,
@@ -167,6 +168,7 @@ class Responder(Actor):
         for key in renamed:  # so that its topic gets it again
             revision.edit(key)
         replies.forget(tx, (each.id for each in acted_on))
+        change.reworded |= {each.id for each in acted_on if cause == REDACT}
         reviewed = review_merges(revision)
         impact = self._commit(tx, revision.finish(), cause, about, acted_on)
         shown = [each.id for each in acted_on if each.status != Status.QUARANTINED or cause in ("erase", REDACT)]
@@ -186,6 +188,9 @@ class Responder(Actor):
         return tuple(map(self.fingerprint, awaited.identities(tx, event_ids)))
 
     def _commit(self, tx: Transaction, change: Change, cause: str, about: str, acted_on: Sequence[Version]) -> Impact:
+        # Retention takes a few every few minutes, and they were sound. They only teach no more.
+        if self.person != proposals.RETENTION and readings.have_taught(tx, (each.id for each in acted_on)):
+            readings.learn_again(tx)
         base = commits.head(tx)
         head = commit_with_beliefs(tx, base, change, self.signature(cause, about), self.policy)
         raised = [each for each in proposals.in_states(tx, Decision.OPEN)[::-1] if each.opened == head.number]

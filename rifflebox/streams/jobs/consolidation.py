@@ -15,13 +15,14 @@ from rifflebox.consolidation.maintenance.maintainer import Maintainer, is_unfini
 from rifflebox.consolidation.review.responder import Responder
 from rifflebox.consolidation.review.retention import expire
 from rifflebox.consolidation.schedule import Pace
-from rifflebox.ledger import proposals
+from rifflebox.ledger import inbox, proposals, readings
 from rifflebox.ledger.queries import overview, reads
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.logs import log
 from rifflebox.schemas.errors import StoreError
 from rifflebox.schemas.policy import Policy
 from rifflebox.streams.jobs.context import Context
+from rifflebox.streams.jobs.learning import Learning
 from rifflebox.streams.model import settle_model
 from rifflebox.streams.scheduler import Step
 
@@ -39,6 +40,7 @@ class Consolidation:
         self._started, self._opened = context.clock(), ExitStack()
         self._index: ConceptIndex | None = None
         self._consolidators: dict[str, Consolidator] = {}
+        self._learning = Learning(context)
         self._busy: set[str] = set()
         self._cannot_maintain: set[str] = set()
         self._next_look = 0.0
@@ -70,6 +72,9 @@ class Consolidation:
             pace = self._pace(policy)
             has_maintenance = self._has_maintenance(tx, policy)
             has_batch = schedule.cause_of_batch(tx, policy.batch, pace, self._clock())
+            # It goes before a batch, so that a new message is consolidated once.
+            if readings.has_more_to_learn(tx) and (has_batch or not inbox.backlog(tx).events):
+                return {f"{scope} learning": self._learning.step}
         # A drain leaves retention for its end. A host may never be without a batch.
         has_time = self._context.is_hosted or not (has_maintenance or has_batch or pace == Pace.COUNTS)
         has_retention = has_time and time.monotonic() >= self._next_retention.get(scope, 0)

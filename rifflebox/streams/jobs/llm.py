@@ -6,10 +6,11 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
 
+from rifflebox import metrics
 from rifflebox.consolidation.maintenance.maintainer import is_unfinished
 from rifflebox.ledger import commits, inbox, replies
 from rifflebox.ledger.transaction import Transaction
-from rifflebox.schemas.errors import LlmError
+from rifflebox.schemas.errors import InvalidReplyError, LlmError
 from rifflebox.schemas.llm import Answered, Request, Usage
 from rifflebox.schemas.policy import Policy
 from rifflebox.streams.jobs.context import Context
@@ -64,7 +65,16 @@ class Asking:
         with self._context.ledger.read(scope) as tx:
             if self._when_settled and (is_unfinished(tx) or inbox.backlog(tx).events >= policy.batch.size):
                 return False
-        return any(self._step(scope, policy, task) for task in self._tasks)
+        invalid = None
+        for task in self._tasks:
+            try:
+                if self._step(scope, policy, task):
+                    return True
+            except InvalidReplyError as error:  # a model that is unfit for one task may do the next
+                invalid = invalid or error
+        if invalid:
+            raise invalid
+        return False
 
     def _step(self, scope: str, policy: Policy, task: Task[Any]) -> bool:
         work = work_for(self._context, scope, policy, task)
@@ -73,6 +83,8 @@ class Asking:
                 return False
             if self._use_the_new(work, task):
                 return True
+            if self._context.is_hosted and not work.llm.base_url:
+                return False
             stored, unanswered = self._sorted(work, task)
             if stored and self._use(work, task, stored):
                 return True
@@ -104,6 +116,8 @@ class Asking:
                 self._not_before[key] = time.monotonic() + _SECONDS_BEFORE_ASKING_AGAIN
                 refused.append(request)
             self._context.progress.asked(usage_of(task.prompt.task, request.events, outcome))
+            metrics.LLM_TOKENS.labels(work.scope, task.prompt.task, "in").inc(outcome.input_tokens)
+            metrics.LLM_TOKENS.labels(work.scope, task.prompt.task, "out").inc(outcome.output_tokens)
             outcomes.append(outcome)
         if refused and any(each.reply for each in outcomes):
             task.failed(work, refused)
@@ -111,7 +125,8 @@ class Asking:
         outage = next((each for each in outcomes if each.is_outage), None)
         if outage or (outcomes and not any(each.reply for each in outcomes)):
             trouble = (outage or outcomes[0]).trouble
-            raise LlmError(f"The LLM at {work.llm.base_url} failed: {trouble}. The local reader serves meanwhile.")
+            error = LlmError if outage else InvalidReplyError
+            raise error(f"The LLM at {work.llm.base_url} failed: {trouble}. The local reader serves meanwhile.")
         return True
 
     def _use_the_new(self, work: Work, task: Task[Any]) -> bool:

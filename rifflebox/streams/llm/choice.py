@@ -22,11 +22,11 @@ def most_telling(unread: Sequence[Candidate], read: Sequence[Candidate]) -> Iter
     pointed = [each for each in unread if each.vector]
     vectors, known = unpack([each.vector or b"" for each in pointed]), [each.vector for each in read if each.vector]
     weights = np.array([(2 - (each.fit or 0)) * (_RISING if each.is_rising else 1) for each in pointed])
-    weights *= np.linspace(1, _NEWEST, len(pointed))
+    weights = weights * np.linspace(1, _NEWEST, len(pointed))
     random, nearest = np.random.default_rng(len(read)), np.zeros(len(pointed))
     for some in chunks(known if pointed else (), 500):
         nearest = np.maximum(nearest, (vectors @ unpack(some).T).max(axis=1))
-    while left := np.count_nonzero(weights):
+    while left := int(np.count_nonzero(weights)):
         chances = weights * np.maximum(1 - nearest, 1e-3)
         drawn = random.choice(len(pointed), min(_AT_ONCE, left), replace=False, p=chances / chances.sum())
         yield from (pointed[at].id for at in drawn)

@@ -18,8 +18,8 @@ class _Choice(BaseModel):
 
 
 class _Tokens(BaseModel):
-    prompt_tokens: int = Field(default=0, ge=0)
-    completion_tokens: int = Field(default=0, ge=0)
+    prompt_tokens: int = Field(default=0, ge=0, lt=2**31)
+    completion_tokens: int = Field(default=0, ge=0, lt=2**31)
 
 
 class _Completion(BaseModel):

@@ -12,7 +12,7 @@ from rifflebox.streams.llm.points import Point
 from rifflebox.streams.llm.screening import Screener
 from rifflebox.text.clean import readable, readable_lines
 from rifflebox.text.embed import Encoder
-from rifflebox.text.reader import ReadSpan
+from rifflebox.text.reader import STANCES, ReadSpan
 from rifflebox.text.spans import Extent
 from rifflebox.text.vectors import pack
 from rifflebox.text.words import term, terms, whole_words
@@ -20,7 +20,6 @@ from rifflebox.text.words import term, terms, whole_words
 _LONGEST_STATEMENT = 100
 # A statement that is less like its words than this may have been dictated by another message.
 _BORNE_OUT = 0.25
-_STANCES = {Kind.PROBLEM: Stance.AGAINST, Kind.PRAISE: Stance.FOR}
 _BARE = {Stance.FOR: (Substance.PRAISE, Kind.PRAISE), Stance.AGAINST: (Substance.ABUSE, Kind.REMARK)}
 
 
@@ -40,7 +39,7 @@ class Grounder:
     def __call__(self, event: Stored, points: Sequence[Point], beside: Set[str]) -> Grounded | None:
         """None if it was given points, and none is valid.
 
-        `event` has the spans that it was admitted with, and `beside` the terms of all the messages in its request.
+        `beside` has the terms of all the messages in its request.
         """
         text = readable_lines(event.text)
         valid = [
@@ -61,9 +60,9 @@ class Grounder:
             is_in_known_words = all(map(self.is_ordinary, borrowed))
             is_borne_out &= bool(is_close) and is_in_known_words and not _is_turned(span, own)
             spans.append(NewSpan(span._replace(main=not spans, leads=not spans), pack(vector)))
-        facts = [NewSpan(each, None) for each in event.spans if each.substance == Substance.OWNED_FACT]
-        is_silenced = not spans and any(map(_is_grave, event.spans))
-        return Grounded(spans + facts or [NewSpan(_bare(event.spans), None)], is_borne_out and not is_silenced)
+        facts = [NewSpan(each, None) for each in event.admitted if each.substance == Substance.OWNED_FACT]
+        is_silenced = not spans and any(map(_is_grave, event.admitted))
+        return Grounded(spans + facts or [NewSpan(_bare(event.admitted), None)], is_borne_out and not is_silenced)
 
     def _span(self, point: Point, own: Sequence[ReadSpan], text: str) -> ReadSpan | None:
         if len(point.title) > _LONGEST_STATEMENT or not (statement := self.screener(point.title, text)):
@@ -74,7 +73,7 @@ class Grounder:
         return ReadSpan(
             *Extent(own[0].start, own[-1].stop, own[0].stem_start, own[0].stem_stop),
             kind=kind,
-            stance=_STANCES.get(kind, Stance.NEUTRAL),
+            stance=STANCES.get(kind, Stance.NEUTRAL),
             harm=harm,
             gravity=max(each.gravity or 0 for each in own),
             leaving="leaving" in point.tags,
@@ -85,11 +84,11 @@ class Grounder:
 
 def _quoted(event: Stored, quote: str) -> list[ReadSpan]:
     """The spans that a quote runs through. Only letters and digits must match, since models mend the rest."""
-    starts = [each.start for each in event.spans]
+    starts = [each.start for each in event.admitted]
     parts = [_letters(event.text[start:stop]) for start, stop in zip(starts, [*starts[1:], None], strict=True)]
     if not (wanted := _letters(quote)) or (at := "".join(parts).find(wanted)) < 0:
         return []
-    ends = zip(event.spans, parts, accumulate(map(len, parts)), strict=True)
+    ends = zip(event.admitted, parts, accumulate(map(len, parts)), strict=True)
     return [span for span, part, end in ends if end > at and end - len(part) < at + len(wanted)]
 
 

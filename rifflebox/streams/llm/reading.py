@@ -14,7 +14,7 @@ from rifflebox.ledger import commits, fulltext, readings, remodel, replies
 from rifflebox.ledger.readings import State
 from rifflebox.ledger.rows import NewSpan
 from rifflebox.ledger.transaction import Transaction, chunks
-from rifflebox.schemas.errors import LlmError
+from rifflebox.schemas.errors import InvalidReplyError
 from rifflebox.schemas.llm import Answered, Request, compact
 from rifflebox.streams.llm.choice import most_telling
 from rifflebox.streams.llm.grounding import Grounder
@@ -50,7 +50,7 @@ def _requests(work: Work, tx: Transaction) -> Iterator[Request]:
 
 def _packed(tx: Transaction, event_ids: Sequence[int]) -> Iterator[Request]:
     groups, size = [dict[int, str]()], 0
-    for event in remodel.as_admitted(tx, event_ids):
+    for event in remodel.among(tx, event_ids):
         text = readable_lines(event.text)[:_LONGEST_MESSAGE]
         if (size := size + len(text)) > _LONGEST_REQUEST:
             groups, size = [*groups, {}], len(text)
@@ -67,7 +67,7 @@ def _use(work: Work, answered: Sequence[Answered[Entries]]) -> bool:
         ground = Grounder(encoder, Screener(work, tx), cache(partial(_is_ordinary, tx)))
         for about, _, reply in answered:
             asked, before = about["events"], readings.states(tx, reader, about["events"])
-            is_alone, events = len(asked) == 1, remodel.as_admitted(tx, asked)
+            is_alone, events = len(asked) == 1, remodel.among(tx, asked)
             beside = frozenset[str]().union(*(terms(readable_lines(each.text)) for each in events))
             settled = {key for key, state in before.items() if state == State.READ or not is_alone}
             due = readings.readable_among(tx, asked) - settled - new.keys()
@@ -81,7 +81,7 @@ def _use(work: Work, answered: Sequence[Answered[Entries]]) -> bool:
                     states[event.id] = State.FAILED if is_alone else State.DOUBTED
     _write(work, new, states)
     if 2 * invalid > len(states):
-        raise LlmError(
+        raise InvalidReplyError(
             f"The LLM's reading of {counted(invalid, 'message')} was not valid. The local reader serves meanwhile."
         )
     return bool(states)
@@ -107,6 +107,7 @@ def _write(work: Work, new: dict[int, list[NewSpan]], states: dict[int, State]) 
             replies.discard(tx, [each.key(work.llm.model) for each in _packed(tx, [event_id])])
         if new := {key: spans for key, spans in new.items() if key in still}:
             reread(tx, new, reader, work.policy, work.signature("read", counted(len(new), "message")))
+            readings.learn_again_if_grown(tx, work.clock())
 
 
 def _split(work: Work, failed: Sequence[Request]) -> None:
