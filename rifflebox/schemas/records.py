@@ -159,6 +159,10 @@ class Span(Record):
     nearest: str | None
     """For an unmatched span, the concept that it came closest to."""
     commit: str | None
+    statement: str | None = None
+    """Its point as an LLM put it. It is withheld with its text."""
+    reader: str | None = None
+    """The LLM and prompt that read it, or `student` for the local reader as an LLM taught it."""
     untrusted: Literal[True] = True
 
 

@@ -16,7 +16,7 @@ from rifflebox.sinks.topics import topic_sinks
 from tests.console import world
 from tests.llm_server import answer_file
 from tests.support import BILLING, INJECTION, LOGIN, everything_in, feed, messages, sql
-from tests.writing.model import ANSWERS, DESCRIPTION, FEEDBACK, RISE, concept_of, policy_for, seen, titles
+from tests.writing.model import ANSWERS, DESCRIPTION, FEEDBACK, concept_of, policy_for, seen, titles
 
 TITLE = "Signing in fails"
 
@@ -96,22 +96,31 @@ def test_a_persons_name_wins_and_a_pin_keeps_the_title_that_they_saw(plain, ask,
 
 
 @pytest.mark.parametrize("how", ["erase", "rollback", "hold"])
-def test_a_title_falls_back_at_once_when_a_message_that_it_was_written_from_goes(plain, ask, server, store, how):
-    ask()
+def test_a_title_falls_back_at_once_when_a_message_that_it_was_written_from_goes(small, server, store, how):
+    feed(small, FEEDBACK[:30])
     server.answers.clear()
-    login, before = concept_of(plain, LOGIN[0]), plain.log()[0]
-    source = plain.show(a_source_of(store, login)).event
+    login, before = concept_of(small, LOGIN[0]), small.log()[0]
+    source = small.show(a_source_of(store, login)).event
     if how == "rollback":
-        plain.rollback(author=next(each["author"] for each in FEEDBACK + RISE if each["id"] == source.id))
+        small.rollback(author=next(each["author"] for each in FEEDBACK if each["id"] == source.id))
     else:
-        plain.erase(events=[source.ref]) if how == "erase" else plain.confirm([source.ref])
-    now = plain.show(login.id).concept
+        small.erase(events=[source.ref]) if how == "erase" else small.confirm([source.ref])
+    now = small.show(login.id).concept
     assert "login" in now.label.lower() and not now.written and now.description is None
-    assert now.label in published_since(store, before) and plain.verify().ok
+    assert now.label in published_since(store, before) and small.verify().ok
     with closing(Ledger(store, create=False)) as ledger, ledger.read("default") as tx:
         past = replace(tx.as_of(int(before.id[1:])), withholding=True)
         assert (TITLE in reads.labels(past).values()) == (how == "rollback")
     assert (TITLE.lower() in everything_in(store)) == (how != "erase")
+
+
+def test_a_title_is_destroyed_and_written_again_when_one_of_its_messages_is_redacted(small, server, store):
+    feed(small, FEEDBACK[:15])
+    sql(store, "UPDATE events SET text = text || ', ann@example.com' WHERE text = :text", text=LOGIN[0])
+    small.redact()
+    assert not concept_of(small, LOGIN[1]).written and TITLE.lower() not in everything_in(store)
+    small.consolidate(flush=True)
+    assert concept_of(small, LOGIN[1]).label == TITLE
 
 
 def test_a_title_is_written_again_when_its_messages_double_and_lapses_if_no_model_answers(small, server, store):

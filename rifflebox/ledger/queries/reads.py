@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from rifflebox.ledger import themes, written
-from rifflebox.ledger.queries.evidence import PLACED_SPANS, SPAN_TEXT
+from rifflebox.ledger.queries.evidence import PLACED_SPANS, SPAN_TEXT, STATEMENT
 from rifflebox.ledger.rows import Origin, Phrase
 from rifflebox.ledger.tables import (
     FOLDED_TEXT,
@@ -197,7 +197,8 @@ def commit_at(tx: Transaction, time: datetime) -> int:
 
 def placed_spans(tx: Transaction, where: Where, *order: Any, limit: int | None = None) -> list[Span]:
     """Words are withheld by the latest verdict that the reader knows of, even in an older diff."""
-    query = sa.select(placements, *spans.c["start", "stop", "stance"], events.c.said, VERDICT, SENDER_ID, SPAN_TEXT)
+    query = sa.select(placements, *spans.c["start", "stop", "stance", "reader"], events.c.said, VERDICT, SENDER_ID)
+    query = query.add_columns(SPAN_TEXT, STATEMENT.label("statement"))
     joined = PLACED_SPANS.join(events, same(placements, events, "event_id=id"))
     query = query.select_from(with_verdict(replace(tx, known_at=tx.horizon), joined))
     query = query.where(tx.in_force(placements), tx.was_said(events), where).order_by(
@@ -205,7 +206,8 @@ def placed_spans(tx: Transaction, where: Where, *order: Any, limit: int | None =
     )
     return [
         Span(
-            **_pick(row, "start", "verdict", "stance", "reason", "rule", "score"),
+            **_pick(row, "start", "verdict", "stance", "reason", "rule", "score", "reader"),
+            statement=row.statement if row.verdict == Verdict.PASS else None,
             event=row.own_id,
             ref=event_ref(row.event_id),
             time=row.said,

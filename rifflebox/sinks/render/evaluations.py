@@ -47,7 +47,17 @@ def print_evaluation(console: Console, found: Evaluation, *, everything: bool) -
 def print_drift(console: Console, found: DriftReport, *, everything: bool) -> None:
     console.print(f"{counted(found.messages, 'message')} run twice, in temporary stores", style="bold")
     grid = table("", "now*", "candidate*")
-    for name in ("model", "policy", "concepts", "attached", "quarantined", "beliefs", *["passed"] * bool(found.tasks)):
+    of_an_llm = ("llm", "read") if found.before.llm or found.after.llm else ()
+    for name in (
+        "model",
+        *of_an_llm,
+        "policy",
+        "concepts",
+        "attached",
+        "quarantined",
+        "beliefs",
+        *["passed"] * bool(found.tasks),
+    ):
         values = (visible(str(getattr(each, name))) for each in (found.before, found.after))
         grid.add_row(f"of {counted(found.tasks, 'task')}, passed" if name == "passed" else name, *values)
     console.print(grid)

@@ -158,6 +158,7 @@ def print_event(console: Console, detail: EventDetail, titles: Mapping[str, str]
         author=event.author,
         language=event.language,
         read_as=", ".join((*event.kinds, f"stance {event.stance}", *(f"harm: {each}" for each in event.harms))),
+        read_by=", ".join(sorted({each.reader for each in detail.spans if each.reader})),
         theme="\n".join(_theme(each, titles) for each in event.themes),
         rating=None if event.rating is None else f"{event.rating:g}",
         segments=", ".join(f"{name} {value}" for name, value in event.segments.items()),
@@ -182,7 +183,8 @@ def print_event(console: Console, detail: EventDetail, titles: Mapping[str, str]
     if detail.spans:
         grid = table("span*", ">score", "where it went, and why*")
         for span in detail.spans:
-            grid.add_row(one_line(event.text[span.start : span.end], 320), _score(span), _fate(span, detail.labels))
+            said = event.text[span.start : span.end] + f" (read as: {span.statement})" * bool(span.statement)
+            grid.add_row(one_line(said, 440), _score(span), _fate(span, detail.labels))
         console.print()
         console.print(grid)
 

@@ -17,7 +17,7 @@ def print_themes(console: Console, themes: Sequence[Theme], *, everything: bool)
         _print_rows(console, theme, None if everything else _CONCEPTS_UNDER_A_THEME)
     if not themes:
         console.print("No concepts yet: one is added when several voices agree.")
-    print_note(console, (each for theme in themes for each in (theme, *theme.concepts)))
+    print_note(console, [*themes, *(part for theme in themes for part in theme.concepts)])
 
 
 def print_theme(console: Console, theme: Theme, limit: int | None) -> None:

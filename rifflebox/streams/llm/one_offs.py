@@ -59,8 +59,9 @@ def requests(work: Work, tx: Transaction) -> Iterator[Request]:
     quotable = {None} | replies.sendable(tx, filter(None, (own[0].event_id for own in labels.values())))
     whole = frames.event_texts(tx, sendable, _LONGEST)
     for span in (spans[key] for key in keys if key in spans):
-        nearest = [] if centres is None else np.argsort(-centres @ space.place_spans([span])[0], kind="stable")
-        known = [it for at in nearest[:_KNOWN] for it in labels[concepts[at].id] if it.event_id in quotable]
+        fits = np.zeros(0) if centres is None else centres @ space.place_spans([span])[0]
+        nearest = np.argsort(-fits, kind="stable")
+        known = [it for at in nearest[:_KNOWN] for it in labels.get(concepts[at].id, ()) if it.event_id in quotable]
         content = {"message": whole.get(span.key.event_id, span.quote[:_LONGEST]), "known": [it.text for it in known]}
         events = {span.key.event_id, *filter(None, (it.event_id for it in known))}
         yield Request(PROMPT, content, tuple(sorted(events)), {"span": span.key})

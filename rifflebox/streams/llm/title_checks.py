@@ -23,7 +23,7 @@ def borrows(tx: Transaction, text: str, shown: Sequence[Evidence], allowed: int)
     for span in shown:
         for stem in terms(span.quote) | terms(span.text):
             sayers[stem].add(span.voice)
-    lone = {stem: word for word in whole_words(text) if (stem := term(word)) and len(sayers[stem]) == 1}
+    lone = {own: word for word in whole_words(text) if (own := term(word)) and len(sayers[own]) == 1}
     if max(Counter(voice for stem in lone for voice in sayers[stem]).values(), default=0) > allowed:
         return True
     indexed = filter(None, map(index_terms, lone.values()))

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from rifflebox.ledger import incidents, themes, written
 from rifflebox.ledger.queries import evidence, reads
 from rifflebox.ledger.rows import ConceptRow, Evidence
@@ -72,7 +74,8 @@ def _themes(tx: Transaction, live: Sequence[ConceptRow]) -> list[Owner]:
         def spans() -> list[Evidence]:
             return [span for it in own for span in said_in(tx, it, math.ceil(_DRAWN_FROM * it.messages / size))]
 
-        return Owner(key, size, spans, sum(it.mean * it.messages for it in own) / size, known[key].pinned)
+        mean = np.average([it.mean for it in own], axis=0, weights=[it.messages for it in own])
+        return Owner(key, size, spans, mean.astype(np.float32), known[key].pinned)
 
     found = [owner(key, own) for key, own in under.items() if sum(each.voices for each in own) >= FEWEST_VOICES]
     return sorted(found, key=lambda each: (-each.messages, each.id))[:_MOST_THEMES]
