@@ -15,7 +15,7 @@ from rifflebox.api.beliefs import Beliefs
 from rifflebox.api.digest import Digests
 from rifflebox.api.erasure import Erasure
 from rifflebox.api.evaluation import Evaluations
-from rifflebox.api.llm import BatchFiles
+from rifflebox.api.llm import Llm
 from rifflebox.api.records import Records
 from rifflebox.api.screen import Classifiers
 from rifflebox.api.themes import Theming
@@ -43,7 +43,7 @@ from rifflebox.streams.progress import Progress
 from rifflebox.streams.run import Run
 
 
-class Rifflebox(Administration, BatchFiles, Beliefs, Classifiers, Theming, Erasure, Evaluations, Digests, Records):
+class Rifflebox(Administration, Beliefs, Llm, Classifiers, Theming, Erasure, Evaluations, Digests, Records):
     """One scope of a store: a folder, or a PostgreSQL URL. The store is made by the first write.
 
     A `policy` is put in force by the first write; without one, the scope's stored policy applies.

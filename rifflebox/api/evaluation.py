@@ -90,7 +90,7 @@ class Evaluations(Questions):
         with self._temporary(policy, sources, progress) as box:
             made = [each for each in box._evaluate(tasks, budget).attempts if each.arm == "ask"] if tasks else []
             held = (list(box.events()), box.concepts(), box.beliefs(everything=True))
-            return Run(policy.model or DEFAULT_MODEL, policy, *held, box.digest(), made)
+            return Run(policy.model or DEFAULT_MODEL, policy, *held, box.digest(), made, box.llm_coverage())
 
     def _as_in_force(self) -> Policy:
         """With the store's model named, so that a new store takes the same."""

@@ -5,8 +5,9 @@ from typing import Any
 
 from rifflebox.api.arguments import PathLike
 from rifflebox.api.scope import Scope
+from rifflebox.ledger import readings
 from rifflebox.schemas.errors import InputError, PolicyError
-from rifflebox.schemas.llm import Usage, by_task
+from rifflebox.schemas.llm import Coverage, Usage, by_task
 from rifflebox.streams.jobs.context import Context
 from rifflebox.streams.jobs.llm import work_for
 from rifflebox.streams.llm import batch_files
@@ -17,7 +18,15 @@ from rifflebox.streams.progress import Progress
 from rifflebox.text.prose import counted
 
 
-class BatchFiles(Scope):
+class Llm(Scope):
+    def llm_coverage(self) -> Coverage | None:
+        """How many messages the policy's LLM has read, and how many are left. None if it names no LLM."""
+        if not (llm := self._policy_in_force().llm):
+            return None
+        with self._read() as tx:
+            read, left = readings.coverage(tx, reader := READING.prompt.producer(llm.model))
+        return Coverage(reader=reader, read=read, left=left)
+
     def estimate_llm(self) -> list[Usage]:
         """What each task would ask of the LLM now. It sends nothing."""
         found = (batch_files.estimate(*each, batch_files.unanswered(*each)) for each in self._llm_tasks())

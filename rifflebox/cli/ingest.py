@@ -21,7 +21,7 @@ from rifflebox.cli.options import (
     Reading,
     Source,
 )
-from rifflebox.cli.output import Yes, agrees_to_expire, reporting, usage_line, write_detail
+from rifflebox.cli.output import Yes, agrees_to_expire, reporting, say_who_read, usage_line, write_detail
 from rifflebox.memory import collect_seldom
 from rifflebox.schemas import Verdict
 from rifflebox.sinks.exports import to_json, write_lines
@@ -53,6 +53,7 @@ def run(
         with reporting() as progress:
             done = box.run(files, source=source, allow_edits=allow_edits, progress=progress, **options)
         if not dry_run:
+            say_who_read(box)
             shown = box.latest_days(sum(each.admitted for each in done))
             write_digest(box.digest(selection=shown), output)
             if shown.last:

@@ -8,10 +8,10 @@ import typer
 
 from rifflebox.cli.commands import command
 from rifflebox.cli.options import Box, Format, Output
-from rifflebox.cli.output import reporting, usage_line
+from rifflebox.cli.output import reporting, say_who_read, usage_line
 from rifflebox.sinks.exports import write_lines
 
-_NOTHING = "Nothing is to be asked of the LLM now."
+_NOTHING = "Nothing is to be asked of the LLM now: it has read all that it may, or `llm.budget` is spent."
 
 
 @command("llm estimate")
@@ -42,4 +42,8 @@ def import_(
     """Take in a batch's replies, and consolidate with them."""
     with reporting() as progress:
         found = box.import_replies(file, progress=progress)
-    print("\n".join(map(usage_line, found)) or "The file has no new reply.")
+    if not found:
+        print("The file has no new reply.")
+    for usage in found:
+        print(usage_line(usage))
+    say_who_read(box)

@@ -102,6 +102,12 @@ def usage_line(usage: Usage, *, is_estimate: bool = False) -> str:
     return f"LLM, {usage.task}: {asked}, {tokens}.{failed}"
 
 
+def say_who_read(box: "Rifflebox") -> None:
+    if (found := box.llm_coverage()) and found.left:
+        read = f"The LLM has read {found.read:,} of {counted(found.read + found.left, 'message')}"
+        print(f"{read}, and the local reader serves for the rest. See `rifflebox llm estimate`.", file=sys.stderr)
+
+
 _SECONDS_BETWEEN_LINES = 30
 
 

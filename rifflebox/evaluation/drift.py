@@ -8,6 +8,7 @@ from typing import Literal
 from rifflebox.schemas.beliefs import Belief
 from rifflebox.schemas.digest import Digest
 from rifflebox.schemas.evaluation import Attempt, Difference, DriftReport, Rehearsed
+from rifflebox.schemas.llm import Coverage
 from rifflebox.schemas.policy import Policy, changed_keys
 from rifflebox.schemas.records import Concept, Event
 from rifflebox.schemas.vocabulary import BeliefState, Status
@@ -27,6 +28,7 @@ class Run:
     beliefs: Sequence[Belief]
     digest: Digest
     attempts: Sequence[Attempt]
+    coverage: Coverage | None = None
 
     @property
     def groups(self) -> Groups:
@@ -78,6 +80,8 @@ def _summary(run: Run) -> Rehearsed:
         quarantined=statuses[Status.QUARANTINED],
         beliefs=sum(each.state == BeliefState.CURRENT for each in run.beliefs),
         passed=sum(each.passed for each in run.attempts),
+        llm=run.coverage.reader if run.coverage else None,
+        read=run.coverage.read if run.coverage else 0,
     )
 
 

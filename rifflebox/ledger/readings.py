@@ -87,6 +87,14 @@ def unread(tx: Transaction, reader: str) -> list[int]:
     ]
 
 
+def coverage(tx: Transaction, reader: str) -> tuple[int, int]:
+    """How many of the messages that it may read it has read, and how many it has not."""
+    its_own = same(events, readings, "id=event_id") & (readings.c.reader == reader) & (readings.c.state == State.READ)
+    each = readable(tx).add_columns(readings.c.state).outerjoin(readings, its_own).subquery()
+    read, every = tx.rows(sa.select(sa.func.count(each.c.state), sa.func.count()))[0]
+    return read, every - read
+
+
 def in_state(tx: Transaction, reader: str, state: State, before: datetime | None = None) -> list[int]:
     query = sa.select(readings.c.event_id).where(
         tx.owns(readings), readings.c.reader == reader, readings.c.state == state

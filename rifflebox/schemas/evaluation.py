@@ -103,6 +103,10 @@ class Rehearsed(Record):
     quarantined: int
     beliefs: int
     passed: int
+    llm: str | None = None
+    """Its model and prompt."""
+    read: int = 0
+    """How many messages the LLM read. The local reader served for the rest."""
 
 
 class DriftReport(Record):

@@ -71,6 +71,16 @@ class Answered(NamedTuple, Generic[R]):
     """It fits its schema, and is otherwise untrusted."""
 
 
+class Coverage(Record):
+    """How much of a scope an LLM has read."""
+
+    reader: str
+    """Its model and prompt."""
+    read: int
+    left: int
+    """Those that it may yet read. The local reader serves for them."""
+
+
 class Usage(Record):
     """What one task asked of an LLM, or would ask."""
 

@@ -339,6 +339,8 @@ class LlmPolicy(_Section):
     """How many requests are sent at once."""
     timeout_seconds: float = Field(default=180, gt=0, le=3_600)
     """How long a request may take, with its retries."""
+    max_wait_seconds: Seconds = 1_800
+    """A run starts no request once it has been reading, or writing titles, for this long. The next run goes on."""
 
 
 class Policy(_Section):

@@ -56,6 +56,7 @@ class Asking:
         """`when_settled` is for tasks about concepts, which would be asked in vain while those are changing."""
         self._context, self._tasks, self._when_settled = context, tasks, when_settled
         self._not_before: dict[str, float] = {}
+        self._first_asked: float | None = None
 
     def due(self) -> dict[str, Step]:
         policies = self._context.policies().items()
@@ -106,7 +107,10 @@ class Asking:
     def _ask(self, work: Work, task: Task[Any], requests: Sequence[Request]) -> bool:
         from rifflebox.streams.llm.client import ask
 
-        outcomes, refused = [], []
+        waited = time.monotonic() - self._first_asked if self._first_asked else 0
+        if waited > work.llm.max_wait_seconds and not self._context.is_hosted:
+            raise LlmError("The LLM takes longer than `llm.max_wait_seconds`. The local reader serves meanwhile.")
+        self._first_asked, outcomes, refused = self._first_asked or time.monotonic(), [], []
         for request, outcome in ask(work.llm, requests):
             key = request.key(work.llm.model)
             if outcome.reply:

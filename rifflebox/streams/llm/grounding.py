@@ -14,12 +14,14 @@ from rifflebox.text.clean import readable, readable_lines
 from rifflebox.text.embed import Encoder
 from rifflebox.text.reader import STANCES, ReadSpan
 from rifflebox.text.spans import Extent
-from rifflebox.text.vectors import pack
+from rifflebox.text.vectors import Vectors, pack
 from rifflebox.text.words import term, terms, whole_words
 
 _LONGEST_STATEMENT = 100
 # A statement that is less like its words than this may have been dictated by another message.
 _BORNE_OUT = 0.25
+# And one less than this is nonsense.
+_RELATED = 0.05
 _BARE = {Stance.FOR: (Substance.PRAISE, Kind.PRAISE), Stance.AGAINST: (Substance.ABUSE, Kind.REMARK)}
 
 
@@ -27,6 +29,15 @@ class Grounded(NamedTuple):
     spans: list[NewSpan]
     is_borne_out: bool
     """The local reader sees nothing in it that the message could not have led to alone."""
+
+
+class _Checked(NamedTuple):
+    span: ReadSpan
+    own: Sequence[ReadSpan]
+    """The local reader's spans for the same words."""
+    vector: Vectors
+    likeness: float
+    """Of its statement to those words, or to the whole message."""
 
 
 @dataclass(frozen=True)
@@ -42,44 +53,47 @@ class Grounder:
         `beside` has the terms of all the messages in its request.
         """
         text = readable_lines(event.text)
-        valid = [
-            (own, span)
-            for each in points
-            if (own := _quoted(event, each.quote)) and (span := self._span(each, own, text))
-        ]
+        valid = [found for each in points if (found := self._checked(event, text, each))]
         if points and not valid:
             return None
-        spans, is_borne_out = list[NewSpan](), len(valid) == len(points)
-        for own, span in valid:
+        spans, is_borne_out, foreign = list[NewSpan](), len(valid) == len(points), beside - terms(text)
+        for span, own, vector, likeness in valid:
             is_a_fact = all(each.substance == Substance.OWNED_FACT for each in own)
             if is_a_fact or any(each.read.statement == span.statement for each in spans):
                 continue
-            vector, said = self.encoder.encode([span.statement or "", span.extent.text_in(event.text)])
-            is_close = said @ vector >= _BORNE_OUT or self.encoder.encode([text])[0] @ vector >= _BORNE_OUT
-            borrowed = (word for word in whole_words(span.statement or "") if term(word) in beside - terms(text))
-            is_in_known_words = all(map(self.is_ordinary, borrowed))
-            is_borne_out &= bool(is_close) and is_in_known_words and not _is_turned(span, own)
+            borrowed = (word for word in whole_words(span.statement or "") if term(word) in foreign)
+            is_borne_out &= (
+                likeness >= _BORNE_OUT and all(map(self.is_ordinary, borrowed)) and not _is_turned(span, own)
+            )
             spans.append(NewSpan(span._replace(main=not spans, leads=not spans), pack(vector)))
         facts = [NewSpan(each, None) for each in event.admitted if each.substance == Substance.OWNED_FACT]
         is_silenced = not spans and any(map(_is_grave, event.admitted))
         return Grounded(spans + facts or [NewSpan(_bare(event.admitted), None)], is_borne_out and not is_silenced)
 
-    def _span(self, point: Point, own: Sequence[ReadSpan], text: str) -> ReadSpan | None:
-        if len(point.title) > _LONGEST_STATEMENT or not (statement := self.screener(point.title, text)):
+    def _checked(self, event: Stored, text: str, point: Point) -> _Checked | None:
+        own = _quoted(event, point.quote)
+        if not own or len(point.title) > _LONGEST_STATEMENT or not (statement := self.screener(point.title, text)):
             return None
-        correction = next((each for each in Correction if each in point.tags), None)
-        kind = Kind.PRAISE if correction == Correction.FIXED else Kind(point.kind)
-        harm = next((each for each in Harm if each in point.tags), None)
-        return ReadSpan(
-            *Extent(own[0].start, own[-1].stop, own[0].stem_start, own[0].stem_stop),
-            kind=kind,
-            stance=STANCES.get(kind, Stance.NEUTRAL),
-            harm=harm,
-            gravity=max(each.gravity or 0 for each in own),
-            leaving="leaving" in point.tags,
-            correction=correction,
-            statement=statement.rstrip("."),
-        )
+        span = _span(point, own, statement := statement.rstrip("."))
+        vector, quoted = self.encoder.encode([statement, span.extent.text_in(event.text)])
+        if (likeness := float(quoted @ vector)) < _BORNE_OUT:
+            likeness = max(likeness, float(self.encoder.encode([text])[0] @ vector))
+        return _Checked(span, own, vector, likeness) if likeness >= _RELATED else None
+
+
+def _span(point: Point, own: Sequence[ReadSpan], statement: str) -> ReadSpan:
+    correction = next((each for each in Correction if each in point.tags), None)
+    kind = Kind.PRAISE if correction == Correction.FIXED else Kind(point.kind)
+    return ReadSpan(
+        *Extent(own[0].start, own[-1].stop, own[0].stem_start, own[0].stem_stop),
+        kind=kind,
+        stance=STANCES.get(kind, Stance.NEUTRAL),
+        harm=next((each for each in Harm if each in point.tags), None),
+        gravity=max(each.gravity or 0 for each in own),
+        leaving="leaving" in point.tags,
+        correction=correction,
+        statement=statement,
+    )
 
 
 def _quoted(event: Stored, quote: str) -> list[ReadSpan]:

@@ -39,7 +39,7 @@ Examples, as text -> kind: title
 request: Add recurring invoices
 "Hi, since Tuesday my Brewlo 3 drops off the wifi every hour. I reset the router, no luck. Please help!" -> problem: \
 Wi-Fi connection keeps dropping
-"Why does it shut itself whenever I attach a pic of a receipt" -> problem: App crashes when uploading a photo
+"Why does it shut itself whenever I scan a till receipt" -> problem: App crashes when scanning a receipt
 "Llegó frío y una hora tarde" -> problem: Food arrives cold; problem: Delivery is late
 "Just Parcelo with a new logo, and Parcelo does it better" -> problem: Is a copy of Parcelo; problem: Worse than Parcelo
 "Love it!!! So easy to find my way around" -> praise: Easy to use
