@@ -39,10 +39,7 @@ class Learning:
             new = {each.id: spans for each, spans in read if _differ(spans, each.current)}
         with ledger.write(scope) as tx:
             # If a person has withdrawn something meanwhile, the step is taken again.
-            if cursors.advance(tx, readings.LEARNED, seen, reached, now) and new:
-                if commits.lock_head(tx) != base:
-                    cursors.rewind(tx, readings.LEARNED, seen.position)
-                    return True
+            if commits.lock_head(tx) == base and cursors.advance(tx, readings.LEARNED, seen, reached, now) and new:
                 signature = commits.Signature("read", "learned", producer, now, counted(len(new), "message"))
                 reread(tx, new, readings.STUDENT, policy, signature)
         return True

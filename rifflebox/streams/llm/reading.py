@@ -27,6 +27,7 @@ from rifflebox.text.prose import counted
 from rifflebox.text.words import term, terms
 
 _DAY = timedelta(days=1)
+_COMPARED_WITH = 10_000
 # In characters. A request then fits a context of 8,000 tokens, with its reply.
 _LONGEST_MESSAGE, _LONGEST_REQUEST = 4_000, 12_000
 _TOKENS_FOR_A_MESSAGE, _CHARACTERS_FOR_A_TOKEN = 30, 20
@@ -38,7 +39,7 @@ def _requests(work: Work, tx: Transaction) -> Iterator[Request]:
     unread = readings.unread(tx, reader) if room else []
     chosen: Iterable[int] = unread
     if len(unread) > room:
-        read = readings.in_state(tx, reader, State.READ)
+        read = readings.in_state(tx, reader, State.READ)[-_COMPARED_WITH:]
         chosen = islice(most_telling(readings.candidates(tx, unread), readings.candidates(tx, read)), room)
     for some in chunks(chosen, work.llm.messages_per_request):
         yield from _packed(tx, some)
