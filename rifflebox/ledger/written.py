@@ -9,9 +9,10 @@ import sqlalchemy as sa
 
 from rifflebox.ledger.masks import is_readable
 from rifflebox.ledger.rows import THEME_TITLE, ConceptRow
-from rifflebox.ledger.tables import commits, events, producers, texts, title_bases
+from rifflebox.ledger.tables import commits, events, producers, spans, statuses, texts, title_bases
 from rifflebox.ledger.transaction import Query, Transaction, built_once, same
-from rifflebox.schemas.vocabulary import State
+from rifflebox.ledger.versions import VERDICT, with_status
+from rifflebox.schemas.vocabulary import State, Status, Verdict
 
 # Far past the change at which it is written again, so this happens only when no model answers.
 _OUTGROWN = 4
@@ -25,7 +26,7 @@ class Role(StrEnum):
     INCIDENT = "written-incident"
 
 
-_NAMED_AS = {Role.CONCEPT: "label", Role.THEME: THEME_TITLE}
+_NAMED_AS = {Role.CONCEPT: "label", Role.THEME: THEME_TITLE, Role.INCIDENT: "incident"}
 
 
 class Title(NamedTuple):
@@ -57,12 +58,15 @@ class NewTitle(NamedTuple):
 
 
 def titles(tx: Transaction, role: Role, ids: Iterable[int] | None = None) -> dict[int, Title]:
-    """Those that show, which leaves out whatever a person has named."""
-    query = _unnamed(tx, role)
-    query = query.where(~_saw_what_is_held()) if tx.withholding else query
-    rows = tx.rows(query) if ids is None else tx.rows_among(query, texts.c.owner_id, ids)
+    """Those that show, so none that a person has named. One that was cut from a statement is among them."""
+    query, wanted = _unnamed(tx, role), None if ids is None else list(ids)
+    stated, rows = (
+        tx.rows(each) if wanted is None else tx.rows_among(each, texts.c.owner_id, wanted)
+        for each in (_cut_from_statements(tx, role), query.where(~_saw_what_is_held()) if tx.withholding else query)
+    )
     said = {(key, at): text for key, at, text, _ in rows if text}
-    return {key: Title(text, said.get((key, 1)), source) for key, at, text, source in rows if text and not at}
+    found = {key: Title(text, None, source) for key, text, source in stated}
+    return found | {key: Title(text, said.get((key, 1)), source) for key, at, text, source in rows if text and not at}
 
 
 def fields(title: Title | None) -> dict[str, Any]:
@@ -79,6 +83,7 @@ def turning_points(tx: Transaction, role: Role, owner_id: int) -> set[int]:
 
 def written_by(tx: Transaction, role: Role, commit: int) -> dict[int, Title]:
     query = sa.select(texts.c.owner_id).where(tx.owns(texts), texts.c.role == role, texts.c.opened == commit)
+    query = query.where(texts.c.text != "")
     return titles(tx.as_of(commit), role, (key for (key,) in tx.rows(query)))
 
 
@@ -138,9 +143,18 @@ def _unnamed(tx: Transaction, role: Role) -> Query:
     query = sa.select(*texts.c["owner_id", "position", "text", "event_id"])
     given = sa.select(texts.c.owner_id).where(tx.in_force(texts), texts.c.event_id.is_(None)).correlate(None)
     query = query.where(tx.in_force(texts), texts.c.role == role)
-    if role not in _NAMED_AS:
-        return query
     return query.where(texts.c.owner_id.not_in(given.where(texts.c.role == _NAMED_AS[role])))
+
+
+@built_once
+def _cut_from_statements(tx: Transaction, role: Role) -> Query:
+    """The titles from messages that the LLM read, whose words are its own and not their authors'."""
+    is_stated = sa.exists().where(same(spans, texts, "event_id"), spans.c.statement.is_not(None)).correlate(texts)
+    query = sa.select(*texts.c["owner_id", "text", "event_id"])
+    query = query.where(tx.in_force(texts), texts.c.role == _NAMED_AS[role], texts.c.position == 0, is_stated)
+    stands = statuses.c.status.in_((Status.ATTACHED, Status.RESIDUAL)) & VERDICT.in_([Verdict.PASS.value])
+    source = sa.exists().select_from(with_status(tx)).where(same(events, texts, "id=event_id"), stands).correlate(texts)
+    return query if role == Role.CONCEPT else query.where(source)  # a concept's label goes with its message
 
 
 def _saw_what_is_held() -> sa.ColumnElement[bool]:

@@ -69,6 +69,20 @@ def test_a_written_title_is_marked_and_is_the_same_wherever_it_appears(plain, as
             assert "title written by a model" in (page := person.get(path).text) and DESCRIPTION in page, path
 
 
+def test_a_title_that_is_cut_from_the_readers_statements_is_marked_too(store, server):
+    def point(text):
+        return {"quote": text, "kind": "problem", "title": "Login does not work", "tags": []}
+
+    server.answers["read"] = lambda sent: {"messages": [{"n": it["n"], "points": [point(it["text"])]} for it in sent]}
+    server.answers["titles"] = lambda content: {"titles": []}
+    with Rifflebox(store, policy=Policy(llm={"model": "reader", "base_url": server.url})) as box:
+        feed(box, messages(LOGIN))
+        (concept,) = box.concepts()
+        assert "not work" in concept.label and concept.written and box.digest().concepts[0].written
+        box.rename(concept.id, "Locked out")
+        assert not box.concepts()[0].written
+
+
 def test_a_second_run_asks_nothing_and_another_model_writes_again(plain, ask, server):
     ask()
     server.seen.clear()

@@ -35,7 +35,9 @@ def concept_detail(tx: Transaction, concept: Concept, limit: int | None, selecti
         description=description[0].text if description else concept.description,
         concept=concept,
         evidence=tuple(evidence),
-        named_from=event_ref(label[0].event_id) if label and label[0].event_id and not concept.written else None,
+        named_from=event_ref(label[0].event_id)
+        if label and label[0].event_id and label[0].text == concept.label
+        else None,
         added_by=reads.log(tx, number=first)[0],
         producer=reads.log(tx, number=last)[0].producer,
     )
