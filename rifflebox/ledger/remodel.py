@@ -2,7 +2,7 @@
 that could not be read before."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,17 @@ import sqlalchemy as sa
 
 from rifflebox.ledger.queries.evidence import OF_THE_MODEL
 from rifflebox.ledger.rows import NewSpan, StoredModel
-from rifflebox.ledger.tables import WAITING, concepts, events, placements, spans, statuses, store, vectors
+from rifflebox.ledger.tables import (
+    IS_CURRENT_SPAN,
+    WAITING,
+    concepts,
+    events,
+    placements,
+    spans,
+    statuses,
+    store,
+    vectors,
+)
 from rifflebox.ledger.transaction import Transaction, same
 from rifflebox.schemas.vocabulary import Status, Tier
 from rifflebox.text.reader import Reading, ReadSpan, cues_of
@@ -24,6 +34,8 @@ class Stored(NamedTuple):
     rating_scale: float | None
     tier: Tier
     spans: list[ReadSpan]
+    admitted: list[ReadSpan]
+    """The first of those: the ones that it had before any later reading."""
 
 
 def last_embedded(tx: Transaction, model: str) -> int:
@@ -39,6 +51,10 @@ def count_after(tx: Transaction, after: int) -> int:
 
 def events_after(tx: Transaction, after: int, count: int) -> list[Stored]:
     return _stored(tx, events.c.id > after, count)
+
+
+def among(tx: Transaction, event_ids: Collection[int]) -> list[Stored]:
+    return _stored(tx, events.c.id.in_(event_ids), len(event_ids))
 
 
 def add_vectors(tx: Transaction, model: str, embedded: Mapping[int, Sequence[NewSpan]]) -> None:
@@ -80,7 +96,7 @@ def ever_seeded(tx: Transaction) -> Iterator[int]:
 
 def waiting(tx: Transaction, count: int) -> list[Stored]:
     """Current events with a span that was set aside for its language."""
-    unread = sa.select(spans.c.event_id).where(tx.owns(spans), WAITING)
+    unread = sa.select(spans.c.event_id).where(tx.owns(spans), WAITING, IS_CURRENT_SPAN)
     is_retracted = sa.exists().where(
         tx.in_force(statuses), statuses.c.event_id == events.c.id, statuses.c.status == Status.RETRACTED
     )
@@ -102,10 +118,11 @@ def reread(tx: Transaction, model: str, event_id: int, own: Sequence[NewSpan], r
 def _stored(tx: Transaction, where: sa.ColumnElement[bool], count: int) -> list[Stored]:
     query = sa.select(*events.c["id", "text", "rating", "rating_scale", "tier"]).where(tx.owns(events), where)
     found = {
-        row.id: Stored(row.id, row.text, row.rating, row.rating_scale, Tier(row.tier), [])
+        row.id: Stored(row.id, row.text, row.rating, row.rating_scale, Tier(row.tier), [], [])
         for row in tx.rows(query.order_by(events.c.id).limit(count))
     }
-    query = sa.select(spans.c.event_id, *spans.c[ReadSpan._fields]).where(tx.owns(spans)).order_by(spans.c.position)
-    for event_id, *columns in tx.rows_among(query, spans.c.event_id, found):
-        found[event_id].spans.append(ReadSpan(*columns))
+    query = sa.select(*spans.c["event_id", "reader"], *spans.c[ReadSpan._fields]).where(tx.owns(spans))
+    for event_id, reader, *columns in tx.rows_among(query.order_by(spans.c.position), spans.c.event_id, found):
+        found[event_id].spans.append(span := ReadSpan(*columns))
+        found[event_id].admitted.extend([span] * (reader is None))
     return list(found.values())

@@ -2,6 +2,7 @@
 
 A row with `opened` and `closed` holds from one commit until another: it is closed, never overwritten.
 Customers' words are only in `events`, `event_terms` and `texts`, and their vectors in `vectors` and `centroids`.
+What an LLM made of them is also in `spans` and `replies`.
 """
 
 from collections.abc import Callable
@@ -33,7 +34,7 @@ Number = sa.BigInteger
 _IN_FORCE, _ENDED = sa.text("closed IS NULL"), sa.text("closed IS NOT NULL")
 _SIGNED = sa.text("author IS NOT NULL")
 # Spelt out, since SQLite uses a partial index only for the same literal.
-WAITING = sa.text("substance = 'other-language'")
+WAITING, UNUSED = sa.text("substance = 'other-language'"), sa.text("unused")
 
 
 def _key(name: str, kind: Any = Number) -> sa.Column[Any]:
@@ -262,8 +263,12 @@ spans = _scoped(
     sa.Column("gravity", sa.Double),
     sa.Column("leaving", sa.Boolean),
     sa.Column("correction", sa.Text),
+    sa.Column("statement", sa.Text),
+    sa.Column("reader", sa.Text),  # none for the spans of admission
+    sa.Column("replaced", sa.Boolean),  # by those of a later reading
     sa.Index("spans_waiting", "scope", "event_id", sqlite_where=WAITING, postgresql_where=WAITING),
 )
+IS_CURRENT_SPAN = spans.c.replaced.is_(None)
 
 vectors = _scoped(
     "vectors",
@@ -425,6 +430,45 @@ incidents = _versioned(
 )
 incident_events = _versioned(
     "incident_events", _key("incident_id"), _key("event_id"), sa.Index("incident_events_event", "event_id", "scope")
+)
+
+# What was asked of an LLM, under a hash of the model, the prompt and the content, with its reply once that has come.
+replies = _scoped(
+    "replies",
+    _key("key", sa.Text),
+    _required("producer", sa.Text),
+    _required("about", sa.JSON),
+    _required("time", UtcTime),
+    sa.Column("reply", sa.Text),
+    _required("unused", sa.Boolean),
+    sa.Index("replies_unused", "scope", "producer", sqlite_where=UNUSED, postgresql_where=UNUSED),
+)
+reply_events = _scoped(
+    "reply_events", _key("key", sa.Text), _key("event_id"), sa.Index("reply_events_event", "event_id", "scope")
+)
+
+# How far an LLM and its prompt have come with each message that they were asked to read.
+readings = _scoped(
+    "readings",
+    _key("event_id"),
+    _required("reader", sa.Text),
+    _required("state", sa.Text),
+    _required("time", UtcTime),
+)
+
+# The messages that an LLM was shown when it wrote a title, which is in `texts`. Those not `own` are its siblings'.
+title_bases = _versioned(
+    "title_bases",
+    _key("role", sa.Text),
+    _key("owner_id"),
+    _key("event_id"),
+    _required("own", sa.Boolean),
+    sa.Index("title_bases_event", "event_id", "scope"),
+)
+
+# How much an LLM thought a one-off message worth a look, from 0 to 1, and for which of its spans.
+appraisals = _versioned(
+    "appraisals", _key("event_id"), _required("position", sa.Integer), _required("worth", sa.Double)
 )
 
 # All text taken from customers' words, with the event that it was taken from.

@@ -81,3 +81,11 @@ class ForbiddenError(RiffleboxError):
 
 class DeliveryError(RiffleboxError):
     """Kafka or a webhook cannot be reached, or refused what was asked of it."""
+
+
+class LlmError(RiffleboxError):
+    """The LLM cannot be asked."""
+
+
+class InvalidReplyError(LlmError):
+    """The LLM answers, but not with what was asked for."""

@@ -26,6 +26,8 @@ class Producer(Record):
     policy: str
     reader: str = "rules"
     """What decided each span's kind, stance and substance. The first release had rules."""
+    llm: str | None = None
+    """The LLM and the version of its prompt, for what an LLM decided."""
 
 
 class Finding(Record):
@@ -122,6 +124,10 @@ class Concept(Record):
     weight: float | None = None
     """Its support, with each voice decayed by its age. Topics carry neither, since both change with no commit."""
     theme: str | None = None
+    written: bool = False
+    """A model wrote its label from its messages."""
+    description: str | None = None
+    """The line that the model wrote with it."""
 
 
 class Quote(Record):
@@ -153,6 +159,10 @@ class Span(Record):
     nearest: str | None
     """For an unmatched span, the concept that it came closest to."""
     commit: str | None
+    statement: str | None = None
+    """Its point as an LLM put it. It is withheld with its text."""
+    reader: str | None = None
+    """The LLM and prompt that read it, or `student` for the local reader as an LLM taught it."""
     untrusted: Literal[True] = True
 
 

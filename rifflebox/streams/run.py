@@ -27,7 +27,9 @@ class Run:
     def __init__(self, pipeline: Pipeline, progress: Progress, *, is_rehearsal: bool = False) -> None:
         self._pipeline, self._progress, self._is_rehearsal = pipeline, progress, is_rehearsal
         policies = {pipeline.scope: pipeline.policy}
-        self._context = Context(pipeline.ledger, lambda: policies, pipeline.clock, pipeline.qdrant, is_hosted=False)
+        self._context = Context(
+            pipeline.ledger, lambda: policies, pipeline.clock, pipeline.qdrant, is_hosted=False, progress=progress
+        )
         self._jobs = Jobs(self._context, Health(on_trouble=progress.warned))
 
     def close(self) -> None:
@@ -65,7 +67,9 @@ class Run:
         return admissions
 
     def _keep_up(self, rows: int) -> None:
-        self.drain(Pace.COUNTS)
+        """An LLM chooses among all the messages, and reads them before they are first consolidated."""
+        if not ((llm := self._pipeline.policy.llm) and llm.base_url and llm.budget):
+            self.drain(Pace.COUNTS)
         self._progress.advanced(rows)
 
     def _left_undone(self, job: Job, error: RiffleboxError) -> None:

@@ -13,6 +13,7 @@ from rifflebox.text.spans import Extent
 from rifflebox.text.vectors import Vectors
 from rifflebox.text.words import words
 
+STANCES = {Kind.PROBLEM: Stance.AGAINST, Kind.PRAISE: Stance.FOR}
 _LINES_OF_A_SIGNATURE, _WORDS_OF_A_LINE = 8, 12
 
 
@@ -33,6 +34,8 @@ class ReadSpan(NamedTuple):
     """In the first sentence that has a topic: a title, or what the author came to say."""
     main: bool = False
     """The one that stands for its message."""
+    statement: str | None = None
+    """Its point in an LLM's words, which are untrusted. Its vector is then theirs."""
 
     @property
     def extent(self) -> Extent:
