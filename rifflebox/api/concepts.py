@@ -227,9 +227,9 @@ class Curation(Reviews):
 
     def _maintainer(self) -> Maintainer:
         ledger, policy = self._open(), self._policy_in_force()
-        self._producer()  # which refuses a scope that does not exist
-        _, encoder = settle_model(ledger, policy.model)
-        return Maintainer(ledger, self._scope, policy, self._producer(), self._clock, encoder)
+        return Maintainer(
+            ledger, self._scope, policy, self._producer(), self._clock, lambda: settle_model(ledger, policy.model)[1]
+        )
 
     def _curator(self, by: str, note: str | None) -> Curator:
         return self._acting(Curator, by, note)

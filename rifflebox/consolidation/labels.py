@@ -13,14 +13,18 @@ from functools import lru_cache
 from itertools import chain, pairwise
 from typing import TypeVar
 
+import numpy as np
+
+from rifflebox.consolidation.key_phrases import key_phrases_of
 from rifflebox.consolidation.space import Space
 from rifflebox.ledger.rows import Evidence, Name, Phrase, opposite_of
 from rifflebox.schemas.vocabulary import Kind
 from rifflebox.text.learned import titles
 from rifflebox.text.learned.judgement import Judgement
 from rifflebox.text.lexicon import COURTESY, FUNCTION_WORDS, NEGATIONS, VAGUE
+from rifflebox.text.spelling import Spelling
 from rifflebox.text.vectors import Vectors, unit
-from rifflebox.text.words import UNSPACED, foreign_stop_words, plain, term, terms, tokens, whole_words
+from rifflebox.text.words import foreign_stop_words, plain, term, terms, tokens, whole_words
 
 _KEY_PHRASES = 8
 _CONTENDERS, _RUNNERS_UP, _CHECKED, _ALIASES = 70, 15, 12, 3
@@ -33,6 +37,8 @@ _JOINT = re.compile(r" ?|[-/]|\" | \"")
 _AT_PUNCTUATION, _MID_SENTENCE = 0.05, 0.3
 # How much it counts that a title, read alone, means what the messages mean.
 _WEIGHT_OF_TRUTH = 3
+# A span fits one good wording about this share as well as it fits the centre of many.
+_OF_ONE_WORDING = 0.85
 
 Token = tuple[tuple[int, int], str]
 Encode = Callable[[Sequence[str]], Vectors]
@@ -73,14 +79,14 @@ def name(
     usage = _Usage(kind, key_terms, shares, _shares(evidence, whole_words), _shares(evidence, _word_pairs))
 
     scores: dict[Phrase, float] = {}
-    tried: set[str] = set()
+    tried, spelling = set[str](), Spelling.of(quotable_by_voice(quotable))
     for typicality, span in sorted(zip(standing, quotable, strict=True), key=lambda pair: (-pair[0], pair[1].key)):
         if span.text.lower() in tried or (scores and len(tried) >= _CONTENDERS):
             continue
         tried.add(span.text.lower())
         for text, cost in _wordings(span.text, usage.allows):
             fitness = usage.fitness(text, is_english=span.language == "en")
-            scores[Phrase(tidy(text), span.key.event_id)] = typicality - cost + fitness
+            scores[Phrase(spelling.of_title(text), span.key.event_id)] = typicality - cost + fitness
     wordings: dict[tuple[str, ...], Phrase] = {}
     for phrase in sorted(scores, key=lambda phrase: -scores[phrase]):
         wordings.setdefault(whole_words(phrase.text), phrase)
@@ -93,6 +99,17 @@ def name(
     label = next((it for it in (*best, *key_phrases) if it.text.lower() not in others), (*best, *key_phrases)[0])
     aliases = {terms(phrase.text): phrase for phrase in reversed(best) if terms(phrase.text) != terms(label.text)}
     return Name(label, key_phrases, tuple(phrase for phrase in best if phrase in aliases.values())[:_ALIASES])
+
+
+def is_true_of(title: str, spans: Sequence[Evidence], space: Space, encode: Encode) -> bool:
+    """Whether most of the spans would join a concept that was nothing but the title."""
+    fits = space.place_spans(spans) @ space.place(encode([title]))[0]
+    return bool(np.median(fits / space.least_fits(spans, 1)) >= _OF_ONE_WORDING)
+
+
+def quotable_by_voice(spans: Iterable[Evidence]) -> Iterable[str]:
+    """One text of each, so that nobody has two votes."""
+    return {each.voice: each.text for each in spans if each.quotable}.values()
 
 
 def in_one_language(choices: Sequence[Sequence[Evidence]], space: Space) -> Sequence[Evidence]:
@@ -181,59 +198,3 @@ def clauses(text: str) -> list[list[Token]]:
             found.append([])
         found[-1].append(((start, stop), plain(text[start:stop]) if is_a_word else ""))
     return found
-
-
-def tidy(text: str) -> str:
-    text = text.lower() if text.isupper() and len(text) > 5 else text
-    return text[0].upper() + text[1:] if text.split()[0].islower() else text
-
-
-_IS_UNSPACED = re.compile(f"[{UNSPACED}]")
-# A neighbouring term is part of the phrase when this share of the voices that use the phrase use it too.
-_USUALLY = 0.5
-_MOST_WORDS, _MOST_CHARACTERS = 3, 6
-
-_Use = tuple[Evidence, int, int]
-
-
-def key_phrases_of(
-    stems: Sequence[str], evidence: Sequence[Evidence], shares: Mapping[str, float]
-) -> tuple[Phrase, ...]:
-    """ "dark" and "mode" give one phrase. So do the characters of a word in a script without spaces."""
-    uses: dict[str | None, list[_Use]] = defaultdict(list)
-    for each in evidence:
-        for at, word in enumerate(whole_words(each.text)):
-            uses[term(word)].append((each, at, at + 1))
-    found, covered = [], set[str | None]()
-    for stem in stems:
-        if stem not in covered:
-            spellings: dict[tuple[str, ...], list[_Use]] = defaultdict(list)
-            for use in _grown(uses[stem]):
-                spellings[whole_words(use[0].text)[use[1] : use[2]]].append(use)
-            commonest = max(spellings, key=lambda each: _voices(spellings[each]))
-            covered.update(map(term, commonest))
-            text = ("" if _IS_UNSPACED.match(stem) else " ").join(commonest)
-            found.append(Phrase(text, spellings[commonest][0][0].key.event_id, round(shares[stem], 3)))
-    return tuple(found)
-
-
-def _grown(uses: list[_Use]) -> list[_Use]:
-    span, start, _ = uses[0]
-    is_unspaced = bool(_IS_UNSPACED.match(whole_words(span.text)[start]))
-    for _ in range((_MOST_CHARACTERS if is_unspaced else _MOST_WORDS) - 1):
-        longer: dict[tuple[bool, str], list[_Use]] = defaultdict(list)
-        for span, start, stop in uses:
-            said = whole_words(span.text)
-            for at in (stop, start - 1):
-                stem = term(said[at]) if 0 <= at < len(said) else None
-                if stem and stem in terms(span.text) and bool(_IS_UNSPACED.match(stem)) == is_unspaced:
-                    longer[at == stop, stem].append((span, min(start, at), max(stop, at + 1)))
-        best = max(longer.values(), key=_voices, default=[])
-        if _voices(best) < max(2, _USUALLY * _voices(uses)):
-            break
-        uses = best
-    return uses
-
-
-def _voices(uses: Sequence[_Use]) -> int:
-    return len({span.voice for span, _, _ in uses})

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from rifflebox.consolidation.labels import Encode, name, term_shares
+from rifflebox.consolidation.labels import Encode, is_true_of, name, term_shares
 from rifflebox.consolidation.recount import kept_spans
 from rifflebox.consolidation.space import Space
+from rifflebox.consolidation.themes.titles import titles_of
 from rifflebox.ledger.queries import evidence, reads
 from rifflebox.ledger.rows import Change, ConceptRow, Evidence, Name, Phrase
 from rifflebox.ledger.transaction import Transaction
@@ -74,6 +75,8 @@ class Namer:
         found = name_from(spans[-_NAMING_SAMPLE:])
         if not found and len(spans) >= _NAMING_SAMPLE:
             found = name_from(kept_spans(self._tx, concept, lost, None) + gained)
+        if found and concept.id in self.checked:
+            found = found._replace(label=self._true_label(concept.id, found.label, spans[-_NAMING_SAMPLE:]))
         if label and is_given and (spans or concept.seed is not None):
             found = (found or Name(label))._replace(label=label)
         elif label and found and concept.pinned and (concept.id not in self.tainted or self._stands(label, spans)):
@@ -85,6 +88,15 @@ class Namer:
             return replace(concept, state=State.RETRACTED if is_withdrawn else State.ARCHIVED)
         self._change.names[concept.id] = found._replace(aliases=self._all_aliases(concept.id, found, spans))
         return replace(concept, kind=kind)
+
+    def _true_label(self, concept_id: int, label: Phrase, spans: Sequence[Evidence]) -> Phrase:
+        """Where its best wording is not true of most of its spans, it is named for their subject alone."""
+        encode = self.checked[concept_id]
+        if is_true_of(label.text, spans, self._space, encode):
+            return label
+        subjects = titles_of(spans, self._space, encode, frozenset())
+        taken = self._labels_of_others(concept_id, (each.text for each in subjects))
+        return next((each for each in subjects if each.text.lower() not in taken), label)
 
     def _stands(self, label: Phrase, spans: Sequence[Evidence]) -> bool:
         return label.event_id not in self._change.withdrawn and terms(label.text) <= term_shares(spans).keys()

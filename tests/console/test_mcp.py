@@ -17,7 +17,9 @@ from rifflebox import Rifflebox
 from rifflebox.api.actions import all_actions
 from rifflebox.api.agent import open_to_agent
 from rifflebox.console.mcp.server import server_for
+from rifflebox.ledger.rows import Move, SpanKey
 from rifflebox.schemas import Policy, Selection
+from rifflebox.schemas.base import ref_number
 from tests.console.world import concept_with, serving
 from tests.support import (
     BILLING,
@@ -382,6 +384,16 @@ def test_maintenance_applies_its_own_merge_and_not_the_same_from_an_agent(agent,
     assert box.apply() == []
     sql(store, "UPDATE proposals SET author = 'maintain' WHERE id = :id", id=int(id[1:]))
     assert [each.id for each in box.apply()] == [id]
+
+
+def test_an_agents_move_is_not_outdated_by_the_moves_of_maintenance(agent, box, monkeypatch):
+    login, billing = (concept_with(box, each[0]).id for each in (LOGIN, BILLING))
+    first, second = (each.ref for each in box.messages(selection=Selection(concepts=(login,)), limit=2))
+    (id,) = ids("p", agent("propose_move", event=first, to=billing, note="It is about money."))
+    own = Move(SpanKey(ref_number(second), 0), ref_number(login), None)
+    monkeypatch.setattr("rifflebox.consolidation.maintenance.propose._Proposer._moves", lambda _: [own])
+    assert "move" in [each.action for each in box.maintain()]
+    assert box.show(id).proposal.state == "open"
 
 
 def test_an_agent_cannot_repeat_itself_or_flood_the_queue(agent, box, monkeypatch):

@@ -13,7 +13,7 @@ from rifflebox.schemas.incidents import Incident
 from rifflebox.schemas.records import Concept, Event, Proposal, Quote
 from rifflebox.schemas.selection import Selection
 from rifflebox.schemas.vocabulary import State, Status, Verdict
-from rifflebox.sinks.render.context import _fenced
+from rifflebox.sinks.render.context import fenced
 from rifflebox.sinks.render.proposals import sentence
 from rifflebox.text.clean import readable
 from rifflebox.text.prose import counted, percent, size, titled
@@ -22,7 +22,6 @@ from rifflebox.text.words import find_phrase
 # Characters of a message in a list, and of what stands around a span.
 IN_A_LIST, _AROUND = 300, 80
 _CONCEPTS_OF_AN_ITEM = 3
-fenced = _fenced
 
 
 def when(time: datetime | None) -> str:

@@ -9,7 +9,7 @@ from typing import Annotated, Literal, TypeVar
 from rifflebox.api.agent import Agent
 from rifflebox.api.arguments import REF, is_a_time
 from rifflebox.console.mcp import lines
-from rifflebox.console.mcp.lines import fenced, joined
+from rifflebox.console.mcp.lines import joined
 from rifflebox.console.mcp.tools import Lines, Several, in_terms_of_tools, tool_of
 from rifflebox.console.parameters import Times, Window
 from rifflebox.schemas.beliefs import BeliefDetail
@@ -20,7 +20,7 @@ from rifflebox.schemas.limits import BUDGET_TOKENS
 from rifflebox.schemas.records import ConceptDetail, EventDetail, ProposalDetail
 from rifflebox.schemas.selection import EVERYTHING, Selection
 from rifflebox.schemas.vocabulary import Stance, Status
-from rifflebox.sinks.render.context import findings_for, fitted, to_context
+from rifflebox.sinks.render.context import fenced, findings_for, fitted, to_context
 from rifflebox.text.prose import counted, listed
 
 T = TypeVar("T")

@@ -18,7 +18,7 @@ from rifflebox.console.parameters import Window
 from rifflebox.logs import log
 from rifflebox.schemas.limits import ITEMS_FOR_AN_AGENT
 from rifflebox.schemas.selection import Selection
-from rifflebox.sinks.render.context import _PREAMBLE
+from rifflebox.sinks.render.context import PREAMBLE
 from rifflebox.sinks.render.terminal import one_line
 
 T = TypeVar("T")
@@ -130,7 +130,7 @@ def call(tools: Mapping[str, Tool], agent: Agent, name: str, given: Mapping[str,
 
 def _with_notice(text: str) -> str:
     """A client need not show the server's instructions to its model."""
-    return f"{NOTICE}\n{text}" if "<untrusted>" in text and not text.startswith(_PREAMBLE) else text
+    return f"{NOTICE}\n{text}" if "<untrusted>" in text and not text.startswith(PREAMBLE) else text
 
 
 def in_terms_of_tools(message: str) -> str:

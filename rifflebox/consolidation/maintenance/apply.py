@@ -26,7 +26,7 @@ _RULES = {Action.SPLIT: "split", Action.DRIFTED: "split", Action.PROMOTE: "promo
 def may_apply_itself(tx: Transaction, proposal: ProposalRow, policy: MaintenancePolicy) -> bool:
     if _ALLOWED_AS.get(proposal.action, proposal.action) not in policy.apply or proposal.decided_by:
         return False
-    if proposal.author != proposals.MAINTAIN:  # an agent's
+    if proposal.author not in (proposals.MAINTAIN, proposals.LLM):  # an agent's
         return False
     if proposal.action in ON_THEMES:
         return changes.is_free(tx, proposal)

@@ -1,5 +1,6 @@
 """Maintenance in two steps: `maintain` only proposes, and `apply` takes what the policy allows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from rifflebox.clock import Clock
@@ -37,7 +38,8 @@ class Maintainer:
     policy: Policy
     producer: Producer
     clock: Clock
-    encoder: Encoder
+    load_encoder: Callable[[], Encoder]
+    """Only `arrange` needs the model."""
 
     def run_if_due(self, index: ConceptIndex, pace: Pace) -> tuple[int, int] | None:
         """Propose, age, apply and arrange, if that is due or was interrupted. Returns how many were proposed, and
@@ -93,10 +95,11 @@ class Maintainer:
 
     def arrange(self) -> list[ProposalRow]:
         """One commit, which files new concepts under themes and checks titles. Returns what it proposes for themes."""
+        encoder = self.load_encoder()
         while True:
             with self.ledger.read(self.scope) as tx, one_blas_thread():
                 base = commits.head(tx)
-                change = arranged(Revision(tx, space_of(tx), self.policy.concepts), self.encoder)
+                change = arranged(Revision(tx, space_of(tx), self.policy.concepts), encoder)
             try:
                 with self.ledger.write(self.scope) as tx:
                     signature = commits.Signature(proposals.ARRANGE, "themes", self.producer, self.clock())

@@ -53,13 +53,14 @@ def propose(tx: Transaction, index: ConceptIndex, policy: ConceptPolicy, *, is_s
     fresh += drift.drifted(tx, sample)
     earlier = [each for each in earlier if each.action != Action.UNMERGE]  # its concept is a merged one
     now = evidence.survivors(tx, (key for each in earlier for key in (each.concept_id, each.target_id)))
+    moves_again = any(each.action == Action.MOVE for each in fresh)
     outdated = [
         replace(each, state=Decision.OUTDATED, moves=())
         for each in earlier
         if each.state == Decision.OPEN
         and (
             any(now[key] != key for key in (each.concept_id, each.target_id))
-            or (each.action == Action.MOVE and any(other.action == Action.MOVE for other in fresh))
+            or (moves_again and (each.action, each.author) == (Action.MOVE, proposals.MAINTAIN))
         )
     ]
     return outdated + [replace(each, id=number) for number, each in enumerate(fresh, proposals.last_id(tx) + 1)]

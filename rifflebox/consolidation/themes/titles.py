@@ -3,10 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence, Set
 
-from rifflebox.consolidation.labels import Encode, clauses, in_one_language, tidy
+from rifflebox.consolidation.labels import Encode, clauses, in_one_language, quotable_by_voice
 from rifflebox.consolidation.space import Space
 from rifflebox.ledger.rows import Evidence, Phrase
 from rifflebox.text.learned import titles
+from rifflebox.text.spelling import Spelling
 from rifflebox.text.vectors import unit
 from rifflebox.text.words import terms
 
@@ -29,16 +30,16 @@ def titles_of(spans: Sequence[Evidence], space: Space, encode: Encode, taken: Se
         for stem in stems:
             within[stems - {stem}].append(stems)
     voices, scores = len({each.voice for each in quotable}), dict[Phrase, float]()
+    spelling = Spelling.of(quotable_by_voice(quotable))
     for stems, said in uses.items():
-        spelling, _ = Counter(text.lower() for text, _ in said).most_common(1)[0]
-        said_so = [(text, span) for text, span in said if text.lower() == spelling]
+        text, _ = Counter(text.lower() for text, _ in said).most_common(1)[0]
+        said_so = [span for own, span in said if own.lower() == text]
         is_a_part = any(len(uses[longer]) >= _USUALLY * len(said) for longer in within[stems])
-        if len({span.voice for _, span in said_so}) > 1 and stems not in taken and not is_a_part:
+        if len({span.voice for span in said_so}) > 1 and stems not in taken and not is_a_part:
             share = len({span.voice for _, span in said}) / voices
             own = max(0, share - min(map(space.usualness, stems)) / 2)
-            text, _ = Counter(text for text, _ in said_so).most_common(1)[0]
             wording = titles.chances(text).subject if said[0][1].language == "en" else 0
-            phrase = Phrase(tidy(text), said_so[-1][1].key.event_id, round(share, 3))
+            phrase = Phrase(spelling.of_title(text), said_so[-1].key.event_id, round(share, 3))
             scores[phrase] = _WEIGHT_OF_USE * own**0.5 + _WEIGHT_OF_WORDING * wording
     if not (best := sorted(scores, key=lambda each: (-scores[each], each))[:_CONTENDERS]):
         return []

@@ -159,8 +159,8 @@ class Consolidation:
         return bool(erased)
 
     def _maintainer(self, scope: str, policy: Policy) -> Maintainer:
-        _, encoder = settle_model(self._ledger, policy.model)
-        return Maintainer(self._ledger, scope, policy, self._context.producer(scope, policy), self._clock, encoder)
+        ledger, producer = self._ledger, self._context.producer(scope, policy)
+        return Maintainer(ledger, scope, policy, producer, self._clock, lambda: settle_model(ledger, policy.model)[1])
 
     def _open_index(self) -> ConceptIndex:
         self._index = self._index or self._opened.enter_context(open_index(self._ledger, self._context.qdrant))

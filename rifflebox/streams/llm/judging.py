@@ -42,7 +42,7 @@ def unjudged(work: Work, tx: Transaction, prompt: Prompt[R], concepts: Iterable[
 
 def stage(work: Work, cause: str, drafts: Iterable[Draft]) -> bool:
     """Commit each draft's proposals, and apply those that the policy allows before the next is drafted."""
-    maintainer = Maintainer(work.ledger, work.scope, work.policy, work.producer, work.clock, work.encoder)
+    maintainer = Maintainer(work.ledger, work.scope, work.policy, work.producer, work.clock, lambda: work.encoder)
     with work.ledger.read(work.scope) as tx:
         space = space_of(tx)
     proposed = applied = 0
