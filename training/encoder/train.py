@@ -23,7 +23,7 @@ from training.reading import examples as reading
 EPOCHS, RATE, WARM_UP, TEMPERATURE = 3, 0.002, 20, 0.07
 WEIGHT_OF_THEMES, WEIGHT_OF_READING = 0.2, 1.0
 # A large scale lets the labels be read from faint directions, so that they bend the space little.
-SCALE_OF_READING, READ_IN_A_STEP = 20, 64
+SCALE_OF_READING, READ_IN_A_STEP = 20, 40
 POINTS_IN_A_PART, MOST_OF_A_MATTER, PARTS_IN_A_BATCH = 3, 30, 44
 ONE_PRODUCT_IN = 20
 # Going part of the way back to the base model keeps more of what it knew of real people's writing.

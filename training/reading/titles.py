@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -13,12 +14,20 @@ from training.reading import fit
 
 UNKNOWN = float("nan")
 LONGEST = 12
+WORDINGS = Path(__file__).with_name("titles.txt")
 
 
 def title_model(matters: Sequence[Matter]) -> Linear:
-    texts, wanted = zip(*_examples(matters, random.Random(0)), strict=True)
+    texts, wanted = zip(*_examples(matters, random.Random(0)), *_wordings(), strict=True)
     rows = fit.matrix([wording.features(" ".join(each)) for each in texts], 2**16)
     return fit.linear(rows, np.array(wanted, np.float32), 0, 6, 0.4)
+
+
+def _wordings() -> Iterator[tuple[Sequence[str], list[float]]]:
+    """Each line has a good title, and then nearly the same words with a flaw."""
+    for good, *flawed in (line.split(" | ") for line in WORDINGS.read_text(encoding="utf-8").splitlines()):
+        yield from [(words(good), [1, 1, UNKNOWN])] * len(flawed)
+        yield from ((words(each), [0, 0, UNKNOWN]) for each in flawed)
 
 
 def _examples(matters: Sequence[Matter], rng: random.Random) -> Iterator[tuple[Sequence[str], list[float]]]:
