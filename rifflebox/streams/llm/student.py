@@ -3,11 +3,12 @@
 It is kernel ridge regression on that difference, so a span that is unlike all the examples is left as it was read.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rifflebox.ledger.readings import Read
 from rifflebox.ledger.rows import NewSpan
@@ -19,8 +20,10 @@ from rifflebox.text.vectors import Vectors, pack, unit, unpack
 # Fitting takes cubic time: a few seconds for this many.
 MOST_EXAMPLES = 4_000
 # The share of a likeness that comes from words and character n-grams, and how many dimensions they are hashed into.
-_WORDING, _HASHED = 0.2, 1_024
-_SHARPNESS, _PENALTY = 3, 0.2
+_WORDING, _HASHED = 0.1, 1_024
+_SHARPNESS, _PENALTY = 2, 0.3
+# The vote that the local kind starts with. It decides only where the examples say little.
+_TRUST = 0.25
 _CLASSES = (*Kind, None)
 # To drop a point is worse than to keep a bare remark.
 _SURELY_NO_POINT = 0.6
@@ -50,7 +53,8 @@ class _Fit(NamedTuple):
 @dataclass(frozen=True)
 class Student:
     shift: _Fit | None = None
-    kinds: _Fit | None = None
+    kinds: Mapping[bool, _Fit] = field(default_factory=dict)
+    """For main spans and for the others apart, since a long message has a point though most of its spans have none."""
 
     @classmethod
     def of(cls, teachers: Sequence[Read]) -> "Student":
@@ -61,7 +65,8 @@ class Student:
         local = [each.local for each in examples]
         features = _features([each.text for each in examples], local)
         classes = _one_hot([each.taught and each.taught.read.kind for each in examples])
-        kinds = _Fit.of(features, classes - _one_hot([each.read.kind for each in local]))
+        errors, is_main = classes - _prior(local), _is_main(local)
+        kinds = {main: _Fit.of(features[is_main == main], errors[is_main == main]) for main in set(is_main.tolist())}
         if not (points := {at: each.taught for at, each in enumerate(examples) if each.taught}):
             return cls(None, kinds)
         shifts = _vectors(list(points.values())) - _vectors([local[at] for at in points])
@@ -75,7 +80,9 @@ class Student:
         local = [span for _, span in topics]
         features = _features([text for text, _ in topics], local)
         vectors = _vectors(local) + (self.shift(features) if self.shift else 0)
-        scores = _one_hot([each.read.kind for each in local]) + self.kinds(features)
+        scores = _prior(local)
+        for main, fit in self.kinds.items():
+            scores[_is_main(local) == main] += fit(features[_is_main(local) == main])
         new = map(_corrected, local, vectors, scores)
         return [_with_a_main([next(new) if it.vector else it for it in each.admitted]) for each in messages]
 
@@ -112,8 +119,16 @@ def _features(texts: Sequence[str], spans: Sequence[NewSpan]) -> Vectors:
     return np.hstack([_vectors(spans) * (1 - _WORDING) ** 0.5, unit(words) * _WORDING**0.5], dtype=np.float32)
 
 
+def _is_main(spans: Sequence[NewSpan]) -> NDArray[np.bool_]:
+    return np.array([each.read.main for each in spans])
+
+
 def _vectors(spans: Sequence[NewSpan]) -> Vectors:
     return unpack([each.vector or b"" for each in spans])
+
+
+def _prior(spans: Sequence[NewSpan]) -> Vectors:
+    return _one_hot([each.read.kind for each in spans]) * np.float32(_TRUST)
 
 
 def _one_hot(classes: Sequence[Kind | None]) -> Vectors:
