@@ -30,11 +30,9 @@ _LEAST_COHESION = 0.1
 # A span joins a concept when it fits this well. A long message has more chances to match by accident, so it needs
 # more, and an aside in it more again. Each row is a length, and what a point and an aside need at it.
 LEAST_FIT = 0.52
-_NEEDED = np.array([(170, LEAST_FIT, LEAST_FIT + 0.02), (380, 0.68, 0.82)])
+_NEEDED = np.array([(170, LEAST_FIT, LEAST_FIT + 0.02), (380, 0.68, 0.74)])
 # "Fixed now" claims the opposite of what it corrects, and so is less like it.
 _OF_A_CORRECTION = 0.75
-# Of two concepts that a span fits, the larger is the likelier: by this much for each factor of e in their sizes.
-_PULL_OF_SIZE = 0.02
 _FINER_WITH_LENGTH = 4  # about twice as fine for support posts
 
 _thread_pools = cache(ThreadpoolController)
@@ -44,11 +42,6 @@ def one_blas_thread() -> AbstractContextManager[object]:
     """The last digits of a product depend on how many threads share it, and a decision can turn on them."""
     limit: AbstractContextManager[object] = _thread_pools().limit(limits=1, user_api="blas")
     return limit
-
-
-def merits(fits: Vectors, least: Vectors, sizes: Sequence[int]) -> Vectors:
-    """For each span and concept: 0 if it does not fit, and otherwise more for a better choice."""
-    return np.where(fits >= least[:, None], fits + np.float32(_PULL_OF_SIZE) * np.log1p(sizes, dtype=np.float32), 0)
 
 
 @dataclass(frozen=True)

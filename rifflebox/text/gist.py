@@ -12,7 +12,7 @@ from rifflebox.text.words import terms
 # Background is no point of its own, but it says what the points are about.
 HEARD = (Substance.TOPIC, Substance.FILLER)
 # The main span stands for the message, so it takes in much of the rest. Any other stays close to its own words.
-_GIST_IN_THE_MAIN, _GIST_IN_OTHERS = 4, 0.5
+_GIST_IN_THE_MAIN, _GIST_IN_OTHERS = 1.5, 0.6
 _WEIGHT_OF_KIND = {Kind.PRAISE: 0.5, Kind.REMARK: 0.7}
 _POINTED, _TITLE = 1.3, 2.5
 _MOST_TERMS = 6

@@ -27,7 +27,7 @@ SCALE_OF_READING, READ_IN_A_STEP = 20, 40
 POINTS_IN_A_PART, MOST_OF_A_MATTER, PARTS_IN_A_BATCH = 3, 30, 44
 ONE_PRODUCT_IN = 20
 # Going part of the way back to the base model keeps more of what it knew of real people's writing.
-SHARE_KEPT = 0.75
+SHARE_KEPT = 0.6
 
 
 def batches(

@@ -8,7 +8,7 @@ import numpy as np
 from rifflebox.consolidation.batch.pool import Pool
 from rifflebox.consolidation.kinds import kind_of_a_set
 from rifflebox.consolidation.labels import in_one_language, term_shares
-from rifflebox.consolidation.space import LEAST_FIT, Indices, Space, merits
+from rifflebox.consolidation.space import LEAST_FIT, Indices, Space
 from rifflebox.consolidation.teaching.lessons import Lessons
 from rifflebox.ledger.rows import DEFINED, FOLLOWED, USUAL_REACH, ConceptRow, Evidence, Placement, SpanKey
 from rifflebox.schemas.policy import ConceptPolicy
@@ -37,7 +37,7 @@ def _best_fits(
     A defined concept comes first. A span joins none that it denies, or with `denials` only one that it does.
     """
     fits = vectors @ space.centres(concepts).T
-    merit = merits(fits, space.least_fits(spans, granularity), [each.spans for each in concepts])
+    merit = fits * (fits >= space.least_fits(spans, granularity)[:, None])
     for row, concept in enumerate(concepts):
         if concept.seed is not None:
             within = vectors @ concept.seed

@@ -12,12 +12,12 @@ _USUAL, _OFTEN = 0.35, 0.05
 _LENGTHS = (2, 3)
 
 
-class Spelling(NamedTuple):
+class Initials(NamedTuple):
     short: frozenset[str]
-    initials: frozenset[str]
+    of_phrases: frozenset[str]
 
     @classmethod
-    def of(cls, spans: Sequence[Evidence]) -> "Spelling":
+    def of(cls, spans: Sequence[Evidence]) -> "Initials":
         short, phrases = Counter[str](), Counter[tuple[str | None, ...]]()
         for said in (words(span.text) for span in spans):
             short.update({bare for word in said if term(word) and len(bare := word.removesuffix("s")) in _LENGTHS})
@@ -29,5 +29,5 @@ class Spelling(NamedTuple):
             frozenset("".join(stem[0] for stem in each if stem) for each in usual),
         )
 
-    def matches(self, other: "Spelling") -> bool:
-        return bool(self.short & other.initials or other.short & self.initials)
+    def matches(self, other: "Initials") -> bool:
+        return bool(self.short & other.of_phrases or other.short & self.of_phrases)

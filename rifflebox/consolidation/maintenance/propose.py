@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -12,10 +11,11 @@ from rifflebox.consolidation.labels import term_shares
 from rifflebox.consolidation.maintenance import boilerplate, drift
 from rifflebox.consolidation.maintenance.apply import spans_at
 from rifflebox.consolidation.maintenance.communities import SAME_CENTRE
-from rifflebox.consolidation.maintenance.initials import Spelling
+from rifflebox.consolidation.maintenance.homes import Home, Homes
+from rifflebox.consolidation.maintenance.initials import Initials
+from rifflebox.consolidation.maintenance.neighbours import Points
 from rifflebox.consolidation.maintenance.regroup import regroup
 from rifflebox.consolidation.maintenance.sample import Sample, take
-from rifflebox.consolidation.space import merits
 from rifflebox.consolidation.teaching.lessons import Lessons
 from rifflebox.ledger import proposals
 from rifflebox.ledger.queries import evidence
@@ -27,8 +27,6 @@ from rifflebox.text.vectors import Vectors, unit
 
 # How many of the spans outside the sample are looked at again: of one concept, and in all.
 _REST_OF_ONE, _REST_OF_ALL, _AT_ONCE = 3_000, 30_000, 2_000
-# A span stays where it is unless it fits better elsewhere, or too ill there, by this much.
-_HOLD, _LAST_RESORT = 0.03, 0.01
 # Concepts with too few main spans to be in a community are merged by their centres alone.
 _FEW_MAIN_SPANS, _SAME_ASIDE = 3, 0.7
 # How alike two concepts must be for initials in one to be taken for words in the other.
@@ -73,14 +71,13 @@ class _Proposer:
         self._spans = [span for some in sample.main_spans.values() for span in some]
         self._held_by = [key for key, some in sample.main_spans.items() for _ in some]
         self._found = regroup(
-            self._spans, self._held_by, self._concepts, sample.sizes, self._space, self._apart, policy, sample.extent
+            self._spans, self._held_by, self._concepts, self._space, self._apart, policy, sample.extent
         )
         self._merges = dict(self._found.merges)
         members = defaultdict(list)
         for span, to in zip(self._spans, self._found.destinations, strict=True):
             members[to].append(span)
         self._members: dict[int, list[Evidence]] = {to: some for to, some in members.items() if to}
-        self._centres = {to: unit(self._space.place_spans(some).sum(axis=0)) for to, some in self._members.items()}
 
     def proposals(self) -> Iterator[ProposalRow]:
         yield from self._merged()
@@ -112,13 +109,13 @@ class _Proposer:
         similarity, rows = centres @ centres.T, {each.id: row for row, each in enumerate(concepts)}
         stricter = 0.05 * np.log2(self._policy.granularity * self._space.fineness)
         sides = np.array([each.side for each in concepts])
-        spellings = [Spelling.of(self._sample.main_spans[each.id]) for each in concepts]
+        initials = [Initials.of(self._sample.main_spans[each.id]) for each in concepts]
         for row, concept in enumerate(concepts):
             is_aside = len(self._sample.main_spans[concept.id]) < _FEW_MAIN_SPANS
             enough = (_SAME_ASIDE if is_aside else SAME_CENTRE) + stricter
             larger = similarity[row, :row] * (sides[:row] * concept.side >= 0)
             near = np.flatnonzero(larger >= _SAME_SPELT_OUT + stricter).tolist()
-            larger[[at for at in near if spellings[row].matches(spellings[at])]] += 1
+            larger[[at for at in near if initials[row].matches(initials[at])]] += 1
             if concept.id not in self._merges and larger.max(initial=0) >= enough:
                 into = self._survivor(concepts[int(larger.argmax())].id)
                 if into != concept.id and not self._is_apart(concept.id, into):
@@ -140,62 +137,46 @@ class _Proposer:
         return any(frozenset((one, other)) in self._apart for one in sides[0] for other in sides[1])
 
     def _moves(self) -> Iterator[Move]:
-        """A sampled span goes with its community, if it fits that. Any other goes by the centres alone."""
-        rest: list[tuple[Evidence, int | None]] = [(span, None) for span in self._sample.other_residuals]
-        least, placed = (
-            self._space.least_fits(self._spans, self._policy.granularity),
-            self._space.place_spans(self._spans),
-        )
-        for at, (span, source, to) in enumerate(zip(self._spans, self._held_by, self._found.destinations, strict=True)):
-            home = source and self._survivor(source)
-            if not to or placed[at] @ self._centres[to] < least[at] - _HOLD * (to == home):
-                rest.append((span, source))
-            elif self._survivor(to) != home:
-                yield Move(span.key, source, to)
+        """Of the sample, and of the latest spans outside it."""
+        if not (ahead := self._concepts_ahead()):
+            return
+        lives_in = [to and self._survivor(to) for to in self._found.point_destinations]
+        homes = Homes(ahead, self._found.points, lives_in)
+        for some in chunks(self._held(), _AT_ONCE):
+            spans, now = [span for span, _ in some], [source and self._survivor(source) for _, source in some]
+            least = self._space.least_fits(spans, self._policy.granularity)
+            chosen = homes.choose(Points.of(spans, self._space), least, now)
+            yield from (
+                Move(span.key, source, to)
+                for (span, source), was, to in zip(some, now, chosen, strict=True)
+                if to != was
+            )
+
+    def _held(self) -> Iterator[tuple[Evidence, int | None]]:
+        yield from zip(self._spans, self._held_by, strict=True)
+        yield from ((span, None) for span in self._sample.other_residuals)
         sampled, room = {span.key for span in self._spans}, int(_REST_OF_ALL * self._sample.extent)
         for key in self._concepts:
             latest = evidence.of_concept(self._tx, key, _REST_OF_ONE) if room > 0 else []
-            rest += (own := [(span, key) for span in latest if span.key not in sampled])
+            yield from (own := [(span, key) for span in latest if span.key not in sampled])
             room -= len(own)
-        for some in chunks(rest, _AT_ONCE):
-            yield from self._by_centres(some)
 
-    def _by_centres(self, held: Sequence[tuple[Evidence, int | None]]) -> Iterator[Move]:
-        """A denial leaves its concept for any that it fits on its own side."""
-        if not self._homes:
-            return
-        keys, spans, (centres, sides, sizes) = (
-            list(self._homes),
-            [it for it, _ in held],
-            zip(*self._homes.values(), strict=True),
-        )
-        fits, least = (
-            self._space.place_spans(spans) @ np.array(centres).T,
-            self._space.least_fits(spans, self._policy.granularity),
-        )
-        columns, is_home = {key: at for at, key in enumerate(keys)}, np.zeros(fits.shape, bool)
-        for row, (_, source) in enumerate(held):
-            if (column := columns.get(self._survivor(source or 0))) is not None:
-                is_home[row, column] = True
-        merit = merits(fits + np.float32(_HOLD) * is_home, least, sizes)
-        merit *= np.where(np.outer([span.side for span in spans], sides) >= 0, 1, _LAST_RESORT * is_home)
-        for row, ((span, source), best) in enumerate(zip(held, merit.argmax(axis=1).tolist(), strict=True)):
-            if not merit[row, best] and source:
-                yield Move(span.key, source, None)
-            elif merit[row, best] and not is_home[row, best]:
-                yield Move(span.key, source, keys[best])
-
-    @cached_property
-    def _homes(self) -> dict[int, tuple[Vectors, int, int]]:
-        """The concepts as they will be, each with its centre, its side and its size."""
-        ending = self._found.dissolved | self._merges.keys()
+    def _concepts_ahead(self) -> dict[int, Home]:
+        """As they will be once the merges, splits and promotions are applied."""
+        ending = (self._found.dissolved - set(self._merges.values())) | self._merges.keys()
         lasting = {key: each for key, each in self._concepts.items() if key not in ending}
-        found = {key: (self._space.centres([each])[0], each.side, each.spans) for key, each in lasting.items()}
+        found = {key: Home(self._space.centres([each])[0], each.side, False) for key, each in lasting.items()}
+        members = defaultdict(list)
         for to, some in self._members.items():
-            if to not in self._merges and to not in self._merges.values() and len(some) >= _FEW_MAIN_SPANS:
-                size = lasting[to].spans if to in lasting else len(some)
-                found[to] = self._centres[to], round(sum(span.side for span in some) / len(some)), size
+            members[self._survivor(to)] += some
+        for to, some in members.items():
+            if to < 0 or len(some) >= _FEW_MAIN_SPANS:
+                side = round(sum(span.side for span in some) / len(some))
+                found[to] = Home(self._centre(some), side, len(some) >= _FEW_MAIN_SPANS)
         return found
+
+    def _centre(self, spans: Sequence[Evidence]) -> Vectors:
+        return unit(self._space.place_spans(spans).sum(axis=0))
 
     def _as_taught(self, moves: list[Move]) -> list[Move]:
         lessons = Lessons.load(self._tx, self._space)
@@ -220,11 +201,11 @@ class _Proposer:
         moves = [move._replace(destination=None) for move in moves]
         moves = [move for move in moves if move.source == source or self._is_free(move)]
         rest = self._members.get(self._survivor(source), ()) if source else ()
-        if not term_shares(self._members[new]) or Spelling.of(self._members[new]).matches(Spelling.of(rest)):
+        if not term_shares(self._members[new]) or Initials.of(self._members[new]).matches(Initials.of(rest)):
             return None
         voices = len({span.voice for span in self._members[new]})
         if source:
-            similarity = float(self._centres[new] @ self._space.centres([self._concepts[source]])[0])
+            similarity = float(self._centre(self._members[new]) @ self._space.centres([self._concepts[source]])[0])
             why = f"{len(moves):,} spans form a group of their own, whose centre is {similarity:.2f} like the whole's."
         else:
             why = f"{voices:,} voices that had no concept are each other's nearest neighbours."

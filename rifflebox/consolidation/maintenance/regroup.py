@@ -1,7 +1,4 @@
-"""Compare a sample's communities with its concepts, and decide what should change. Pure.
-
-A span stays where it is unless it clearly belongs elsewhere, so that ids keep their meaning.
-"""
+"""Compare a sample's communities with its concepts, and decide what should change. Pure."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -11,6 +8,7 @@ import numpy as np
 
 from rifflebox.consolidation.maintenance import communities
 from rifflebox.consolidation.maintenance.communities import NONE, Communities
+from rifflebox.consolidation.maintenance.neighbours import Points
 from rifflebox.consolidation.space import Indices, Space
 from rifflebox.ledger.rows import ConceptRow, Evidence
 from rifflebox.schemas.policy import ConceptPolicy
@@ -18,10 +16,8 @@ from rifflebox.text.vectors import Vectors, unit
 
 # A concept is the same as its community if their centres are this close. Otherwise it only lies inside it.
 _AT_HOME = 0.6
-# A span moves when its links to its concept weigh less than this share of those to another.
-_HOLD = 0.9
-# What is already in a concept is judged by this share of the bar for getting in.
-_LENIENCE_TO_A_SPAN, _LENIENCE_TO_A_CONCEPT = 0.8, 0.9
+# What is already a concept is judged by this share of the bar for becoming one.
+_LENIENCE = 0.9
 
 
 @dataclass(frozen=True)
@@ -31,13 +27,15 @@ class Groups:
     merges: dict[int, int]
     dissolved: set[int]
     usual_cohesion: float
+    points: Points | None = None
+    """The distinct spans, if there were enough to group."""
+    point_destinations: Sequence[int | None] = ()
 
 
 def regroup(
     spans: Sequence[Evidence],
     held_by: Sequence[int | None],
     concepts: Mapping[int, ConceptRow],
-    main_spans: Mapping[int, float],
     space: Space,
     apart: Collection[frozenset[int | None]],
     policy: ConceptPolicy,
@@ -51,32 +49,29 @@ def regroup(
     firsts = [spans[at] for at in np.unique(node_of, return_index=True)[1]]
     ids = sorted({key for key in held_by if key})
     rows = {None: NONE} | {key: row for row, key in enumerate(ids)}
-    current, vectors = np.array([rows[key] for _, key in nodes]), space.place_spans(firsts)
-    voices = np.unique([span.voice for span in firsts], return_inverse=True)[1]
-    sampled = Counter(held_by)
-    stands_for = [main_spans[key] / sampled[key] if key else 1 for key in held_by]
-    messages = np.bincount(node_of, stands_for).astype(np.float32)
-    sides = np.array([span.side for span in firsts])
-    found = communities.find(vectors, voices, sides, current, messages, policy.granularity * space.fineness, extent)
+    current, points = np.array([rows[key] for _, key in nodes]), Points.of(firsts, space)
+    found = communities.find(points, current, policy.granularity * space.fineness, extent)
 
     def enough_voices(groups: Indices) -> np.ndarray:
         heard = Counter(group for group, _ in set(zip(groups[node_of].tolist(), (s.voice for s in spans), strict=True)))
         return np.array([group != NONE and heard[group] >= policy.voices_to_add for group in groups.tolist()])
 
     groups = np.where(enough_voices(found.groups), found.groups, NONE)
-    survivor, owner = _owners(vectors, current, groups, found, [concepts[key] for key in ids], apart)
+    survivor, owner = _owners(points.vectors, current, groups, found, [concepts[key] for key in ids], apart)
     stay = np.array([survivor.get(row, NONE) for row in current.tolist()])
     wanted = np.array([owner.get(group, len(ids) + group) if group != NONE else NONE for group in groups.tolist()])
-    # A concept that only lies inside a community keeps its spans.
+    # A concept that is no community's owner keeps its spans.
     inside = list(survivor.keys() - set(owner.values()))
     wanted = np.where(np.isin(stay, inside), stay, wanted)
-    chosen = np.where(_holds(vectors, found, stay, wanted), stay, wanted)
-    chosen = np.where((chosen < len(ids)) | enough_voices(chosen), chosen, stay)
+    wanted = np.where((wanted < len(ids)) | enough_voices(wanted), wanted, stay)
+    destinations = [None if row == NONE else ids[row] if row < len(ids) else -row - 1 for row in wanted.tolist()]
     return Groups(
-        [None if row == NONE else ids[row] if row < len(ids) else -row - 1 for row in chosen[node_of].tolist()],
+        [destinations[node] for node in node_of.tolist()],
         {ids[row]: ids[into] for row, into in survivor.items() if row != into},
         {key for row, key in enumerate(ids) if row not in survivor},
         found.usual_cohesion,
+        points,
+        destinations,
     )
 
 
@@ -90,10 +85,11 @@ def _owners(
 ) -> tuple[dict[int, int], dict[int, int]]:
     """By row: the concept that each lives on in, and the concept that each group is."""
     pairs = zip(current.tolist(), groups.tolist(), strict=True)
-    overlaps, sizes = Counter(pair for pair in pairs if NONE not in pair), np.bincount(current + 1)[1:]
+    overlaps, sizes = Counter(pair for pair in pairs if pair[0] != NONE), np.bincount(current + 1)[1:]
     homes: dict[int, int] = {}
     for (row, group), _ in overlaps.most_common():
         homes.setdefault(row, group)
+    homes = {row: group for row, group in homes.items() if group != NONE}
 
     def claim(row: int) -> tuple[bool, float]:
         concept = concepts[row]
@@ -109,12 +105,6 @@ def _owners(
             survivor[row] = row if is_kept else into
     cohesion = communities.cohesions(vectors, current)
     for row in range(len(concepts)):
-        if sizes[row] < 3 or cohesion[row] >= _LENIENCE_TO_A_CONCEPT * found.least_cohesion:
+        if sizes[row] < 3 or cohesion[row] >= _LENIENCE * found.least_cohesion:
             survivor.setdefault(row, row)
     return survivor, owner
-
-
-def _holds(vectors: Vectors, found: Communities, stay: Indices, wanted: Indices) -> np.ndarray:
-    is_tied = communities.pull(found.graph, wanted, stay) >= _HOLD * communities.pull(found.graph, wanted, wanted)
-    still_fits = communities.fits(vectors, wanted, stay) >= _LENIENCE_TO_A_SPAN * found.least_fit
-    return np.asarray((stay != NONE) & np.where(wanted == NONE, still_fits, is_tied))

@@ -29,8 +29,6 @@ class Sample:
     """None that a person defined, since those keep their own boundaries."""
     main_spans: dict[int | None, list[Evidence]]
     """The latest of each concept, and under None those of the pool."""
-    sizes: dict[int, float]
-    """About how many main spans each concept has in all."""
     usually_main: float
     """The share of concepts' spans that are main ones."""
     other_residuals: list[Evidence]
@@ -46,7 +44,7 @@ def take(tx: Transaction, index: ConceptIndex, *, is_scheduled: bool) -> Sample:
     last = cursors.read_if_present(tx, proposals.MAINTAIN)
     new = inbox.taken(tx) - (last.position if last else 0)
     allowed = min(max(_FOR_A_NEW_MESSAGE * new, _LEAST_SAMPLE), FULL_SAMPLE) if is_scheduled else FULL_SAMPLE
-    room, sizes = allowed, {}
+    room = allowed
     for concept in _most_in_need(tx, index):
         if room <= 0 or len(spans) > _MOST_CONCEPTS:
             break
@@ -54,11 +52,10 @@ def take(tx: Transaction, index: ConceptIndex, *, is_scheduled: bool) -> Sample:
             concepts[concept.id] = concept
             count = min(max(_OF_ONE_CONCEPT, concept.messages // _ONE_IN), _OF_A_LARGE_ONE)
             spans[concept.id] = evidence.of_concept(tx, concept.id, count, main=True)
-            room -= (found := len(spans[concept.id]))
-            sizes[concept.id] = float(found if found < count else max(found, concept.messages * usually_main))
+            room -= len(spans[concept.id])
     sampled, extent = {span.key for span in spans[None]}, allowed / min(FULL_SAMPLE, inbox.taken(tx) or 1)
     others = [span for span in evidence.unmatched(tx, 2 * allowed) if span.key not in sampled]
-    return Sample(space, concepts, spans, sizes, usually_main, others, min(extent, 1) if room <= 0 else 1)
+    return Sample(space, concepts, spans, usually_main, others, min(extent, 1) if room <= 0 else 1)
 
 
 def _most_in_need(tx: Transaction, index: ConceptIndex) -> Iterator[ConceptRow]:
