@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from rifflebox.schemas.vocabulary import Kind
+from rifflebox.text.learned.judgement import FAVOUR
 
 # Distances from the usual rating, and a spread, in units of the usual spread.
 _FAR, _CLEARLY, _A_LITTLE, _AS_MIXED = 0.7, 0.45, 0.3, 0.8
@@ -20,17 +21,17 @@ def _prevailing(kinds: Mapping[Kind, int]) -> Kind:
     if counts[Kind.PRAISE] > _CLEAR * counts.total():
         return Kind.PRAISE
     if sum(counts[each] for each in _POINTED) > _CLEAR * counts.total():
-        return max(_POINTED, key=counts.__getitem__)
+        return max(_POINTED, key=lambda kind: counts[kind] * FAVOUR.get(kind, 1))
     return Kind.REMARK
 
 
 def kind_of_a_set(kinds: Iterable[Kind], ratings: Sequence[float] = (), usual: Sequence[float] = ()) -> Kind:
-    """Ratings only correct the reading: praise must be rated well, and what is rated very badly is a problem."""
+    """Ratings only correct the reading: praise must be rated well, and what is rated badly is a complaint."""
     found = _prevailing(counts := Counter(kinds))
     if len(ratings) < _FEWEST_RATINGS or len(usual) < _FEWEST_RATINGS or not (unit := np.std(usual)):
         return found
     above_usual, spread = (np.mean(ratings) - np.mean(usual)) / unit, np.std(ratings) / unit
-    if above_usual <= -(_FAR if found == Kind.REQUEST else _CLEARLY):
+    if above_usual <= -_CLEARLY and found != Kind.REQUEST:
         return Kind.PROBLEM
     is_in_doubt = found == Kind.REMARK or (found == Kind.PROBLEM and counts[found] <= _CLEAR * counts.total())
     if is_in_doubt and above_usual >= _FAR:

@@ -27,7 +27,7 @@ from rifflebox.text.vectors import Vectors, unit
 from rifflebox.text.words import foreign_stop_words, plain, term, terms, tokens, whole_words
 
 _KEY_PHRASES = 8
-_CONTENDERS, _RUNNERS_UP, _CHECKED, _ALIASES = 70, 15, 12, 3
+_CONTENDERS, _RUNNERS_UP, _CHECKED, _ALIASES = 120, 15, 20, 3
 _USUAL_COUNTS_LESS = 2
 _LONGEST_LABEL = 72
 _COMMON = 0.25
@@ -35,8 +35,8 @@ _COMMON = 0.25
 _JOINT = re.compile(r" ?|[-/]|\" | \"")
 # Ending a label at a comma costs little; ending it in mid-sentence seldom reads well.
 _AT_PUNCTUATION, _MID_SENTENCE = 0.05, 0.3
-# How much it counts that a title, read alone, means what the messages mean.
-_WEIGHT_OF_TRUTH = 3
+# How much it counts that a title, read alone, means what the messages mean, and that it is well worded.
+_WEIGHT_OF_TRUTH, _WEIGHT_OF_WORDING = 3.5, 0.14
 # A span fits one good wording about this share as well as it fits the centre of many.
 _OF_ONE_WORDING = 0.85
 
@@ -140,16 +140,18 @@ class _Usage:
     def fitness(self, text: str, *, is_english: bool) -> float:
         """A good label has the terms that most use, in their usual order, with little else, and is of their kind."""
         found, stems, pairs = whole_words(text), terms(text), _word_pairs(text)
-        covered = sum(weight for stem, weight in self.key_terms.items() if stem in stems) / sum(self.key_terms.values())
+        # Squared, since a term that nearly all use is worth more than several that some do.
+        weights = {stem: weight**2 for stem, weight in self.key_terms.items()}
+        covered = sum(weights[stem] for stem in weights if stem in stems) / sum(weights.values())
         idiomatic = sum(min(self.pairs.get(pair, 0), 0.3) for pair in pairs) / max(len(pairs), 2)
         unusual = sum(pair not in self.pairs for pair in pairs)
         particular = sum(max(0.0, _COMMON - self.terms.get(stem, 0)) for stem in stems)
         padding = sum(max(0.0, _COMMON - self.words.get(word, 0)) for word in found if term(word) not in stems)
-        length = 0.2 * max(0, 3 - len(found)) + 0.02 * len(found) + 0.4 * padding
+        length = 0.2 * max(0, 3 - len(set(found))) + 0.4 * padding
         blemishes = 0.06 * unusual + 0.6 * particular + length + 0.1 * text.isupper()
-        reads = titles.chances(" ".join(found))
-        reads_well = (0.5 * reads.whole + 0.6 * math.sqrt(reads.statement)) * is_english
-        return 0.8 * covered + 0.5 * idiomatic + 0.4 * Judgement.of(text).chance_of(self.kind) + reads_well - blemishes
+        reads = titles.chances(text)
+        reads_well = _WEIGHT_OF_WORDING * math.log(reads.whole * reads.statement + 1e-4) * is_english
+        return covered + 0.5 * idiomatic + 0.4 * Judgement.of(text).chance_of(self.kind) + reads_well - blemishes
 
 
 def _shares(evidence: Sequence[Evidence], parts: Callable[[str], Iterable[T]]) -> dict[T, float]:

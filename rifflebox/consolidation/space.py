@@ -30,7 +30,7 @@ _LEAST_COHESION = 0.1
 # A span joins a concept when it fits this well. A long message has more chances to match by accident, so it needs
 # more, and an aside in it more again. Each row is a length, and what a point and an aside need at it.
 LEAST_FIT = 0.52
-_NEEDED = np.array([(170, LEAST_FIT, LEAST_FIT + 0.02), (380, 0.68, 0.74)])
+_NEEDED = np.array([(170, LEAST_FIT, LEAST_FIT + 0.02), (380, 0.69, 0.75)])
 # "Fixed now" claims the opposite of what it corrects, and so is less like it.
 _OF_A_CORRECTION = 0.75
 _FINER_WITH_LENGTH = 4  # about twice as fine for support posts

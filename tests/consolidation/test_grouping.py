@@ -6,7 +6,10 @@ import pytest
 from rifflebox.consolidation.batch.match import match
 from rifflebox.consolidation.batch.pool import Pool
 from rifflebox.consolidation.maintenance import communities
-from rifflebox.consolidation.maintenance.initials import Spelling
+from rifflebox.consolidation.maintenance.homes import Home, Homes
+from rifflebox.consolidation.maintenance.initials import Initials
+from rifflebox.consolidation.maintenance.neighbours import Points, links
+from rifflebox.consolidation.maintenance.regroup import regroup
 from rifflebox.consolidation.space import Space
 from rifflebox.consolidation.teaching.lessons import Lessons
 from rifflebox.ledger.rows import ConceptRow, Evidence, SpanKey
@@ -64,10 +67,14 @@ def test_a_group_that_a_person_refused_is_not_made_again():
     assert set(matched(spans([0, 0, 0], 5), waiting, refused=[{each.key for each in waiting}]).values()) == {None}
 
 
+def points(vectors, sides=0, weights=1, first_voice=0):
+    ones = np.ones(len(vectors), np.float32)
+    return Points(vectors, first_voice + np.arange(len(vectors)), ones * sides, ones * weights)
+
+
 def grouped(vectors, current=None, sides=0):
     start = np.full(len(vectors), communities.NONE) if current is None else current
-    ones = np.ones(len(vectors), np.float32)
-    return communities.find(vectors, np.arange(len(vectors)), ones * sides, start, ones, 1).groups
+    return communities.find(points(vectors, sides), start, 1).groups
 
 
 @pytest.mark.parametrize("noise", [0.4, 1.1], ids=["tight", "loose"])
@@ -92,13 +99,51 @@ def test_those_who_take_opposite_sides_share_no_community_however_alike_their_wo
     assert len(set(groups)) == len(set(zip(matters, sides, groups, strict=True))) == 8
 
 
+def test_spans_of_a_minority_language_are_neighbours_for_what_they_say_and_not_for_their_language():
+    matters, is_foreign = np.repeat(np.arange(8), 20), np.tile([True] + [False] * 19, 8)
+    vectors = unit(around(matters, 0.6) + np.outer(is_foreign, 1.05 * CENTRES[11]))
+    written = [
+        span._replace(vector=pack(vector), language="es" if foreign else "en")
+        for span, vector, foreign in zip(spans([0] * 160), vectors, is_foreign, strict=True)
+    ]
+    sample = Points.of(written, Space(np.zeros(WIDTH, np.float32), written))
+
+    def share_right(some):
+        found = links(some, some).tocoo()
+        return np.mean((matters[found.row] == matters[found.col])[is_foreign[found.row]])
+
+    assert share_right(sample._replace(weights=np.ones(160, np.float32))) < 0.6 < 0.9 < share_right(sample)
+
+
+def test_a_span_between_two_centres_goes_with_its_neighbours_and_one_far_from_all_to_the_pool():
+    between = unit(0.95 * CENTRES[0] + CENTRES[1])
+    arm = unit(between + 0.2 * around([2] * 10, 9))
+    sample = points(np.vstack([around([0] * 20 + [1] * 20, 0.3), arm]))
+    homes = {key: Home(CENTRES[key - 1], 0, is_sampled=True) for key in (1, 2)}
+    new, least = points(np.array([between, CENTRES[5]]), first_voice=100), np.full(2, 0.5)
+    assert Homes(homes, None, []).choose(new, least, [None, 1]) == [2, None]
+    assert Homes(homes, sample, [1] * 20 + [2] * 20 + [1] * 10).choose(new, least, [None, 1]) == [1, None]
+
+
+def test_a_loose_concept_is_not_merged_into_one_that_a_few_of_its_spans_are_like():
+    matters = np.repeat(np.arange(1, 9), 30)
+    vectors = np.vstack([around(matters, 0.3), around([0] * 60, 1.7), around([0] * 6, 0.3, 2), around([0] * 6, 0.3, 3)])
+    held_by = [*matters.tolist(), *[9] * 66, *[10] * 6]
+    some = [
+        span._replace(text=str(span.key), vector=pack(vector))
+        for span, vector in zip(spans([0] * len(vectors)), vectors, strict=True)
+    ]
+    rows = {key: ConceptRow(key, CENTRES[0], spans=held_by.count(key)) for key in held_by}
+    assert 9 not in regroup(some, held_by, rows, Space.of([]), set(), ConceptPolicy(), 1).merges
+
+
 @pytest.mark.parametrize(
     ("texts", "is_the_same"),
     [(["No DMs", "Add a DM tab", "need dm"], True), (["No ads", "Add a DM tab", "need gifs"], False)],
 )
 def test_initials_that_a_group_mostly_uses_are_taken_for_the_words_of_another(texts, is_the_same):
     def spelling(some):
-        return Spelling.of([span._replace(text=text) for span, text in zip(spans([0] * 3), some, strict=True)])
+        return Initials.of([span._replace(text=text) for span, text in zip(spans([0] * 3), some, strict=True)])
 
     spelt_out = spelling(["Add direct messages", "No direct messaging", "I miss private chat"])
     assert spelling(texts).matches(spelt_out) == spelt_out.matches(spelling(texts)) == is_the_same

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rifflebox.text.learned import wording
+from rifflebox.text.learned import titles
 from rifflebox.text.learned.weights import Linear
 from rifflebox.text.words import term, words
 from training.encoder.examples import Matter
@@ -19,7 +19,7 @@ WORDINGS = Path(__file__).with_name("titles.txt")
 
 def title_model(matters: Sequence[Matter]) -> Linear:
     texts, wanted = zip(*_examples(matters, random.Random(0)), *_wordings(), strict=True)
-    rows = fit.matrix([wording.features(" ".join(each)) for each in texts], 2**16)
+    rows = fit.matrix(list(map(titles.features, texts)), 2**16)
     return fit.linear(rows, np.array(wanted, np.float32), 0, 6, 0.4)
 
 

@@ -15,7 +15,7 @@ FEWEST = 40
 
 # Leiden's resolution at this many spans, and how it follows their number below that and above it. A large sample is
 # cut finer, so that a small matter is not lost inside a large one.
-_RESOLUTION, _AT_SPANS, _GROWTH_BELOW, _GROWTH_ABOVE = 9.5, 4_000, 0.08, 0.7
+_RESOLUTION, _AT_SPANS, _GROWTH_BELOW, _GROWTH_ABOVE = 9.5, 4_000, 0.08, 0.4
 # Leiden cuts a large topic into parts. Parts are joined again when their centres are close and they share neighbours.
 _JOIN, _WEIGHT_OF_MIXING, _USUAL_MIXING = 0.85, 0.45, 0.1
 SAME_CENTRE = 0.76

@@ -11,7 +11,7 @@ from rifflebox.text.vectors import Vectors
 
 # A matter is seldom a ball around its centre. So a span fits better by half of this where all its neighbours are,
 # and worse by half of it where none is.
-_WEIGHT_OF_NEIGHBOURS = 0.25
+_WEIGHT_OF_NEIGHBOURS = 0.2
 # A span stays where it is unless it fits better elsewhere, or too ill there, by this much.
 _HOLD, _LAST_RESORT = 0.03, 0.01
 

@@ -1,5 +1,6 @@
 """The part of a scope that one maintenance run looks at. Its size does not grow with the scope's."""
 
+import math
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,8 +17,8 @@ from rifflebox.ledger.transaction import Transaction, chunks
 _OF_THE_POOL, FULL_SAMPLE = 3_000, 10_000
 # Unless a person asked for it, a run costs in step with what has come since the last, down to this floor.
 _FOR_A_NEW_MESSAGE, _LEAST_SAMPLE = 10, 3_000
-# Concepts give equal samples, so that size alone splits none. Only a very large one gives more, and shows its parts.
-_OF_ONE_CONCEPT, _OF_A_LARGE_ONE, _ONE_IN = 100, 400, 5
+# Concepts give in step with their sizes, within these bounds. About half of a scope's messages are in one.
+_LEAST_OF_ONE, _MOST_OF_ONE, _IN_A_CONCEPT = 30, 700, 0.5
 _MOST_CONCEPTS = 1_000
 _NEIGHBOURS = 4
 
@@ -44,13 +45,13 @@ def take(tx: Transaction, index: ConceptIndex, *, is_scheduled: bool) -> Sample:
     last = cursors.read_if_present(tx, proposals.MAINTAIN)
     new = inbox.taken(tx) - (last.position if last else 0)
     allowed = min(max(_FOR_A_NEW_MESSAGE * new, _LEAST_SAMPLE), FULL_SAMPLE) if is_scheduled else FULL_SAMPLE
-    room = allowed
+    room, share = allowed, FULL_SAMPLE / _IN_A_CONCEPT / (inbox.taken(tx) or 1)
     for concept in _most_in_need(tx, index):
         if room <= 0 or len(spans) > _MOST_CONCEPTS:
             break
         if concept.id not in spans and concept.seed is None:
             concepts[concept.id] = concept
-            count = min(max(_OF_ONE_CONCEPT, concept.messages // _ONE_IN), _OF_A_LARGE_ONE)
+            count = min(max(_LEAST_OF_ONE, math.ceil(concept.messages * share)), _MOST_OF_ONE)
             spans[concept.id] = evidence.of_concept(tx, concept.id, count, main=True)
             room -= len(spans[concept.id])
     sampled, extent = {span.key for span in spans[None]}, allowed / min(FULL_SAMPLE, inbox.taken(tx) or 1)

@@ -4,29 +4,38 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
 
 from rifflebox.consolidation.space import Indices
 from rifflebox.ledger.rows import ConceptRow, Filing
 from rifflebox.text.vectors import Vectors
 
 # Concepts share a theme when they are this alike on average. Those that share one now count as a little more alike.
-ALIKE, _HABIT = 0.27, 0.04
-_MOST_SORTED = 2_000
+_ALIKE, _HABIT = 0.13, 0.04
+# A theme's share of the messages is added to that bar, up to this, or neighbouring subjects would run into one.
+_MOST_FOR_SIZE = 0.2
+_MOST_SORTED = 600
 
 
 def groups_of(concepts: Sequence[ConceptRow], about: Vectors, filed: Mapping[int, Filing]) -> Indices:
     """`concepts` has the largest first, and `about` their subjects. Past a limit, each joins its nearest's group."""
-    first, now = (
-        about[:_MOST_SORTED],
-        np.array([filed[it.id].theme_id if it.id in filed else -it.id for it in concepts]),
-    )
-    if len(first) == 1:
-        return np.zeros(1, dtype=np.intp)
-    alike = first @ first.T + _HABIT * (now[: len(first), None] == now[: len(first)])
-    groups = fcluster(linkage(squareform(2 - alike, checks=False), "average"), 2 - ALIKE, "distance")
-    return np.concatenate([groups, groups[(about[_MOST_SORTED:] @ first.T).argmax(axis=1)]]).astype(np.intp)
+    first, largest = about[:_MOST_SORTED], concepts[:_MOST_SORTED]
+    now = np.array([filed[it.id].theme_id if it.id in filed else -it.id for it in largest])
+    sizes = np.array([max(each.messages, 1) for each in largest])
+    groups = _linked(first @ first.T + _HABIT * (now[:, None] == now), sizes / sizes.sum())
+    return np.concatenate([groups, groups[(about[_MOST_SORTED:] @ first.T).argmax(axis=1)]])
+
+
+def _linked(similarity: Vectors, shares: Vectors) -> Indices:
+    """Average linkage, in which a larger concept has more say."""
+    groups, say = np.arange(len(shares)), np.sqrt(shares)
+    np.fill_diagonal(similarity, -np.inf)
+    while (margins := similarity - np.minimum(shares[:, None] + shares, _MOST_FOR_SIZE) - _ALIKE).max() >= 0:
+        kept, gone = divmod(int(margins.argmax()), len(shares))
+        similarity[kept] = similarity[:, kept] = np.average(similarity[[kept, gone]], 0, say[[kept, gone]])
+        similarity[gone] = similarity[:, gone] = -np.inf
+        say[kept], shares[kept] = say[kept] + say[gone], shares[kept] + shares[gone]
+        groups[groups == gone] = kept
+    return groups
 
 
 def heirs(

@@ -40,7 +40,7 @@ _CORRECTIONS = {"fixed": Correction.FIXED, "only": Correction.NARROWED}
 # To drop a point is worse than to keep a bare remark, so less than even odds will do.
 _ENOUGH_FOR_A_POINT = 0.3
 # A request often reads as a complaint, and is the rarer and the more useful of the two.
-_FAVOUR = {Kind.REQUEST: 2}
+FAVOUR = {Kind.REQUEST: 2}
 # With fewer bytes, it gives no detail that anyone could act on.
 _TELLS_ENOUGH = 70
 # A digest counts and quotes those who take a side, leave or correct, so each needs better than even odds.
@@ -90,7 +90,7 @@ class Judgement:
 
     @property
     def kind(self) -> Kind:
-        return max(_KINDS, key=lambda kind: self.chance_of(kind) * _FAVOUR.get(kind, 1))
+        return max(_KINDS, key=lambda kind: self.chance_of(kind) * FAVOUR.get(kind, 1))
 
     def chance_of(self, kind: Kind) -> float:
         return self._sum(*_KINDS[kind])
