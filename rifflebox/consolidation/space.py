@@ -31,6 +31,8 @@ _LEAST_COHESION = 0.1
 # more, and an aside in it more again. Each row is a length, and what a point and an aside need at it.
 LEAST_FIT = 0.52
 _NEEDED = np.array([(170, LEAST_FIT, LEAST_FIT + 0.02), (380, 0.69, 0.75)])
+# An LLM words one point alike each time, so statements that differ much are of different points.
+_OF_A_STATEMENT, _FINER_IF_STATED = 0.75, 3
 # "Fixed now" claims the opposite of what it corrects, and so is less like it.
 _OF_A_CORRECTION = 0.75
 _FINER_WITH_LENGTH = 4  # about twice as fine for support posts
@@ -102,14 +104,17 @@ class Space:
         """How well each must fit a concept to join it."""
         point, aside = (np.interp([span.length for span in spans], _NEEDED[:, 0], _NEEDED[:, at]) for at in (1, 2))
         least = np.where([span.main or span.kind == Kind.REQUEST for span in spans], point, aside)
+        least = np.where([span.is_stated for span in spans], _OF_A_STATEMENT, least)
         least *= [_OF_A_CORRECTION if span.corrects else 1 for span in spans]
         return np.asarray(least**granularity**-0.25, np.float32)
 
     @cached_property
     def fineness(self) -> float:
         """How much more finely to group than short messages are. Long ones on one subject all look alike."""
-        needed = float(self.least_fits(self.sample, 1).mean()) if self.sample else LEAST_FIT
-        return float((needed / LEAST_FIT) ** _FINER_WITH_LENGTH)
+        if not self.sample:
+            return 1
+        needed, stated = self.least_fits(self.sample, 1).mean(), np.mean([each.is_stated for each in self.sample])
+        return float((needed / LEAST_FIT) ** _FINER_WITH_LENGTH * _FINER_IF_STATED**stated)
 
     def kind_of(self, spans: Sequence[Evidence]) -> Kind:
         own, usual = ([it.rating for it in some if it.rating is not None] for some in (spans, self.sample))

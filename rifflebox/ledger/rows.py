@@ -165,6 +165,7 @@ class Evidence(NamedTuple):
     """Of its message, or of its statement."""
     quote: str = ""
     """Its author's own words."""
+    is_stated: bool = False
 
     @property
     def side(self) -> int:

@@ -10,7 +10,7 @@ from rifflebox.consolidation.maintenance.homes import Home, Homes
 from rifflebox.consolidation.maintenance.initials import Initials
 from rifflebox.consolidation.maintenance.neighbours import Points, links
 from rifflebox.consolidation.maintenance.regroup import regroup
-from rifflebox.consolidation.space import Space
+from rifflebox.consolidation.space import LEAST_FIT, Space
 from rifflebox.consolidation.teaching.lessons import Lessons
 from rifflebox.ledger.rows import ConceptRow, Evidence, SpanKey
 from rifflebox.schemas.policy import ConceptPolicy
@@ -81,10 +81,12 @@ def grouped(vectors, current=None, sides=0):
 def test_communities_are_the_matters_whatever_their_density_and_strays_are_left_out(noise):
     matters = np.repeat(np.arange(12), [20, 30, 60] * 4)
     strays = unit(np.random.default_rng(2).normal(size=(20, WIDTH)))
-    groups = grouped(np.vstack([around(matters, noise), strays]))
-    pairs = set(zip(matters.tolist(), groups[:-20].tolist(), strict=True))
-    assert len(pairs) == len({group for _, group in pairs} - {communities.NONE}) == 12
-    assert (groups[-20:] == communities.NONE).sum() >= 18
+    groups = 1 + grouped(vectors := np.vstack([around(matters, noise), strays]))
+    homes = {key: Home(unit(vectors[groups == key].sum(axis=0)), 0, True) for key in set(groups.tolist()) - {0}}
+    least = np.full(len(vectors), LEAST_FIT)
+    chosen = Homes(homes, points(vectors), groups).choose(points(vectors), least, [None] * len(vectors))
+    pairs = set(zip(matters.tolist(), chosen[:-20], strict=True))
+    assert len(pairs) == len({key for _, key in pairs} - {None}) == 12 and chosen[-20:] == [None] * 20
 
 
 def test_a_group_that_holds_two_matters_is_parted_and_two_of_one_are_joined():

@@ -188,7 +188,8 @@ class _Board:
         side = sum(self._spans[at].side for at in group)
         if others := [each for each in self._concepts.values() if each.seed is None and each.side * side >= 0]:
             scores = self._space.centres(others) @ centre
-            if scores.max() >= _SAME_CENTRE:
+            least = self._space.least_fits([self._spans[at] for at in group], self._policy.granularity)
+            if scores.max() >= max(_SAME_CENTRE, least.mean()):
                 return others[int(scores.argmax())].id, "same-centre"
         spoken = in_one_language([[self._spans[at] for at in group]], self._space)
         if max(term_shares(spoken).values(), default=0) < 0.5:

@@ -91,7 +91,7 @@ def _joined(points: Points, graph: sparse.csr_array, groups: Indices, granularit
     def margins(row: int) -> Vectors:
         close = products[row] / np.sqrt(products[row, row] * products.diagonal() + 1e-9)
         mixing = between[row] * (1 / volumes[row] + 1 / volumes)
-        by_mixing = close + _WEIGHT_OF_MIXING * np.log(mixing / _USUAL_MIXING + 0.1) - _JOIN - 2 * stricter
+        by_mixing = close + _WEIGHT_OF_MIXING * np.log(mixing / _USUAL_MIXING + 0.1) - _JOIN - 3 * stricter
         found = np.where(
             is_live & (leaning * leaning[row] >= 0), np.maximum(by_mixing, close - SAME_CENTRE - stricter / 2), -1
         )

@@ -350,6 +350,7 @@ def _evidence(rows: Sequence[Row]) -> list[Evidence]:
             amends is not None,
             length,
             quote,
+            statement is not None,
         )
         for event, at, main, kind, side, voice, said, verdict, vector, text, statement, *rest in rows
         for quote, (rating, language, amends, length) in [(readable(text), rest)]
