@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from enum import EnumType
 from pathlib import Path
+from types import UnionType
 from typing import Any, Literal, get_args, get_origin
 
 import typer
@@ -79,8 +80,9 @@ def _is_a_model(kind: Any) -> bool:
 
 def policy_keys(section: Any = Policy, path: str = "") -> Iterator[tuple[str, FieldInfo]]:
     for name, field in section.model_fields.items():
-        if _is_a_model(kind := field.annotation):
-            yield from policy_keys(kind, f"{path}{name}.")
+        kind = field.annotation
+        if table := next(filter(_is_a_model, get_args(kind) if get_origin(kind) is UnionType else [kind]), None):
+            yield from policy_keys(table, f"{path}{name}.")
         elif get_origin(kind) is dict and _is_a_model(get_args(kind)[1]):
             yield from policy_keys(get_args(kind)[1], f"{path}{name}.NAME.")
         else:
@@ -104,7 +106,7 @@ def policy() -> Iterator[str]:
     )
     rows = []
     for key, field in policy_keys():
-        default = field.get_default(call_default_factory=True)
+        default = None if field.is_required() else field.get_default(call_default_factory=True)
         shown = "" if default in (None, (), {}) else _code([re.sub(r'"(\w+)":', r"\1 =", json.dumps(default))])
         rows.append((f"`{key}`", shown, ", ".join(_allowed(field.annotation, field.metadata)), field.description or ""))
     yield _table(("Key", "Default", "Values", "Meaning"), rows)

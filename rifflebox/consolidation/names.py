@@ -90,11 +90,11 @@ class Namer:
         return replace(concept, kind=kind)
 
     def _true_label(self, concept_id: int, label: Phrase, spans: Sequence[Evidence]) -> Phrase:
-        """Where its best wording is not true of most of its spans, it is named for their subject alone."""
+        """Where its best wording is not true of most of its spans, it takes a subject that most of them name."""
         encode = self.checked[concept_id]
         if is_true_of(label.text, spans, self._space, encode):
             return label
-        subjects = titles_of(spans, self._space, encode, frozenset())
+        subjects = [each for each in titles_of(spans, self._space, encode, frozenset()) if each.weight > 0.5]
         taken = self._labels_of_others(concept_id, (each.text for each in subjects))
         return next((each for each in subjects if each.text.lower() not in taken), label)
 

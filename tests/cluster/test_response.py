@@ -84,7 +84,9 @@ def test_erasure_and_rollback_reach_the_topics_and_the_webhook_and_outlast_a_res
             rollback, erasure = box.rollback(source="partner"), box.erase(author="zed")
         eventually(lambda: says(posted(team)[len(before) :], "camera"), what="the rise that stands to be told again")
         rig.settle()
-        assert not any(says(posted(team)[len(before) :], word) for word in ("marmoset", "pdf"))
+        # The worker may send more between the three decisions, and the next one takes that back.
+        standing = [each for each in posted(team) if each["id"] not in withdrawn(rig)]
+        assert says(standing, "camera") and not any(says(standing, word) for word in ("marmoset", "pdf"))
         assert {each["id"] for each in before} <= withdrawn(rig)
         assert {each["id"] for each in rig.messages("insights") if says(each, "marmoset")} <= withdrawn(rig)
         states = [rig.state(topic) for topic in ("concepts", "residuals", "quarantine")]

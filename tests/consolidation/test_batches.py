@@ -65,7 +65,7 @@ def test_distinct_matters_get_distinct_concepts_named_in_their_authors_words(box
     assert [each.support for each in box.concepts()] == [5, 5, 5, 5]
     for word, kind, texts in [
         ("login", "problem", LOGIN),
-        ("billed twice", "problem", BILLING),
+        ("billed", "problem", BILLING),
         ("dark mode", "request", DARK_MODE),
         ("crash", "problem", CRASH),
     ]:

@@ -113,7 +113,8 @@ def test_look_alikes_follow_a_move_now_and_later_until_it_is_undone(box):
     moved = box.move("l1", billing)
     feed(box, messages([LOGIN[1], "The login never fails on my phone"], "late"))
     box.maintain(), box.apply()
-    assert held_by(box, billing) >= {"l1", "l6", "late0"} and concept_of(box, "late1") != billing
+    assert held_by(box, billing) >= {"l1", "l6", "late0"}
+    assert [each.rule for each in box.show("late1").spans] == ["denies"]
     box.undo(moved.id)
     feed(box, messages(LOGIN[1:2], "last"))
     assert held_by(box, billing) == ids("bill", 10) and held_by(box, login) >= ids("l", 10) | {"late0", "last0"}

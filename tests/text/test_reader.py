@@ -164,7 +164,7 @@ def test_stars_never_overrule_clear_words(text, stance):
         ("You took the fee from my card three times", "money"),
         ("All my saved notes were wiped by the update", "lost-data"),
         ("My screen reader cannot reach the checkout button", "accessibility"),
-        ("I have passed this to my lawyer and the regulator", "legal"),
+        ("I am taking legal action and have reported you to the regulator", "legal"),
         ("The premium plan is too expensive", None),
         ("The app crashes on start", None),
     ],

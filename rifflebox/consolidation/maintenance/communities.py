@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import graspologic_native
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from rifflebox.consolidation.maintenance.neighbours import Points, links
-from rifflebox.consolidation.space import Indices
+from rifflebox.consolidation.space import LEAST_FIT, Indices
 from rifflebox.text.vectors import Vectors
 
 NONE = -1
@@ -15,7 +16,7 @@ FEWEST = 40
 
 # Leiden's resolution at this many spans, and how it follows their number below that and above it. A large sample is
 # cut finer, so that a small matter is not lost inside a large one.
-_RESOLUTION, _AT_SPANS, _GROWTH_BELOW, _GROWTH_ABOVE = 9.5, 4_000, 0.08, 0.4
+_RESOLUTION, _AT_SPANS, _GROWTH_BELOW, _GROWTH_ABOVE = 9.5, 4_000, 0.08, 0.7
 # Leiden cuts a large topic into parts. Parts are joined again when their centres are close and they share neighbours.
 _JOIN, _WEIGHT_OF_MIXING, _USUAL_MIXING = 0.85, 0.45, 0.1
 SAME_CENTRE = 0.76
@@ -29,9 +30,12 @@ class Communities:
     """Each span's group, or NONE for a stray."""
     usual_cohesion: float
 
-    @property
-    def least_cohesion(self) -> float:
-        return _GRAB_BAG * self.usual_cohesion
+
+def are_sound(vectors: Vectors, groups: Indices, usual_cohesion: float, lenience: float = 1) -> NDArray[np.bool_]:
+    """For each group: it is about as cohesive as others, and a typical span would join the rest of it."""
+    cohesion, others = np.maximum(cohesions(vectors, groups), 0), np.maximum(membership(groups).sum(axis=1) - 1, 1)
+    fit = cohesion * np.sqrt(others / (1 + (others - 1) * cohesion))
+    return np.asarray((cohesion >= lenience * _GRAB_BAG * usual_cohesion) & (fit >= lenience * LEAST_FIT))
 
 
 def find(points: Points, current: Indices, granularity: float, extent: float = 1) -> Communities:
@@ -42,10 +46,11 @@ def find(points: Points, current: Indices, granularity: float, extent: float = 1
     # Resolution is relative to the graph, so a sample of a smaller `extent` would be cut into finer groups.
     size = len(current) / extent / _AT_SPANS
     resolution = _RESOLUTION * granularity * extent * max(size**_GROWTH_BELOW, size**_GROWTH_ABOVE)
-    groups = _joined(points, graph, _leiden(graph, current, resolution), granularity)
-    cohesion = cohesions(points.vectors, groups)[groups]
-    usual = max(float(np.median(cohesion)), 0.0)
-    return Communities(np.where(cohesion < _GRAB_BAG * usual, NONE, groups), usual)
+    # In a small sample a group has few others to share neighbours with, so that says less.
+    usual_mixing = _USUAL_MIXING / min(size, 1) ** _GROWTH_BELOW
+    groups = _joined(points, graph, _leiden(graph, current, resolution), granularity, usual_mixing)
+    usual = max(float(np.median(cohesions(points.vectors, groups)[groups])), 0.0)
+    return Communities(np.where(are_sound(points.vectors, groups, usual)[groups], groups, NONE), usual)
 
 
 def membership(groups: Indices, count: int = 0) -> sparse.csr_array:
@@ -80,7 +85,9 @@ def _leiden(graph: sparse.csr_array, current: Indices, resolution: float) -> Ind
     return np.unique([found.get(each, -1 - at) for at, each in enumerate(names)], return_inverse=True)[1]
 
 
-def _joined(points: Points, graph: sparse.csr_array, groups: Indices, granularity: float) -> Indices:
+def _joined(
+    points: Points, graph: sparse.csr_array, groups: Indices, granularity: float, usual_mixing: float
+) -> Indices:
     members = membership(groups)
     totals, between = members @ points.vectors, (members @ graph @ members.T).toarray()
     products, volumes = totals @ totals.T, between.sum(axis=1) + 1e-9
@@ -91,7 +98,7 @@ def _joined(points: Points, graph: sparse.csr_array, groups: Indices, granularit
     def margins(row: int) -> Vectors:
         close = products[row] / np.sqrt(products[row, row] * products.diagonal() + 1e-9)
         mixing = between[row] * (1 / volumes[row] + 1 / volumes)
-        by_mixing = close + _WEIGHT_OF_MIXING * np.log(mixing / _USUAL_MIXING + 0.1) - _JOIN - 3 * stricter
+        by_mixing = close + _WEIGHT_OF_MIXING * np.log(mixing / usual_mixing + 0.1) - _JOIN - 3 * stricter
         found = np.where(
             is_live & (leaning * leaning[row] >= 0), np.maximum(by_mixing, close - SAME_CENTRE - stricter / 2), -1
         )

@@ -103,8 +103,8 @@ def _owners(
             into = owner.setdefault(homes[row], row)
             is_kept = frozenset((concepts[row].id, concepts[into].id)) in apart
             survivor[row] = row if is_kept else into
-    cohesion = communities.cohesions(vectors, current)
+    is_sound = communities.are_sound(vectors, current, found.usual_cohesion, _LENIENCE)
     for row in range(len(concepts)):
-        if sizes[row] < 3 or cohesion[row] >= _LENIENCE * found.least_cohesion:
+        if sizes[row] < 3 or is_sound[row]:
             survivor.setdefault(row, row)
     return survivor, owner

@@ -28,7 +28,7 @@ from rifflebox.text.vectors import Vectors, unit, unpack
 from rifflebox.text.words import index_term, index_terms, term, words
 
 # Nothing is relevant unless something reaches the first score. The rest must then be near enough to the best.
-RELEVANT, _LEAST, _BELOW_THE_BEST = 0.47, 0.4, 0.3
+RELEVANT, _LEAST, _BELOW_THE_BEST = 0.47, 0.42, 0.3
 # What having all the terms adds to a similarity, and what it scores alone: enough to be relevant, as a code must be.
 _KEYWORDS, _ALL_KEYWORDS = 0.2, 0.55
 # A few words are like many questions and answer few.

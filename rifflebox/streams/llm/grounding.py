@@ -21,7 +21,7 @@ _LONGEST_STATEMENT = 100
 # A statement that is less like its words than this may have been dictated by another message.
 _BORNE_OUT = 0.25
 # And one less than this is nonsense.
-_RELATED = 0.05
+_RELATED = 0.1
 _BARE = {Stance.FOR: (Substance.PRAISE, Kind.PRAISE), Stance.AGAINST: (Substance.ABUSE, Kind.REMARK)}
 
 
