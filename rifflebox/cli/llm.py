@@ -47,3 +47,5 @@ def import_(
     for usage in found:
         print(usage_line(usage))
     say_who_read(box)
+    if waiting := box.estimate_llm():
+        print(f"The next round is `{waiting[0].task}`: run `rifflebox llm export` again.", file=sys.stderr)

@@ -97,9 +97,9 @@ def agrees_to_expire(box: "Rifflebox", policy: Path, *, yes: bool) -> bool:
 
 def usage_line(usage: Usage, *, is_estimate: bool = False) -> str:
     asked = f"{counted(usage.requests, 'request')} with {counted(usage.messages, 'message')}"
-    tokens = f"{'about ' * is_estimate}{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
+    tokens = f", {'about ' * is_estimate}{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
     failed = f" {usage.failed:,} got no valid reply, and will be asked again." * bool(usage.failed)
-    return f"LLM, {usage.task}: {asked}, {tokens}.{failed}"
+    return f"LLM, {usage.task}: {asked}{tokens * bool(usage.input_tokens)}.{failed}"
 
 
 def say_who_read(box: "Rifflebox") -> None:

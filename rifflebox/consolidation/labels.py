@@ -27,7 +27,7 @@ from rifflebox.text.vectors import Vectors, unit
 from rifflebox.text.words import foreign_stop_words, plain, term, terms, tokens, whole_words
 
 _KEY_PHRASES = 8
-_CONTENDERS, _RUNNERS_UP, _CHECKED, _ALIASES = 120, 15, 20, 3
+_CONTENDERS, _RUNNERS_UP, _CHECKED, _ALIASES = 120, 15, 30, 3
 _USUAL_COUNTS_LESS = 2
 _LONGEST_LABEL = 72
 _COMMON = 0.25
@@ -36,7 +36,9 @@ _JOINT = re.compile(r" ?|[-/]|\" | \"")
 # Ending a label at a comma costs little; ending it in mid-sentence seldom reads well.
 _AT_PUNCTUATION, _MID_SENTENCE = 0.05, 0.3
 # How much it counts that a title, read alone, means what the messages mean, and that it is well worded.
-_WEIGHT_OF_TRUTH, _WEIGHT_OF_WORDING = 3.5, 0.14
+_WEIGHT_OF_TRUTH, _WEIGHT_OF_WORDING = 4.5, 0.18
+# Few long wordings read as a title, and some claims need one.
+_UNLIKELY = 0.03
 # A span fits one good wording about this share as well as it fits the centre of many.
 _OF_ONE_WORDING = 0.85
 
@@ -76,7 +78,9 @@ def name(
     key_terms = {
         stem: weights[stem] for stem in sorted(weights, key=lambda stem: (-weights[stem], stem))[:_KEY_PHRASES]
     }
-    usage = _Usage(kind, key_terms, shares, _shares(evidence, whole_words), _shares(evidence, _word_pairs))
+    # A wish that most put as a complaint is titled as one, or a piece of the complaint could pass for the wish.
+    usual = Counter(each.kind for each in evidence).most_common(1)[0][0] if kind == Kind.REQUEST else kind
+    usage = _Usage(usual, key_terms, shares, _shares(evidence, whole_words), _shares(evidence, _word_pairs))
 
     scores: dict[Phrase, float] = {}
     tried, spelling = set[str](), Spelling.of(quotable_by_voice(quotable))
@@ -85,7 +89,7 @@ def name(
             continue
         tried.add(span.text.lower())
         for text, cost in _wordings(span.text, usage.allows):
-            fitness = usage.fitness(text, is_english=span.language == "en")
+            fitness = usage.fitness(text, span)
             scores[Phrase(spelling.of_title(text), span.key.event_id)] = typicality - cost + fitness
     wordings: dict[tuple[str, ...], Phrase] = {}
     for phrase in sorted(scores, key=lambda phrase: -scores[phrase]):
@@ -137,8 +141,11 @@ class _Usage:
         is_grammar = word in FUNCTION_WORDS or word in VAGUE or word in foreign_stop_words()
         return is_grammar or word in self.words or term(word) in self.terms
 
-    def fitness(self, text: str, *, is_english: bool) -> float:
-        """A good label has the terms that most use, in their usual order, with little else, and is of their kind."""
+    def fitness(self, text: str, span: Evidence) -> float:
+        """A good label has the terms that most use, in their usual order, with little else, and is of their kind.
+
+        It is of its span's kind too, since a cut can turn "I have to pay twice" into "Pay twice".
+        """
         found, stems, pairs = whole_words(text), terms(text), _word_pairs(text)
         # Squared, since a term that nearly all use is worth more than several that some do.
         weights = {stem: weight**2 for stem, weight in self.key_terms.items()}
@@ -150,8 +157,12 @@ class _Usage:
         length = 0.2 * max(0, 3 - len(set(found))) + 0.4 * padding
         blemishes = 0.06 * unusual + 0.6 * particular + length + 0.1 * text.isupper()
         reads = titles.chances(text)
-        reads_well = _WEIGHT_OF_WORDING * math.log(reads.whole * reads.statement + 1e-4) * is_english
-        return covered + 0.5 * idiomatic + 0.4 * Judgement.of(text).chance_of(self.kind) + reads_well - blemishes
+        reads_well = (
+            _WEIGHT_OF_WORDING * math.log(reads.whole * (reads.statement + _UNLIKELY)) * (span.language == "en")
+        )
+        judged = Judgement.of(text)
+        of_a_kind = 0.5 * judged.chance_of(self.kind) + 0.3 * judged.chance_of(span.kind)
+        return covered + 0.5 * idiomatic + of_a_kind + reads_well - blemishes
 
 
 def _shares(evidence: Sequence[Evidence], parts: Callable[[str], Iterable[T]]) -> dict[T, float]:

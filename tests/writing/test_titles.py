@@ -6,6 +6,7 @@ from functools import partial
 import pytest
 
 from rifflebox import Rifflebox
+from rifflebox.console.mcp import lines
 from rifflebox.ledger import commits
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.queries import reads
@@ -58,6 +59,8 @@ def test_a_written_title_is_marked_and_is_the_same_wherever_it_appears(plain, as
     for command in (["digest"], ["digest", "--format", "markdown"], ["digest", "--format", "html"], ["concepts"]):
         shown = " ".join(cli(*command, "--store", store).out.split())
         assert f"{TITLE} †" in shown and "† A model wrote" in shown, command
+    assert f"{TITLE} †" in " ".join(cli("ask", LOGIN[0], "--store", store).out.split())
+    assert all(f"{TITLE} †" in line for line in (lines.concept(login), "".join(lines.theme(theme, 9))))
     (stratum,) = (each for each in plain.strata() if each.in_force["titles"])
     assert stratum.producer.llm.startswith("writer titles-") and plain.verify().ok
 

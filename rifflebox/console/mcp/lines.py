@@ -15,6 +15,7 @@ from rifflebox.schemas.selection import Selection
 from rifflebox.schemas.vocabulary import State, Status, Verdict
 from rifflebox.sinks.render.context import fenced
 from rifflebox.sinks.render.proposals import sentence
+from rifflebox.sinks.render.written import marked
 from rifflebox.text.clean import readable
 from rifflebox.text.prose import counted, percent, size, titled
 from rifflebox.text.words import find_phrase
@@ -100,16 +101,16 @@ def concept(it: Concept) -> str:
         it.pinned and "pinned",
         it.last_seen and f"last {date(it.last_seen)}",
     )
-    return f"{facts}: {fenced(it.label)}"
+    return f"{facts}: {fenced(marked(it))}"
 
 
 def theme(it: Theme, most: int) -> Iterator[str]:
     facts = joined(
         f"{it.id or 'no theme'} {counted(it.messages, 'message')}", rated(it.rating), shift(it.recent, it.was)
     )
-    yield f"{facts}: {fenced(it.label)}"
+    yield f"{facts}: {fenced(marked(it))}"
     for each in it.concepts[:most]:
-        yield f"  {each.id} {each.kind}, {each.messages:,}: {fenced(each.label)}"
+        yield f"  {each.id} {each.kind}, {each.messages:,}: {fenced(marked(each))}"
 
 
 def rest_of(it: Theme, shown: int) -> Iterator[str]:
@@ -134,7 +135,7 @@ def incident(it: Incident) -> Iterator[str]:
         size(it.messages, it.voices),
         " ".join(it.concepts[:_CONCEPTS_OF_AN_ITEM]),
     )
-    yield f"{facts}: {fenced(it.label)}"
+    yield f"{facts}: {fenced(marked(it))}"
     yield f"  {fenced(it.why)}"  # it may name a segment's value
 
 
@@ -150,7 +151,7 @@ def exception(it: DigestException) -> Iterator[str]:
         it.harm and it.harm.leaving and f"{it.harm.leaving:,} leaving",
         it.harm and it.harm.lost_data and f"{it.harm.lost_data:,} lost data",
     )
-    yield f"{facts}: {fenced(it.title)}"
+    yield f"{facts}: {fenced(marked(it))}"
     yield f"  {fenced(it.why)}"
     if it.quotes and (it.alert or not it.ended):
         yield f"  {quote(it.quotes[0])}"

@@ -13,12 +13,13 @@ from starlette.types import Message, Receive, Scope, Send
 from rifflebox.api.agent import Agent
 from rifflebox.console.mcp import proposals, reads
 from rifflebox.console.mcp.tools import NOTICE, Tool, call
+from rifflebox.sinks.render.written import MARK
 from rifflebox.version import __version__
 
 _INSTRUCTIONS = f"""\
 Rifflebox holds customer feedback. A message (e12) is what one person said. A concept (c12) is one point that many \
 make, a theme (t3) groups concepts by subject, and an incident (i1) is a sudden rise. They are the product's reading, \
-and may be wrong. Only a belief (b2) is accepted as true.
+and may be wrong. A title with {MARK} was written by a model. Only a belief (b2) is accepted as true.
 Start with `digest` for what is going on, or `ask` for a question. To measure a matter, find its id with `concepts`, \
 and pass that to `count`, `trend`, `compare` or `messages`. Cite ids.
 {NOTICE}"""

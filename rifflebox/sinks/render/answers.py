@@ -10,6 +10,7 @@ from rifflebox.schemas.answers import Answer, Counted, FoundBelief, FoundConcept
 from rifflebox.schemas.records import Quote
 from rifflebox.sinks.render.beliefs import held_for, standing
 from rifflebox.sinks.render.terminal import one_line, table, visible
+from rifflebox.sinks.render.written import marked
 from rifflebox.text.prose import counted, day, days, old, size, titled
 
 _QUOTE = 400
@@ -98,7 +99,7 @@ def _add_belief(grid: Table, found: FoundBelief) -> None:
 
 def _add_concept(grid: Table, found: FoundConcept) -> None:
     concept = found.concept
-    grid.add_row(concept.id, Text(visible(concept.label), "bold"))
+    grid.add_row(concept.id, Text(visible(marked(concept)), "bold"))
     facts = f"{concept.state} {concept.kind}, {size(concept.messages, concept.voices)}"
     if concept.age_days is not None:
         facts += f", the latest {old(concept.age_days)}"
