@@ -105,10 +105,10 @@ def name(
     return Name(label, key_phrases, tuple(phrase for phrase in best if phrase in aliases.values())[:_ALIASES])
 
 
-def is_true_of(title: str, spans: Sequence[Evidence], space: Space, encode: Encode) -> bool:
-    """Whether most of the spans would join a concept that was nothing but the title."""
+def truth_of(title: str, spans: Sequence[Evidence], space: Space, encode: Encode) -> float:
+    """At 1 or more, most of the spans would join a concept that was nothing but the title."""
     fits = space.place_spans(spans) @ space.place(encode([title]))[0]
-    return bool(np.median(fits / space.least_fits(spans, 1)) >= _OF_ONE_WORDING)
+    return float(np.median(fits / space.least_fits(spans, 1))) / _OF_ONE_WORDING
 
 
 def quotable_by_voice(spans: Iterable[Evidence]) -> Iterable[str]:

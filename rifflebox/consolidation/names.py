@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from rifflebox.consolidation.labels import Encode, is_true_of, name, term_shares
+from rifflebox.consolidation.labels import Encode, name, term_shares, truth_of
 from rifflebox.consolidation.recount import kept_spans
 from rifflebox.consolidation.space import Space
 from rifflebox.consolidation.themes.titles import titles_of
@@ -90,13 +90,14 @@ class Namer:
         return replace(concept, kind=kind)
 
     def _true_label(self, concept_id: int, label: Phrase, spans: Sequence[Evidence]) -> Phrase:
-        """Where its best wording is not true of most of its spans, it takes a subject that most of them name."""
+        """Where its best wording is not true of most of its spans, it takes a truer subject that most name."""
         encode = self.checked[concept_id]
-        if is_true_of(label.text, spans, self._space, encode):
+        truth = partial(truth_of, spans=spans, space=self._space, encode=encode)
+        if (so_far := truth(label.text)) >= 1:
             return label
         subjects = [each for each in titles_of(spans, self._space, encode, frozenset()) if each.weight > 0.5]
         taken = self._labels_of_others(concept_id, (each.text for each in subjects))
-        return next((each for each in subjects if each.text.lower() not in taken), label)
+        return next((it for it in subjects if it.text.lower() not in taken and truth(it.text) > so_far), label)
 
     def _stands(self, label: Phrase, spans: Sequence[Evidence]) -> bool:
         return label.event_id not in self._change.withdrawn and terms(label.text) <= term_shares(spans).keys()

@@ -31,8 +31,8 @@ class Points(NamedTuple):
         voices, sides = np.array([hash(span.voice) for span in spans]), np.array([span.side for span in spans])
         return cls(space.place_spans(spans), voices, sides, np.array(weights, np.float32))
 
-    def at(self, rows: Indices | slice) -> Self:
-        return self._make(each[rows] for each in self)
+    def at(self, rows: Indices | slice) -> "Points":
+        return Points(self.vectors[rows], self.voices[rows], self.sides[rows], self.weights[rows])
 
 
 def links(points: Points, sample: Points) -> sparse.csr_array:

@@ -166,7 +166,7 @@ class _Proposer:
         ending = (self._found.dissolved - set(self._merges.values())) | self._merges.keys()
         lasting = {key: each for key, each in self._concepts.items() if key not in ending}
         found = {key: Home(self._space.centres([each])[0], each.side, False) for key, each in lasting.items()}
-        members = defaultdict(list)
+        members = defaultdict[int, list[Evidence]](list)
         for to, some in self._members.items():
             members[self._survivor(to)] += some
         for to, some in members.items():
