@@ -88,6 +88,9 @@ class Space:
     def place_spans(self, spans: Sequence[Evidence]) -> Vectors:
         return self.place(unpack([each.vector for each in spans]))
 
+    def centre_of(self, spans: Sequence[Evidence]) -> Vectors:
+        return unit(self.place_spans(spans).sum(axis=0))
+
     def centres(self, concepts: Sequence[ConceptRow]) -> Vectors:
         return self.place(np.array([each.mean for each in concepts]))
 

@@ -16,6 +16,8 @@ from rifflebox.schemas.vocabulary import Action, Decision
 MAINTAIN, APPLY, AGE = "maintain", "apply", "age"
 ARRANGE, DETECT, LLM = "arrange", "detect", "llm"
 OWN_STEPS = (MAINTAIN, APPLY, AGE, ARRANGE, DETECT, LLM, "consolidate")
+# What a person refused is proposed again only with this many times the evidence.
+NEW_EVIDENCE = 1.5
 # Not among them, since what it destroys belongs in the audit log.
 RETENTION = "retention"
 _FIELDS = [name for name in ProposalRow.__dataclass_fields__ if name != "opened"]

@@ -17,8 +17,6 @@ from rifflebox.text.vectors import unit
 LEAST_SIMILARITY = 0.25
 # The rest of a concept is sorted by its vectors, so they must agree with the model on this share of the sample.
 _LEAST_AGREEMENT = 0.75
-# What a person refused is proposed again only with this many times the evidence.
-_NEW_EVIDENCE = 1.5
 
 
 def merges(tx: Transaction, space: Space, group: Collection[int], others: Collection[int]) -> Iterator[ProposalRow]:
@@ -102,6 +100,6 @@ def _is_new(tx: Transaction, found: ProposalRow) -> bool:
     return not any(
         each.action == found.action
         and (each.concept_id == found.concept_id if found.moves else {each.concept_id, each.target_id} == ends)
-        and (each.state == Decision.OPEN or found.spans < _NEW_EVIDENCE * each.spans)
+        and (each.state == Decision.OPEN or found.spans < proposals.NEW_EVIDENCE * each.spans)
         for each in proposals.in_states(tx, Decision.OPEN, Decision.REJECTED, Decision.UNDONE, but=[Action.MOVE])
     )

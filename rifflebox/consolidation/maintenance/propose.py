@@ -23,7 +23,6 @@ from rifflebox.ledger.rows import ConceptRow, Evidence, Move, ProposalRow, SpanK
 from rifflebox.ledger.transaction import Transaction, chunks
 from rifflebox.schemas.policy import ConceptPolicy
 from rifflebox.schemas.vocabulary import ON_BELIEFS, ON_THEMES, Action, Decision
-from rifflebox.text.vectors import Vectors, unit
 
 # How many of the spans outside the sample are looked at again: of one concept, and in all.
 _REST_OF_ONE, _REST_OF_ALL, _AT_ONCE = 3_000, 30_000, 2_000
@@ -31,8 +30,6 @@ _REST_OF_ONE, _REST_OF_ALL, _AT_ONCE = 3_000, 30_000, 2_000
 _FEW_MAIN_SPANS, _SAME_ASIDE = 3, 0.7
 # How alike two concepts must be for initials in one to be taken for words in the other.
 _SAME_SPELT_OUT = 0.4
-# What was refused is proposed again only with this many times the evidence.
-_NEW_EVIDENCE = 1.5
 _REMEMBERED = 5_000
 _NOT_ITS_OWN = (*ON_BELIEFS, *ON_THEMES, Action.ARCHIVE)
 _ORDER = (Action.MERGE, Action.SPLIT, Action.PROMOTE, Action.MOVE, Action.DISSOLVE, Action.BOILERPLATE, Action.TOPICAL)
@@ -172,11 +169,8 @@ class _Proposer:
         for to, some in members.items():
             if to < 0 or len(some) >= _FEW_MAIN_SPANS:
                 side = round(sum(span.side for span in some) / len(some))
-                found[to] = Home(self._centre(some), side, len(some) >= _FEW_MAIN_SPANS)
+                found[to] = Home(self._space.centre_of(some), side, len(some) >= _FEW_MAIN_SPANS)
         return found
-
-    def _centre(self, spans: Sequence[Evidence]) -> Vectors:
-        return unit(self._space.place_spans(spans).sum(axis=0))
 
     def _as_taught(self, moves: list[Move]) -> list[Move]:
         lessons = Lessons.load(self._tx, self._space)
@@ -205,7 +199,9 @@ class _Proposer:
             return None
         voices = len({span.voice for span in self._members[new]})
         if source:
-            similarity = float(self._centre(self._members[new]) @ self._space.centres([self._concepts[source]])[0])
+            similarity = float(
+                self._space.centre_of(self._members[new]) @ self._space.centres([self._concepts[source]])[0]
+            )
             why = f"{len(moves):,} spans form a group of their own, whose centre is {similarity:.2f} like the whole's."
         else:
             why = f"{voices:,} voices that had no concept are each other's nearest neighbours."
@@ -228,7 +224,7 @@ def _not_seen_before(found: Iterable[ProposalRow], earlier: Sequence[ProposalRow
     grouped: set[SpanKey] = {move.key for each in earlier if each.action != Action.MOVE for move in each.moves}
     needed: dict[object, float] = defaultdict(float)
     for each in earlier:
-        bar = np.inf if each.state == Decision.OPEN else _NEW_EVIDENCE * each.spans
+        bar = np.inf if each.state == Decision.OPEN else proposals.NEW_EVIDENCE * each.spans
         needed[subject(each)] = max(needed[subject(each)], bar)
     for each in found:
         if each.action == Action.MOVE:
@@ -236,7 +232,7 @@ def _not_seen_before(found: Iterable[ProposalRow], earlier: Sequence[ProposalRow
             if moves:
                 yield replace(each, moves=moves, spans=len(moves))
         elif each.moves:
-            if len(each.moves) >= _NEW_EVIDENCE * sum(move.key in grouped for move in each.moves):
+            if len(each.moves) >= proposals.NEW_EVIDENCE * sum(move.key in grouped for move in each.moves):
                 yield each
         elif each.spans >= needed[subject(each)]:
             yield each

@@ -8,7 +8,6 @@ from rifflebox.consolidation.space import Space
 from rifflebox.ledger.rows import Evidence, Phrase
 from rifflebox.text.learned import titles
 from rifflebox.text.spelling import Spelling
-from rifflebox.text.vectors import unit
 from rifflebox.text.words import terms
 
 _MOST_WORDS, _CONTENDERS, _KEPT = 3, 12, 3
@@ -43,7 +42,7 @@ def titles_of(spans: Sequence[Evidence], space: Space, encode: Encode, taken: Se
             scores[phrase] = _WEIGHT_OF_USE * own**0.5 + _WEIGHT_OF_WORDING * wording
     if not (best := sorted(scores, key=lambda each: (-scores[each], each))[:_CONTENDERS]):
         return []
-    closeness = space.place(encode([each.text for each in best])) @ unit(space.place_spans(spans).sum(axis=0))
+    closeness = space.place(encode([each.text for each in best])) @ space.centre_of(spans)
     final = {each: scores[each] + close for each, close in zip(best, closeness.tolist(), strict=True)}
     apart: dict[int | None, Phrase] = {}
     for each in sorted(best, key=lambda each: -final[each]):
