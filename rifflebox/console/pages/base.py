@@ -14,7 +14,7 @@ from markupsafe import Markup
 from starlette.datastructures import FormData
 
 from rifflebox.console.callers import Caller, person_with, require_own_page
-from rifflebox.console.pages import highlights
+from rifflebox.console.pages import highlights, navigation
 from rifflebox.ledger.proposals import OWN_STEPS
 from rifflebox.schemas.access import Right
 from rifflebox.schemas.console import Summary
@@ -100,6 +100,7 @@ TEMPLATES.filters |= {
 }
 TEMPLATES.globals |= {
     "options_of": options_of,
+    "sections_for": navigation.sections_for,
     "described": outline.described,
     "size": prose.size,
     "pieces": highlights.pieces,
