@@ -14,6 +14,7 @@ from rifflebox.ledger.tables import (
     acceptances,
     answers,
     appraisals,
+    assignments,
     bases,
     beliefs,
     blocks,
@@ -82,6 +83,7 @@ _CHAINED = (
     (answers, ("concept_id", "event_id", "position", "is_right", "teaches")),
     (title_bases, ("role", "owner_id", "event_id", "own")),
     (appraisals, ("event_id", "position")),
+    (assignments, ("kind", "item_id", "status", "fixed_at", "regressed")),
 )
 # Built once, since building a query costs more than running it.
 _ROWS_OF_A_COMMIT = {

@@ -432,6 +432,22 @@ incident_events = _versioned(
     "incident_events", _key("incident_id"), _key("event_id"), sa.Index("incident_events_event", "event_id", "scope")
 )
 
+# What a team is doing about a concept or an incident. `kind` is the letter of its ref. Notes are those of the commits.
+assignments = _versioned(
+    "assignments",
+    _key("kind", sa.Text),
+    _key("item_id"),
+    _required("status", sa.Text),
+    sa.Column("owner", sa.Text),
+    sa.Column("ticket", sa.Text),
+    sa.Column("until", UtcTime),
+    _required("messages", Number),
+    _required("share", sa.Double),
+    sa.Column("fixed_at", UtcTime),
+    sa.Column("fixed_in", sa.Text),
+    sa.Column("regressed", UtcTime),
+)
+
 # What was asked of an LLM, under a hash of the model, the prompt and the content, with its reply once that has come.
 replies = _scoped(
     "replies",

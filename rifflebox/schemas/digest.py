@@ -9,7 +9,7 @@ from pydantic import Field
 from rifflebox.schemas.base import Record
 from rifflebox.schemas.records import Quote
 from rifflebox.schemas.selection import EVERYTHING, Selection
-from rifflebox.schemas.vocabulary import Kind, Status
+from rifflebox.schemas.vocabulary import Kind, Status, WorkStatus
 
 
 class Period(Record):
@@ -74,6 +74,11 @@ class DigestException(Record):
     """A model wrote its title from its messages."""
     description: str | None = None
     """The line that the model wrote with it."""
+    owner: str | None = None
+    status: WorkStatus = WorkStatus.NEW
+    ticket: str | None = None
+    regressed: datetime | None = None
+    """If it was marked fixed and came back, when the messages began that reopened it."""
 
 
 class ThemePart(Record):
@@ -143,6 +148,11 @@ class DigestConcept(Record):
     """A model wrote its label from its messages."""
     description: str | None = None
     """The line that the model wrote with it."""
+    owner: str | None = None
+    status: WorkStatus = WorkStatus.NEW
+    ticket: str | None = None
+    regressed: datetime | None = None
+    """If it was marked fixed and came back, when the messages began that reopened it."""
 
 
 class ResidualGroup(Record):

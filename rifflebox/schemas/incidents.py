@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from rifflebox.schemas.base import Record
 from rifflebox.schemas.records import Commit, Event
+from rifflebox.schemas.vocabulary import WorkStatus
 
 DECISIONS = {"acknowledge": "Acknowledged", "mute": "Muted", "unmute": "Unmuted"}
 """What a person can do to an incident, by the cause of its commit."""
@@ -50,6 +51,11 @@ class Incident(Record):
     """A model wrote its label from its messages."""
     description: str | None = None
     """The line that the model wrote with it."""
+    owner: str | None = None
+    status: WorkStatus = WorkStatus.NEW
+    ticket: str | None = None
+    regressed: datetime | None = None
+    """If it was marked fixed and came back, when the messages began that reopened it."""
 
 
 class IncidentStep(Record):

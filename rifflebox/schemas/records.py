@@ -16,6 +16,7 @@ from rifflebox.schemas.vocabulary import (
     Status,
     Tier,
     Verdict,
+    WorkStatus,
 )
 
 
@@ -128,6 +129,11 @@ class Concept(Record):
     """A model wrote its label from its messages."""
     description: str | None = None
     """The line that the model wrote with it."""
+    owner: str | None = None
+    status: WorkStatus = WorkStatus.NEW
+    ticket: str | None = None
+    regressed: datetime | None = None
+    """If it was marked fixed and came back, when the messages began that reopened it."""
 
 
 class Quote(Record):

@@ -101,6 +101,16 @@ class State(StrEnum):
 ENDED = (State.MERGED, State.ARCHIVED, State.RETRACTED)
 
 
+class WorkStatus(StrEnum):
+    """How far a team has come with a concept or an incident."""
+
+    NEW = "new"
+    ACKNOWLEDGED = "acknowledged"
+    IN_PROGRESS = "in-progress"
+    FIXED = "fixed"
+    IGNORED = "ignored"
+
+
 class Action(StrEnum):
     """What a proposal does."""
 

@@ -50,6 +50,7 @@ def upgrade() -> None:
     _add_incidents()
     _add_themes()
     _add_llm()
+    _add_assignments()
 
 
 def _replace_lone_surrogates() -> None:
@@ -164,6 +165,14 @@ def _add_llm() -> None:
     _add_versioned("title_bases", ["role", "owner_id", "event_id"], {"role": text, "own": sa.Boolean()}, {})
     op.create_index("title_bases_event", "title_bases", ["event_id", "scope"])
     _add_versioned("appraisals", ["event_id"], {"position": sa.Integer(), "worth": sa.Double()}, {})
+
+
+def _add_assignments() -> None:
+    text, time = sa.Text(), sa.DateTime(timezone=True)
+    required: _Kinds = {"kind": text, "status": text, "messages": sa.BigInteger(), "share": sa.Double()}
+    optional: _Kinds = {"owner": text, "ticket": text, "until": time}
+    optional |= {"fixed_at": time, "fixed_in": text, "regressed": time}
+    _add_versioned("assignments", ["kind", "item_id"], required, optional)
 
 
 def _add_scoped(table: str, keys: _Kinds, required: _Kinds, optional: _Kinds) -> None:
