@@ -11,7 +11,7 @@ from rifflebox.schemas.base import Record, concept_ref, incident_ref, theme_ref
 from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.records import Concept
 from rifflebox.schemas.selection import Saying, Selection
-from rifflebox.schemas.vocabulary import ENDED, Reason, Status, Substance, Verdict
+from rifflebox.schemas.vocabulary import ENDED, Kind, Reason, Status, Substance, Verdict
 from rifflebox.text.clean import storable
 
 _MADE_OF = (Substance.PRAISE, Substance.ABUSE, Substance.COURTESY, Substance.FILLER, Substance.SYMBOLS)
@@ -34,6 +34,9 @@ class Narrowing(Record):
     theme: Annotated[str | None, _option("ID", "In this theme.")] = None
     incident: Annotated[str | None, _option("ID", "In this incident.")] = None
     words: Annotated[str | None, _option("TEXT", "With this phrase.")] = None
+    kinds: Annotated[
+        tuple[str, ...], _option("KIND", "With a problem, request, praise or question in it. May be repeated.")
+    ] = ()
 
     def selection(self) -> Selection:
         segments = _named_values([storable(each) for each in self.segment if each])
@@ -52,6 +55,7 @@ class Narrowing(Record):
             theme=theme_ref(checked_ref("t", self.theme)) if self.theme else None,
             incident=incident_ref(checked_ref("i", self.incident)) if self.incident else None,
             words=storable(self.words or "").strip() or None,
+            kinds=tuple(checked_choice("kind", Kind, each) for each in self.kinds if each),
         )
 
 

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 
 from rifflebox.clock import as_utc
 from rifflebox.schemas.base import Record
-from rifflebox.schemas.vocabulary import Status, Verdict
+from rifflebox.schemas.vocabulary import Kind, Status, Verdict
 
 _Time = Annotated[datetime, AfterValidator(as_utc)]
 _FOR_LISTS = ("saying", "verdict", "status", "reason")
@@ -51,6 +51,8 @@ class Selection(Record):
     theme: Annotated[str, Field(pattern=r"^t[1-9][0-9]{0,17}$")] | None = None
     incident: Annotated[str, Field(pattern=r"^i[1-9][0-9]{0,17}$")] | None = None
     words: str | None = None
+    kinds: tuple[Kind, ...] = ()
+    """A message has the kinds of its spans, whether or not they are in a concept."""
     saying: Saying | None = None
     verdict: Verdict | None = None
     status: Status | None = None
@@ -82,7 +84,7 @@ class Selection(Record):
     @property
     def population(self) -> Self:
         """What its messages are a share of: who wrote and when, whatever they said."""
-        return self.for_figures.but(concepts=(), theme=None, incident=None, words=None)
+        return self.for_figures.but(concepts=(), theme=None, incident=None, words=None, kinds=())
 
     def as_options(self) -> list[tuple[str, str]]:
         """Named as the command line and the query string both name them."""
@@ -94,6 +96,7 @@ class Selection(Record):
             *(("source", each) for each in self.sources),
             *(("rating", repr(each).removesuffix(".0")) for each in self.ratings),
             *(("concept", each) for each in self.concepts),
+            *(("kinds", str(each)) for each in self.kinds),
             *((name, str(value)) for name, value in single.items() if value),
         ]
 

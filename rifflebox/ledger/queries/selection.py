@@ -171,6 +171,9 @@ def _conditions(tx: Transaction, selection: Selection) -> Iterator[Where]:
         yield events.c.rating.in_(selection.ratings)
     if selection.words:
         yield fulltext.says(tx, selection.words)
+    if selection.kinds:
+        of_the_kind = same(spans, events, "event_id=id"), spans.c.replaced.is_(None), spans.c.kind.in_(selection.kinds)
+        yield sa.exists().where(*of_the_kind).correlate(events)
     if selection.concepts or selection.saying in _OF_A_CONCEPT:
         yield events.c.id.in_(_in_concepts(tx, selection))
     if selection.theme or selection.saying == Saying.OTHER:
@@ -180,7 +183,7 @@ def _conditions(tx: Transaction, selection: Selection) -> Iterator[Where]:
         yield events.c.said.is_not(None)  # an erased message is in no period, even in a view of the past
     if selection.saying in _CUES:
         yield _CUES[selection.saying]
-    if tx.withholding and (selection.segments or selection.words or selection.saying):
+    if tx.withholding and (selection.segments or selection.words or selection.kinds or selection.saying):
         yield masks.is_readable()
     if selection.verdict:
         yield VERDICT.in_([str(selection.verdict)])

@@ -148,6 +148,7 @@ def described(selection: Selection) -> str:
         "theme": selection.theme,
         "incident": selection.incident,
         "the words": selection.words and f"“{selection.words}”",
+        "kind": " or ".join(selection.kinds),
         **{name: getattr(selection, name) for name in ("saying", "verdict", "status", "reason")},
     }
     return " and ".join(f"{name} {value}" for name, value in (selection.named_values | named).items() if value)
