@@ -304,13 +304,16 @@ def list_sources(box: Box, times: AsOf, output: Output = Format.TEXT) -> None:
 @command("policy show", without=["policy"])
 def show_policy(
     box: Box,
-    everything: Annotated[bool, typer.Option("--all", help="Also the keys that are at their defaults.")] = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Every key, with its default and no comment.")
+    ] = False,
     known_at: KnownAt = None,
 ) -> None:
-    """Print the stored policy as TOML."""
+    """Print the stored policy as it was written."""
     policy = box.policy(known_at=known_at)
     text = policy.to_toml(defaults=everything)
-    sys.stdout.write(visible(f"# version {policy.version}" + ("\n" + text if text else ": all the defaults\n")))
+    print(f"Version {policy.version}{'' if text else ': all the defaults'}.", file=sys.stderr)
+    sys.stdout.write(visible(text))
 
 
 @command("strata", without=["policy"])

@@ -41,7 +41,7 @@ from rifflebox.ledger.tables import (
 )
 from rifflebox.ledger.transaction import Query, Transaction, built_once
 from rifflebox.schemas.errors import ModelError, StoreError
-from rifflebox.schemas.policy import Policy
+from rifflebox.schemas.policy import Policy, with_text
 from rifflebox.schemas.records import Producer
 
 # What the chain covers: ids and codes of the rows that a commit opened or closed. Never text, which can be erased.
@@ -212,11 +212,12 @@ def stored_policy(tx: Transaction, *, lock: bool = False) -> Policy | None:
     """With `lock`, no other writer commits to the scope until this transaction ends."""
     if lock:
         lock_head(tx)
-    body = tx.scalar(sa.select(policies.c.body).where(tx.in_force(policies)))
-    return None if body is None else Policy.model_validate(body)
+    rows = tx.rows(sa.select(*policies.c["body", "text"]).where(tx.in_force(policies)))
+    return next((with_text(Policy.model_validate(row.body), row.text) for row in rows), None)
 
 
 def commit_policy(tx: Transaction, policy: Policy, signature: Signature) -> None:
     with committing(tx, head(tx), signature, {}) as number:
         tx.close(policies, number, [{"scope": tx.scope}])
-        tx.insert(policies, [{"opened": number, "version": policy.version, "body": policy.model_dump(mode="json")}])
+        body, text = policy.model_dump(mode="json"), policy.to_toml(defaults=False)
+        tx.insert(policies, [{"opened": number, "version": policy.version, "body": body, "text": text}])

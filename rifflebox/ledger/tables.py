@@ -164,7 +164,7 @@ classifiers = _scoped(
 )
 acceptances = _versioned("acceptances", _required("classifier", sa.Text))
 
-policies = _versioned("policies", _required("version", sa.Text), _required("body", sa.JSON))
+policies = _versioned("policies", _required("version", sa.Text), _required("body", sa.JSON), sa.Column("text", sa.Text))
 
 events = _scoped(
     "events",

@@ -10,8 +10,17 @@ from typing import Annotated, Any, Literal, Self, TypedDict, get_args
 from zoneinfo import ZoneInfo
 
 import re2
-import tomli_w
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    GetCoreSchemaHandler,
+    PrivateAttr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from rifflebox.schemas.base import Record
 from rifflebox.schemas.errors import PolicyError
@@ -89,8 +98,27 @@ Variable = Annotated[
 ]
 
 
+def _make_scalars_strict(schema: Any) -> None:
+    """So that `true` is not 1, nor "5" a number. A strict model would also refuse a list for a tuple."""
+    if isinstance(schema, dict) and schema.get("type") in ("int", "float", "bool"):
+        schema["strict"] = True
+    elif isinstance(schema, dict | list | tuple):
+        for part in schema.values() if isinstance(schema, dict) else schema:
+            _make_scalars_strict(part)
+
+
+def _refuse(faults: Sequence[str]) -> None:
+    if faults:
+        raise ValueError("; ".join(faults))
+
+
 class _Section(Record):
     model_config = ConfigDict(allow_inf_nan=False)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: type[BaseModel], handler: GetCoreSchemaHandler, /) -> Any:
+        _make_scalars_strict(schema := handler(source))
+        return schema
 
 
 class BatchPolicy(_Section):
@@ -192,12 +220,19 @@ class ScreeningPolicy(_Section):
     def _consistent(self) -> Self:
         if self.suspect > self.quarantine:
             raise ValueError("suspect must not be above quarantine")
-        for name, rule in self.rules.items():
-            if name in (*HOLDS, Rule.REVIEWER) or (rule.pattern and name in tuple(Rule)):
-                raise ValueError(f"`{name}` is the name of a built-in rule; give yours another")
-            if not rule.pattern and name not in tuple(Rule):
-                raise ValueError(f"the rule `{name}` needs a `pattern`, since no built-in rule has that name")
         return self
+
+    @field_validator("rules")
+    @classmethod
+    def _each_can_work(cls, rules: dict[str, RulePolicy]) -> dict[str, RulePolicy]:
+        faults = []
+        for name, rule in rules.items():
+            if name in (*HOLDS, Rule.REVIEWER) or (rule.pattern and name in tuple(Rule)):
+                faults.append(f"`{name}` is the name of a built-in rule, so give yours another")
+            elif not rule.pattern and name not in tuple(Rule):
+                faults.append(f"the rule `{name}` needs a `pattern`, since no built-in rule has that name")
+        _refuse(faults)
+        return rules
 
 
 class CampaignPolicy(_Section):
@@ -263,11 +298,13 @@ class SourcePolicy(_Section):
 
     @model_validator(mode="after")
     def _one_column_each(self) -> Self:
+        faults = []
         for field in self.columns:
             if field == "text" and not (self.named(field) and all(map(str.strip, self.named(field)))):
-                raise ValueError("text needs one, as in --column text=NAME")
+                faults.append("text needs one, as in --column text=NAME")
             if field != "text" and len(self.named(field)) != 1:
-                raise ValueError(f"{field} takes one column; only text takes several")
+                faults.append(f"{field} takes one column; only text takes several")
+        _refuse(faults)
         return self
 
 
@@ -366,27 +403,52 @@ class Policy(_Section):
     topics: dict[TopicName, TopicPolicy] = Field(default_factory=dict)
     webhooks: dict[Name, WebhookPolicy] = Field(default_factory=dict)
 
+    _text: str = PrivateAttr("")
+
+    def __eq__(self, other: object) -> bool:
+        """By its settings, however they were written."""
+        return isinstance(other, Policy) and vars(self) == vars(other)
+
     @field_validator("owned_facts")
     @classmethod
     def _each_has_a_pattern(cls, facts: dict[str, OwnedFactPolicy]) -> dict[str, OwnedFactPolicy]:
-        for name, fact in facts.items():
-            if not fact.pattern and name not in OWNED_BY_DEFAULT:
-                raise ValueError(f"`{name}` needs a `pattern`; only {', '.join(OWNED_BY_DEFAULT)} are built in")
+        bare = [name for name, fact in facts.items() if not fact.pattern and name not in OWNED_BY_DEFAULT]
+        _refuse([f"`{name}` needs a `pattern`; only {', '.join(OWNED_BY_DEFAULT)} are built in" for name in bare])
         return facts
 
     def to_toml(self, *, defaults: bool = True) -> str:
-        """Write it as TOML. Without `defaults`, only the keys that differ from them."""
-        return tomli_w.dumps(self.model_dump(mode="json", exclude_none=True, exclude_defaults=not defaults))
+        """Write it as TOML. Without `defaults`, it is the text that it was read from, with its comments, or else
+        only the keys that differ from them."""
+        from rifflebox.schemas.policy_text import edit_between, with_edit
+
+        if defaults:
+            return with_edit("", self.model_dump(mode="json"))
+        # It may be a copy with other values than its text's.
+        old, new = (each.model_dump(mode="json") for each in (self.from_toml(self._text), self))
+        edit = edit_between(old, new, self.model_dump(mode="json", exclude_defaults=True))
+        return _tidy(with_edit(self._text, edit)) if edit else self._text
+
+    def edited(self, edit: Mapping[str, Any]) -> Self:
+        """A copy with some keys changed and its comments kept, as in `edited({"batch": {"size": 50}})`.
+
+        None removes a key or a table, and a list replaces a list. A wrong value raises a `PolicyError`.
+        """
+        from rifflebox.schemas.policy_text import with_edit
+
+        return self.from_toml(with_edit(self.to_toml(defaults=False), edit))
 
     @classmethod
     def from_toml(cls, text: str, name: str = "the policy") -> Self:
         """Read a policy. A `PolicyError` says what to mend, and calls the text `name`."""
         try:
-            return cls.model_validate(tomllib.loads(text))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            policy = cls.model_validate(tomllib.loads(text.encode().decode()))
+        except (tomllib.TOMLDecodeError, UnicodeError, RecursionError) as error:
             raise PolicyError(f"Mend {name}: it is not valid TOML ({error}).") from error
         except ValidationError as error:
-            raise PolicyError(f"Mend {name}: {_explain(error.errors()[0])}") from error
+            faults = {_path(each): _explain(each) for each in reversed(error.errors())}
+            raise PolicyError(f"Mend {name}: {' '.join(reversed(faults.values()))}") from error
+        policy._text = _tidy(text)
+        return policy
 
     @property
     def version(self) -> str:
@@ -399,6 +461,31 @@ class Policy(_Section):
         return {name: each for name, each in self.webhooks.items() if scope in (each.scopes or [scope])}
 
 
+def with_text(policy: Policy, text: str | None) -> Policy:
+    """The same settings. Wherever the text says otherwise, it is edited when it is written."""
+    copy = policy.model_copy()
+    copy._text = text or ""
+    return copy
+
+
+def replacing(stored: Policy | None, given: Policy) -> Policy | None:
+    """What to store, or None if nothing would change. A policy made with no text keeps the stored one's comments."""
+    if not stored:
+        return given
+    new = given if given._text else with_text(given, stored._text)
+    is_same = new == stored and (new._text == stored._text or len({_written(new), _written(stored)}) == 1)
+    return None if is_same else new
+
+
+def _written(policy: Policy) -> str:
+    return policy.to_toml(defaults=False)
+
+
+def _tidy(text: str) -> str:
+    """A browser sends line ends as CRLF, and drops a first empty line."""
+    return text.strip() and text.replace("\r\n", "\n").strip() + "\n"
+
+
 def changed_keys(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
     """Between two dumps of a policy."""
     for key in sorted(old.keys() | new.keys()):
@@ -409,9 +496,16 @@ def changed_keys(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "
             yield prefix + key
 
 
+def _path(problem: Mapping[str, Any]) -> str:
+    """Without the labels that pydantic adds for a table's key and for each type that a value may have."""
+    parts = [str(part) for part in problem["loc"]]
+    is_a_choice = problem["type"] != "extra_forbidden" and re.fullmatch(r"str|\w*\[.*\]", parts[-1] if parts else "")
+    return ".".join(parts[:-1] if is_a_choice else parts)
+
+
 def _explain(problem: Mapping[str, Any]) -> str:
     kind, location, message = problem["type"], problem["loc"], problem["msg"]
-    path = ".".join(str(part) for part in location if part != "[key]")
+    path = _path(problem)
     if kind != "extra_forbidden":
         return f"`{path}`: {message.removeprefix('Value error, ')}."
     section: Any = Policy

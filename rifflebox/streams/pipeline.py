@@ -9,7 +9,7 @@ from rifflebox.detectors.provenance import Keyring
 from rifflebox.ledger import commits
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.schemas.errors import RetentionError
-from rifflebox.schemas.policy import Policy, SourcePolicy, changed_keys
+from rifflebox.schemas.policy import Policy, SourcePolicy, changed_keys, replacing
 from rifflebox.schemas.records import Producer
 from rifflebox.streams.admit.admitter import Admitter
 from rifflebox.streams.admit.prepare import Preparer
@@ -23,7 +23,8 @@ _KEYS_IN_THE_LOG = 12
 
 def _what_changed(old: Policy | None, new: Policy) -> str:
     keys = list(changed_keys((old or Policy()).model_dump(), new.model_dump()))
-    return f"version {new.version}" + f": {listed(keys, _KEYS_IN_THE_LOG)}" * bool(keys)
+    changed = "only comments or layout" if old == new else listed(keys, _KEYS_IN_THE_LOG)
+    return f"version {new.version}" + f": {changed}" * bool(keys or old == new)
 
 
 @dataclass(frozen=True)
@@ -59,15 +60,15 @@ class Pipeline:
         with ledger.write(scope) as tx:
             commits.open_scope(tx)
             stored = commits.stored_policy(tx)
-            if stored is None or given not in (None, stored):
+            if stored is None or (given and replacing(stored, given)):
                 stored = commits.stored_policy(tx, lock=True)
             policy = given or stored or Policy()
             producer = producer_for(tx, model, policy)
-            if policy != stored:
+            if new := replacing(stored, policy):
                 if not erase and (overdue := newly_overdue(tx, policy, clock())):
                     raise RetentionError(overdue, scope)
                 about = _what_changed(stored, policy)
-                commits.commit_policy(tx, policy, commits.Signature(by, "policy", producer, clock(), about, note))
+                commits.commit_policy(tx, new, commits.Signature(by, "policy", producer, clock(), about, note))
         return cls(ledger, scope, policy, producer, encoder, clock, qdrant)
 
     def admitter(self, source: str, source_policy: SourcePolicy) -> Admitter:

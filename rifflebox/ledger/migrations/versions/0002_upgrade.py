@@ -20,6 +20,7 @@ _Kinds = dict[str, sa.types.TypeEngine[Any]]
 
 def upgrade() -> None:
     op.add_column("store", sa.Column("lineage", sa.Text()))
+    op.add_column("policies", sa.Column("text", sa.Text()))
     op.create_table(
         "journal",
         sa.Column("name", sa.Text(), nullable=False),
