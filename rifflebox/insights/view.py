@@ -56,7 +56,7 @@ class View:
     concepts: dict[int, ConceptRow]
     labels: dict[int, str]
     key_phrases: dict[int, list[Phrase]]
-    _packed: dict[tuple[int, int], bytes] = field(default_factory=dict)
+    _packed: dict[int, bytes] = field(default_factory=dict)
 
     @classmethod
     def load(cls, tx: Transaction, policy: DigestPolicy, selection: Selection) -> "View":
@@ -87,9 +87,12 @@ class View:
 
     def vectors(self, rows: list[int] | pl.Series) -> Vectors:
         """Of these rows of `spans`. They are read from the ledger when first asked for."""
-        keys = list(zip(*(self.spans[name].gather(rows).to_list() for name in ("event", "position")), strict=True))
-        self._packed.update(frames.span_vectors(self.tx, (key[0] for key in keys if key not in self._packed)))
-        return unpack([self._packed[key] for key in keys])
+        rows = rows if isinstance(rows, list) else rows.to_list()
+        if unread := [row for row in rows if row not in self._packed]:
+            events, positions = (self.spans[name].gather(unread).to_list() for name in ("event", "position"))
+            found = frames.span_vectors(self.tx, events)
+            self._packed.update(zip(unread, map(found.__getitem__, zip(events, positions, strict=True)), strict=True))
+        return unpack([self._packed[row] for row in rows])
 
     def quotes(
         self, spans: pl.DataFrame, concept_id: int | None, count: int, phrases: Sequence[Phrase] = ()
@@ -104,8 +107,8 @@ class View:
         vectors, concept = self.vectors(spans["row"]), self.concepts.get(concept_id or 0)
         similarity = vectors @ unit(concept.mean if concept else vectors.mean(axis=0))
         spans = spans.with_columns(score=similarity, concept=pl.lit(0))
-        kind, phrases = concept.kind if concept else self.kind_of(spans), self.key_phrases.get(concept_id or 0, phrases)
-        return self._quotes(spans, count, {0: kind}, {0: phrases})[0]
+        kind = concept.kind if concept else self.kind_of(spans["kind"], spans["rating"])
+        return self._quotes(spans, count, {0: kind}, {0: self.key_phrases.get(concept_id or 0, phrases)})[0]
 
     def quotes_by_concept(self, spans: pl.DataFrame, count: int) -> dict[int, tuple[Quote, ...]]:
         """As `quotes`, for all their concepts at once, by how well each span fitted when it was placed."""
@@ -127,9 +130,9 @@ class View:
             rows.setdefault(row["concept"], []).append(row | {"text": texts[SpanKey(row["event"], row["position"])]})
         return {key: _different(some, phrases.get(key, ()))[:count] for key, some in rows.items()}
 
-    def kind_of(self, spans: pl.DataFrame) -> Kind:
+    def kind_of(self, kinds: Iterable[str], ratings: Iterable[float | None]) -> Kind:
         """Of spans that are no concept's own. A concept's kind is the one that is stored."""
-        return kind_of_a_set(map(Kind, spans["kind"]), spans["rating"].drop_nulls().to_list(), self._all_ratings)
+        return kind_of_a_set(map(Kind, kinds), [each for each in ratings if each is not None], self._all_ratings)
 
     def trend(self, spans: pl.DataFrame) -> tuple[float, ...]:
         """These spans' messages as a share of all, in each slice of the range."""

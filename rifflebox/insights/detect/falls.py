@@ -7,7 +7,7 @@ import polars as pl
 from rifflebox.insights.detect.afresh import matched_afresh
 from rifflebox.insights.detect.bursts import FEWEST_IN_A_RISE, Burst
 from rifflebox.insights.detect.timeline import Timeline, when
-from rifflebox.insights.view import View, grouped, own_ids, refs_of
+from rifflebox.insights.view import View, own_ids, refs_of
 from rifflebox.schemas.base import concept_ref
 from rifflebox.schemas.digest import DigestException
 from rifflebox.text.prose import percent
@@ -28,12 +28,14 @@ def falls(view: View, timeline: Timeline, risen: Collection[int]) -> list[Digest
     bar = view.policy.significance / max(1, len(view.concepts) * scan.buckets)
 
     def fallen(spans: pl.DataFrame) -> Iterator[tuple[int, Burst]]:
-        for some in grouped(spans, "concept", pl.len().over("concept") >= FEWEST_IN_A_RISE):
-            if (burst := scan.fall(timeline.voices(some), view.policy.growth)) and burst.p_value < bar:
-                yield some["concept"][0], burst
+        for key, voices in timeline.voices(spans.filter(pl.len().over("concept") >= FEWEST_IN_A_RISE)):
+            if (burst := scan.fall(voices, view.policy.growth)) and burst.p_value < bar:
+                yield key, burst
 
     linked = dict(fallen(spans.filter(pl.col("concept").is_not_null(), ~pl.col("boilerplate"))))
-    confirmed = dict(fallen(matched_afresh(view, spans))) if linked else {}
+    if not linked:
+        return []
+    confirmed = dict(fallen(matched_afresh(view, spans).filter(pl.col("concept").is_in(list(linked)))))
     shown = set(view.links["concept"]) if view.selection.concepts else linked.keys()
     clearest = sorted(linked.keys() & confirmed.keys() & shown, key=lambda key: (-linked[key].evidence, key))
     items = (_item(view, timeline, key, linked[key]) for key in clearest[:_MOST_ITEMS])

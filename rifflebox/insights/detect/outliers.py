@@ -1,5 +1,7 @@
 """Single messages that tell of something serious, and are unlike the rest."""
 
+import heapq
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -15,8 +17,8 @@ from rifflebox.schemas.vocabulary import Harm
 from rifflebox.text.vectors import Vectors, highest
 
 # These bound the work: grave spans that fit no concept well are compared first, and with a sample of the rest.
-_MOST_COMPARED, _MOST_COMPARED_WITH = 3_000, 25_000
-_NEIGHBOURS = 3
+_MOST_COMPARED, _MOST_COMPARED_WITH, _MOST_AT_FIRST = 3_000, 25_000, 2_500
+_NEIGHBOURS, _AT_ONCE = 3, 64
 _FEWEST_MESSAGES = 30
 _LEAST_NOVELTY, _LEAST_GRAVITY, _LEAST_GRAVITY_TO_ASK = 0.35, 0.15, 0.03
 # Above an annoyance, and below any real harm that is told at first hand.
@@ -53,7 +55,7 @@ def outliers(view: View, shown_already: set[str]) -> list[DigestException]:
 def shortlist(view: View, of_all: int, of_the_recent: int) -> list[SpanKey]:
     """For a model to appraise, one span of each. It is generous, since a model may see harm that we did not."""
     spans = _weighed(view).filter(pl.col("gravity") >= _LEAST_GRAVITY_TO_ASK).with_columns(worth=None)
-    ranked = _ranked(view, spans)
+    ranked = list(_ranked(view, spans))
     rows = (*_distinct([each for each in ranked if each["recent"]], of_the_recent), *_distinct(ranked, of_all))
     return list({row["event"]: _key(row) for row in rows}.values())
 
@@ -64,21 +66,30 @@ def _weighed(view: View) -> pl.DataFrame:
     return spans.filter("shown", QUOTABLE, view.spans["event"].n_unique() >= _FEWEST_MESSAGES)
 
 
-def _ranked(view: View, spans: pl.DataFrame) -> list[dict[str, Any]]:
-    """Those that are novel enough, each with its `vector`."""
+def _ranked(view: View, spans: pl.DataFrame) -> Iterator[dict[str, Any]]:
+    """Those that are novel enough, each with its `vector`.
+
+    Among a few of the others a span can only seem more novel, so it meets them all only when it could be next.
+    """
     if spans.is_empty():
-        return []
+        return
     misfit = pl.when(pl.col("concept").is_null()).then(1).otherwise(1 - pl.col("score").fill_null(0))
     first = pl.col("worth").is_not_null(), pl.col("weight") * misfit
     spans = spans.sort(*first, descending=True, maintain_order=True).head(_MOST_COMPARED)
-    vectors, rows = view.vectors(spans["row"]), spans.to_dicts()
-    novelty = _novelty(view, spans["event"].to_numpy(), vectors)
-    scores = np.minimum(novelty, _MOST_NOVELTY) ** 2 * spans["weight"].to_numpy()
-    order = np.lexsort((-scores, [-(row["worth"] or _WORTH_UNTIL_APPRAISED) for row in rows]))
-    return [rows[at] | {"vector": vectors[at]} for at in order.tolist() if novelty[at] >= _LEAST_NOVELTY]
+    sample = view.spans.select("row", "event").gather_every(len(view.spans) // _MOST_COMPARED_WITH + 1)
+    others, events = view.vectors(sample["row"]), sample["event"].to_numpy()
+    step = len(sample) // _MOST_AT_FIRST + 1
+    compared: list[tuple[float, float, int, dict[str, Any]]] = []
+    for some in _novel(view, spans, others[::step].copy(), events[::step]).iter_slices(_AT_ONCE):
+        while compared and compared[0][:2] < (-some["rank"][0], -some["merit"][0]):
+            yield heapq.heappop(compared)[-1]
+        some = _novel(view, some, others, events)
+        for row, vector in zip(some.to_dicts(), view.vectors(some["row"]), strict=True):
+            heapq.heappush(compared, (-row["rank"], -row["merit"], row["row"], row | {"vector": vector}))
+    yield from (each[-1] for each in sorted(compared))
 
 
-def _distinct(rows: list[dict[str, Any]], count: int) -> list[dict[str, Any]]:
+def _distinct(rows: Iterable[dict[str, Any]], count: int) -> list[dict[str, Any]]:
     chosen: list[dict[str, Any]] = []
     for row in rows:
         if len(chosen) >= count:
@@ -92,17 +103,14 @@ def _key(row: dict[str, Any]) -> SpanKey:
     return SpanKey(row["event"], row["position"])
 
 
-def _novelty(view: View, events: np.ndarray, vectors: Vectors) -> Vectors:
-    """How far each is from its nearest neighbours in other messages."""
-    sample = view.spans.gather_every(len(view.spans) // _MOST_COMPARED_WITH + 1)
-    others, other_events = view.vectors(sample["row"]), sample["event"].to_numpy()
-    novelty = np.zeros(len(events), dtype=np.float32)
-    for start in range(0, len(events), 250):
-        block = slice(start, start + 250)
-        similarity = vectors[block] @ others.T
-        similarity[events[block, None] == other_events] = 0
-        novelty[block] = 1 - np.take_along_axis(similarity, highest(similarity, _NEIGHBOURS), axis=1).mean(axis=1)
-    return novelty
+def _novel(view: View, spans: pl.DataFrame, others: Vectors, events: np.ndarray) -> pl.DataFrame:
+    """Those that are far enough from their nearest neighbours in other messages, the best first."""
+    similarity = view.vectors(spans["row"]) @ others.T
+    similarity[spans["event"].to_numpy()[:, None] == events] = 0
+    novelty = 1 - np.take_along_axis(similarity, highest(similarity, _NEIGHBOURS), axis=1).mean(axis=1)
+    merit = np.minimum(novelty, _MOST_NOVELTY) ** 2 * spans["weight"].to_numpy()
+    spans = spans.with_columns(merit=merit, rank=pl.col("worth").fill_null(_WORTH_UNTIL_APPRAISED))
+    return spans.filter(novelty >= _LEAST_NOVELTY).sort("rank", "merit", descending=True, maintain_order=True)
 
 
 def _item(row: dict[str, Any], text: str) -> DigestException:

@@ -1,6 +1,7 @@
 """Time cut into buckets: whole days, and hours towards the end, so that an onset shows at once."""
 
 import math
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -37,14 +38,16 @@ class Timeline:
         later = np.searchsorted(self._edges[1:-1], rows["said"].dt.epoch("s").to_numpy(), side="right")
         return rows.with_columns(bucket=np.where(rows["shown"].to_numpy(), np.maximum(later, 1), 0))
 
-    def voices(self, bucketed: pl.DataFrame) -> np.ndarray:
-        """Each voice counts once, when it first spoke: one author cannot make a rise."""
-        buckets = bucketed.group_by("voice").agg(pl.col("bucket").min())["bucket"].to_numpy()
-        return np.bincount(buckets, minlength=self.scan.buckets)
+    def voices(self, bucketed: pl.DataFrame) -> Iterator[tuple[int, np.ndarray]]:
+        """For each concept. A voice counts once, when it first spoke: one author cannot make a rise."""
+        firsts = bucketed.group_by("concept", "voice").agg(pl.col("bucket").min())
+        for key, buckets in firsts.group_by("concept").agg("bucket").sort("concept").iter_rows():
+            yield key, np.bincount(buckets, minlength=self.scan.buckets)
 
     def onset(self, rows: pl.DataFrame, factor: float) -> tuple[datetime, Burst] | None:
         """Of their clearest rise, if it is beyond chance."""
-        burst = self.scan.rise(self.voices(self.bucketed(rows.with_columns(shown=True))), factor)
+        voices = dict(self.voices(self.bucketed(rows.with_columns(shown=True, concept=0))))
+        burst = self.scan.rise(voices[0], factor) if voices else None
         return (self.start_of(burst.start), burst) if burst and burst.p_value < _BY_CHANCE / self.scan.buckets else None
 
     def scan_of(self, buckets: pl.Series) -> Scan:

@@ -71,15 +71,18 @@ def near_misses(view: View, shown_already: set[str]) -> list[NearMiss]:
         return []
     vectors = view.space.place(view.vectors(spans["row"]))
     agreeing, free, groups = vectors @ vectors.T >= _AGREE, np.ones(len(spans), dtype=bool), []
-    for row in np.argsort(-agreeing.sum(axis=1), kind="stable").tolist():
-        members = np.flatnonzero(agreeing[row] & free)
-        if free[row] and len(members) > 1 and (group := spans[members].unique("voice", maintain_order=True)).height > 1:
+    voices, kinds, ratings = (spans[name].to_list() for name in ("voice", "kind", "rating"))
+    for row in np.argsort(-np.count_nonzero(agreeing, axis=1), kind="stable").tolist():
+        members = np.flatnonzero(agreeing[row] & free).tolist() if free[row] else []
+        if len(firsts := sorted({voices[at]: at for at in reversed(members)}.values())) > 1:
             free[members] = False
-            groups.append((view.kind_of(group), group, vectors[members].mean(axis=0)))
+            kind = view.kind_of([kinds[at] for at in firsts], [ratings[at] for at in firsts])
+            groups.append((kind, firsts, vectors[members].mean(axis=0)))
     groups.sort(key=lambda each: (each[0] not in (Kind.PROBLEM, Kind.REQUEST), -len(each[1])))
     concepts = [each for each in view.concepts.values() if not each.boilerplate]
     centres, found = view.space.centres(concepts) if concepts else np.zeros((0, vectors.shape[1])), []
-    for kind, group, centre in groups[: 4 * _MOST_MISSES]:
+    for kind, firsts, centre in groups[: 4 * _MOST_MISSES]:
+        group = spans[firsts]
         agrees = kind != Kind.PRAISE and _agreement(view, group) >= _SHARING_A_TERM
         if agrees and len(quotes := _whole_quotes(view, group)) > 1:
             fits = centres @ centre / np.linalg.norm(centre)
@@ -95,7 +98,9 @@ def near_misses(view: View, shown_already: set[str]) -> list[NearMiss]:
                     quotes=quotes,
                 )
             )
-    return found[:_MOST_MISSES]
+        if len(found) == _MOST_MISSES:
+            break
+    return found
 
 
 def _whole_quotes(view: View, spans: pl.DataFrame) -> tuple[Quote, ...]:
