@@ -10,6 +10,7 @@ from rifflebox.api.tokens import Tokens
 from rifflebox.api.uploads import Uploads
 from rifflebox.clock import Clock, now
 from rifflebox.ledger.queries import overview
+from rifflebox.ledger.scratch import Scratch
 from rifflebox.schemas.access import Right, Token
 from rifflebox.schemas.policy import Policy
 from rifflebox.streams.health import Health
@@ -26,9 +27,11 @@ class Service:
         self._ledger, self._qdrant, self.clock = open_store(store, create=True, clock=clock), qdrant, clock
         self.store_id, self.url = self._ledger.id, url
         self.tokens = Tokens(self._ledger, url, clock)
-        self.uploads = Uploads()
+        self.scratch = Scratch(self._ledger, store)
+        self.uploads = Uploads(self.scratch, clock)
 
     def close(self) -> None:
+        self.scratch.close()
         self._ledger.close()
 
     def open(self, scope: str, holder: Token) -> Served:
@@ -52,12 +55,15 @@ class Service:
     @contextmanager
     def working(self) -> Iterator[None]:
         """At the end it waits for the work in hand. It shares the work with any workers and commands."""
-        health, uploading = Health(), threading.Thread(target=self.uploads.work, daemon=True)
+        health, loops = Health(), (self.uploads.work, self.uploads.keep_reporting)
+        threads = [threading.Thread(target=each, daemon=True) for each in loops]
         jobs = Jobs(Context(self._ledger, stored_policies(self._ledger), self.clock, self._qdrant), health)
-        uploading.start()
+        for thread in threads:
+            thread.start()
         try:
             with hosting(jobs.listed, health, threading.Event()):
                 yield
         finally:
             self.uploads.stop()
-            uploading.join()
+            for thread in threads:
+                thread.join()

@@ -3,42 +3,52 @@
 import hashlib
 import hmac
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 from urllib.parse import urlsplit
 
-from fastapi import Depends, FastAPI, Query, Request
+from fastapi import Depends, FastAPI, Query, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from pydantic import TypeAdapter
 from starlette.exceptions import HTTPException
 
 from rifflebox.api.arguments import checked_name
 from rifflebox.api.served import Served
 from rifflebox.api.service import Service
 from rifflebox.console.limits import Limits, RateLimiter
+from rifflebox.console.sealed import Slot
 from rifflebox.schemas.access import EVERY_SCOPE, NewToken, Right, Role, SignInLink, Token
 from rifflebox.schemas.errors import ForbiddenError, InputError, NotFoundError
 from rifflebox.schemas.vocabulary import Tier
+
+if TYPE_CHECKING:
+    from rifflebox.console.oidc import Provider
 
 _DEFAULT = "default"
 _BEARER = HTTPBearer(auto_error=False, description="From `rifflebox tokens create`, or the Tokens page.")
 _Scope = Annotated[str | None, Query(description="By default the token's only scope, or else `default`.")]
 
 
-@dataclass(frozen=True)
 class Site:
-    service: Service
-    limits: Limits
-    limiter: RateLimiter
-    notices: dict[str, tuple[str, str | None]] = field(default_factory=dict)
-    """For each session, what its next page is to say, and the change that it offers to undo."""
-    unseen_secrets: dict[str, NewToken | SignInLink] = field(default_factory=dict)
-    """For each session, the token or link that it has made, until its next page shows it."""
+    """The next request may go to another server, so this remembers nothing of its own."""
+
+    def __init__(self, service: Service, limits: Limits, provider: "Provider | None") -> None:
+        self.service, self.limits, self.provider = service, limits, provider
+        self.limiter = RateLimiter(limits.requests_a_minute, service.scratch, service.clock)
+        self.notices = Slot[tuple[str, str | None]](service, "notice", TypeAdapter(tuple[str, str | None]))
+        """For each session, what its next page is to say, and the change that it offers to undo."""
+        self.unseen_secrets = Slot[NewToken | SignInLink](service, "secret", TypeAdapter(NewToken | SignInLink))
+        """For each session, the token or link that it has made, until its next page shows it."""
 
     @property
     def cookie(self) -> str:
-        """Cookies ignore the port, so two servers on one machine need two names."""
+        """Cookies ignore the port, so two stores' servers on one machine need two names."""
         return f"rifflebox-{self.service.store_id[:8]}"
+
+    def set_cookie(self, response: Response, name: str, value: str, seconds: int, path: str = "/") -> None:
+        """It is Secure by the public address. Anyone can write a forwarded header, so none is ever read."""
+        response.set_cookie(name, value, seconds, path=path, httponly=True, secure=self.service.url.startswith("https:"))
 
 
 def site_of(request: Request) -> Site:

@@ -1,16 +1,17 @@
 """How much, and how often, a caller may send."""
 
 import math
-import threading
-import time
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from rifflebox.clock import Clock
+from rifflebox.ledger.scratch import Scratch
 from rifflebox.schemas.limits import REQUEST_BYTES, REQUESTS_A_MINUTE, UPLOAD_MEBIBYTES
+
+_SECOND = 10**9
 
 
 @dataclass(frozen=True)
@@ -24,20 +25,18 @@ def too_many(why: str, seconds: float) -> HTTPException:
     return HTTPException(429, f"{why} Try again in {wait} s.", {"Retry-After": str(wait)})
 
 
+@dataclass(frozen=True)
 class RateLimiter:
-    """Each token has a minute's worth of requests in hand, which refills evenly."""
+    """Each token has a minute's worth of requests in hand, which refills evenly. A store's servers share it."""
 
-    def __init__(self, a_minute: int, clock: Callable[[], float] = time.monotonic) -> None:
-        self._a_minute, self._clock, self._lock = a_minute, clock, threading.Lock()
-        self._left: dict[str, tuple[float, float]] = {}
+    a_minute: int
+    scratch: Scratch
+    clock: Clock
 
     def spend(self, token: str) -> None:
-        with self._lock:
-            now, a_second = self._clock(), self._a_minute / 60
-            left, then = self._left.get(token, (self._a_minute, now))
-            if (left := min(self._a_minute, left + (now - then) * a_second)) < 1:
-                raise too_many(f"A token may make {self._a_minute:,} requests a minute.", (1 - left) / a_second)
-            self._left[token] = left - 1, now
+        now, minute = int(self.clock().timestamp() * _SECOND), 60 * _SECOND
+        if wait := self.scratch.spend(token, now, minute // self.a_minute, minute):
+            raise too_many(f"A token may make {self.a_minute:,} requests a minute.", wait / _SECOND)
 
 
 def allow_body(request: Request, size: int) -> None:

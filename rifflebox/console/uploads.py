@@ -1,7 +1,7 @@
 """Files that callers send."""
 
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -42,7 +42,14 @@ def require_room(caller: Caller) -> None:
         raise too_many("Too many files are waiting.", 30)
 
 
-def start_upload(caller: Caller, file: Received, source: str, options: ReadOptions, *, allow_edits: bool) -> Upload:
-    return caller.site.service.uploads.add(
-        caller.box, file, options, scope=caller.scope, source=source, by=caller.token.name, allow_edits=allow_edits
-    )
+def start_upload(
+    caller: Caller,
+    file: Received,
+    source: str,
+    options: ReadOptions,
+    *,
+    allow_edits: bool,
+    on_done: Callable[[], None] = lambda: None,
+) -> Upload:
+    about = {"scope": caller.scope, "source": source, "by": caller.token.name}
+    return caller.site.service.uploads.add(caller.box, file, options, allow_edits=allow_edits, on_done=on_done, **about)

@@ -5,12 +5,14 @@ import json
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import polars as pl
 import pytest
 from starlette.exceptions import HTTPException
 
 from rifflebox import Rifflebox
+from rifflebox.api.service import Service
 from rifflebox.console.limits import RateLimiter
 from rifflebox.schemas import Policy
 from tests.console.world import serving
@@ -128,15 +130,19 @@ def test_too_often_or_too_far_ahead_is_429(store):
         assert all(int(replies[at].headers["retry-after"]) > 0 for at in (2, 4))
 
 
-def test_a_tokens_allowance_comes_back_evenly():
-    now = [0.0]
-    limiter = RateLimiter(2, lambda: now[0])
-    limiter.spend("t1"), limiter.spend("t1")
-    now[0] = 20.5
-    with pytest.raises(HTTPException, match="in 10 s"):
+def test_a_tokens_allowance_comes_back_evenly(any_store, clock):
+    with closing(Service(any_store, "")) as service:
+        limiter = RateLimiter(2, service.scratch, clock)
+        limiter.spend("t1"), limiter.spend("t1")
+        clock.advance(seconds=20.5)
+        with pytest.raises(HTTPException, match="in 10 s"):
+            limiter.spend("t1")
+        clock.advance(seconds=10)
         limiter.spend("t1")
-    now[0] = 31
-    limiter.spend("t1")
+        clock.advance(days=1)
+        limiter.spend("t1"), limiter.spend("t1")
+        with pytest.raises(HTTPException, match="in 30 s"):
+            limiter.spend("t1")
 
 
 def test_an_upload_goes_by_its_own_name_and_says_why_it_failed(empty_site, box):

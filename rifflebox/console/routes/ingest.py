@@ -71,7 +71,8 @@ async def upload(
     """Run a file, which is the body. It is durable when its state is `done`."""
     require_room(caller)
     source = await run_in_threadpool(caller.source, source)
-    return start_upload(caller, await file_in(caller, request, name), source, options, allow_edits=allow_edits)
+    file = await file_in(caller, request, name)
+    return await run_in_threadpool(start_upload, caller, file, source, options, allow_edits=allow_edits)
 
 
 @router.get("/uploads/{id}")
