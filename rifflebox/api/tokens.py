@@ -5,20 +5,25 @@ import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import chain, count
 
 from rifflebox.api.arguments import PERSON, checked_choice, checked_name, checked_person, checked_time
 from rifflebox.clock import Clock, now
 from rifflebox.ledger import journal, tokens
 from rifflebox.ledger.ledger import Ledger
+from rifflebox.ledger.proposals import OWN_STEPS, RETENTION
 from rifflebox.ledger.queries.selection import length_of
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.access import EVERY_SCOPE, NewToken, Right, Role, Token
 from rifflebox.schemas.base import ref_number
 from rifflebox.schemas.errors import ForbiddenError, InputError, NotFoundError
+from rifflebox.schemas.limits import NAME_CHARACTERS
+from rifflebox.schemas.oidc import Person
 from rifflebox.schemas.policy import is_web_address
 
 SESSION, _LINK = timedelta(days=7), timedelta(days=1)
-_FIRST_START = "first start"
+_FIRST_START, _PROVIDER = "first start", "single sign-on"
+_ROOM_FOR_MARKS = 24
 
 
 @dataclass(frozen=True)
@@ -107,6 +112,31 @@ class Tokens:
             tokens.add_session(tx, "session", _hash(session), ref_number(token.id), time + SESSION, time)
         return session
 
+    def sign_in_person(self, person: Person, role: Role, scopes: list[str], lasting: timedelta) -> str:
+        """A session for someone whom the provider vouches for. The role and scopes also replace those of their others.
+
+        They have one token for good, whose secret nobody knows, and which is live only while they have a session.
+        """
+        session, time = _secret("session"), self.clock()
+        fields = {"role": role, "scopes": scopes, "expires": time + lasting, "signed_in": time}
+        with self.ledger.write("") as tx:
+            tokens.lock(tx)
+            if not (token := tokens.with_identity(tx, person.identity)):
+                made = {"name": _free_name(person, tokens.every(tx)), "created": time, "created_by": _PROVIDER}
+                token = tokens.add(tx, _hash(_secret("rfb")), identity=person.identity, **made, **fields)
+            number = ref_number(token.id)
+            if not self._live(token):
+                tokens.remove_sessions(tx, number)
+            tokens.update(tx, number, revoked=None, revoked_by=None, **fields)
+            tokens.add_session(tx, "session", _hash(session), number, time + lasting, time)
+        return session
+
+    def turn_away(self, person: Person) -> None:
+        """End the sessions of someone who has turned out to be in no group."""
+        with self.ledger.write("") as tx:
+            if token := self._live(tokens.with_identity(tx, person.identity)):
+                tokens.update(tx, ref_number(token.id), expires=self.clock())
+
     def sign_out(self, session: str) -> None:
         with self.ledger.write("") as tx:
             tokens.remove_session(tx, _hash(session))
@@ -135,6 +165,14 @@ class Tokens:
         if (time := checked_time("expires", given)) and time <= self.clock():
             raise InputError("That token would have expired already. Give a later time, or a length such as 90d.")
         return time
+
+
+def _free_name(person: Person, known: list[Token]) -> str:
+    """One that the log has never used, since a name also carries rights, as in `beliefs.promoters`."""
+    taken = {name.casefold() for name in (PERSON, RETENTION, *OWN_STEPS, *(each.name for each in known))}
+    name = person.name[: NAME_CHARACTERS - _ROOM_FOR_MARKS] + " (unverified)" * (not person.is_vouched_for)
+    names = chain([name], (f"{name} ({number})" for number in count(2)))
+    return next(each for each in names if each.casefold() not in taken)
 
 
 def checked_url(url: str) -> str:

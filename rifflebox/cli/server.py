@@ -39,6 +39,10 @@ def serve(
         int, typer.Option(min=1, max=10**9, metavar="N", help="Requests a minute, for each token.")
     ] = REQUESTS_A_MINUTE,
     upload_limit: Annotated[int, typer.Option(min=1, metavar="MIB", help="The largest file.")] = UPLOAD_MEBIBYTES,
+    oidc: Annotated[
+        str | None,
+        typer.Option(envvar="RIFFLEBOX_OIDC", metavar="FILE", help="TOML settings for signing in by OpenID Connect."),
+    ] = None,
     qdrant: Qdrant = None,
     store: Store = STORE,
     scope: Annotated[str, typer.Option(metavar="NAME", help="The one that --policy is for. All are served.")] = SCOPE,
@@ -50,7 +54,7 @@ def serve(
 
     log_as_json()
     limits, given = Limits(rate_limit, upload_limit), None if policy is None else (scope, policy)
-    server.serve(store, listen, url, qdrant, limits, given, lambda line: print(line, flush=True))
+    server.serve(store, listen, url, qdrant, limits, given, oidc, lambda line: print(line, flush=True))
 
 
 @command("mcp")

@@ -12,7 +12,19 @@ from rifflebox.console.callers import Site
 from rifflebox.console.errors import RESPONSES, handle_errors
 from rifflebox.console.headers import SafeHeaders
 from rifflebox.console.limits import BodyLimit, Limits
-from rifflebox.console.pages import oidc, admin, concepts, digest, forms, records, review, sign_in, teaching, themes, uploads
+from rifflebox.console.pages import (
+    admin,
+    concepts,
+    digest,
+    forms,
+    oidc,
+    records,
+    review,
+    sign_in,
+    teaching,
+    themes,
+    uploads,
+)
 from rifflebox.console.routes import actions, ingest, mcp, reads
 from rifflebox.sinks import render
 from rifflebox.version import __version__

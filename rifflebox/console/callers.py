@@ -48,7 +48,9 @@ class Site:
 
     def set_cookie(self, response: Response, name: str, value: str, seconds: int, path: str = "/") -> None:
         """It is Secure by the public address. Anyone can write a forwarded header, so none is ever read."""
-        response.set_cookie(name, value, seconds, path=path, httponly=True, secure=self.service.url.startswith("https:"))
+        response.set_cookie(
+            name, value, seconds, path=path, httponly=True, secure=self.service.url.startswith("https:")
+        )
 
 
 def site_of(request: Request) -> Site:

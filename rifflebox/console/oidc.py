@@ -12,8 +12,8 @@ from authlib.integrations.base_client import MismatchingIssuerError
 from authlib.integrations.starlette_client import StarletteIntegration, StarletteOAuth2App
 
 from rifflebox.api.arguments import PathLike
-from rifflebox.schemas.errors import InputError, ProviderError
-from rifflebox.schemas.oidc import Attempt, OidcSettings, Person, is_private
+from rifflebox.schemas.errors import InputError
+from rifflebox.schemas.oidc import Attempt, OidcSettings, Person, ProviderError, is_private
 
 SECRET = "RIFFLEBOX_OIDC_SECRET"
 _PATIENCE_SECONDS = 10

@@ -17,7 +17,8 @@ from rifflebox.api.tokens import checked_url
 from rifflebox.console.app import make_app
 from rifflebox.console.limits import Limits
 from rifflebox.extras import needing
-from rifflebox.schemas.errors import InputError, ProviderError
+from rifflebox.schemas.errors import InputError
+from rifflebox.schemas.oidc import ProviderError
 from rifflebox.sinks.render.terminal import visible
 from rifflebox.streams.addresses import host_and_port
 

@@ -89,6 +89,7 @@ tokens = sa.Table(
     sa.Column("revoked", UtcTime),
     sa.Column("revoked_by", sa.Text),
     sa.Column("signed_in", UtcTime),
+    sa.Column("identity", sa.Text),  # of someone who signs in at the provider
     sa.Index("tokens_hash", "hash", unique=True),
 )
 

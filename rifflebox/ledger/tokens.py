@@ -11,7 +11,7 @@ from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.access import Token
 
 SessionKind = Literal["link", "session"]
-_SHOWN = [column for column in tokens.c if column.name != "hash"]
+_SHOWN = [column for column in tokens.c if column.name not in ("hash", "identity")]
 
 
 def lock(tx: Transaction) -> None:
@@ -32,6 +32,10 @@ def every(tx: Transaction) -> list[Token]:
 
 def with_hash(tx: Transaction, hash: str) -> Token | None:
     return next(iter(_tokens(tx, tokens.c.hash == hash)), None)
+
+
+def with_identity(tx: Transaction, identity: str) -> Token | None:
+    return next(iter(_tokens(tx, tokens.c.identity == identity)), None)
 
 
 def update(tx: Transaction, number: int, **fields: Any) -> Token:
@@ -63,6 +67,10 @@ def behind_session(tx: Transaction, kind: SessionKind, hash: str, now: datetime)
 def remove_session(tx: Transaction, hash: str) -> bool:
     """False if another was first."""
     return bool(tx.connection.execute(passes.delete().where(passes.c.hash == hash)).rowcount)
+
+
+def remove_sessions(tx: Transaction, token_id: int) -> None:
+    tx.connection.execute(passes.delete().where(passes.c.token_id == token_id))
 
 
 def _tokens(tx: Transaction, where: sa.ColumnElement[bool]) -> list[Token]:

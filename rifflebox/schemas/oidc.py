@@ -10,8 +10,12 @@ from pydantic import AfterValidator, Field, ValidationError
 
 from rifflebox.schemas.access import Role
 from rifflebox.schemas.base import Record
-from rifflebox.schemas.errors import InputError, ProviderError
+from rifflebox.schemas.errors import InputError, RiffleboxError
 from rifflebox.schemas.policy import Name, is_name, is_web_address
+
+
+class ProviderError(RiffleboxError):
+    """The provider cannot be reached, or its answer cannot be used."""
 
 
 def is_private(url: str) -> bool:

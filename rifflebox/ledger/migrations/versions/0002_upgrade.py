@@ -34,6 +34,7 @@ def upgrade() -> None:
         sa.Column("status", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("scope", "fingerprint", "status"),
     )
+    op.add_column("tokens", sa.Column("identity", sa.Text()))
     op.add_column("events", sa.Column("rating_scale", sa.Double()))
     signed = sa.text("author IS NOT NULL")
     op.create_index("events_author", "events", ["author", "scope", "id"], sqlite_where=signed, postgresql_where=signed)
