@@ -1,6 +1,7 @@
 """The reads that only the server needs."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import TypeVar
 
 from rifflebox.api.arguments import REF, Time, checked_ref, checked_words
@@ -8,6 +9,9 @@ from rifflebox.api.box import Rifflebox
 from rifflebox.api.selections import concepts_to_list
 from rifflebox.consolidation.review.responder import concept_changes
 from rifflebox.insights import concepts as insights
+from rifflebox.insights.explorer.changes import theme_map
+from rifflebox.insights.explorer.overview import overview
+from rifflebox.insights.themes import theme_titles
 from rifflebox.ledger import commits, proposals
 from rifflebox.ledger.queries import browse, reads
 from rifflebox.ledger.queries.selection import Times, plausible_times
@@ -15,6 +19,7 @@ from rifflebox.schemas.base import ref_number
 from rifflebox.schemas.console import Excerpt, Milestone
 from rifflebox.schemas.digest import Theme
 from rifflebox.schemas.errors import NotFoundError
+from rifflebox.schemas.explorer import Overview, ThemeMap
 from rifflebox.schemas.limits import QUESTION_CHARACTERS
 from rifflebox.schemas.records import Commit, Concept, Event, EventDetail, Proposal, Span
 from rifflebox.schemas.responses import ConceptChange
@@ -83,8 +88,22 @@ class ConsoleReads(Rifflebox):
             whole = self.detail(Theme, id, known_at=known_at)
             return Theme(id=whole.id, label=whole.label, messages=0, concepts=())
 
+    def overview(self, selection: Selection, *, valid_at: Time = None, known_at: Time = None) -> Overview:
+        with self._read(known_at, valid_at) as tx:
+            return overview(tx, selection)
+
+    def theme_map(self, selection: Selection, *, valid_at: Time = None, known_at: Time = None) -> ThemeMap:
+        with self._read(known_at, valid_at) as tx:
+            return theme_map(tx, selection, self._policy_for(tx).digest.significance)
+
+    def around(self, mark: str, days: float, *, known_at: Time = None) -> tuple[Selection, Selection]:
+        """The days before a mark or a time, and those after it."""
+        time, length = self._mark_to_compare(mark, days, known_at).time, timedelta(days=days)
+        return Selection(since=time - length, until=time), Selection(since=time, until=time + length)
+
     def theme_titles(self, *, known_at: Time = None) -> dict[str, str]:
-        return {each.id: each.label for each in self.themes(known_at=known_at) if each.id}
+        with self._read(known_at) as tx:
+            return theme_titles(tx)
 
     def neighbours(self, concept: str) -> dict[str, str]:
         """Other live concepts' labels by id, the most alike first."""

@@ -162,6 +162,18 @@ class Digests(Bookmarks):
         """
         if selection.has_range:
             raise InputError("The mark and `days` give a comparison its range. Leave the range out of the selection.")
+        found = self._mark_to_compare(mark, days, known_at)
+        given = [concepts] if isinstance(concepts, str) else list(concepts)
+        numbers = {ref: checked_ref("c", ref) for ref in given if REF.fullmatch(ref) and ref[0] == "c"}
+        with self._read(known_at, valid_at) as tx:
+            live = evidence.survivors(tx, numbers.values())
+            if absent := [ref for ref, number in numbers.items() if not live[number]]:
+                raise NotFoundError(f"The scope `{self._scope}` has no live {absent[0]}. See `rifflebox concepts`.")
+            named = {(live[numbers[each]] if each in numbers else checked_label(each)) or 0: None for each in given}
+            watches = list(bookmarks.of_kind(tx, Bookmark.WATCH))
+            return compare(tx, self._policy_for(tx).digest, found, list(named), watches, days, selection)
+
+    def _mark_to_compare(self, mark: str | None, days: float, known_at: Time) -> Mark:
         if not 0 < days <= 3_650:
             raise InputError("Give more than 0 and at most 3,650 days.")
         known = self.marks(known_at=known_at)
@@ -173,12 +185,4 @@ class Digests(Bookmarks):
                 f"It has: {', '.join(each.name for each in known)}." if known else "Record one with `rifflebox mark`."
             )
             raise NotFoundError(f"The scope `{self._scope}` has no such mark. {names}")
-        given = [concepts] if isinstance(concepts, str) else list(concepts)
-        numbers = {ref: checked_ref("c", ref) for ref in given if REF.fullmatch(ref) and ref[0] == "c"}
-        with self._read(known_at, valid_at) as tx:
-            live = evidence.survivors(tx, numbers.values())
-            if absent := [ref for ref, number in numbers.items() if not live[number]]:
-                raise NotFoundError(f"The scope `{self._scope}` has no live {absent[0]}. See `rifflebox concepts`.")
-            named = {(live[numbers[each]] if each in numbers else checked_label(each)) or 0: None for each in given}
-            watches = list(bookmarks.of_kind(tx, Bookmark.WATCH))
-            return compare(tx, self._policy_for(tx).digest, found, list(named), watches, days, selection)
+        return found

@@ -77,6 +77,19 @@ class Listing(Narrowing):
         return super().selection().but(**chosen, reason=self.reason or None)
 
 
+def side_of(selection: Selection, side: str) -> Selection:
+    """With the side's segment, or its range, in place of the selection's own."""
+    since, slash, until = side.partition("/")
+    if "=" in side:
+        own = Narrowing(segment=(side,)).selection()
+        sources, ratings = own.sources or selection.sources, own.ratings or selection.ratings
+        return selection.but(segments=selection.segments | own.segments, sources=sources, ratings=ratings)
+    if not (slash and (since or until)):
+        raise InputError("Write a side as a segment, such as platform=ios, or a range, such as 2026-03-01/2026-03-08.")
+    own = Narrowing(since=since, until=until).selection()
+    return selection.but(since=own.since, until=own.until, last=None)
+
+
 def _named_values(pairs: list[str]) -> dict[str, str]:
     found: dict[str, str] = {}
     for name, equals, value in (pair.partition("=") for pair in pairs):

@@ -78,19 +78,20 @@ def neighbours(tx: Transaction, concept_id: int) -> dict[str, str]:
 
 def segment_values(tx: Transaction, selection: Selection) -> list[SegmentValue]:
     """By name, the most common first. Each is counted as if it took the place of the value that is selected now."""
-    menus = _menus(tx, selection)
-    for name in selection.named_values:
-        segments = {other: value for other, value in selection.segments.items() if other != name}
-        freed = {"source": {"sources": ()}, "rating": {"ratings": ()}}.get(name, {})
-        menus[name] = _menus(tx, selection.but(segments=segments, **freed)).get(name, [])
+    free = selection.but(segments={}, sources=(), ratings=())
+    rows = [(segments_of(row[0], row[1]), *row[1:]) for row in browse.segment_counts(tx, free)]
+    kinds = []
+    for values, source, rating, count in rows:
+        unmet = {name for name, it in selection.segments.items() if values.get(name, "").lower() != it.lower()}
+        unmet |= {"source"} if selection.sources and source not in selection.sources else set()
+        unmet |= {"rating"} if selection.ratings and rating not in selection.ratings else set()
+        values |= {} if rating is None else {"rating": repr(rating).removesuffix(".0")}
+        kinds.append(({name: value for name, value in values.items() if unmet <= {name}}, count))
+    menus = _menus(kinds)
     return [each for name in sorted(menus) for each in menus[name][:_VALUES_OF_A_SEGMENT]]
 
 
-def _menus(tx: Transaction, selection: Selection) -> dict[str, list[SegmentValue]]:
-    kinds = [
-        (segments_of(spelt, source) | ({} if rating is None else {"rating": repr(rating).removesuffix(".0")}), count)
-        for spelt, source, rating, count in browse.segment_counts(tx, selection)
-    ]
+def _menus(kinds: Sequence[tuple[dict[str, str], int]]) -> dict[str, list[SegmentValue]]:
     spelling, counts = usual_spellings(kinds), Counter[tuple[str, str]]()
     for values, count in kinds:
         counts.update({(name, spelling[name, value]): count for name, value in values.items()})

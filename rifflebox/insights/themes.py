@@ -6,12 +6,12 @@ from itertools import starmap
 from typing import NamedTuple
 
 from rifflebox.ledger import themes, written
-from rifflebox.ledger.queries import browse, evidence, reads
-from rifflebox.ledger.queries.selection import theme_id
+from rifflebox.ledger.queries import evidence, reads, tallies
+from rifflebox.ledger.queries.selection import concept_ids, theme_id
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import concept_ref, theme_ref
 from rifflebox.schemas.digest import Theme, ThemePart
-from rifflebox.schemas.selection import EVERYTHING, Selection
+from rifflebox.schemas.selection import Selection
 
 _UNTITLED = "Untitled"
 
@@ -44,12 +44,23 @@ def headings(tx: Transaction, sizes: Mapping[int, int], labels: Mapping[int, str
     return [*starmap(heading, under.items()), *(heading(None, [key]) for key in sizes if key not in filed)]
 
 
+def theme_titles(tx: Transaction) -> dict[str, str]:
+    """Of those with a live concept, by id. No message is counted."""
+    sizes = {key: each.messages for key, each in evidence.live_concepts(tx).items() if not each.boilerplate}
+    found = headings(tx, sizes, reads.labels(tx))
+    return {theme_ref(it.theme_id): it.label for it in found if it.theme_id and sizes.keys() & it.concepts}
+
+
 def all_themes(tx: Transaction, selection: Selection) -> list[Theme]:
+    return themes_with(tx, selection, tallies.by_topic(tx, selection))
+
+
+def themes_with(tx: Transaction, selection: Selection, counts: tallies.Topics) -> list[Theme]:
     concepts, labels, found = evidence.live_concepts(tx), reads.labels(tx), []
-    whole = sizes = {key: each.messages for key, each in concepts.items() if not each.boilerplate}
-    if selection != EVERYTHING:
-        sizes = {key: each["messages"] for key, each in browse.concept_counts(tx, selection).items() if key in whole}
-    counts, only = browse.theme_counts(tx, selection), selection.theme and theme_id(tx, selection)
+    whole = {key: each.messages for key, each in concepts.items() if not each.boilerplate}
+    wanted = whole.keys() & (concept_ids(tx, selection) or whole)
+    sizes = {key: each.messages for key, each in counts.concepts.items() if key in wanted}
+    only, none = selection.theme and theme_id(tx, selection), tallies.Tally()
     titled = written.titles(tx, written.Role.CONCEPT)
     for key, label, own, title in headings(tx, whole, labels):
         parts = tuple(
@@ -62,7 +73,8 @@ def all_themes(tx: Transaction, selection: Selection) -> list[Theme]:
             )
             for each in sorted(sizes.keys() & own, key=lambda each: (-sizes[each], each))
         )
-        messages, other = counts.get(key, (0, 0)) if key else (sizes.get(own[0], 0), 0)
+        messages = counts.themes.get(key, none).messages if key else sizes.get(own[0], 0)
+        other = counts.other.get(key or 0, none).messages
         if (parts or messages) and only in (None, key):
             ref = theme_ref(key) if key else None
             found.append(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from rifflebox.ledger import commits, proposals, tables, themes, written
+from rifflebox.ledger import commits, proposals, tables, written
 from rifflebox.ledger.projections.counts import count_links
 from rifflebox.ledger.queries import evidence, reads
 from rifflebox.ledger.queries.selection import Where, among, concept_ids, query, selected, within
@@ -83,15 +83,6 @@ def concept_counts(tx: Transaction, selection: Selection) -> dict[int, dict[str,
         for key, counts in count_links(link for link, _ in dated).items()
         if key in named or not named
     }
-
-
-def theme_counts(tx: Transaction, selection: Selection) -> dict[int, tuple[int, int]]:
-    """Each theme's messages, and those of them that are in none of its concepts."""
-    members = themes.members(tx).where(among(tx, selection, placements.c.event_id))
-    members = members.add_columns(sa.func.count(placements.c.concept_id).label("concepts"))
-    each = members.group_by(tables.filings.c.theme_id, placements.c.event_id).subquery()
-    counts = sa.select(each.c.theme_id, sa.func.count(), sa.func.count(sa.case((each.c.concepts == 0, 1))))
-    return {key: (messages, other) for key, messages, other in tx.rows(counts.group_by(each.c.theme_id))}
 
 
 def excerpts(

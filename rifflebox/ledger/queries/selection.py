@@ -215,9 +215,11 @@ def _in_concepts(tx: Transaction, selection: Selection) -> sa.Select[int]:
 
 
 def _in_theme(tx: Transaction, selection: Selection) -> sa.Select[int]:
-    own = (
-        themes.members(tx).with_only_columns(placements.c.event_id).where(filings.c.theme_id == theme_id(tx, selection))
-    )
+    key = theme_id(tx, selection)
+    filed = sa.select(filings.c.concept_id).where(tx.in_force(filings), filings.c.theme_id == key).correlate(None)
+    # This follows from the theme, and spares most placements the look-up of their span.
+    may_be = sa.func.coalesce(placements.c.concept_id, placements.c.nearest_id).in_(filed)
+    own = themes.members(tx).with_only_columns(placements.c.event_id).where(filings.c.theme_id == key, may_be)
     if selection.saying == Saying.OTHER:
         return own.group_by(placements.c.event_id).having(sa.func.count(placements.c.concept_id) == 0)
     return own
