@@ -32,6 +32,7 @@ FieldName = Literal["id", "time", "author", "text", "rating", "subject"]
 DateOrder = Literal["day-first", "month-first", "year-first"]
 InputFormat = Literal["csv", "json", "jsonl", "lines", "paragraphs", "document"]
 Proposed = Literal["merge", "split", "promote", "move", "dissolve", "boilerplate", "topical", "supersede", "archive"]
+Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 Fraction = Annotated[float, Field(gt=0, le=1)]
 Seconds = Annotated[float, Field(ge=0, le=31_536_000)]
 Days = Annotated[float, Field(gt=0, le=36_500)]
@@ -92,6 +93,11 @@ Host = Annotated[str, _such_that(re.compile(r"[a-z0-9.-]+").fullmatch, "write a 
 Name = Annotated[str, _such_that(is_name, f"a name has 1 to {NAME_CHARACTERS} printable characters")]
 TopicName = Annotated[str, _such_that(is_topic_name, TOPIC_NAME_RULE)]
 WebAddress = Annotated[str, _such_that(is_web_address, "write an http:// or https:// URL, with no user or password")]
+Timezone = Annotated[str, _such_that(is_timezone, "name a time zone, such as Europe/Berlin")]
+TimeOfDay = Annotated[str, _such_that(re.compile("([01][0-9]|2[0-3]):[0-5][0-9]").fullmatch, 'write it like "09:00"')]
+MailAddress = Annotated[
+    str, _such_that(re.compile(r"[\w.+'=-]+@[\w.-]+", re.ASCII).fullmatch, "write one address, as dana@example.com")
+]
 # The policy is stored in the ledger, so it names the variable that holds a secret and never the secret.
 Variable = Annotated[
     str, _such_that(re.compile("[A-Z_][A-Z0-9_]*").fullmatch, "name an environment variable, such as REVIEWS_KEY")
@@ -277,7 +283,7 @@ class SourcePolicy(_Section):
     """More columns to keep as segments."""
     dates: DateOrder | None = None
     """The order of day, month and year, if no date shows it."""
-    timezone: Annotated[str, _such_that(is_timezone, "name a time zone, such as Europe/Berlin")] | None = None
+    timezone: Timezone | None = None
     """The zone of times that name none. By default it is UTC."""
     encoding: Annotated[str, _such_that(_is_encoding, "name an encoding, such as windows-1250")] | None = None
     """Such as `windows-1250`, if it is not recognised."""
@@ -334,19 +340,41 @@ class WebhookPolicy(_Section):
     """Where alerts are posted."""
     url_env: Variable | None = None
     """In place of `url`, the environment variable with a URL that is itself a secret, as Slack's is."""
-    format: Literal["json", "slack"] = "json"
-    """`slack` posts plain-text Slack blocks."""
+    format: Literal["json", "slack", "teams", "email"] = "json"
+    """`slack` and `teams` post plain text in those services' formats. With `email`, the URL is a mail server's."""
+    to: tuple[MailAddress, ...] = Field(default=(), max_length=50)
+    """With `email`, the addresses to write to."""
     signature_key_env: Variable | None = None
     """The environment variable with the base64 key to sign with."""
     scopes: tuple[Name, ...] = ()
     """The scopes whose alerts it gets. By default it gets all."""
+    themes: tuple[Name, ...] = ()
+    """It gets only what is about these themes, given by id or name, or belongs to its `owners`."""
+    owners: tuple[Name, ...] = ()
+    """It gets only what belongs to these owners, or is about its `themes`. It is told what is assigned to them."""
+    alerts: bool = True
+    """Whether it gets alerts."""
+    digest_at: TimeOfDay | None = None
+    """The time of day, such as `"09:00"`, at which it gets a digest of what was said since its last."""
+    digest_days: tuple[Weekday, ...] = ()
+    """The days on which it gets that digest, such as `["monday"]`. By default it is every day."""
+    timezone: Timezone = "UTC"
+    """The zone of `digest_at`."""
     digests: bool = False
-    """Whether it also gets the scheduled digests."""
+    """Whether it gets the running digest of the whole scope, every `worker.digest_every_seconds`."""
 
     @model_validator(mode="after")
-    def _one_address(self) -> Self:
+    def _consistent(self) -> Self:
         if bool(self.url) == bool(self.url_env):
             raise ValueError("give either `url` or `url_env`")
+        if (self.format == "email") != bool(self.to):
+            raise ValueError('`format = "email"` and `to` go together')
+        if self.to and (self.url or self.signature_key_env):
+            raise ValueError("mail takes its server from `url_env`, and is not signed")
+        if self.digest_days and not self.digest_at:
+            raise ValueError('`digest_days` needs a time, such as digest_at = "09:00"')
+        if self.digests and (self.themes or self.owners):
+            raise ValueError("`digests` covers the whole scope; for a digest of `themes` or `owners`, set `digest_at`")
         return self
 
 
