@@ -19,6 +19,7 @@ from rifflebox.ledger.tables import (
     beliefs,
     blocks,
     bookmarks,
+    code_repositories,
     commits,
     concepts,
     counters,
@@ -83,6 +84,7 @@ _CHAINED = (
     (answers, ("concept_id", "event_id", "position", "is_right", "teaches")),
     (title_bases, ("role", "owner_id", "event_id", "own")),
     (appraisals, ("event_id", "position")),
+    (code_repositories, ("name", "revision")),
     (assignments, ("kind", "item_id", "status", "fixed_at", "regressed")),
 )
 # Built once, since building a query costs more than running it.

@@ -488,6 +488,33 @@ appraisals = _versioned(
     "appraisals", _key("event_id"), _required("position", sa.Integer), _required("worth", sa.Double)
 )
 
+# The map of the product's code. A `position` only tells apart the rows that one commit opened.
+code_repositories = _versioned(
+    "code_repositories",
+    _key("name", sa.Text),
+    _required("revision", sa.Text),
+    _required("committed", UtcTime),
+    _required("size", sa.JSON),
+)
+
+
+def _of_code(table: str, /, **columns: Any) -> sa.Table:
+    return _versioned(table, _key("repository", sa.Text), _key("position"), *map(_required, columns, columns.values()))
+
+
+code_symbols = _of_code(
+    "code_symbols",
+    path=sa.Text,
+    name=sa.Text,
+    kind=sa.Text,
+    line=sa.Integer,
+    last_line=sa.Integer,
+    owners=sa.Text,
+    is_test=sa.Boolean,
+)
+code_edges = _of_code("code_edges", source=sa.Text, type=sa.Text, target=sa.Text)
+code_changes = _of_code("code_changes", revision=sa.Text, time=UtcTime, subject=sa.Text, symbols=sa.Text)
+
 # All text taken from customers' words, with the event that it was taken from.
 # What a person named or imported has no event. `owner_id` is a concept, theme, belief or the like.
 texts = _versioned(

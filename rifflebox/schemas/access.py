@@ -23,6 +23,7 @@ class Right(Enum):
     SEND = (Role.INGEST, Role.CURATOR, Role.ADMIN)
     READ = (Role.READER, Role.CURATOR, Role.SECURITY, Role.ADMIN)
     CURATE = (Role.CURATOR, Role.ADMIN)
+    SEE_CODE = (Role.CURATOR, Role.SECURITY, Role.ADMIN)
     GUARD = (Role.SECURITY, Role.ADMIN)
     ADMINISTER = (Role.ADMIN,)
 

@@ -52,6 +52,7 @@ def upgrade() -> None:
     _add_incidents()
     _add_themes()
     _add_llm()
+    _add_code()
     _add_assignments()
 
 
@@ -175,6 +176,20 @@ def _add_assignments() -> None:
     optional: _Kinds = {"owner": text, "ticket": text, "until": time}
     optional |= {"fixed_at": time, "fixed_in": text, "regressed": time}
     _add_versioned("assignments", ["kind", "item_id"], required, optional)
+
+
+def _add_code() -> None:
+    text, line, time = sa.Text(), sa.Integer(), sa.DateTime(timezone=True)
+    mapped: _Kinds = {"name": text, "revision": text, "committed": time, "size": sa.JSON()}
+    _add_versioned("code_repositories", ["name"], mapped, {})
+    symbol: _Kinds = {"path": text, "name": text, "kind": text, "line": line, "last_line": line, "owners": text}
+    columns: dict[str, _Kinds] = {
+        "code_symbols": symbol | {"is_test": sa.Boolean()},
+        "code_edges": {"source": text, "type": text, "target": text},
+        "code_changes": {"revision": text, "time": time, "subject": text, "symbols": text},
+    }
+    for table, own in columns.items():
+        _add_versioned(table, ["repository", "position"], {"repository": text, **own}, {})
 
 
 def _add_scoped(table: str, keys: _Kinds, required: _Kinds, optional: _Kinds) -> None:
