@@ -50,13 +50,13 @@ def checked_label(label: str | None) -> str | None:
     if label is not None and not (
         0 < len(label := " ".join(label.split())) <= LABEL_CHARACTERS and label.isprintable()
     ):
-        raise InputError(f"Give a label of 1 to {LABEL_CHARACTERS} printable characters.")
+        raise InputError(f"Give a label of 1 to {LABEL_CHARACTERS} printable characters.", field="label")
     return label
 
 
 def checked_words(what: str, text: str, most: int) -> str:
     if len(text) > most or not (text := readable(storable(text))):
-        raise InputError(f"Give a {what} of 1 to {most:,} characters.")
+        raise InputError(f"Give a {what} of 1 to {most:,} characters.", field=what)
     return text
 
 
@@ -68,7 +68,7 @@ def checked_budget(tokens: int) -> int:
 
 def checked_choice(what: str, choices: type[E], value: str) -> E:
     if value not in tuple(choices):
-        raise InputError(f"Unknown {what} {str(value)[:40]!r}. Use one of: {', '.join(choices)}.")
+        raise InputError(f"Unknown {what} {str(value)[:40]!r}. Use one of: {', '.join(choices)}.", field=what)
     return choices(value)
 
 
@@ -76,13 +76,13 @@ def checked_note(note: str | None) -> str | None:
     from rifflebox.text.redact import redact
 
     if note and len(note) > NOTE_CHARACTERS:
-        raise InputError(f"Keep the note to {NOTE_CHARACTERS:,} characters.")
+        raise InputError(f"Keep the note to {NOTE_CHARACTERS:,} characters.", field="note")
     return redact(storable(note)) if note else None
 
 
 def checked_name(what: str, name: str) -> str:
     if not is_name(name):
-        raise InputError(f"Give the {what} a name of 1 to {NAME_CHARACTERS} printable characters.")
+        raise InputError(f"Give the {what} a name of 1 to {NAME_CHARACTERS} printable characters.", field=what)
     return name
 
 
@@ -99,7 +99,7 @@ def checked_time(what: str, value: date | str | None) -> datetime | None:
         return None
     value = value.isoformat() if isinstance(value, date) else str(value)
     if len(value.strip()) < len("20240131") or (parsed := parse_time(value)) is None:
-        raise InputError(f"Cannot read {what} {value!r}. Write it like 2024-01-31 or 2024-01-31T09:00:00Z.")
+        raise InputError(f"Cannot read {what} {value!r}. Write it like 2024-01-31 or 2024-01-31T09:00:00Z.", field=what)
     return min(max(parsed, _EARLIEST), _LATEST)
 
 

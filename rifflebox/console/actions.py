@@ -8,7 +8,7 @@ import pydantic
 from rifflebox.api.actions import Action, Field, all_actions
 from rifflebox.api.scope import remarks_of
 from rifflebox.console.callers import Caller
-from rifflebox.console.pages.base import without_commands
+from rifflebox.console.wording import without_commands
 from rifflebox.schemas.base import Record
 from rifflebox.schemas.policy import Policy
 

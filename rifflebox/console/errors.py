@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from http import HTTPStatus
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -10,7 +11,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from rifflebox.console.headers import HEADERS
-from rifflebox.console.pages.base import refusal_page, without_commands
+from rifflebox.console.pages.refusals import refusal_page
+from rifflebox.console.wording import without_commands
 from rifflebox.logs import log
 from rifflebox.schemas.access import EVERY_SCOPE, Right
 from rifflebox.schemas.base import Record
@@ -48,18 +50,24 @@ def status_of(error: Exception) -> int | None:
     return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), None)
 
 
-def _respond(request: Request, error: Exception) -> Response:
+async def _respond(request: Request, error: Exception) -> Response:
     status, message = _explained(request, error)
     headers = {**HEADERS, **(getattr(error, "headers", None) or {})}
-    if request.url.path.startswith(("/api/", "/mcp")):
+    if _is_for_a_program(request):
         return Response(json.dumps({"error": without_commands(message)}), status, headers, "application/json")
-    response = refusal_page(request, status, message)
+    response = await refusal_page(request, status, message, error)
     response.headers.update(headers)
     return response
 
 
+def _is_for_a_program(request: Request) -> bool:
+    return request.url.path.startswith(("/api/", "/mcp"))
+
+
 def _explained(request: Request, error: Exception) -> tuple[int, str]:
     if isinstance(error, HTTPException):
+        if error.detail == HTTPStatus.NOT_FOUND.phrase and not _is_for_a_program(request):
+            return 404, "There is no such page."
         return error.status_code, error.detail
     if isinstance(error, ClientDisconnect):
         return 400, "The request was cut short."

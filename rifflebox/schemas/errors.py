@@ -7,7 +7,11 @@ EVENT_FAULTS = (ValueError, LookupError, TypeError, ArithmeticError, RecursionEr
 
 
 class RiffleboxError(Exception):
-    """Base of all the errors below."""
+    """Base of all the errors below. `field` names the parameter at fault, so that a form can point to it."""
+
+    def __init__(self, *message: object, field: str | None = None) -> None:
+        super().__init__(*message)
+        self.field = field
 
 
 class InputError(RiffleboxError):

@@ -165,9 +165,9 @@ def test_an_edit_on_a_stale_page_is_refused_and_comes_back_even_without_scripts(
         page.get_by_label("New name").fill("Mine")
         press(page, "Save the name")
         expect(page.get_by_role("alert")).to_contain_text("bo changed c1")
-        expect(page.get_by_label("Label")).to_have_value("Mine")
+        expect(page.get_by_label("New name")).to_have_value("Mine")
         assert full.show("c1").concept.label == "Theirs"
-        press(page, "Apply it anyway")
+        press(page, "Save the name")
         expect(page.locator("h1")).to_have_text("Mine")
 
 

@@ -13,8 +13,8 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from rifflebox.api.agent import Agent
 from rifflebox.api.selections import Listing
 from rifflebox.console.errors import status_of
-from rifflebox.console.pages.base import without_commands
 from rifflebox.console.parameters import Window
+from rifflebox.console.wording import without_commands
 from rifflebox.logs import log
 from rifflebox.schemas.limits import ITEMS_FOR_AN_AGENT
 from rifflebox.schemas.selection import Selection

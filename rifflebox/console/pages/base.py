@@ -1,9 +1,10 @@
-"""What every page shares: who is looking, links that keep the scope, and the template."""
+"""What every page shares: who is looking, links that keep the scope, and reading a form."""
 
 import hmac
 import re
-from dataclasses import dataclass
-from datetime import datetime
+import zlib
+from collections import Counter
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Annotated, Any
 from urllib.parse import urlencode
@@ -14,19 +15,14 @@ from markupsafe import Markup
 from starlette.datastructures import FormData
 
 from rifflebox.console.callers import Caller, person_with, require_own_page
-from rifflebox.console.pages import highlights, navigation
-from rifflebox.ledger.proposals import OWN_STEPS
+from rifflebox.console.pages.environment import TEMPLATES, options_of
 from rifflebox.schemas.access import Right
 from rifflebox.schemas.console import Summary
 from rifflebox.schemas.digest import DigestException, NearMiss
 from rifflebox.schemas.errors import ForbiddenError
 from rifflebox.schemas.records import Commit
 from rifflebox.schemas.selection import EVERYTHING, Selection
-from rifflebox.schemas.vocabulary import ON_THEMES
-from rifflebox.sinks.render import beliefs, findings, outline, proposals, records, review
-from rifflebox.sinks.render.html import environment
 from rifflebox.sinks.render.terminal import visible
-from rifflebox.text import prose
 
 PLACES = {
     "b": "beliefs",
@@ -42,86 +38,13 @@ _ID = re.compile(f"[{''.join(PLACES)}][1-9][0-9]*")
 _TIMES = ("valid_at", "known_at")
 
 
-def _moment(time: datetime | None) -> str:
-    return prose.day(time, hour=True) if time else "no time given"
-
-
-def _sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
-def options_of(selection: Selection) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for name, value in selection.as_options():
-        found.setdefault(name, []).append(value)
-    return found
-
-
-_COMMAND = re.compile(r"(?:(?<=\. )|^)[^.`]*`rifflebox [^`]*`[^.]*\. ?")
-_FIELDS = {
-    "pass --allow-edits": "tick “Allow many edits”",
-    "name its source with --source NAME": "give it a source of its own",
-    "leave the id out with --column id=": "write id= under “Other columns”",
-    "--column text=NAME": "“Text column”",
-    "--column or --segment": "“Other columns” or “Segments”",
-    "--segment NAME": "“Segments”",
-    "--input-format": "“Format”",
-    "--encoding": "“Encoding”",
-    " or --dates": " or",
-    "--dates": "“Dates” to",
-    "--sheet": "“Sheet”",
-    "--column": "“Other columns”",
-    "`since` must come before `until`, which is not included": "it must start before it ends",
-    "Not Found": "There is no such page.",
-    "another --store or --scope": "another scope",
-    "pass “": "set “",
-    "Pass “": "Set “",
-    "Name messages or campaigns, or else choose them with --source or --rule": "Select at least one message",
-}
-
-
-def without_commands(message: str) -> str:
-    return _COMMAND.sub("", message).strip() or message
-
-
-def for_a_page(message: str) -> str:
-    message = without_commands(message)
-    for flag, field in _FIELDS.items():
-        message = message.replace(flag, field)
-    return re.sub("`([^`]*)`", r"“\1”", message).strip()
-
-
-TEMPLATES = environment("rifflebox.console", "rifflebox.sinks.render")
-TEMPLATES.filters |= {
-    "moment": _moment,
-    "sentence": _sentence,
-    "for_a_page": for_a_page,
-    "explained": findings.explained,
-}
-TEMPLATES.globals |= {
-    "options_of": options_of,
-    "sections_for": navigation.sections_for,
-    "described": outline.described,
-    "size": prose.size,
-    "pieces": highlights.pieces,
-    "field_of": records.field_of,
-    "what_it_does": proposals.sentence,
-    "standing": beliefs.standing,
-    "held_for": beliefs.held_for,
-    "headline": review.headline,
-    "EVERYTHING": EVERYTHING,
-    "ON_THEMES": ON_THEMES,
-    "OWN_STEPS": OWN_STEPS,
-    "PLACED_BY": records.PLACED_BY,
-}
-
-
 @dataclass(frozen=True)
 class Visit:
     request: Request
     caller: Caller
     summary: Summary
     """Read before the page's own data, so that a form never claims to have seen more than the page shows."""
+    _forms: Counter[int] = field(default_factory=Counter)
 
     def may(self, right: str) -> bool:
         return self.caller.token.may(Right[right.upper()])
@@ -133,6 +56,11 @@ class Visit:
     @property
     def here(self) -> str:
         return f"{self.request.url.path}?{self.request.url.query}".removesuffix("?")
+
+    def form_key(self, *about: object) -> str:
+        """Finds a form again when its page is drawn anew, though others have come or gone around it."""
+        self._forms[key := zlib.crc32(ascii(about).encode())] += 1
+        return f"{key:x}-{self._forms[key]}"
 
     def asked(self, name: str) -> str:
         return self.request.query_params.get(name, "")
@@ -210,6 +138,7 @@ async def form_from(request: Request, caller: Caller, *, files: int = 0) -> Form
     form = await request.form(max_files=files, max_fields=_MOST_FIELDS)
     if not hmac.compare_digest(text_in(form, "csrf").encode(errors="replace"), caller.csrf.encode()):
         raise ForbiddenError("That form is not from this session, so nothing was changed. Reload its page.")
+    request.state.form = form  # so that a refusal can bring it back
     return form
 
 
@@ -225,18 +154,3 @@ def local(path: str) -> str:
 
 def go_to(path: str) -> RedirectResponse:
     return RedirectResponse(local(path), 303)
-
-
-_TITLES = {403: "Not allowed", 404: "Not found", 413: "Too large", 422: "That cannot be used", 429: "Too many requests"}
-
-
-def refusal_page(request: Request, status: int, message: str) -> Response:
-    if status == 401:
-        then = f"{request.url.path}?{request.url.query}".removesuffix("?") if request.method == "GET" else "/"
-        advice = " Nothing was changed. Sign in, and go back to your form." * (request.method != "GET")
-        return bare_page("sign_in", 401, problem=(message + advice).strip(), code="", name=None, then=then)
-    context = {"title": _TITLES.get(status, "That did not work"), "message": message}
-    caller = getattr(request.state, "caller", None)
-    if caller and status in (403, 404, 413, 422) and caller.scope in caller.scopes:
-        return Visit(request, caller, caller.box.summary()).page("refusal", status, **context)
-    return bare_page("refusal", status, **context)

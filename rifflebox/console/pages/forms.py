@@ -1,10 +1,12 @@
-"""A form for each action. One that is refused comes back with all that was typed."""
+"""A form for each action. `refusals` brings back one that is refused."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Annotated, Any, get_args, get_origin
 
 from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import FormData
 
@@ -13,11 +15,17 @@ from rifflebox.console.actions import ACTIONS, Done, body_of, decide
 from rifflebox.console.errors import status_of
 from rifflebox.console.exports import ExportRequest, exported
 from rifflebox.console.pages.base import Reading, Visit, form_from, go_to, local, text_in, visit_with
+from rifflebox.console.pages.refill import Sheet
+from rifflebox.console.pages.refusals import put_back, refusal_of, typed_in
 from rifflebox.schemas.access import NewToken, SignInLink, Token
 from rifflebox.schemas.audit import Audit, Definition
 from rifflebox.schemas.beliefs import Belief
 from rifflebox.schemas.digest import Mark
-from rifflebox.schemas.errors import ForbiddenError, InputError, NotFoundError, PolicyError, RetentionError, StaleError
+from rifflebox.schemas.errors import (
+    InputError,
+    RiffleboxError,
+    StaleError,
+)
 from rifflebox.schemas.records import Proposal
 from rifflebox.schemas.responses import Impact
 from rifflebox.schemas.vocabulary import Decision, Status
@@ -52,9 +60,11 @@ async def export(visit: Reading) -> Response:
 def _decide(visit: Visit, action: Action, form: FormData) -> Response:
     given, back = _values(body_of(action), form), local(text_in(form, "back"))
     try:
-        result = decide(action, visit.caller, _validated(body_of(action).model_validate, given))
-    except (StaleError, ForbiddenError, NotFoundError, InputError, PolicyError) as error:
-        return _refused(visit, action, given, back, error)
+        result = _done(visit, action, given)
+    except (StaleError, InputError) as error:
+        if "expect" not in given:
+            raise
+        return _previewed_again(visit, action, form, error)
     if isinstance(result, Impact) and result.cause not in _SAID_IN_A_LINE:
         return visit.page("impact", impact=result, action=action, given=given, back=back)
     if isinstance(result, NewToken | SignInLink):
@@ -68,15 +78,20 @@ def _decide(visit: Visit, action: Action, form: FormData) -> Response:
     return go_to(back)
 
 
-def _refused(visit: Visit, action: Action, given: dict[str, Any], back: str, error: Exception) -> Response:
-    status = status_of(error) or 422
-    needed = {name: "" for name, field in body_of(action).model_fields.items() if field.is_required()}
-    if not (needed or given.keys() - {"seen", "dry_run", "suspect"}):
-        return visit.page("refusal", status, title="Nothing was changed", message=str(error), back=back)
-    stale = error if isinstance(error, StaleError) else None
-    context = {"action": action, "given": given, "back": back, "fields": needed | given}
-    erases = error.overdue if isinstance(error, RetentionError) else None
-    return visit.page("not_saved", status, problem=str(error), stale=stale, erases=erases, **context)
+def _done(visit: Visit, action: Action, given: dict[str, Any]) -> Any:
+    return decide(action, visit.caller, _validated(body_of(action).model_validate, given))
+
+
+def _previewed_again(visit: Visit, action: Action, form: FormData, error: RiffleboxError) -> Response:
+    """A preview has no address to go back to, so it is made anew."""
+    asked, back = _values(body_of(action), form), local(text_in(form, "back"))
+    given = {name: value for name, value in asked.items() if name not in ("expect", "note")} | {"dry_run": True}
+    page = visit.page("impact", impact=_done(visit, action, given), action=action, given=given, back=back)
+    refusal = refusal_of(error, str(error))
+    if refusal.is_stale:  # a source that goes on sending would outrun every preview
+        refusal = replace(refusal, offers=[("Do it, however many match by then", "expect", "")])
+    sheet = put_back(Sheet(bytes(page.body).decode(), back), typed_in(form), refusal)
+    return HTMLResponse(str(sheet), status_of(error) or 422)
 
 
 def _values(body: type[BaseModel], form: FormData) -> dict[str, Any]:
@@ -103,9 +118,9 @@ def _validated(validate: Callable[[Any], Any], given: dict[str, Any]) -> Any:
         return validate(given)
     except ValidationError as error:
         problem = error.errors()[0]
-        name = problem["loc"][0]
+        name = str(problem["loc"][0])
         raise InputError(
-            f"Fill in `{name}`." if problem["type"] == "missing" else f"`{name}`: {problem['msg']}."
+            f"Fill in `{name}`." if problem["type"] == "missing" else f"`{name}`: {problem['msg']}.", field=name
         ) from error
 
 

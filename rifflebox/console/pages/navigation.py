@@ -29,7 +29,8 @@ SECTIONS = [
         "Findings",
         Right.READ,
         [
-            Tab("/", "Digest", also=("/compare", "/exceptions")),
+            Tab("/", "Digest", also=("/exceptions",)),
+            Tab("/messages", "Explore", also=("/compare",)),
             Tab("/incidents", "Incidents"),
             Tab("/themes", "Themes"),
             Tab("/concepts", "Concepts", also=("/define",)),

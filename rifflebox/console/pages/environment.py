@@ -1,0 +1,52 @@
+"""The templates, with the filters and names that all of them can use."""
+
+from datetime import datetime
+
+from rifflebox.console.pages import highlights, navigation
+from rifflebox.console.wording import for_a_page
+from rifflebox.ledger.proposals import OWN_STEPS
+from rifflebox.schemas.selection import EVERYTHING, Selection
+from rifflebox.schemas.vocabulary import ON_THEMES
+from rifflebox.sinks.render import beliefs, findings, outline, proposals, records, review
+from rifflebox.sinks.render.html import environment
+from rifflebox.text import prose
+
+
+def _moment(time: datetime | None) -> str:
+    return prose.day(time, hour=True) if time else "no time given"
+
+
+def _sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def options_of(selection: Selection) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for name, value in selection.as_options():
+        found.setdefault(name, []).append(value)
+    return found
+
+
+TEMPLATES = environment("rifflebox.console", "rifflebox.sinks.render")
+TEMPLATES.filters |= {
+    "moment": _moment,
+    "sentence": _sentence,
+    "for_a_page": for_a_page,
+    "explained": findings.explained,
+}
+TEMPLATES.globals |= {
+    "options_of": options_of,
+    "sections_for": navigation.sections_for,
+    "described": outline.described,
+    "size": prose.size,
+    "pieces": highlights.pieces,
+    "field_of": records.field_of,
+    "what_it_does": proposals.sentence,
+    "standing": beliefs.standing,
+    "held_for": beliefs.held_for,
+    "headline": review.headline,
+    "EVERYTHING": EVERYTHING,
+    "ON_THEMES": ON_THEMES,
+    "OWN_STEPS": OWN_STEPS,
+    "PLACED_BY": records.PLACED_BY,
+}
