@@ -21,9 +21,8 @@ def values_of(form):
     values = {}
     for each in controls(form):
         if each.get("type") not in ("checkbox", "radio") or each.checked:
-            first = each.value_options[:1] if each.tag == "select" else []
             value = each.value.removeprefix("\n") if each.tag == "textarea" else each.value
-            values.setdefault(each.name, []).append(value or "".join(first))
+            values.setdefault(each.name, []).append(value or "")
     return values
 
 

@@ -17,7 +17,7 @@ def refused(page, status=422):
 
 
 def test_a_refused_form_comes_back_as_it_was_filled_in_and_can_be_mended(site, full):
-    admin, title = site.person("admin"), full.show("c1").concept.label
+    admin, title = site.person("admin", "*"), full.show("c1").concept.label
     page = submit(admin, "/concepts/c1", "Merge them", note=f"twins {MARKUP}")
     problem, values = refused(page)
     assert (problem, values["note"]) == ("Fill in “Merge this into”.", [f"twins {MARKUP}"])
@@ -45,9 +45,9 @@ def test_a_refused_form_comes_back_as_it_was_filled_in_and_can_be_mended(site, f
 
 def test_a_range_that_ends_before_it_starts_keeps_the_page_and_the_rest_of_its_address(site):
     reader, asked = site.person("reader"), {"since": ["2026-03-11"], "through": ["2026-03-02"]}
-    page = submit(reader, "/?all=true", "Show", segment=["", "version=2.0"], **asked)
+    page = submit(reader, "/?all=true", "Show", segment=["", "version=1.0"], **asked)
     problem, values = refused(page)
-    assert "must start before it ends" in problem and "version=2.0" in values["segment"]
+    assert "The range is empty" in problem and "version=1.0" in values["segment"]
     assert values.items() >= (asked | {"all": ["true"]}).items() and page.find_class("figures")
     assert submit(reader, page, "Show", through="2026-03-12").get("status") == "200"
     assert "There is no such page." in reader.get("/nowhere?since=1").text
