@@ -15,6 +15,7 @@ from rifflebox import Rifflebox
 from rifflebox.api.service import Service
 from rifflebox.console.limits import RateLimiter
 from rifflebox.schemas import Policy
+from tests.console.browsing import submit
 from tests.console.world import serving
 from tests.support import BILLING, INJECTION, LOGIN, concept_about, feed, messages
 
@@ -76,8 +77,8 @@ def test_a_refused_bulk_decision_comes_back_without_what_another_has_decided(sit
     first, second = (each.ref for each in full.quarantined()[-2:])
     full.release([first], suspect=True, by="bo")
     assert full.log(people=True)[0].about == f"{first} as suspect"
-    page = person.post("/do/quarantine/confirm", data={"csrf": person.csrf, "seen": seen, "ids": [first, second]}).text
-    assert f"bo changed {first}" in page and re.findall(r'value="(e\d+)" checked', page) == [second]
+    page = submit(person, "/quarantine", "Keep selected out", seen=seen, ids=[first, second])
+    assert f"bo changed {first}" in page.text_content() and page.xpath("//input[@checked]/@value") == [second]
     assert person.get("/quarantine?cursor=1").headers["location"] == "/quarantine"
 
 
@@ -306,7 +307,7 @@ def test_a_retention_limit_that_would_erase_messages_shows_the_count_and_asks(em
     for too_few in ({}, {"erase": 4}):
         refused = api.post("/policy/set", json=short | too_few)
         assert refused.status_code == 422 and "would erase 5 messages" in refused.json()["error"]
-    asking = person.post("/do/policy/set", data={"csrf": person.csrf, **short}).text
-    assert 'name="erase" value="5">Put it in force and erase 5 messages' in asking and box.policy() == Policy()
-    person.post("/do/policy/set", data={"csrf": person.csrf, "erase": "5", **short})
+    asking = submit(person, "/policy", "Put it in force", **short)
+    assert box.policy() == Policy()
+    submit(person, asking, "Put it in force and erase 5 messages")
     assert box.policy().retention.days == 1
