@@ -57,6 +57,9 @@ class Tokens:
         fields |= {"source": source if source is None else checked_name("source", source), "created": self.clock()}
         secret = _secret("rfb")
         with self.ledger.write("") as tx:
+            tokens.lock(tx)
+            if any(each.identity and each.name.casefold() == name.casefold() for each in tokens.every(tx)):
+                raise InputError(f"`{name}` is a person who signs in at the provider. Give the token another name.")
             token = tokens.add(tx, _hash(secret), created_by=checked_person(by), **fields)
             return NewToken(token=token, secret=secret, link=self._link(tx, token) if token.may(Right.READ) else None)
 
@@ -74,7 +77,8 @@ class Tokens:
         return token
 
     def link(self, id: str) -> str:
-        token = self._named(id)
+        if (token := self._named(id)).identity:
+            raise InputError(f"{token.id} is a person who signs in at the provider, so there is no link.")
         if (state := token.state(self.clock())) != "live":
             raise InputError(f"{token.id} is {state}. Make a new token.")
         if not token.may(Right.READ):

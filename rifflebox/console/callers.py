@@ -48,9 +48,8 @@ class Site:
 
     def set_cookie(self, response: Response, name: str, value: str, seconds: int, path: str = "/") -> None:
         """It is Secure by the public address. Anyone can write a forwarded header, so none is ever read."""
-        response.set_cookie(
-            name, value, seconds, path=path, httponly=True, secure=self.service.url.startswith("https:")
-        )
+        is_secure = self.service.url.startswith("https:")
+        response.set_cookie(name, value, seconds, path=path, httponly=True, secure=is_secure)
 
 
 def site_of(request: Request) -> Site:

@@ -11,7 +11,7 @@ from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.access import Token
 
 SessionKind = Literal["link", "session"]
-_SHOWN = [column for column in tokens.c if column.name not in ("hash", "identity")]
+_SHOWN = [column for column in tokens.c if column.name != "hash"]
 
 
 def lock(tx: Transaction) -> None:

@@ -44,6 +44,8 @@ class Token(Record):
     revoked_by: str | None
     signed_in: datetime | None
     """When a browser last did."""
+    identity: str | None = None
+    """The issuer and `sub` of a person who signs in by OpenID Connect."""
 
     def may(self, right: Right) -> bool:
         return self.role in right.value

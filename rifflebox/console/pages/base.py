@@ -14,7 +14,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse, Response
 from markupsafe import Markup
 from starlette.datastructures import FormData
 
-from rifflebox.console.callers import Caller, person_with, require_own_page
+from rifflebox.console.callers import Caller, person_with, require_own_page, site_of
 from rifflebox.console.pages.environment import TEMPLATES, options_of
 from rifflebox.schemas.access import Right
 from rifflebox.schemas.console import Summary
@@ -120,6 +120,13 @@ def visit_with(right: Right) -> Any:
 def bare_page(template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
     """For someone who is not signed in, or when the store is out of reach."""
     return HTMLResponse(TEMPLATES.get_template(f"{template}.html").render(visit=None, notice=None, **context), status)
+
+
+def sign_in_form(
+    request: Request, status: int = 200, problem: str = "", then: str = "/", *, code: str = "", name: str = ""
+) -> Response:
+    has_provider = site_of(request).provider is not None
+    return bare_page("sign_in", status, problem=problem, then=then, code=code, name=name, has_provider=has_provider)
 
 
 Reading = Annotated[Visit, visit_with(Right.READ)]

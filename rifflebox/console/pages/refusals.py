@@ -10,7 +10,7 @@ from starlette.datastructures import FormData
 from starlette.types import Message
 
 from rifflebox.api.arguments import REF
-from rifflebox.console.pages.base import Visit, bare_page, local
+from rifflebox.console.pages.base import Visit, bare_page, local, sign_in_form
 from rifflebox.console.pages.refill import Refusal, Sheet, Typed
 from rifflebox.schemas.errors import RetentionError, StaleError
 
@@ -110,7 +110,7 @@ def _alone(request: Request, status: int, message: str, typed: Typed) -> Respons
     if status == 401:
         then = f"{request.url.path}?{request.url.query}".removesuffix("?") if request.method == "GET" else "/"
         advice = " Nothing was changed. Sign in, and go back to your form." * (request.method != "GET")
-        return bare_page("sign_in", 401, problem=(message + advice).strip(), code="", name=None, then=then)
+        return sign_in_form(request, 401, (message + advice).strip(), then)
     context = {"title": _TITLES.get(status, "That did not work"), "message": message, "kept": _words_in(typed)}
     caller = getattr(request.state, "caller", None)
     if caller and status in (403, 404, 409, 413, 422) and caller.scope in caller.scopes:

@@ -7,7 +7,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from rifflebox.api.tokens import SESSION
 from rifflebox.console.callers import Site, require_own_page, site_of
-from rifflebox.console.pages.base import Reading, bare_page, form_from, go_to, text_in
+from rifflebox.console.pages.base import Reading, form_from, go_to, sign_in_form, text_in
 
 router = APIRouter()
 _SPENT = "That link or token has been used up, has expired or was revoked. Ask an admin for a new one."
@@ -27,13 +27,6 @@ async def sign_in(request: Request) -> Response:
     if not (session := await run_in_threadpool(site.service.tokens.sign_in, text_in(form, "secret").strip())):
         return sign_in_form(request, 401, _SPENT, then)
     return signed_in(site, session, SESSION, then)
-
-
-def sign_in_form(
-    request: Request, status: int = 200, problem: str = "", then: str = "/", *, code: str = "", name: str = ""
-) -> Response:
-    has_provider = site_of(request).provider is not None
-    return bare_page("sign_in", status, problem=problem, then=then, code=code, name=name, has_provider=has_provider)
 
 
 def signed_in(site: Site, session: str, lasting: timedelta, then: str) -> Response:
