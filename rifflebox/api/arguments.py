@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from rifflebox.schemas.errors import InputError, PolicyError
 from rifflebox.schemas.limits import BUDGET_TOKENS, LABEL_CHARACTERS, NAME_CHARACTERS, NOTE_CHARACTERS
 from rifflebox.schemas.policy import Policy, ReadOptions, SourcePolicy, is_name
+from rifflebox.schemas.printable import is_printable
 from rifflebox.streams.formats.files import Given, Received
 from rifflebox.streams.formats.times import parse_time
 from rifflebox.text.clean import readable, storable
@@ -48,7 +49,7 @@ def checked_ref(letter: str, ref: str) -> int:
 
 def checked_label(label: str | None) -> str | None:
     if label is not None and not (
-        0 < len(label := " ".join(label.split())) <= LABEL_CHARACTERS and label.isprintable()
+        0 < len(label := " ".join(label.split())) <= LABEL_CHARACTERS and is_printable(label)
     ):
         raise InputError(f"Give a label of 1 to {LABEL_CHARACTERS} printable characters.", field="label")
     return label

@@ -14,6 +14,7 @@ from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import concept_ref, ref_number
 from rifflebox.schemas.console import SegmentValue, TrendPoint
 from rifflebox.schemas.policy import Policy
+from rifflebox.schemas.printable import is_printable
 from rifflebox.schemas.records import Concept
 from rifflebox.schemas.selection import EVERYTHING, Selection
 from rifflebox.text.embed import Encoder
@@ -97,6 +98,6 @@ def _menus(kinds: Sequence[tuple[dict[str, str], int]]) -> dict[str, list[Segmen
         counts.update({(name, spelling[name, value]): count for name, value in values.items()})
     found: dict[str, list[SegmentValue]] = {}
     for (name, value), count in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])):
-        if name == "source" or (len(value) <= _LONGEST_VALUE and value.isprintable() and "=" not in name):
+        if name == "source" or (len(value) <= _LONGEST_VALUE and is_printable(value) and "=" not in name):
             found.setdefault(name, []).append(SegmentValue(name=name, value=value, messages=count))
     return found

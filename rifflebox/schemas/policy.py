@@ -25,6 +25,7 @@ from pydantic import (
 from rifflebox.schemas.base import Record
 from rifflebox.schemas.errors import PolicyError
 from rifflebox.schemas.limits import NAME_CHARACTERS
+from rifflebox.schemas.printable import is_printable
 from rifflebox.schemas.topics import TOPIC_NAME_RULE, is_topic_name
 from rifflebox.schemas.vocabulary import HOLDS, Basis, Kind, RelationType, Rule, Tier
 
@@ -49,7 +50,7 @@ def _such_that(holds: Callable[[str], object], otherwise: str) -> AfterValidator
 
 
 def is_name(text: str) -> bool:
-    return bool(text.strip()) and len(text) <= NAME_CHARACTERS and text.isprintable()
+    return bool(text.strip()) and len(text) <= NAME_CHARACTERS and is_printable(text)
 
 
 def is_web_address(text: str) -> bool:

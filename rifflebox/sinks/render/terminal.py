@@ -10,10 +10,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from rifflebox.schemas.printable import JOINERS
+
 _BARS = "▁▂▃▄▅▆▇█"
 _PIPED_WIDTH = 110
-# Persian, Indic scripts and emoji need these to be drawn at all.
-_JOINERS = "\u200c\u200d"
 _SELECTOR = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 _FILLERS = "\u115f\u1160\u3164\uffa0"
 
@@ -61,8 +61,8 @@ def moment(time: datetime | None) -> str:
 
 
 def is_hidden(sign: str, before: str) -> bool:
-    if sign in _JOINERS:
-        return before.isascii() or before in _JOINERS
+    if sign in JOINERS:
+        return before.isascii() or before in JOINERS
     if _SELECTOR.match(sign):  # one picks how an emoji or ideograph is drawn; a run of them can spell text
         return bool(_SELECTOR.match(before)) or (before.isascii() and sign != "\ufe0f")
     return sign in _FILLERS or (sign not in "\n\t" and unicodedata.category(sign) in ("Cc", "Cf", "Cs", "Zl", "Zp"))
