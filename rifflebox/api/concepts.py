@@ -103,6 +103,8 @@ class Curation(Reviews):
     ) -> Proposal:
         """Apply an open proposal, with any edits that are given."""
         (found,), without = self._records([row := self._to_decide(proposal)]), as_list(without)
+        if found.state == Decision.OUTDATED:  # as accepting the one before it in a list may have left it
+            return found
         if without or label not in (None, found.label) or into not in (None, found.target):
             self.edit(proposal, label=label, into=into, without=without, by=by, note=note)
         return self._curator(by, note).accept(row.id)
@@ -111,6 +113,11 @@ class Curation(Reviews):
     def reject(self, proposal: Proposals, *, by: By = PERSON, note: Note = None) -> Proposal:
         """Refuse an open proposal. It is made again only when its evidence has grown by half."""
         return self._curator(by, note).reject(self._to_decide(proposal).id)
+
+    @action("proposals reopen", "proposals/reopen", Right.CURATE, "proposal")
+    def reopen(self, proposal: Proposals, *, by: By = PERSON, note: Note = None) -> Proposal:
+        """Open a rejected proposal again, as far as it still applies."""
+        return self._curator(by, note).reopen(self._to_decide(proposal).id)
 
     @action("proposals edit", "proposals/edit", Right.CURATE, "proposal")
     def edit(
@@ -179,8 +186,23 @@ class Curation(Reviews):
 
     @action("concepts unpin", "concepts/unpin", Right.CURATE, "concept", proposable=True)
     def unpin(self, concept: ConceptId, *, by: By = PERSON, note: Note = None) -> Proposal:
-        """Let maintenance change a concept again."""
+        """Let maintenance change a concept again. A name that a person gave it stays."""
         return self._curator(by, note).set(Action.UNPIN, checked_ref("c", concept))
+
+    @action("concepts unname", "concepts/unname", Right.CURATE, "concept")
+    def unname(self, concept: ConceptId, *, by: By = PERSON, note: Note = None) -> Proposal:
+        """Drop the name that a person gave a concept, so that it takes its title from its messages again."""
+        return self._curator(by, note).unname(checked_ref("c", concept))
+
+    @action("concepts archive", "concepts/archive", Right.CURATE, "concept")
+    def archive(self, concept: ConceptId, *, by: By = PERSON, note: Note = None) -> Proposal:
+        """Take a concept out of the list. It keeps its messages, and returns when someone raises it again."""
+        return self._curator(by, note).archive(checked_ref("c", concept))
+
+    @action("concepts unarchive", "concepts/unarchive", Right.CURATE, "concept")
+    def unarchive(self, concept: ConceptId, *, by: By = PERSON, note: Note = None) -> Proposal:
+        """Bring an archived concept back, by undoing its archiving."""
+        return self._curator(by, note).unarchive(checked_ref("c", concept))
 
     @action("concepts merge", "concepts/merge", Right.CURATE, "concept", "into", proposable=True)
     def merge(

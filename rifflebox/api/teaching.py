@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from typing import Annotated
 
-from rifflebox.api.actions import By, Note, Param, action
+from rifflebox.api.actions import By, Label, Note, Param, action
 from rifflebox.api.arguments import PERSON, REF, File, as_list, as_path, checked_label, checked_ref
 from rifflebox.api.concepts import ConceptId, Curation
 from rifflebox.consolidation.maintenance.curator import live
+from rifflebox.consolidation.teaching.gatherer import Gatherer
 from rifflebox.consolidation.teaching.teacher import Teacher
 from rifflebox.insights.audit import audit, definition
 from rifflebox.ledger.queries import evidence, reads
@@ -14,13 +15,14 @@ from rifflebox.schemas.access import Right
 from rifflebox.schemas.audit import Audit, Definition
 from rifflebox.schemas.base import event_ref, ref_number
 from rifflebox.schemas.errors import InputError
-from rifflebox.schemas.limits import LABEL_CHARACTERS
+from rifflebox.schemas.limits import ITEMS_IN_A_PAGE, LABEL_CHARACTERS
 from rifflebox.schemas.records import Proposal
 from rifflebox.schemas.vocabulary import Action
 from rifflebox.streams.formats.taxonomy import Seed, read_taxonomy
 
 Rights = Annotated[Iterable[str], Param("A message that belongs in it.", "EVENT")]
 Wrongs = Annotated[Iterable[str], Param("A message that does not.", "EVENT")]
+Loose = Annotated[Iterable[str], Param(f"Up to {ITEMS_IN_A_PAGE} messages that have no concept.", "EVENT")]
 _LARGEST_SAMPLE = 200
 
 
@@ -110,6 +112,16 @@ class Teaching(Curation):
         target, source = (None if ref is None else checked_ref("c", ref) for ref in (to, out_of))
         return self._acting(Teacher, by, note).move(self._event_numbers([event])[0], target, source)
 
+    @action("concepts attach", "concepts/attach", Right.CURATE, "concept")
+    def attach(self, concept: ConceptId, events: Loose = (), *, by: By = PERSON, note: Note = None) -> Proposal:
+        """Add messages that have no concept to one, as one decision. Their look-alikes follow."""
+        return self._acting(Gatherer, by, note).attach(self._chosen(events), checked_ref("c", concept))
+
+    @action("concepts make", "concepts/make", Right.CURATE)
+    def make_concept(self, events: Loose = (), *, label: Label = None, by: By = PERSON, note: Note = None) -> Proposal:
+        """Make a new concept of messages that have none, and pin it."""
+        return self._acting(Gatherer, by, note).make(self._chosen(events), checked_label(label))
+
     @action("concepts import", "concepts/import", Right.CURATE)
     def import_concepts(
         self,
@@ -128,6 +140,11 @@ class Teaching(Curation):
         teacher = self._acting(Teacher, by, note)
         made = [teacher.define(each.name, each.texts, each.vector(encoder), each.theme, how) for each in seeds]
         return list(filter(None, made))
+
+    def _chosen(self, events: Iterable[str]) -> list[int]:
+        if not 0 < len(ids := as_list(events)) <= ITEMS_IN_A_PAGE:
+            raise InputError(f"Choose from 1 to {ITEMS_IN_A_PAGE} messages.")
+        return self._event_numbers(ids)
 
     def _marks(self, right: Iterable[str], wrong: Iterable[str]) -> dict[int, bool]:
         rights, wrongs = self._event_numbers(right), self._event_numbers(wrong)

@@ -12,6 +12,7 @@ from rifflebox.consolidation.themes.titles import titles_of
 from rifflebox.ledger.queries import evidence, reads
 from rifflebox.ledger.rows import Change, ConceptRow, Evidence, Name, Phrase
 from rifflebox.ledger.transaction import Transaction
+from rifflebox.schemas.base import concept_ref
 from rifflebox.schemas.vocabulary import Kind, State
 from rifflebox.text.learned.judgement import Judgement
 from rifflebox.text.words import terms
@@ -43,11 +44,25 @@ class Namer:
         """Names it if its stored `label` will no longer do, which may change its kind or end it."""
         key, label = concept.id, self.labels.get(concept.id, label)
         is_stale = key in self.labels or key in self.aliases or key in self.checked or _size(concept) != _size(old)
-        if concept.is_live and (is_stale or key in self.tainted or _loses_its_message(label, lost)):
+        if concept.is_live and (is_stale or not old.is_live or key in self.tainted or _loses_its_message(label, lost)):
             return self._named(concept, label, gained, lost)
         if not concept.is_live and key in self.tainted:
             self._change.names[key] = Name(label) if label and not label.event_id else None
         return concept
+
+    def tell_apart(self) -> None:
+        """Where a label would be shared, the concept that comes to it last adds its id."""
+        concepts = self._change.concepts
+        names = {key: each for key, each in self._change.names.items() if each and concepts[key].is_live}
+        owners = reads.owners_of_labels(self._tx, (each.label.text for each in names.values()))
+        taken = {
+            text for text, key in owners.items() if key not in names and (key not in concepts or concepts[key].is_live)
+        }
+        for key in sorted(names, key=lambda key: owners.get(names[key].label.text.lower()) != key):
+            if (label := names[key].label).text.lower() in taken:
+                label = label._replace(text=f"{label.text} ({concept_ref(key)})")
+                self._change.names[key] = names[key]._replace(label=label)
+            taken.add(label.text.lower())
 
     def to_be_named_again(self) -> set[int]:
         """The tainted that are live, and those that have ended but still go by a withdrawn message's words."""

@@ -95,6 +95,7 @@ class Revision:
             named = {key: replace(edited[key], kind=each.kind, state=each.state) for key, each in counted.items()}
             counted = self._counted(named, was_in)
         self.change.concepts |= {key: with_state(each, olds[key], self._policy) for key, each in counted.items()}
+        self.namer.tell_apart()
         self.change.theme_titles |= themes.titles_without(self.tx, self.change.withdrawn)
         settle_standings(self.tx, self.change)
         return self.change

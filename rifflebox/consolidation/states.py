@@ -24,8 +24,9 @@ def state_by_support(concept: ConceptRow, policy: ConceptPolicy) -> State:
 
 
 def with_state(concept: ConceptRow, old: ConceptRow, policy: ConceptPolicy) -> ConceptRow:
-    """A stale one stays so until it gains a message later than its last."""
+    """A stale one stays so until it gains a message later than its last, or any if its messages have no time."""
     is_raised_again = bool(concept.last_seen and old.last_seen and concept.last_seen > old.last_seen)
+    is_raised_again |= not old.last_seen and concept.messages > old.messages
     if concept.state == State.STALE and not is_raised_again:
         return concept
     return replace(concept, state=state_by_support(concept, policy), dormant=False)

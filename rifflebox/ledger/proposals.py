@@ -7,11 +7,12 @@ import sqlalchemy as sa
 from rifflebox.ledger import beliefs, themes
 from rifflebox.ledger.queries import evidence, reads
 from rifflebox.ledger.rows import Move, ProposalRow, SpanKey
-from rifflebox.ledger.tables import commits, placements, proposals
+from rifflebox.ledger.tables import commits, placements, proposals, spans
 from rifflebox.ledger.transaction import Row, Transaction
+from rifflebox.ledger.versions import VERDICT
 from rifflebox.schemas.base import belief_ref, commit_ref, concept_ref, proposal_ref, theme_ref
-from rifflebox.schemas.records import Proposal, ProposalDetail
-from rifflebox.schemas.vocabulary import Action, Decision
+from rifflebox.schemas.records import Proposal, ProposalDetail, Span
+from rifflebox.schemas.vocabulary import MAKING_A_CONCEPT, Action, Decision, Verdict
 
 MAINTAIN, APPLY, AGE = "maintain", "apply", "age"
 ARRANGE, DETECT, LLM = "arrange", "detect", "llm"
@@ -138,9 +139,20 @@ def records(tx: Transaction, rows: Iterable[ProposalRow]) -> list[Proposal]:
             belief=belief_ref(each.belief_id) if each.belief_id else None,
             successor=belief_ref(each.successor_id) if each.successor_id else None,
             commit=commit_ref(each.opened),
+            example=_example(tx, each) if each.action in MAKING_A_CONCEPT and each.moves else None,
         )
         for each in rows
     ]
+
+
+def _example(tx: Transaction, row: ProposalRow) -> Span | None:
+    """The latest that may be quoted, and if possible one that is its message's main point."""
+    where = _among([move.key for move in row.moves], _LONGEST_LIST) & VERDICT.in_([Verdict.PASS])
+    return next(iter(reads.placed_spans(tx, where, spans.c.main.desc(), placements.c.event_id.desc(), limit=1)), None)
+
+
+def _among(keys: Iterable[SpanKey], latest: int) -> sa.ColumnElement[bool]:
+    return sa.tuple_(*placements.c["event_id", "position"]).in_(sorted(keys)[-latest:])
 
 
 def detail(tx: Transaction, number: int, limit: int | None) -> ProposalDetail | None:
@@ -154,9 +166,9 @@ def detail(tx: Transaction, number: int, limit: int | None) -> ProposalDetail | 
         bases = beliefs.bases_of(tx, filter(None, (row.belief_id, row.successor_id)))
         where = placements.c.event_id.in_([key for some in bases.values() for key in some])
     elif keys:
-        where = sa.tuple_(*placements.c["event_id", "position"]).in_(sorted(keys)[-(limit or _LONGEST_LIST) :])
-    spans = reads.placed_spans(tx, where, placements.c.event_id.desc(), limit=limit)
-    return ProposalDetail(proposal=records(tx, [row])[0], evidence=tuple(spans))
+        where = _among(keys, limit or _LONGEST_LIST)
+    placed = reads.placed_spans(tx, where, placements.c.event_id.desc(), limit=limit)
+    return ProposalDetail(proposal=records(tx, [row])[0], evidence=tuple(placed))
 
 
 def _rows(tx: Transaction, where: sa.ColumnElement[bool], limit: int | None = None) -> list[ProposalRow]:

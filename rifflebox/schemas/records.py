@@ -255,6 +255,8 @@ class Proposal(Record):
     note: str | None
     commit: str
     """That of its latest state."""
+    example: Span | None = None
+    """For a new concept that was proposed and is not there, one of its spans, to show what it is about."""
 
 
 class ProposalDetail(Record):

@@ -125,6 +125,7 @@ class Action(StrEnum):
     DRIFTED = "drifted"
     UNMERGE = "unmerge"
     RENAME = "rename"
+    UNNAME = "unname"
     PIN = "pin"
     UNPIN = "unpin"
     IMPORT = "import"
@@ -138,6 +139,7 @@ class Action(StrEnum):
     RETRACT = "retract"
 
 
+MAKING_A_CONCEPT = (Action.SPLIT, Action.DRIFTED, Action.PROMOTE)
 ON_BELIEFS = (Action.BELIEVE, Action.SUPERSEDE, Action.RETRACT)
 ON_THEMES = (Action.RENAME_THEME, Action.MERGE_THEMES, Action.MOVE_TO_THEME)
 

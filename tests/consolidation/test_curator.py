@@ -18,14 +18,18 @@ def ids(box):
     return [concept_about(box, word).id for word in ("login", "billed", "dark")]
 
 
-def test_a_name_holds_as_the_concept_grows_until_it_is_unpinned(box, ids):
+def test_a_name_holds_as_the_concept_grows_and_is_unpinned_until_it_is_dropped(box, ids):
     done = box.rename(ids[0], "  Sign-in\nfailures ", by="ana", note="the team's name")
     assert (done.state, done.decided_by, done.note, box.log()[0].actor) == ("applied", "ana", "the team's name", "ana")
     feed(box, messages(LOGIN, "more", 30))
     concept = box.show(ids[0]).concept
     assert (concept.label, concept.pinned, concept.support) == ("Sign-in failures", True, 35)
-    box.unpin(ids[0])
+    box.unpin(ids[0]), box.maintain(), box.apply()
+    assert not concept_about(box, "sign-in failures").pinned
+    dropped = box.unname(ids[0])
     assert concept_about(box, "login").id == ids[0]
+    box.undo(dropped.id)
+    assert concept_about(box, "sign-in failures").id == ids[0]
 
 
 def test_a_merged_id_forwards_and_a_voice_in_both_counts_once(any_box):

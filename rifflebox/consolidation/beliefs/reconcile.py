@@ -6,6 +6,7 @@ from dataclasses import replace
 from rifflebox.consolidation.beliefs.basis import Grounds, lapses
 from rifflebox.consolidation.beliefs.contradictions import Matters
 from rifflebox.consolidation.beliefs.precedence import Pair, hold_together, may_supersede, settle
+from rifflebox.consolidation.maintenance.stale import overtaken
 from rifflebox.detectors import owned
 from rifflebox.ledger import beliefs, proposals, relations, sources, versions
 from rifflebox.ledger.beliefs import BeliefRow, Held, NewBelief
@@ -44,8 +45,16 @@ _WHY_WITHHELD = {
 def commit_with_beliefs(
     tx: Transaction, base: Head, change: Change, signature: Signature, policy: Policy, new: Sequence[NewBelief] = ()
 ) -> Head:
-    """No reader sees a belief in force whose basis has gone. `new` are those that a person promotes."""
-    return commit_change(tx, base, change, signature, lambda number: _reconcile(tx, number, change, policy, new))
+    """No reader sees a belief in force whose basis has gone, nor an open proposal that the change has overtaken.
+
+    `new` are the beliefs that a person promotes.
+    """
+
+    def sequel(number: int) -> None:
+        _reconcile(tx, number, change, policy, new)
+        proposals.write(tx, number, list(overtaken(tx, number, change, policy.concepts)))
+
+    return commit_change(tx, base, change, signature, sequel)
 
 
 def _reconcile(tx: Transaction, commit: int, change: Change, policy: Policy, promoted: Sequence[NewBelief]) -> None:

@@ -1,20 +1,23 @@
 """What applying a proposal changes. This reads the ledger and does not write it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
 from rifflebox.consolidation.maintenance.judgements import without_reversals
+from rifflebox.consolidation.maintenance.stale import as_it_stands
 from rifflebox.consolidation.revision import Revision
 from rifflebox.consolidation.space import SAMPLE, Space
 from rifflebox.consolidation.teaching.lessons import Lessons
 from rifflebox.consolidation.themes import changes
 from rifflebox.ledger import answers, proposals, themes
 from rifflebox.ledger.queries import evidence, reads
-from rifflebox.ledger.rows import BY_A_PERSON, FOLLOWED, Change, Evidence, Move, ProposalRow, SpanKey
+from rifflebox.ledger.rows import BY_A_PERSON, Change, Evidence, ProposalRow, SpanKey
 from rifflebox.ledger.transaction import Transaction
+from rifflebox.schemas.base import concept_ref
+from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.policy import MaintenancePolicy
-from rifflebox.schemas.vocabulary import ON_THEMES, Action, Decision, State
+from rifflebox.schemas.vocabulary import MAKING_A_CONCEPT, ON_THEMES, Action, Decision, State
 
 SPLITS = (Action.SPLIT, Action.DRIFTED)
 DEFINITIONS = (Action.IMPORT, Action.DEFINE)
@@ -56,13 +59,23 @@ def applied(revision: Revision, proposal: ProposalRow, decided_by: str, note: st
     if done and proposal.label and done.action not in ON_THEMES and (named := done.target_id or done.concept_id):
         revision.label(named, proposal.label)
         if proposal.action not in DEFINITIONS:
+            require_a_free_label(revision.tx, done)
             revision.edit(named, pinned=True)
     change = revision.finish() if done else Change()
-    if done and done.action in (*SPLITS, Action.PROMOTE) and not change.concepts[done.target_id or 0].is_live:
+    is_named_anew = done and done.action in (*MAKING_A_CONCEPT, Action.UNNAME)
+    if done and is_named_anew and not change.concepts[done.target_id or done.concept_id or 0].is_live:
         done, change = None, Change()
     state = Decision.APPLIED if done else Decision.OUTDATED
     change.proposals = [replace(done or proposal, state=state, moves=(), decided_by=decided_by, note=note)]
     return change
+
+
+def require_a_free_label(tx: Transaction, proposal: ProposalRow) -> None:
+    """No concept may have its label, but those that it renames or merges."""
+    own = () if proposal.action in MAKING_A_CONCEPT else (proposal.concept_id, proposal.target_id)
+    other = proposal.label and reads.owners_of_labels(tx, [proposal.label]).get(proposal.label.lower())
+    if other and other not in own:
+        raise InputError(f"{concept_ref(other)} already has that label. Choose another, or merge the two.")
 
 
 def spans_at(tx: Transaction, keys: Iterable[SpanKey]) -> dict[SpanKey, Evidence]:
@@ -86,43 +99,33 @@ def _carry_out(revision: Revision, proposal: ProposalRow, *, by_a_person: bool) 
     tx, action = revision.tx, proposal.action
     if action in ON_THEMES:
         return changes.carry_out(tx, revision.change, proposal, by_a_person=by_a_person)
-    now = evidence.survivors(tx, (proposal.concept_id, proposal.target_id))
-    key, target = now[proposal.concept_id], now[proposal.target_id]
+    if action in (*DEFINITIONS, Action.TEACH):
+        return proposal
+    if not (now := as_it_stands(tx, proposal, by_a_person=by_a_person)):
+        return None
+    key, target, moves = now.concept_id or 0, now.target_id, now.moves
     if action in _RULES:
-        moves = _still_possible(tx, proposal.moves, by_a_person=by_a_person)
-        if not moves or (action != Action.MOVE and len(moves) * 2 < len(proposal.moves)):
-            return None
         target = target if action == Action.MOVE else revision.new_concept()
         spans, arriving = spans_at(tx, (move.key for move in moves)), defaultdict(list)
         for move in moves:
             arriving[move.destination if action == Action.MOVE else target].append(spans[move.key])
-        is_own_move = action == Action.MOVE and proposal.author != proposals.MAINTAIN
+        is_own_move = action not in SPLITS and proposal.author != proposals.MAINTAIN
         for destination, some in arriving.items():
             revision.move(some, destination, BY_A_PERSON if is_own_move else _RULES[action])
-        pins: tuple[int | None, ...] = (key, target) if action in SPLITS else ()
+        is_shaped = action in SPLITS or (is_own_move and action == Action.PROMOTE)
+        pins: tuple[int | None, ...] = (key, target) if is_shaped else ()
         if action in SPLITS and by_a_person and key and target:
             revision.change.filings[target] = themes.filed(tx, [key]).get(key)
-        proposal = replace(proposal, spans=len(revision.change.placements))
-    elif action in (*DEFINITIONS, Action.TEACH):
-        return proposal
-    elif not key or key != proposal.concept_id:
-        return None
+        now = replace(now, spans=len(revision.change.placements))
     elif action == Action.MERGE:
-        if not target or target == key or (not by_a_person and {key, target} in proposals.kept_apart(tx)):
-            return None
-        merge(revision, key, target)
+        merge(revision, key, target or 0)
         pins = (target,)
-    elif action == Action.ARCHIVE:
-        if evidence.live_concepts(tx, [key])[key].state != State.STALE:
-            return None
-        revision.edit(key, dormant=True)
-        pins = ()
     else:
         _set(revision, key, action)
         pins = (key,) if action in (Action.BOILERPLATE, Action.TOPICAL) else ()
     for pinned in filter(None, pins if by_a_person else ()):
         revision.edit(pinned, pinned=True)
-    return replace(proposal, concept_id=key, target_id=target)
+    return replace(now, target_id=target)
 
 
 def _set(revision: Revision, key: int, action: Action) -> None:
@@ -133,22 +136,7 @@ def _set(revision: Revision, key: int, action: Action) -> None:
         revision.change.filings[key] = None
     elif action in (Action.PIN, Action.UNPIN):
         revision.edit(key, pinned=action == Action.PIN)
-        if action == Action.UNPIN and key not in evidence.seeded_ids(revision.tx):
-            revision.label(key, None)
-
-
-def _still_possible(tx: Transaction, moves: Sequence[Move], *, by_a_person: bool) -> list[Move]:
-    """Those whose span is still where it was, with their ends as they stand now."""
-    now = evidence.survivors(tx, {key for move in moves for key in (move.source, move.destination)})
-    placed = {each.key: each for each in evidence.placements_of(tx, (move.key.event_id for move in moves))}
-    pinned = {key for key, each in evidence.live_concepts(tx, filter(None, now.values())).items() if each.pinned}
-    possible = []
-    for key, source, destination in moves:
-        move, held = Move(key, now[source], now[destination]), placed.get(key)
-        has_somewhere_to_go = destination is None or move.destination not in (None, move.source)
-        if not held or held.concept_id != move.source or not has_somewhere_to_go:
-            continue
-        is_fixed = held.rule in (BY_A_PERSON, FOLLOWED)
-        if by_a_person or not (is_fixed or (move.source and pinned & {move.source, move.destination})):
-            possible.append(move)
-    return possible
+    elif action == Action.UNNAME:
+        revision.label(key, None)
+    elif action == Action.ARCHIVE:
+        revision.edit(key, state=State.STALE, dormant=True)

@@ -8,8 +8,9 @@ import numpy as np
 
 from rifflebox.consolidation.actor import A_PERSON_DECIDED, Actor
 from rifflebox.consolidation.beliefs.reconcile import commit_with_beliefs
-from rifflebox.consolidation.maintenance.apply import SPLITS, applied
+from rifflebox.consolidation.maintenance.apply import applied, require_a_free_label
 from rifflebox.consolidation.maintenance.maintainer import space_of
+from rifflebox.consolidation.maintenance.stale import as_it_stands
 from rifflebox.consolidation.maintenance.undo import to_undo_first, undone
 from rifflebox.consolidation.revision import Revision
 from rifflebox.consolidation.themes import changes
@@ -20,7 +21,7 @@ from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import concept_ref, event_ref, proposal_ref, theme_ref
 from rifflebox.schemas.errors import InputError, NotFoundError
 from rifflebox.schemas.records import Proposal
-from rifflebox.schemas.vocabulary import ON_BELIEFS, ON_THEMES, Action, Decision
+from rifflebox.schemas.vocabulary import MAKING_A_CONCEPT, ON_BELIEFS, ON_THEMES, Action, Decision
 from rifflebox.text.vectors import unit
 
 
@@ -47,13 +48,26 @@ class Curator(Actor):
 
         return self._commit("reject", draft)
 
+    def reopen(self, number: int) -> Proposal:
+        """As far as it still applies. From now on only a person can accept it."""
+
+        def draft(revision: Revision) -> Change:
+            found = _in_state(revision.tx, number, Decision.REJECTED)
+            if found.action in ON_BELIEFS:
+                raise InputError(f"{proposal_ref(number)} is about a belief. Supersede or retract that belief instead.")
+            if not (now := as_it_stands(revision.tx, found)):
+                raise InputError(f"Later changes have left {proposal_ref(number)} with nothing to do.")
+            return self._ruling(now, Decision.OPEN)
+
+        return self._commit("reopen", draft)
+
     def edit(self, number: int, label: str | None, into: int | None, without: Sequence[int]) -> Proposal:
         """It stays open, and from now on only a person can accept it."""
 
         def draft(revision: Revision) -> Change:
             tx = revision.tx
             found = _in_state(tx, number, Decision.OPEN)
-            if label and found.action not in (Action.MERGE, *SPLITS, Action.PROMOTE):
+            if label and found.action not in (Action.MERGE, *MAKING_A_CONCEPT):
                 raise InputError(f"Only a merge, split or promotion takes a label; this one is `{found.action}`.")
             if into and found.action != Action.MERGE:
                 raise InputError(f"Only a merge has a survivor to choose; this one is `{found.action}`.")
@@ -66,9 +80,8 @@ class Curator(Actor):
             if without:
                 moves = tuple(move for move in found.moves if move.key.event_id not in without)
                 found = replace(found, moves=moves, spans=len(moves))
-            return Change(
-                proposals=[replace(found, label=label or found.label, decided_by=self.person, note=self.note)]
-            )
+            require_a_free_label(tx, replace(found, label=label))
+            return self._ruling(replace(found, label=label or found.label), Decision.OPEN)
 
         return self._commit("edit", draft)
 
@@ -94,6 +107,33 @@ class Curator(Actor):
 
     def set(self, action: Action, concept_id: int, label: str | None = None) -> Proposal:
         return self._decide(action, lambda tx: ProposalRow(action, A_PERSON_DECIDED, live(tx, concept_id), label=label))
+
+    def archive(self, concept_id: int) -> Proposal:
+        def propose(tx: Transaction) -> ProposalRow:
+            concept = evidence.live_concepts(tx, [key := live(tx, concept_id)])[key]
+            if concept.dormant:
+                raise InputError(f"{concept_ref(key)} is archived already.")
+            return ProposalRow(Action.ARCHIVE, A_PERSON_DECIDED, key, spans=concept.spans)
+
+        return self._decide(Action.ARCHIVE, propose)
+
+    def unarchive(self, concept_id: int) -> Proposal:
+        """Undoes its archiving, whoever decided that."""
+        with self.ledger.read(self.scope) as tx:
+            if not evidence.live_concepts(tx, [key := live(tx, concept_id)])[key].dormant:
+                raise InputError(f"{concept_ref(key)} is not archived.")
+            archiving = next(each for each in proposals.applied_to(tx, key, 0) if each.action == Action.ARCHIVE)
+        return self.undo(archiving.id)
+
+    def unname(self, concept_id: int) -> Proposal:
+        def propose(tx: Transaction) -> ProposalRow:
+            if (key := live(tx, concept_id)) in evidence.seeded_ids(tx):
+                raise InputError(f"{concept_ref(key)} is defined by its name. Rename it instead.")
+            if not reads.is_named_by_a_person(tx, key):
+                raise InputError(f"No person has named {concept_ref(key)}.")
+            return ProposalRow(Action.UNNAME, A_PERSON_DECIDED, key)
+
+        return self._decide(Action.UNNAME, propose)
 
     def merge(self, concept_id: int, into: int, label: str | None) -> Proposal:
         def propose(tx: Transaction) -> ProposalRow:
@@ -123,15 +163,9 @@ class Curator(Actor):
 
     def _decide(self, action: Action, propose: Callable[[Transaction], ProposalRow]) -> Proposal:
         def draft(revision: Revision) -> Change:
-            proposal = self._own(revision.tx, propose(revision.tx))
-            own = (proposal.concept_id, proposal.target_id) if action != Action.SPLIT else ()
-            label = proposal.label if action not in ON_THEMES else None
-            other = reads.owners_of_labels(revision.tx, [label]).get(label.lower()) if label else None
-            if other and other not in own:
-                raise InputError(f"{concept_ref(other)} already has that label. Choose another, or merge the two.")
-            change = applied(revision, proposal, self.person, self.note)
+            change = applied(revision, self._own(revision.tx, propose(revision.tx)), self.person, self.note)
             if change.proposals[0].state != Decision.APPLIED:
-                raise InputError("No two voices in that part share a word to name it by. Give it a label.")
+                raise InputError("No two voices in those messages share a word to name it by. Give it a label.")
             return change
 
         return self._commit(action, draft)

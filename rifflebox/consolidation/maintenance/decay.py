@@ -75,6 +75,7 @@ def turning(tx: Transaction, policy: Policy) -> tuple[dict[int, bool], list[Prop
     quiet = evidence.live_concepts(tx, evidence.quiet_ids(tx, now - shortest))
     aged = ages_of(tx, quiet.values(), policy, now)
     turned = {key: age.is_stale for key, age in aged.items() if age.is_stale != (quiet[key].state == State.STALE)}
+    turned = {key: it for key, it in turned.items() if not quiet[key].dormant}  # only a message or a person ends that
     return turned, list(_archiving(tx, quiet, aged))
 
 

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from rifflebox.consolidation.maintenance.earlier import Earlier
 from rifflebox.consolidation.space import Space
 from rifflebox.ledger import proposals
 from rifflebox.ledger.queries import evidence
 from rifflebox.ledger.rows import Evidence, Move, ProposalRow, SpanKey
 from rifflebox.ledger.transaction import Transaction
-from rifflebox.schemas.vocabulary import Action, Decision
+from rifflebox.schemas.vocabulary import Action
 from rifflebox.text.vectors import unit
 
 # Concepts that are less alike than this are not merged, whatever a reply says.
@@ -28,6 +29,7 @@ def merges(tx: Transaction, space: Space, group: Collection[int], others: Collec
     if len(concepts) < 2:
         return
     centres, apart, joined = space.centres(concepts), proposals.kept_apart(tx), concepts[:1]
+    earlier = Earlier(tx)
     for concept, similarity in zip(concepts[1:], (centres[1:] @ centres[0]).tolist(), strict=True):
         is_apart = any(frozenset((concept.id, it.id)) in apart or concept.side * it.side < 0 for it in joined)
         why = (
@@ -35,7 +37,7 @@ def merges(tx: Transaction, space: Space, group: Collection[int], others: Collec
             f"The similarity of their centres is {similarity:.2f}."
         )
         found = ProposalRow(Action.MERGE, why, concept.id, joined[0].id, spans=concept.spans + joined[0].spans)
-        if similarity >= LEAST_SIMILARITY and not is_apart and _is_new(tx, found):
+        if similarity >= LEAST_SIMILARITY and not is_apart and earlier.new_part(found):
             joined.append(concept)
             yield replace(found, author=proposals.LLM)
 
@@ -64,10 +66,10 @@ def split(
     moves = _free(tx, key, [spans[at] for at in np.flatnonzero(parts == smaller)])
     why = (
         f"A model read its messages, and judged that {len(judged[smaller])} of them make another claim than "
-        f"{len(judged[1 - smaller])} others. {len(moves):,} spans are closer to that claim."
+        f"{len(judged[1 - smaller])} others. All that are closer to that claim go with them."
     )
-    found = ProposalRow(Action.SPLIT, why, key, moves=moves, spans=len(moves))
-    return replace(found, author=proposals.LLM) if moves and _is_new(tx, found) else None
+    found = ProposalRow(Action.SPLIT, why, key, moves=moves, spans=len(moves), author=proposals.LLM)
+    return Earlier(tx).new_part(found) if moves else None
 
 
 def without_reversals(tx: Transaction, proposal: ProposalRow) -> ProposalRow | None:
@@ -92,14 +94,3 @@ def without_reversals(tx: Transaction, proposal: ProposalRow) -> ProposalRow | N
 def _free(tx: Transaction, key: int, spans: Sequence[Evidence]) -> tuple[Move, ...]:
     fixed = evidence.placed_by_a_person(tx, (span.key for span in spans))
     return tuple(Move(span.key, key) for span in spans if span.key not in fixed)
-
-
-def _is_new(tx: Transaction, found: ProposalRow) -> bool:
-    """It is not open, nor refused on about as much evidence."""
-    ends = {found.concept_id, found.target_id}
-    return not any(
-        each.action == found.action
-        and (each.concept_id == found.concept_id if found.moves else {each.concept_id, each.target_id} == ends)
-        and (each.state == Decision.OPEN or found.spans < proposals.NEW_EVIDENCE * each.spans)
-        for each in proposals.in_states(tx, Decision.OPEN, Decision.REJECTED, Decision.UNDONE, but=[Action.MOVE])
-    )

@@ -1,7 +1,7 @@
 """One maintenance run: look at a sample, and propose. This reads the ledger and the index, and writes neither."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from rifflebox.consolidation.labels import term_shares
 from rifflebox.consolidation.maintenance import boilerplate, drift
 from rifflebox.consolidation.maintenance.apply import spans_at
 from rifflebox.consolidation.maintenance.communities import SAME_CENTRE
+from rifflebox.consolidation.maintenance.earlier import Earlier
 from rifflebox.consolidation.maintenance.homes import Home, Homes
 from rifflebox.consolidation.maintenance.initials import Initials
 from rifflebox.consolidation.maintenance.neighbours import Points
@@ -19,10 +20,10 @@ from rifflebox.consolidation.maintenance.sample import Sample, take
 from rifflebox.consolidation.teaching.lessons import Lessons
 from rifflebox.ledger import proposals
 from rifflebox.ledger.queries import evidence
-from rifflebox.ledger.rows import ConceptRow, Evidence, Move, ProposalRow, SpanKey
+from rifflebox.ledger.rows import ConceptRow, Evidence, Move, ProposalRow
 from rifflebox.ledger.transaction import Transaction, chunks
 from rifflebox.schemas.policy import ConceptPolicy
-from rifflebox.schemas.vocabulary import ON_BELIEFS, ON_THEMES, Action, Decision
+from rifflebox.schemas.vocabulary import Action
 
 # How many of the spans outside the sample are looked at again: of one concept, and in all.
 _REST_OF_ONE, _REST_OF_ALL, _AT_ONCE = 3_000, 30_000, 2_000
@@ -30,8 +31,6 @@ _REST_OF_ONE, _REST_OF_ALL, _AT_ONCE = 3_000, 30_000, 2_000
 _FEW_MAIN_SPANS, _SAME_ASIDE = 3, 0.7
 # How alike two concepts must be for initials in one to be taken for words in the other.
 _SAME_SPELT_OUT = 0.4
-_REMEMBERED = 5_000
-_NOT_ITS_OWN = (*ON_BELIEFS, *ON_THEMES, Action.ARCHIVE)
 _ORDER = (Action.MERGE, Action.SPLIT, Action.PROMOTE, Action.MOVE, Action.DISSOLVE, Action.BOILERPLATE, Action.TOPICAL)
 
 
@@ -40,25 +39,12 @@ def propose(tx: Transaction, index: ConceptIndex, policy: ConceptPolicy, *, is_s
     sample = take(tx, index, is_scheduled=is_scheduled)
     if not sample.space.sample:
         return []
-    earlier = proposals.in_states(
-        tx, Decision.OPEN, Decision.REJECTED, Decision.UNDONE, limit=_REMEMBERED, but=_NOT_ITS_OWN
-    )
+    earlier = Earlier(tx)
     found = [*_Proposer(tx, sample, policy).proposals(), *boilerplate.judged(tx, sample)]
-    fresh = sorted(_not_seen_before(found, earlier), key=lambda each: _ORDER.index(each.action))
+    fresh = sorted(filter(None, map(earlier.new_part, found)), key=lambda each: _ORDER.index(each.action))
     fresh += drift.drifted(tx, sample)
-    earlier = [each for each in earlier if each.action != Action.UNMERGE]  # its concept is a merged one
-    now = evidence.survivors(tx, (key for each in earlier for key in (each.concept_id, each.target_id)))
-    moves_again = any(each.action == Action.MOVE for each in fresh)
-    outdated = [
-        replace(each, state=Decision.OUTDATED, moves=())
-        for each in earlier
-        if each.state == Decision.OPEN
-        and (
-            any(now[key] != key for key in (each.concept_id, each.target_id))
-            or (moves_again and (each.action, each.author) == (Action.MOVE, proposals.MAINTAIN))
-        )
-    ]
-    return outdated + [replace(each, id=number) for number, each in enumerate(fresh, proposals.last_id(tx) + 1)]
+    numbered = (replace(each, id=number) for number, each in enumerate(fresh, proposals.last_id(tx) + 1))
+    return [*earlier.replaced_by(fresh), *numbered]
 
 
 class _Proposer:
@@ -86,21 +72,17 @@ class _Proposer:
                 yield proposal
         among_concepts = [move for to, moves in arriving.items() if not to or to > 0 for move in moves]
         if moves := self._as_taught(list(filter(self._is_free, among_concepts))):
-            joining, leaving = sum(not move.source for move in moves), sum(not move.destination for move in moves)
-            why = (
-                f"{joining:,} residuals now fit a concept, {len(moves) - joining - leaving:,} spans are closer to "
-                f"another concept than to their own, and {leaving:,} fit none."
-            )
+            why = "Each fits better where it would go than where it is."
             yield ProposalRow(Action.MOVE, why, moves=tuple(moves), spans=len(moves))
         for key in sorted(self._found.dissolved - self._merges.keys() - set(self._merges.values())):
             why = (
-                f"Its spans are no longer about one thing: they are {self._space.cohesion(self._concepts[key]):.2f} "
+                f"Its messages are no longer about one thing: they are {self._space.cohesion(self._concepts[key]):.2f} "
                 f"alike, where {self._found.usual_cohesion:.2f} is usual."
             )
             yield ProposalRow(Action.DISSOLVE, why, key, spans=self._concepts[key].spans)
 
     def _merged(self) -> Iterator[ProposalRow]:
-        reasons = dict.fromkeys(self._merges, "Their spans are among each other's nearest neighbours")
+        reasons = dict.fromkeys(self._merges, "Their messages are among each other's closest")
         concepts = sorted(self._concepts.values(), key=lambda each: (-each.spans, each.id))
         centres = self._space.centres(concepts) if concepts else np.zeros((0, 0))
         similarity, rows = centres @ centres.T, {each.id: row for row, each in enumerate(concepts)}
@@ -197,42 +179,12 @@ class _Proposer:
         rest = self._members.get(self._survivor(source), ()) if source else ()
         if not term_shares(self._members[new]) or Initials.of(self._members[new]).matches(Initials.of(rest)):
             return None
-        voices = len({span.voice for span in self._members[new]})
         if source:
             similarity = float(
                 self._space.centre_of(self._members[new]) @ self._space.centres([self._concepts[source]])[0]
             )
-            why = f"{len(moves):,} spans form a group of their own, whose centre is {similarity:.2f} like the whole's."
+            why = f"They form a group of their own. Its similarity to the whole concept is {similarity:.2f}."
         else:
-            why = f"{voices:,} voices that had no concept are each other's nearest neighbours."
+            why = "Several voices that had no concept say much the same."
         action = Action.SPLIT if source else Action.PROMOTE
         return ProposalRow(action, why, source, moves=tuple(moves), spans=len(moves))
-
-
-def _not_seen_before(found: Iterable[ProposalRow], earlier: Sequence[ProposalRow]) -> Iterator[ProposalRow]:
-    """Leave out what is already open, and what a person refused unless the evidence has grown by half."""
-
-    def subject(each: ProposalRow) -> tuple[Action, frozenset[int | None]]:
-        return each.action, frozenset((each.concept_id, each.target_id))
-
-    refused_moves = {
-        (move.key, move.destination)
-        for each in earlier
-        if each.action == Action.MOVE and each.state != Decision.OPEN
-        for move in each.moves
-    }
-    grouped: set[SpanKey] = {move.key for each in earlier if each.action != Action.MOVE for move in each.moves}
-    needed: dict[object, float] = defaultdict(float)
-    for each in earlier:
-        bar = np.inf if each.state == Decision.OPEN else proposals.NEW_EVIDENCE * each.spans
-        needed[subject(each)] = max(needed[subject(each)], bar)
-    for each in found:
-        if each.action == Action.MOVE:
-            moves = tuple(move for move in each.moves if (move.key, move.destination) not in refused_moves)
-            if moves:
-                yield replace(each, moves=moves, spans=len(moves))
-        elif each.moves:
-            if len(each.moves) >= proposals.NEW_EVIDENCE * sum(move.key in grouped for move in each.moves):
-                yield each
-        elif each.spans >= needed[subject(each)]:
-            yield each

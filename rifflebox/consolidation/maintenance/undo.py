@@ -28,7 +28,7 @@ from rifflebox.schemas.base import concept_ref, proposal_ref
 from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.vocabulary import Action, Decision, Reason, State
 
-_SETTINGS = (Action.RENAME, Action.PIN, Action.UNPIN, Action.BOILERPLATE, Action.TOPICAL)
+_SETTINGS = (Action.RENAME, Action.UNNAME, Action.PIN, Action.UNPIN, Action.BOILERPLATE, Action.TOPICAL)
 _PINNING = (*_SETTINGS, *SPLITS, Action.MERGE)
 _SHAPING = (*DEFINITIONS, Action.TEACH)
 
@@ -202,7 +202,7 @@ def _return_later_spans(revision: Revision, merged: ProposalRow) -> None:
 def _restore_settings(
     revision: Revision, proposal: ProposalRow, before: dict[int, ConceptRow], after: dict[int, ConceptRow]
 ) -> None:
-    earlier = reads.phrases(revision.tx.as_of(proposal.opened - 1), "label", before)
+    earlier, later = (_given_names(revision.tx.as_of(it), before) for it in (proposal.opened - 1, proposal.opened))
     for key, was in before.items():
         # What a person has decided since stands.
         since = proposals.applied_to(revision.tx, key, proposal.opened)
@@ -210,15 +210,21 @@ def _restore_settings(
         for setting in ("boilerplate", "dormant") if since else ("boilerplate", "dormant", "pinned"):
             if getattr(was, setting) != getattr(after[key], setting):
                 revision.edit(key, **{setting: getattr(was, setting)})
-        if _names(proposal, key) and not any(_names(each, key) for each in since):
-            revision.label(key, next((label.text for label in earlier.get(key, ()) if not label.event_id), None))
+        if proposal.action == Action.ARCHIVE and was.state != State.STALE:
+            revision.edit(key, state=was.state)
+        if earlier.get(key) != later.get(key) and not any(_names(each, key) for each in since):
+            revision.label(key, earlier.get(key))
         is_shaped = proposal.action in _SHAPING and key == (proposal.target_id or proposal.concept_id)
         if is_shaped and after[key].seed is not None:
             _restore_seed(revision, proposal, was)
 
 
+def _given_names(tx: Transaction, keys: Iterable[int]) -> dict[int, str]:
+    return {key: label.text for key, (label, *_) in reads.phrases(tx, "label", keys).items() if not label.event_id}
+
+
 def _names(proposal: ProposalRow, key: int) -> bool:
-    return bool(proposal.label or proposal.action == Action.UNPIN) and key == (
+    return bool(proposal.label or proposal.action == Action.UNNAME) and key == (
         proposal.target_id or proposal.concept_id
     )
 

@@ -121,6 +121,7 @@ def put_back(revision: Revision, commit: int) -> Change:
 
     revision.finish()
     _name_as_before(revision, then, [key for key in touched if key in unchanged and key in change.concepts])
+    revision.namer.tell_apart()
     change.proposals = [
         replace(each, state=Decision.OUTDATED)
         for each in proposals.of_action(tx, Action.UNMERGE)

@@ -124,14 +124,20 @@ class Teacher(Curator):
             if not spans or key == target:
                 where = concept_ref(key) if key else "the residual pool"
                 raise InputError(f"{event_ref(event_id)} is {'already' if spans else 'not'} in {where}.")
-            for concept_id in filter(None, (key, target)):
-                revision.change.answers[concept_id, event_id] = Answer(concept_id, spans[0].key, concept_id == target)
-            followed = _follow(revision, filter(None, [key]))
-            why = A_PERSON_DECIDED + f" {counted(followed, 'span')} like it followed." * bool(followed)
-            proposal = ProposalRow(Action.MOVE, why, key, target, tuple(Move(span.key, key, target) for span in spans))
-            return applied(revision, self._own(tx, proposal), self.person, self.note)
+            return self._moved(revision, spans, key, target)
 
         return self._commit(Action.MOVE, draft)
+
+    def _moved(self, revision: Revision, spans: Sequence[Evidence], key: int | None, target: int | None) -> Change:
+        """Each message teaches by the first of its spans here."""
+        for concept_id in filter(None, (key, target)):
+            for span in reversed(spans):
+                answer = Answer(concept_id, span.key, concept_id == target)
+                revision.change.answers[concept_id, span.key.event_id] = answer
+        followed = _follow(revision, filter(None, [key]))
+        why = A_PERSON_DECIDED + f" {counted(followed, 'look-alike')} followed." * bool(followed)
+        proposal = ProposalRow(Action.MOVE, why, key, target, tuple(Move(span.key, key, target) for span in spans))
+        return applied(revision, self._own(revision.tx, proposal), self.person, self.note)
 
     @cached_property
     def _history(self) -> tuple[History, int]:

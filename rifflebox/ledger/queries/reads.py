@@ -146,23 +146,34 @@ def _labels_under(titles: Mapping[int, written.Title], tx: Transaction, ids: Seq
     return {key: titles.get(key, own[0]).text for key, own in phrases(tx, "label", ids).items()}
 
 
+def is_named_by_a_person(tx: Transaction, concept_id: int) -> bool:
+    return any(not label.event_id for label in phrases(tx, "label", [concept_id]).get(concept_id, ()))
+
+
 def labelled_after(tx: Transaction, commit: int) -> set[int]:
     query = sa.select(texts.c.owner_id).where(tx.owns_most_of(texts), texts.c.closed.is_(None), IS_A_LABEL)
     return {row[0] for row in tx.rows(query.where(texts.c.opened > commit))}
 
 
 def owners_of_labels(tx: Transaction, labels: Iterable[str]) -> dict[str, int]:
-    """The live concepts that have these labels in any letter case, by label in lower case."""
+    """The live concepts that have these labels or written titles in any letter case, by label in lower case."""
     # A database may know the cases of ASCII letters alone.
     spellings = (each for text in labels for each in (text, text.lower(), text.capitalize(), text.upper()))
     wanted = {each.encode().lower().decode() for each in spellings}
-    return {text.lower(): key for text, key in tx.rows_among(_live_labels(tx), FOLDED_TEXT, wanted)}
+    queries = (_live_titles(tx), _live_labels(tx))
+    return {text.lower(): key for query in queries for text, key in tx.rows_among(query, FOLDED_TEXT, wanted)}
 
 
 @built_once
 def _live_labels(tx: Transaction) -> Query:
     query = sa.select(*texts.c["text", "owner_id"]).where(tx.owns_most_of(texts), texts.c.closed.is_(None), IS_A_LABEL)
     return query.join_from(texts, centroids, same(texts, centroids, "owner_id=concept_id"))
+
+
+@built_once
+def _live_titles(tx: Transaction) -> Query:
+    query = sa.select(*texts.c["text", "owner_id"]).where(tx.in_force(texts), texts.c.role == written.Role.CONCEPT)
+    return query.where(texts.c.position == 0).join_from(texts, centroids, same(texts, centroids, "owner_id=concept_id"))
 
 
 def log(

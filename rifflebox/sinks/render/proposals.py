@@ -16,7 +16,8 @@ _STATEMENT = 160
 def print_proposals(console: Console, proposals: Sequence[Proposal]) -> None:
     grid = table("id", "state", "change, and why*")
     for each in proposals:
-        grid.add_row(each.id, each.state, visible(f"{sentence(each)}\n{each.rationale}"))
+        example = f", such as “{one_line(each.example.text or '', _STATEMENT)}”" if each.example else ""
+        grid.add_row(each.id, each.state, visible(f"{sentence(each)}{example}\n{each.rationale}"))
     console.print(grid if proposals else "No such proposals. For those in any state, pass --all.")
 
 
@@ -43,14 +44,14 @@ def sentence(proposal: Proposal) -> str:
     belief, successor = (ref and _named(ref, proposal.labels) for ref in (proposal.belief, proposal.successor))
     theme, gaining = (ref and _named(ref, proposal.labels) for ref in (proposal.theme, proposal.target_theme))
     new_theme = gaining or "a new theme" + f" “{proposal.label}”" * bool(proposal.label)
-    spans = counted(proposal.spans, "span")
+    spans = counted(proposal.spans, "statement")
     new = target or "a new concept" + (f" “{proposal.label}”" if proposal.label else "")
     return {
         Action.MERGE: f"merge {concept} into {target}",
-        Action.SPLIT: f"split {spans} from {concept} as {new}",
+        Action.SPLIT: f"split {concept}, to make {new} of {spans}",
         Action.DRIFTED: f"{concept} has drifted: split {spans} from it as {new}",
         Action.UNMERGE: f"take {concept} out of {target} again",
-        Action.PROMOTE: f"promote {spans} to {new}",
+        Action.PROMOTE: f"make {new} of {spans}",
         Action.MOVE: f"move {spans}" + f" from {concept}" * bool(concept) + f" to {target}" * bool(target),
         Action.BOILERPLATE: f"treat {concept} as boilerplate",
         Action.TOPICAL: f"treat {concept} as a topic again",
@@ -58,6 +59,7 @@ def sentence(proposal: Proposal) -> str:
         Action.RETRACT: f"retract {belief}",
         Action.SUPERSEDE: f"supersede {belief} by {successor}",
         Action.RENAME: f"rename {proposal.concept} to “{proposal.label}”",
+        Action.UNNAME: f"give {concept} a title in customers' words",
         Action.DEFINE: f"define {new}",
         Action.TEACH: f"teach {concept} from marked messages",
         Action.RENAME_THEME: f"rename {proposal.theme} to “{proposal.label}”",

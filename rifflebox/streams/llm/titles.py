@@ -163,6 +163,8 @@ class _Editor:
             0 < len(title) <= _LONGEST_TITLE
             and 2 * len(set(reply.true_of).intersection(range(1, len(own) + 1))) > len(own)
             and not any(text.casefold() == title.casefold() for other, text in taken.items() if other != key)
+            # A label that a written title hides will show again when that lapses.
+            and (role != Role.CONCEPT or reads.owners_of_labels(self._tx, [title]).get(title.lower(), key) == key)
             and not borrows(self._tx, title, shown, _BORROWED_IN_A_TITLE)
             and is_about(title, own, self._space, self._work.encoder)
         )

@@ -1,0 +1,24 @@
+"""Putting a policy in force, in one commit with the concepts' states that follow from it."""
+
+from dataclasses import replace
+
+from rifflebox.consolidation.maintenance.decay import turning
+from rifflebox.consolidation.states import state_by_support
+from rifflebox.ledger.queries import evidence
+from rifflebox.ledger.rows import Change
+from rifflebox.ledger.transaction import Transaction
+from rifflebox.schemas.policy import Policy
+from rifflebox.schemas.vocabulary import Decision, State
+
+
+def restated(tx: Transaction, old: Policy | None, new: Policy) -> Change:
+    """Every concept whose state the new policy judges otherwise, and the archives that are no longer due."""
+    if not old or (old.concepts, old.half_life_days) == (new.concepts, new.half_life_days):
+        return Change()
+    turned, archives = turning(tx, new)
+    change = Change(proposals=[each for each in archives if each.state == Decision.OUTDATED])
+    for key, concept in evidence.live_concepts(tx).items():
+        is_stale = turned.get(key, concept.state == State.STALE)
+        if (state := State.STALE if is_stale else state_by_support(concept, new.concepts)) != concept.state:
+            change.concepts[key] = replace(concept, state=state, revision=concept.revision + 1)
+    return change
