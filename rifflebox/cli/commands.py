@@ -57,10 +57,13 @@ class Shared:
 
 
 def command(path: str, *, without: Collection[str] = ()) -> Callable[[F], F]:
-    """`path` is "themes" or "policy show". The shared options named in `without` keep their defaults."""
+    """`path` is "verify" or "policy show". The shared options named in `without` keep their defaults.
+
+    One that lists is given as "themes list", and its first word alone then does the same.
+    """
 
     def add(function: F) -> F:
-        _COMMANDS[path] = function, without
+        _COMMANDS[path] = _COMMANDS[path.removesuffix(" list")] = function, without
         return function
 
     return add
@@ -124,7 +127,7 @@ class _Built(Mapping[str, Any]):
         if not members:
             app.command(name)(_callback(name))
         elif name in _COMMANDS:
-            app.callback(invoke_without_command=True)(_callback(name))
+            app.callback(help=SUMMARIES.get(name), invoke_without_command=True)(_callback(name))
         else:
             app.callback(help=SUMMARIES[name], no_args_is_help=True)(lambda: None)
         for path in members:

@@ -41,7 +41,7 @@ from rifflebox.sinks.render.themes import print_themes
 from rifflebox.text.prose import counted
 
 
-@command("concepts")
+@command("concepts list")
 def concepts(
     box: Box,
     times: AsOf,
@@ -52,19 +52,19 @@ def concepts(
     limit: Limit = None,
     output: Output = Format.TEXT,
 ) -> None:
-    """List the concepts, the most messages first. Or define your own, correct one, or audit its count."""
+    """List the concepts, the most messages first."""
     found = concepts_to_list(box.concepts(selection=selection, **times), everything=everything)
     write_list(lambda count: found[:count], limit, output, records.print_concepts)
 
 
-@command("incidents")
+@command("incidents list")
 def incidents(box: Box, times: AsOf, selection: Selected, limit: Limit = None, output: Output = Format.TEXT) -> None:
     """List the rises that were found, the latest first."""
     found = box.incidents(selection=selection, **times)
     write_list(lambda count: found[:count], limit, output, print_incidents)
 
 
-@command("themes")
+@command("themes list")
 def themes(
     box: Box,
     times: AsOf,
@@ -72,7 +72,7 @@ def themes(
     everything: Annotated[bool, typer.Option("--all", help="Every concept, not only each theme's largest.")] = False,
     output: Output = Format.TEXT,
 ) -> None:
-    """List the themes, each with its largest concepts, or change them."""
+    """List the themes, each with its largest concepts."""
     found = box.themes(selection=selection, **times)
     if output == Format.JSON:
         write_lines(found, sys.stdout)
@@ -102,7 +102,7 @@ def show(
     write_detail(found, output, limit=limit or None, titles=titles)
 
 
-@command("messages")
+@command("messages list")
 def messages(
     box: Box,
     times: AsOf,
@@ -125,7 +125,7 @@ def messages(
         print(counted(box.count(selection=selection, **times) if refs is None else len(refs), "message"))
 
 
-@command("residuals")
+@command("residuals list")
 def residuals(
     box: Box,
     times: AsOf,
@@ -139,7 +139,7 @@ def residuals(
     write_list(lambda count: list(fetch(limit=count)), limit, output, records.print_residuals)
 
 
-@command("log")
+@command("log list")
 def log(
     box: Box,
     people: Annotated[bool, typer.Option("--people", help="The audit log: who did what, and why.")] = False,
@@ -185,7 +185,7 @@ def verify(box: Box) -> None:
     raise typer.Exit(0 if found.ok else 1)
 
 
-@command("beliefs")
+@command("beliefs list")
 def beliefs(
     box: Box,
     times: AsOf,
@@ -193,7 +193,7 @@ def beliefs(
     limit: Limit = None,
     output: Output = Format.TEXT,
 ) -> None:
-    """List what the organisation accepts, or change it."""
+    """List what the organisation accepts."""
     held = box.beliefs(everything=True, **times)
     found = [each for each in held if everything or each.state == BeliefState.CURRENT]
     write_list(lambda count: found[:count], limit, output, print_beliefs)
@@ -201,7 +201,7 @@ def beliefs(
         print(f"{withheld:,} withheld for review: see `rifflebox proposals list`.", file=sys.stderr)
 
 
-@command("relations")
+@command("relations list")
 def relations(
     box: Box,
     times: AsOf,
@@ -304,9 +304,7 @@ def list_sources(box: Box, times: AsOf, output: Output = Format.TEXT) -> None:
 @command("policy show", without=["policy"])
 def show_policy(
     box: Box,
-    everything: Annotated[
-        bool, typer.Option("--all", help="Every key, with its default and no comment.")
-    ] = False,
+    everything: Annotated[bool, typer.Option("--all", help="Every key, with its default and no comment.")] = False,
     known_at: KnownAt = None,
 ) -> None:
     """Print the stored policy as it was written."""
@@ -316,7 +314,7 @@ def show_policy(
     sys.stdout.write(visible(text))
 
 
-@command("strata", without=["policy"])
+@command("strata list", without=["policy"])
 def strata(box: Box, known_at: KnownAt = None, output: Output = Format.TEXT) -> None:
     """List what each version of the model, the detectors and the policy wrote."""
     write_list(lambda count: box.strata(known_at=known_at)[:count], 0, output, print_strata)

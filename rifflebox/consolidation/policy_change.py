@@ -11,7 +11,12 @@ from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.vocabulary import Decision, State
 
 
-def restated(tx: Transaction, old: Policy | None, new: Policy) -> Change:
+def put_in_force(tx: Transaction, old: Policy | None, new: Policy, signature: commits.Signature) -> None:
+    change = _restated(tx, old, new)
+    commit_change(tx, commits.head(tx), change, signature, lambda number: commits.write_policy(tx, number, new))
+
+
+def _restated(tx: Transaction, old: Policy | None, new: Policy) -> Change:
     """Every concept whose state the new policy judges otherwise, and the archives that are no longer due."""
     if not old or (old.concepts, old.half_life_days) == (new.concepts, new.half_life_days):
         return Change()

@@ -220,6 +220,10 @@ def stored_policy(tx: Transaction, *, lock: bool = False) -> Policy | None:
 
 def commit_policy(tx: Transaction, policy: Policy, signature: Signature) -> None:
     with committing(tx, head(tx), signature, {}) as number:
-        tx.close(policies, number, [{"scope": tx.scope}])
-        body, text = policy.model_dump(mode="json"), policy.to_toml(defaults=False)
-        tx.insert(policies, [{"opened": number, "version": policy.version, "body": body, "text": text}])
+        write_policy(tx, number, policy)
+
+
+def write_policy(tx: Transaction, commit: int, policy: Policy) -> None:
+    tx.close(policies, commit, [{"scope": tx.scope}])
+    body, text = policy.model_dump(mode="json"), policy.to_toml(defaults=False)
+    tx.insert(policies, [{"opened": commit, "version": policy.version, "body": body, "text": text}])

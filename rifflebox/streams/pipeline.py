@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from rifflebox.clock import Clock
+from rifflebox.consolidation.policy_change import put_in_force
 from rifflebox.consolidation.review.retention import newly_overdue
 from rifflebox.detectors.injection.screen import classifier_in_force
 from rifflebox.detectors.provenance import Keyring
@@ -68,7 +69,7 @@ class Pipeline:
                 if not erase and (overdue := newly_overdue(tx, policy, clock())):
                     raise RetentionError(overdue, scope)
                 about = _what_changed(stored, policy)
-                commits.commit_policy(tx, new, commits.Signature(by, "policy", producer, clock(), about, note))
+                put_in_force(tx, stored, new, commits.Signature(by, "policy", producer, clock(), about, note))
         return cls(ledger, scope, policy, producer, encoder, clock, qdrant)
 
     def admitter(self, source: str, source_policy: SourcePolicy) -> Admitter:

@@ -22,7 +22,8 @@ DECISIONS = {
     CURATE: """digest/acknowledge digest/unmute marks/add marks/remove watches/add watches/remove concepts/rename
         concepts/pin concepts/unpin concepts/merge concepts/split concepts/move proposals/edit proposals/accept
         proposals/reject proposals/undo maintain apply beliefs/promote beliefs/retract beliefs/supersede relations/add
-        relations/remove concepts/define concepts/teach concepts/audit themes/rename themes/merge themes/move""",
+        relations/remove concepts/define concepts/teach concepts/audit themes/rename themes/merge themes/move
+        concepts/attach concepts/make concepts/archive concepts/unarchive concepts/unname proposals/reopen""",
     GUARD: """quarantine/release quarantine/confirm rescan rollback rollback/undo sources/block sources/unblock
         classifiers/accept""",
     ADMIN: "erase redact policy/set tokens/create tokens/revoke tokens/link",
