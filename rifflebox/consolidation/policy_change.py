@@ -4,6 +4,8 @@ from dataclasses import replace
 
 from rifflebox.consolidation.maintenance.decay import turning
 from rifflebox.consolidation.states import state_by_support
+from rifflebox.ledger import commits
+from rifflebox.ledger.changes import commit_change
 from rifflebox.ledger.queries import evidence
 from rifflebox.ledger.rows import Change
 from rifflebox.ledger.transaction import Transaction
