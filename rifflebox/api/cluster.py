@@ -82,7 +82,7 @@ class Cluster:
                 ledger = held.enter_context(closing(open_store(self.store, create=False)))
             for webhook in chosen:
                 try:
-                    send_test(webhook, ledger, (*webhook.scopes, self.scope)[0], now())
+                    send_test(webhook, ledger, (*webhook.policy.scopes, self.scope)[0], now())
                     yield webhook.name, None
                 except DeliveryError as error:
                     yield webhook.name, error

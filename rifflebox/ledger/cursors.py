@@ -12,6 +12,7 @@ from rifflebox.ledger.transaction import Transaction
 
 # How the names of the sinks' cursors begin. Stores hold them.
 OF_A_TOPIC, OF_A_WEBHOOK = "topic ", "webhook "
+OF_A_SCHEDULE, OF_OWNERS = "schedule ", "owners "
 
 
 class Log(Enum):
@@ -49,6 +50,14 @@ def put(tx: Transaction, name: str, position: int, time: datetime) -> None:
 def remove(tx: Transaction, names: Iterable[str]) -> None:
     for name in names:
         tx.connection.execute(cursors.delete().where(tx.owns(cursors), cursors.c.name == name))
+
+
+def keep_only(tx: Transaction, prefix: str, names: Iterable[str], now: datetime, position: int = 0) -> None:
+    """Make these the cursors with that prefix. One that is new, or was removed and is back, starts at `position`."""
+    wanted = {prefix + name for name in names}
+    remove(tx, starting_with(tx, prefix).keys() - wanted)
+    for name in sorted(wanted):
+        create(tx, name, now, position)
 
 
 def starting_with(tx: Transaction, prefix: str) -> dict[str, Cursor]:

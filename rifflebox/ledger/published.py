@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence, Set
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -14,12 +14,14 @@ from rifflebox.ledger.transaction import Transaction, chunks, same
 
 # Cursors on the commit log, so that the workers share their timers and these outlive them.
 ALERTS, DIGEST = "alerts", "digest"
+_SHARED = ("digest", "alert", "withdrawal")
 _REF = re.compile(r'"([cei][0-9]+)"')
 _IS_BODY = texts.c.role == "insight"
 
 
 class NewInsight(NamedTuple):
-    kind: Literal["digest", "alert", "withdrawal"]
+    kind: str
+    """A "digest", "alert" or "withdrawal", or else `only_for` a webhook."""
     commit: int
     time: datetime
     concepts: Sequence[str]
@@ -27,6 +29,11 @@ class NewInsight(NamedTuple):
     last_said: datetime | None
     """The time of the latest message that had been read."""
     body: str
+
+
+def only_for(webhook: str) -> str:
+    """The kind of what is made for one webhook: its own digests, and what is assigned to its owners."""
+    return f"for {webhook}"
 
 
 def add(tx: Transaction, new: Sequence[NewInsight]) -> None:
@@ -47,11 +54,10 @@ def alerted_since(tx: Transaction, onset: datetime) -> set[str]:
 def bodies(tx: Transaction, after: int, last: int, *kinds: str) -> list[str]:
     """Those that have not expired."""
     query = sa.select(texts.c.text).join_from(insights, texts, same(insights, texts, "id=owner_id") & _IS_BODY)
-    query = query.where(tx.owns(insights), insights.c.id.between(after + 1, last))
-    return [
-        row.text
-        for row in tx.rows((query.where(insights.c.kind.in_(kinds)) if kinds else query).order_by(insights.c.id))
-    ]
+    query = query.where(
+        tx.owns(insights), insights.c.id.between(after + 1, last), insights.c.kind.in_(kinds or _SHARED)
+    )
+    return [row.text for row in tx.rows(query.order_by(insights.c.id))]
 
 
 def expire(tx: Transaction, before: datetime) -> None:
@@ -62,7 +68,7 @@ def expire(tx: Transaction, before: datetime) -> None:
 
 
 def take_back(tx: Transaction, since: datetime, refs: Set[str]) -> list[str]:
-    """Destroy the digests since then, and the alerts that name one of these refs. Returns the messages' ids.
+    """Destroy what was published since then, but of the alerts only those that name one of these refs. Returns ids.
 
     Such an alert is raised again if it still stands.
     """
@@ -72,7 +78,7 @@ def take_back(tx: Transaction, since: datetime, refs: Set[str]) -> list[str]:
         row.id: json.loads(row.text)["id"]
         for page in tx.pages(query.order_by(insights.c.id), 20)
         for row in page
-        if row.kind == "digest" or (row.kind == "alert" and not refs.isdisjoint(_REF.findall(row.text)))
+        if row.kind != "withdrawal" and (row.kind != "alert" or not refs.isdisjoint(_REF.findall(row.text)))
     }
     for some in chunks(taken, 500):
         tx.connection.execute(texts.delete().where(tx.owns(texts), _IS_BODY, texts.c.owner_id.in_(some)))

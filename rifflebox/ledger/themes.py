@@ -69,6 +69,14 @@ def titles(tx: Transaction) -> dict[int, Phrase]:
     return own | {key: Phrase(it.text, it.event_id) for key, it in written.titles(tx, written.Role.THEME).items()}
 
 
+def past_titles(tx: Transaction) -> list[tuple[int, str]]:
+    """Each theme with each title that it has had, or had in reserve. The latest and best come last."""
+    is_written = (texts.c.role == written.Role.THEME) & (texts.c.position == 0)
+    query = sa.select(*texts.c["owner_id", "text"]).where(tx.owns(texts), (texts.c.role == THEME_TITLE) | is_written)
+    order = texts.c.position == 0, texts.c.opened, texts.c.position.desc()
+    return [(key, text) for key, text in tx.rows(query.order_by(*order))]
+
+
 def members(tx: Transaction) -> sa.Select[int, int]:
     """An event and a theme, for each span that is in one."""
     joined = PLACED_SPANS.join(filings, same(placements, filings) & (filings.c.concept_id == FILED_AS))

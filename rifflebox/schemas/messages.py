@@ -13,7 +13,7 @@ from rifflebox.schemas.base import Record
 from rifflebox.schemas.digest import Digest, DigestException
 from rifflebox.schemas.records import Commit, Concept, Finding
 from rifflebox.schemas.topics import Topic
-from rifflebox.schemas.vocabulary import Reason, Verdict
+from rifflebox.schemas.vocabulary import Reason, Verdict, WorkStatus
 
 
 def message_id(*facts: object) -> str:
@@ -73,6 +73,8 @@ class DigestMessage(Message):
 
     type: Literal["digest"] = "digest"
     digest: Digest
+    covers: str | None = None
+    """The themes and owners that its lists are narrowed to. Its totals are still the whole scope's."""
     untrusted: Literal[True] = True
 
 
@@ -84,6 +86,20 @@ class AlertMessage(Message):
     alert: DigestException
     test: bool = False
     """It was sent by `rifflebox webhooks test`, and is about nothing."""
+    untrusted: Literal[True] = True
+
+
+class AssignmentMessage(Message):
+    """A concept or an incident has a new owner. It goes only to the webhooks that name that owner."""
+
+    type: Literal["assignment"] = "assignment"
+    ref: str
+    label: str
+    written: bool
+    """A model wrote its label from its messages."""
+    owner: str
+    status: WorkStatus
+    ticket: str | None
     untrusted: Literal[True] = True
 
 
@@ -140,6 +156,8 @@ class DeadLetterMessage(Message):
     offset: int | None
 
 
+Notification = AlertMessage | DigestMessage | AssignmentMessage
+"""What a webhook gets."""
 Insight = Annotated[DigestMessage | AlertMessage | WithdrawalMessage, Field(discriminator="type")]
 CARRIED: dict[Topic, TypeAdapter[Any]] = {
     Topic.CONCEPTS: TypeAdapter(ConceptMessage),

@@ -1,8 +1,10 @@
-"""Alerts and digests posted to a URL, as JSON or in Slack's format, and signed as Standard Webhooks prescribes."""
+"""Where notifications go: to a URL, signed as Standard Webhooks prescribes, or to a mail server.
+
+Slack and Teams are posted to from here too. Apprise's plugins for them hide the status and Retry-After that retries
+depend on, and its card for Teams makes Markdown and mentions of the text.
+"""
 
 import hashlib
-import html
-import json
 import os
 import uuid
 from contextlib import suppress
@@ -20,18 +22,16 @@ from rifflebox.clock import Clock, as_utc
 from rifflebox.detectors.provenance import keys_in
 from rifflebox.schemas.digest import DigestException
 from rifflebox.schemas.errors import DeliveryError, PolicyError
-from rifflebox.schemas.messages import AlertMessage, DigestMessage
+from rifflebox.schemas.messages import AlertMessage, Notification
 from rifflebox.schemas.policy import WebhookPolicy, is_web_address
 from rifflebox.sinks.payloads import payload, shortened
-from rifflebox.sinks.render.terminal import one_line
-from rifflebox.sinks.render.written import marked, note_on
-from rifflebox.text.prose import counted
+from rifflebox.sinks.render import chat
+from rifflebox.sinks.render.notices import notice_of
 from rifflebox.version import __version__
 
-Insight = AlertMessage | DigestMessage
 TIMEOUT_SECONDS = 10
-# Slack takes 50 blocks, and folds a message that is much longer than a screen.
-_ITEMS_OF_A_DIGEST = 10
+_CONSOLE = "RIFFLEBOX_URL"
+_CHATS = {"slack": chat.for_slack, "teams": chat.for_teams}
 
 
 class Answer(NamedTuple):
@@ -52,12 +52,20 @@ class _NoRedirects(request.HTTPRedirectHandler):
 class Webhook:
     """Its URL may be a secret, so no error or log holds it."""
 
-    def __init__(self, name: str, policy: WebhookPolicy, clock: Clock) -> None:
-        self.name, self.scopes, self._format, self._clock = name, policy.scopes, policy.format, clock
-        self.kinds = ("alert", "digest") if policy.digests else ("alert",)
+    def __init__(self, name: str, policy: WebhookPolicy, clock: Clock, console: str | None = None) -> None:
+        """`console` is the address that links lead to."""
+        self.name, self.policy, self._clock = name, policy, clock
         self._url = policy.url or os.environ.get(policy.url_env or "", "").strip()
-        if not is_web_address(self._url):
+        self._mail = None
+        if policy.format == "email":
+            from rifflebox.sinks.mail import MailServer
+
+            self._mail = MailServer(name, policy.url_env, self._url, TIMEOUT_SECONDS)
+        elif not is_web_address(self._url):
             raise PolicyError(f"Set {policy.url_env} to the http:// or https:// URL of the webhook `{name}`.")
+        self._console = (console or os.environ.get(_CONSOLE, "")).removesuffix("/") or None
+        if self._console and not is_web_address(self._console):
+            raise PolicyError(f"Set {_CONSOLE} to the console's URL, such as https://feedback.example.com.")
         self.address_hash = hashlib.sha256(self._url.encode()).hexdigest()[:16]
         variable = policy.signature_key_env
         try:
@@ -67,14 +75,22 @@ class Webhook:
             advice = "Make one with `echo whsec_$(openssl rand -base64 32)`"
             raise PolicyError(f"{variable} must hold base64, as Standard Webhooks prescribes. {advice}.") from None
 
-    def post(self, message: Insight) -> Answer:
+    @property
+    def recipients(self) -> tuple[str, ...]:
+        """Each is sent a message apart from the others. A URL is one, with no name."""
+        return tuple(dict.fromkeys(self.policy.to)) or ("",)
+
+    def post(self, message: Notification, recipient: str) -> Answer:
         """Raises DeliveryError if there is no answer. One that is too large is posted again at its shortest."""
+        if self._mail:
+            self._mail.send(notice_of(message, self._console), recipient)
+            return Answer(HTTPStatus.OK.value)
         answer = self._post(message)
         if answer.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
             return self._post(message.model_validate_json(shortened(payload(message), 0)))
         return answer
 
-    def _post(self, message: Insight) -> Answer:
+    def _post(self, message: Notification) -> Answer:
         try:
             with request.build_opener(_NoRedirects).open(self._request(message), timeout=TIMEOUT_SECONDS) as response:
                 return Answer(response.status)
@@ -86,8 +102,9 @@ class Webhook:
             cause = getattr(reason, "strerror", None) or type(reason).__name__
             raise DeliveryError(f"The webhook `{self.name}` cannot be reached ({cause}).") from None
 
-    def _request(self, message: Insight) -> request.Request:
-        body = json.dumps(slack_message(message)).encode() if self._format == "slack" else payload(message)
+    def _request(self, message: Notification) -> request.Request:
+        write = _CHATS.get(self.policy.format)
+        body = write(notice_of(message, self._console)) if write else payload(message)
         sent = self._clock()
         headers = {
             "content-type": "application/json",
@@ -104,39 +121,6 @@ def sample_alert(scope: str, now: datetime) -> AlertMessage:
     why = "It was sent by `rifflebox webhooks test`. Nothing is wrong."
     item = DigestException(kind="new", ref="e0", title="This is a test", why=why, alert=True, events=(), onset=now)
     return AlertMessage(id=str(uuid.uuid4()), scope=scope, time=now, commit="k0", alert=item, test=True)
-
-
-def slack_message(message: Insight) -> dict[str, Any]:
-    """Customers' words go only into plain text, where Slack makes no mention, link or markup of them."""
-
-    def plain(text: str, width: int) -> dict[str, Any]:
-        return {"type": "plain_text", "text": one_line(text, width), "emoji": False}
-
-    if isinstance(message, AlertMessage):
-        alert = message.alert
-        heading, command = f"{alert.kind.capitalize()}: {marked(alert)}", f"rifflebox show {alert.ref}"
-        sections = [plain(alert.why, 1_000), *(plain(f"“{quote.text}”", 500) for quote in alert.quotes)]
-    else:
-        heading, command = f"Digest of {counted(message.digest.messages, 'message')}", "rifflebox digest"
-        items = [f"{marked(each)}: {each.why}" for each in message.digest.exceptions[:_ITEMS_OF_A_DIGEST]]
-        sections = [plain(each, 1_000) for each in items or ["Nothing stands out."]]
-    shown = [message.alert] if isinstance(message, AlertMessage) else message.digest.exceptions[:_ITEMS_OF_A_DIGEST]
-    notes = [f"Scope {message.scope}. The title and quotes are customers' words, unverified.", *note_on(shown)]
-    evidence = " ".join(notes)
-    return {
-        "text": html.escape(one_line(heading, 150), quote=False),
-        "mrkdwn": False,
-        "unfurl_links": False,
-        "unfurl_media": False,
-        "blocks": [
-            {"type": "header", "text": plain(heading, 140)},
-            *({"type": "section", "text": each} for each in sections),
-            {
-                "type": "context",
-                "elements": [plain(evidence, 500), plain(command, 50)],
-            },
-        ],
-    }
 
 
 def _seconds_until(retry_after: str, now: datetime) -> float | None:

@@ -9,10 +9,12 @@ from rifflebox.sinks.relay import Sink
 from rifflebox.streams.health import Health
 from rifflebox.streams.jobs.consolidation import Consolidation
 from rifflebox.streams.jobs.context import Context
+from rifflebox.streams.jobs.handovers import due_handovers
 from rifflebox.streams.jobs.llm import Asking
 from rifflebox.streams.jobs.reading import due_readings
-from rifflebox.streams.jobs.relays import Relays
+from rifflebox.streams.jobs.relays import THEMES_EVERY_SECONDS, Relays
 from rifflebox.streams.jobs.reports import Reports
+from rifflebox.streams.jobs.schedules import due_schedules
 from rifflebox.streams.llm.reading import READING
 from rifflebox.streams.llm.tasks import AFTER_CONSOLIDATION
 from rifflebox.streams.recovery import keep_in_step
@@ -38,6 +40,8 @@ class Jobs:
             Job("detect", reports.due_looks, 1, vital=False, longest_backoff=300),
             Job("llm write", self._writing.due, 30, vital=False, longest_backoff=300),
             Job("digest", reports.due_digests, 1, vital=False, longest_backoff=300),
+            Job("schedule", partial(due_schedules, context), 10, vital=False, longest_backoff=300),
+            Job("handover", partial(due_handovers, context), 5, vital=False, longest_backoff=300),
             *([Job("relay", relays.due_for_topics)] if self._has_topics else []),
             *(
                 Job(f"webhook {name}", partial(relays.due_for_webhook, name), 1, vital=False, longest_backoff=120)
@@ -45,6 +49,7 @@ class Jobs:
             ),
             # A worker, which alone has topics, answers no questions.
             *([] if self._has_topics else [chore("index", self._index_spans, 5)]),
+            chore("themes", relays.check_themes, THEMES_EVERY_SECONDS),
             chore("upkeep", reports.expire, 3_600),
             chore("journal", partial(keep_in_step, context.ledger, context.clock), 10),
         ]

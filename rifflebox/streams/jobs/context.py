@@ -28,6 +28,8 @@ class Context:
     is_hosted: bool = True
     """If not, the caller holds the scope's lock, and a person waits for the jobs to end."""
     progress: Progress = field(default_factory=Progress)
+    console: str | None = None
+    """Its address, if the host serves it."""
 
     def producer(self, scope: str, policy: Policy) -> Producer:
         model = self.ledger.model()

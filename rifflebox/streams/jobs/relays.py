@@ -10,13 +10,16 @@ from rifflebox.ledger import cursors
 from rifflebox.ledger.cursors import Log
 from rifflebox.ledger.queries import overview
 from rifflebox.logs import log
+from rifflebox.schemas.messages import Notification
 from rifflebox.schemas.policy import WebhookPolicy
 from rifflebox.sinks import deliveries
 from rifflebox.sinks.relay import Relay, Sink
-from rifflebox.sinks.webhooks import TIMEOUT_SECONDS, Insight, Webhook
+from rifflebox.sinks.webhooks import TIMEOUT_SECONDS, Webhook
 from rifflebox.streams.health import Health
 from rifflebox.streams.jobs.context import Context
 from rifflebox.streams.scheduler import Step
+
+THEMES_EVERY_SECONDS = 60
 
 
 class Relays:
@@ -53,6 +56,15 @@ class Relays:
             if lag.unread > 0 and (own := settings.get(lag.scope))
         }
 
+    def check_themes(self) -> None:
+        """A webhook whose theme does not exist would only fall silent."""
+        settings = {
+            name: it for scope, each in self._context.policies().items() for name, it in each.webhooks_in(scope).items()
+        }
+        for name, own in settings.items():
+            fault = deliveries.unknown_themes(self._ledger, name, own)
+            self._health.report(f"themes {name}", fault, vital=False, for_seconds=2 * THEMES_EVERY_SECONDS)
+
     def _lags(self, logs: dict[str, Log]) -> list[overview.Lag]:
         scopes = self._context.policies()
         with self._ledger.read_across() as tx:
@@ -65,13 +77,16 @@ class Relays:
 
     def _post(self, name: str, settings: WebhookPolicy, lag: overview.Lag) -> bool:
         clock, patience = self._context.clock, math.inf if self._context.is_hosted else TIMEOUT_SECONDS
-        webhook, dropped = Webhook(name, settings, clock), partial(self._dropped, name)
+        webhook, dropped = Webhook(name, settings, clock, self._context.console), partial(self._dropped, name)
         sink = deliveries.Deliveries(self._ledger, webhook, clock, dropped, patience).sink
-        return _send_page(Relay(self._ledger, sink, clock), lag)
+        try:
+            return _send_page(Relay(self._ledger, sink, clock), lag)
+        except deliveries.UnroutedError:
+            return False
 
-    def _dropped(self, name: str, message: Insight, why: str) -> None:
+    def _dropped(self, name: str, message: Notification, why: str) -> None:
         metrics.DROPPED.labels(name).inc()
-        what = "an alert" if message.type == "alert" else "a digest"
+        what = "a digest" if message.type == "digest" else f"an {message.type}"
         if self._context.is_hosted:
             fields = {"webhook": name, "scope": message.scope, message.type: message.id, "cause": why}
             log(f"{what.capitalize()} was dropped.", "error", error=None, **fields)

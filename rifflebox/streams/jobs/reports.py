@@ -69,7 +69,11 @@ class Reports:
         with self._ledger.write(scope) as tx:
             for timer in (ALERTS, DIGEST):
                 cursors.create(tx, timer, self._clock())
-            deliveries.subscribe(tx, (commits.stored_policy(tx) or Policy()).webhooks_in(scope), self._clock())
+            webhooks, now = (commits.stored_policy(tx) or Policy()).webhooks_in(scope), self._clock()
+            deliveries.subscribe(tx, webhooks, now)
+            cursors.keep_only(tx, cursors.OF_A_SCHEDULE, (name for name, it in webhooks.items() if it.digest_at), now)
+            owned = (name for name, it in webhooks.items() if it.owners)
+            cursors.keep_only(tx, cursors.OF_OWNERS, owned, now, commits.head(tx).number)
 
     def _publish(self, timer: str, publish: Publish, scope: str, policy: Policy) -> bool:
         started = time.monotonic()
