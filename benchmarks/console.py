@@ -21,7 +21,7 @@ def main(store: str) -> None:
     with tempfile.TemporaryDirectory() as folder, bound(":0") as listener:
         shutil.copytree(store, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("index"))
         with closing(Service(folder, url_of(listener))) as service:
-            service.load_model()
+            service.warm_up()
             server = server_for(service, Limits())
             thread = threading.Thread(target=server.run, args=([listener],))
             thread.start()

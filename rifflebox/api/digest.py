@@ -23,6 +23,7 @@ from rifflebox.ledger import bookmarks, inbox
 from rifflebox.ledger.bookmarks import Bookmark
 from rifflebox.ledger.queries import browse, evidence
 from rifflebox.ledger.queries.selection import plausible_times, start_of_latest
+from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.access import Right
 from rifflebox.schemas.base import event_ref, ref_number
 from rifflebox.schemas.digest import Comparison, Digest, DigestException, Mark, NearMiss
@@ -65,7 +66,10 @@ class Digests(Bookmarks):
         selection = selection.but(**{name: value for name, value in given if value})
         self._detect_if_never()
         with self._read(known_at, valid_at) as tx:
-            return build_digest(tx, self._policy_for(tx), selection)
+            return self._digest_of(tx, selection)
+
+    def _digest_of(self, tx: Transaction, selection: Selection) -> Digest:
+        return build_digest(tx, self._policy_for(tx), selection)
 
     def latest_days(self, admitted: int) -> Selection:
         """After a run: the whole scope, or if it is large and little of it is new, the days that the run brought."""
@@ -95,7 +99,7 @@ class Digests(Bookmarks):
     ) -> tuple[list[DigestException | NearMiss], list[str]]:
         """The items with this ref in the selection's digest, and the refs of their messages, the latest first."""
         with self._read(known_at, valid_at) as tx:
-            digest = build_digest(tx, self._policy_for(tx), selection.for_figures)
+            digest = self._digest_of(tx, selection.for_figures)
             items: list[DigestException | NearMiss] = [
                 *(
                     each

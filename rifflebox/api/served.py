@@ -8,6 +8,7 @@ from rifflebox.api.arguments import checked_name, checked_note, checked_ref
 from rifflebox.api.console_reads import ConsoleReads
 from rifflebox.clock import Clock
 from rifflebox.detectors.provenance import Keyring
+from rifflebox.insights.digest.cache import DigestCache
 from rifflebox.ledger import commits, inbox, proposals
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.queries import browse, touched
@@ -15,6 +16,8 @@ from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.access import Right, Token
 from rifflebox.schemas.base import commit_ref
 from rifflebox.schemas.console import Receipt, Refused, Summary
+from rifflebox.schemas.digest import Digest
+from rifflebox.schemas.selection import Selection
 from rifflebox.schemas.vocabulary import Decision
 from rifflebox.streams.admit.posted import ORIGIN, posted_items
 from rifflebox.streams.formats.rows import Unreadable
@@ -25,9 +28,18 @@ _WATCHED = re.compile(f"[bcegpt][1-9][0-9]{{0,17}}|{touched.POLICY}")
 class Served(ConsoleReads):
     """It shares the server's connections, so it is never closed."""
 
-    def __init__(self, ledger: Ledger, scope: str, qdrant: str | None, clock: Clock, holder: Token, url: str) -> None:
+    def __init__(
+        self,
+        ledger: Ledger,
+        scope: str,
+        qdrant: str | None,
+        clock: Clock,
+        holder: Token,
+        url: str,
+        digests: DigestCache,
+    ) -> None:
         super().__init__(scope=scope, qdrant=qdrant, clock=clock)
-        self._ledger, self._holder, self._url = ledger, holder, url
+        self._ledger, self._holder, self._url, self._digests = ledger, holder, url, digests
         self._withholding = not holder.may(Right.GUARD)
 
     @contextmanager
@@ -50,6 +62,9 @@ class Served(ConsoleReads):
             yield
         finally:
             self._ledger = shared
+
+    def _digest_of(self, tx: Transaction, selection: Selection) -> Digest:
+        return self._digests.digest(tx, self._policy_for(tx), selection)
 
     def summary(self) -> Summary:
         with self._read() as tx:

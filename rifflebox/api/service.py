@@ -2,13 +2,18 @@
 
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 
 from rifflebox.api.agent import Agent
 from rifflebox.api.served import Served
 from rifflebox.api.tokens import Tokens
 from rifflebox.api.uploads import Uploads
 from rifflebox.clock import Clock, now
+from rifflebox.insights.digest.cache import DigestCache
+from rifflebox.insights.periods import first_view
+from rifflebox.ledger import commits
 from rifflebox.ledger.queries import overview
 from rifflebox.ledger.scratch import Scratch
 from rifflebox.schemas.access import Right, Token
@@ -20,6 +25,7 @@ from rifflebox.streams.model import settle_model
 from rifflebox.streams.pipeline import Pipeline
 from rifflebox.streams.recovery import open_store
 from rifflebox.streams.scheduler import hosting
+from rifflebox.text.vectors import PROBE
 
 
 class Service:
@@ -27,6 +33,7 @@ class Service:
         self._ledger, self._qdrant, self.clock = open_store(store, create=True, clock=clock), qdrant, clock
         self.store_id, self.url = self._ledger.id, url
         self.tokens = Tokens(self._ledger, url, clock)
+        self._digests = DigestCache()
         self.scratch = Scratch(self._ledger, store)
         self.uploads = Uploads(self.scratch, clock)
 
@@ -35,7 +42,7 @@ class Service:
         self._ledger.close()
 
     def open(self, scope: str, holder: Token) -> Served:
-        return Served(self._ledger, scope, self._qdrant, self.clock, holder, self.url)
+        return Served(self._ledger, scope, self._qdrant, self.clock, holder, self.url, self._digests)
 
     def open_to_agent(self, scope: str, holder: Token) -> Agent:
         return Agent(self._ledger, scope, self._qdrant, self.clock, holder.name, may_propose=holder.may(Right.CURATE))
@@ -47,10 +54,17 @@ class Service:
     def put_in_force(self, scope: str, policy: Policy) -> None:
         Pipeline.start(self._ledger, scope, policy, self.clock)
 
-    def load_model(self) -> None:
-        """Before any request, so that none waits for a download. A store with no model yet is left to choose."""
-        if self._ledger.model():
-            settle_model(self._ledger, None)
+    def warm_up(self) -> None:
+        """Load the model, and build the first scope's front page. A store with no model yet is left to choose."""
+        if not self._ledger.model():
+            return
+        with ThreadPoolExecutor(1) as beside:
+            loading = beside.submit(lambda: settle_model(self._ledger, None)[1].encode([PROBE]))
+            for scope in self.scopes()[:1]:
+                with self._ledger.read(scope) as tx:
+                    tx = replace(tx, today=self.clock())
+                    self._digests.digest(tx, commits.stored_policy(tx) or Policy(), first_view(tx))
+            loading.result()
 
     @contextmanager
     def working(self) -> Iterator[None]:

@@ -46,7 +46,8 @@ def serve(
         service = held.enter_context(closing(Service(store, url, qdrant)))
         if given:
             service.put_in_force(*given)
-        service.load_model()
+        service.warm_up()
+        server = server_for(service, limits, provider)
         say(f"Serving on {service.url}")
         if not ipaddress.ip_address(listener.getsockname()[0]).is_loopback and not service.url.startswith("https:"):
             say("Other machines can reach it, and nothing is encrypted. Put a TLS proxy in front, and pass --url.")
@@ -54,7 +55,6 @@ def serve(
         say(f"Sign in, once and within a day: {link}" if link else "For a sign-in link: rifflebox tokens link NAME")
         if provider:
             say(_standing_of(provider))
-        server = server_for(service, limits, provider)
         for stop in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises them again when it is done
             signal.signal(stop, server.handle_exit)
         with service.working():

@@ -5,10 +5,11 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import polars as pl
 
-from rifflebox.ledger.queries.selection import Times, time_of_latest
+from rifflebox.ledger import inbox
+from rifflebox.ledger.queries.selection import Times, now, time_of_latest
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.digest import Period
-from rifflebox.schemas.selection import Selection
+from rifflebox.schemas.selection import EVERYTHING, Selection
 
 _WEEK, _DAY = timedelta(days=7), 86_400
 # With fewer messages than these, only a very large change would be beyond chance.
@@ -16,7 +17,13 @@ _ENOUGH_TO_JUDGE, _ENOUGH_FOR_A_BASELINE = 200, 1_000
 _BASELINE_IN_RANGES = 4  # so that the baseline's own noise adds little
 _SLICES, _SLICED_BY_DAY = 12, range(5, 17)  # what fits beside a title in a terminal
 _FEWEST_IN_A_SLICE = 20  # fewer say more about chance than about a topic
+_MOST_IN_A_FIRST_VIEW = 50_000
 _SAID = pl.col("said")
+
+
+def first_view(tx: Transaction) -> Selection:
+    """What the console shows unasked: the whole scope, or its last week if reading it all would take seconds."""
+    return Selection(last="7d") if inbox.taken(tx) > _MOST_IN_A_FIRST_VIEW and now(tx) else EVERYTHING
 
 
 def without_stray_dates(events: pl.DataFrame, selection: Selection, plausible: Times | None) -> pl.DataFrame:

@@ -9,8 +9,8 @@ from importlib import resources
 from typing import NamedTuple, Self
 
 import numpy as np
+import scipy  # which loads each of its parts on first use
 from numpy.typing import NDArray
-from scipy import optimize, sparse, special
 
 from rifflebox.detectors.injection import features
 from rifflebox.detectors.injection.classifier import Classifier, shipped
@@ -43,7 +43,7 @@ def sentences_of(text: str, encoder: Encoder) -> list[tuple[Sequence[str], Meani
 
 @dataclass(frozen=True)
 class Corpus:
-    matrix: sparse.csr_array
+    matrix: "scipy.sparse.csr_array"
     meanings: Sequence[Meaning | None]
     owners: NDArray[np.intp]
     """The example that each sentence belongs to."""
@@ -89,12 +89,12 @@ def _minimised(corpus: Corpus, shares: Floats, penalty: float, known: Floats | N
     def loss(point: Floats) -> tuple[float, Floats]:
         shift, bias = point[:-1], point[-1]
         margins = signs * (matrix @ shift + bias + offsets)
-        slopes = -signs * weights * special.expit(-margins)
+        slopes = -signs * weights * scipy.special.expit(-margins)
         value = weights @ np.logaddexp(0, -margins) + penalty / 2 * shift @ shift
         return float(value), np.append(matrix.T @ slopes + penalty * shift, slopes.sum() * has_own_bias)
 
     start = np.zeros(features.WIDTH + 1)
-    best = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 150, "ftol": 1e-5}).x
+    best = scipy.optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 150, "ftol": 1e-5}).x
     return best[:-1], float(best[-1])
 
 
