@@ -12,6 +12,7 @@ from rifflebox.api.arguments import (
     checked_name,
 )
 from rifflebox.api.beliefs import Beliefs
+from rifflebox.api.code import Code
 from rifflebox.api.erasure import Erasure
 from rifflebox.api.evaluation import Evaluations
 from rifflebox.api.explorer import Explorer
@@ -43,7 +44,7 @@ from rifflebox.streams.progress import Progress
 from rifflebox.streams.run import Run
 
 
-class Rifflebox(Administration, Beliefs, Llm, Classifiers, Theming, Erasure, Evaluations, Explorer, Records):
+class Rifflebox(Administration, Beliefs, Code, Llm, Classifiers, Theming, Erasure, Evaluations, Explorer, Records):
     """One scope of a store: a folder, or a PostgreSQL URL. The store is made by the first write.
 
     A `policy` is put in force by the first write; without one, the scope's stored policy applies.

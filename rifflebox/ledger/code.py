@@ -6,11 +6,11 @@ from typing import Any, NamedTuple, TypeVar
 
 import sqlalchemy as sa
 
-from rifflebox.ledger.commits import Signature, committing, lock_head
+from rifflebox.ledger.commits import Signature, committing, hash_at, lock_head
 from rifflebox.ledger.queries import selection as selections
 from rifflebox.ledger.tables import code_changes, code_edges, code_repositories, code_symbols, events, placements
 from rifflebox.ledger.transaction import Query, Transaction
-from rifflebox.schemas.base import commit_ref
+from rifflebox.schemas.base import commit_ref, ref_number
 from rifflebox.schemas.code import EdgeType, Mapped, Repository, SymbolKind, symbol_id
 from rifflebox.schemas.selection import Selection
 
@@ -81,6 +81,11 @@ def repositories(tx: Transaction) -> list[Repository]:
         Repository(name=it.name, revision=it.revision, committed=it.committed, commit=commit_ref(it.opened), **it.size)
         for it in rows
     ]
+
+
+def version(tx: Transaction) -> str:
+    """No other map has the same, in any store."""
+    return " ".join(hash_at(tx, ref_number(each.commit)) or "" for each in repositories(tx))
 
 
 def symbols(tx: Transaction) -> list[SymbolRow]:

@@ -40,10 +40,11 @@ class LostJournalError(StoreError):
 class Entry(Record):
     """It names a scope and a source. Of messages, people and what was typed, it holds only keyed hashes."""
 
-    cause: Literal["erase", "rollback", "undo-rollback", "block", "unblock", "revoke", "redact"]
+    cause: Literal["erase", "rollback", "undo-rollback", "block", "unblock", "revoke", "redact", "remove-code"]
     scope: str = ""
     source: str | None = None
     token: str | None = None
+    repository: str | None = None
     versions: tuple[str, ...] = ()
     """Those that it erased, retracted or put back; or that stay held when their source is unblocked."""
     tombstones: tuple[str, ...] = ()

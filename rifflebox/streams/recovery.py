@@ -11,7 +11,7 @@ from rifflebox.consolidation.review import retraction
 from rifflebox.consolidation.review.erasure import destroy
 from rifflebox.consolidation.review.responder import ROLLBACK, Responder
 from rifflebox.consolidation.review.restore import RESTORE
-from rifflebox.ledger import awaited, commits, journal, rejects, sources, team_texts, tokens, versions
+from rifflebox.ledger import awaited, code, commits, journal, rejects, sources, team_texts, tokens, versions
 from rifflebox.ledger.journal import Entry
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.transaction import Transaction
@@ -86,6 +86,9 @@ class _Recovery:
             if not later:
                 signature = responder.signature(entry.cause, f"source {entry.source}, {about}")
                 sources.set_blocked(tx, entry.source, signature, to=entry.cause == "block")
+            return
+        if entry.repository:
+            self.has_destroyed |= code.remove(tx, entry.repository, responder.signature(entry.cause, about))
             return
         if entry.cause == "redact":
             self.has_destroyed |= not redact_within(responder, tx, about).is_empty

@@ -1,0 +1,1 @@
+"""What is read from the map of the code. Nothing here needs the `code` extra."""
