@@ -1,0 +1,106 @@
+"""What pages call each stored word, for people who have not read the docs. Addresses and JSON keep the stored ones."""
+
+from rifflebox.schemas.vocabulary import Review
+
+# The name, and what it means where the name does not say it all. A word that is not here is plain as it is.
+_WORDS: dict[str, tuple[str, str]] = {
+    # A message's status
+    "pending": ("waiting", "It has come in, and is not sorted yet."),
+    "attached": ("in a concept", "It counts towards at least one concept."),
+    "residual": ("set aside", "It is kept, and counts towards no concept."),
+    "quarantined": ("quarantined", "It is held back, and counts for nothing until it is released."),
+    "retracted": ("taken back", "It no longer counts, and is kept in the history."),
+    # Screening
+    "pass": ("nothing suspicious", ""),
+    "suspect": ("suspect", "It may be aimed at an AI reader. It is counted, but not quoted."),
+    "quarantine": ("quarantined", ""),
+    "anonymous": ("anonymous", "Anyone can write to this source."),
+    "customer": ("known customers", "Its writers are signed in, so it weighs more."),
+    "staff": ("staff", "What it says can be made a belief."),
+    "authority": ("official", "What it says becomes a belief."),
+    # Why a message is set aside
+    "unmatched": ("too few say it", "It becomes part of a concept when others say the same."),
+    "no-content": ("says nothing specific", ""),
+    "other-language": ("in another language", ""),
+    "own-output": ("written by Rifflebox", "It is a copy of one of our own reports."),
+    "owned-fact": ("a fact kept elsewhere", "Another system is the place for it, as for an order's status."),
+    "belief": ("from an official source", "It is recorded under Beliefs."),
+    "repeat": ("said already", ""),
+    "failed": ("failed", "It could not be processed."),
+    "filler": ("about nothing in particular", ""),
+    "courtesy": ("a greeting or thanks", ""),
+    "symbols": ("only emoji or signs", ""),
+    # A concept
+    "tentative": ("only a few say it", "Too few people have said it for it to be confirmed."),
+    "confirmed": ("many say it", "That does not make it true."),
+    "contested": ("disputed", "People disagree about it."),
+    "stale": ("not raised lately", ""),
+    "boilerplate": ("said in passing", "It is about nothing in particular, so the digest leaves it out."),
+    "pinned": ("pinned", "It keeps its name and its messages."),
+    # An incident, and a comparison
+    "ongoing": ("still going on", ""),
+    "settled": ("the new normal", "It did not come back down."),
+    "withdrawn": ("withdrawn", "Its messages no longer show a rise of their own."),
+    "unclear": ("no clear change", ""),
+    # A belief
+    "current": ("in force", ""),
+    "upcoming": ("not yet in force", ""),
+    "superseded": ("replaced", "A newer belief has taken its place."),
+    "outranked": ("overruled", "A higher authority says otherwise."),
+    "withheld": ("on hold", "What it rests on is in doubt."),
+    # A proposal, and what the log records
+    "outdated": ("no longer needed", "Later changes left nothing to do."),
+    "promote": ("new concept", ""),
+    "drifted": ("split off a new meaning", ""),
+    "dissolve": ("break up", ""),
+    "topical": ("list it again", ""),
+    "unmerge": ("undo a merge", ""),
+    "believe": ("new belief", ""),
+    "supersede": ("replace a belief", ""),
+    "move-to-theme": ("move to a theme", ""),
+    "confirm": ("keep out", ""),
+    "batch-full": ("sort new messages", ""),
+    "flush": ("sort new messages", ""),
+    "activity": ("look for changes", ""),
+    "asked": ("look for changes", ""),
+    "decay": ("age the concepts", ""),
+    "themes": ("arrange the themes", ""),
+    "incidents": ("look for incidents", ""),
+    "reembed": ("change the model", ""),
+    "relate": ("add a relation", ""),
+    "unrelate": ("remove a relation", ""),
+    "update": ("changed", ""),
+    "add": ("new", ""),
+    "discard": ("set aside", ""),
+    "refine": ("name or state", ""),
+}
+# What a commit counts, in the singular.
+_COUNTED = {
+    "events": ("message", ""),
+    "update": ("change", " to a concept"),
+    "add": ("new concept", ""),
+    "discard": ("point", " set aside"),
+    "incidents": ("incident", ""),
+}
+
+
+def called(word: str) -> str:
+    return _entry(word)[0]
+
+
+def meaning(word: str) -> str:
+    return _entry(word)[1]
+
+
+def tally(counts: dict[str, int]) -> str:
+    def said(name: str, count: int) -> str:
+        noun, rest = _COUNTED.get(name, ("", called(name)))
+        return f"{count:,} {noun}{'s' * (bool(noun) and count != 1)}{rest}"
+
+    return ", ".join(said(name, count) for name, count in counts.items() if count)
+
+
+def _entry(word: str) -> tuple[str, str]:
+    if word is Review.CONFIRMED:  # it is spelt as a concept's state is
+        return "kept out", "A person has confirmed its quarantine."
+    return _WORDS.get(word, (word.replace("-", " ").replace("_", " "), ""))
