@@ -1,0 +1,1 @@
+"""Following a concept or an incident from its finding to its fix."""
