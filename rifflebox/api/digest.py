@@ -1,7 +1,7 @@
 """The digest, and following what it shows."""
 
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from rifflebox.api.actions import By, Note, Param, Shown, action
 from rifflebox.api.arguments import (
@@ -9,30 +9,37 @@ from rifflebox.api.arguments import (
     REF,
     Time,
     checked_label,
+    checked_note,
     checked_ref,
     checked_time,
     is_a_time,
 )
 from rifflebox.api.bookmarks import Bookmarks
 from rifflebox.api.selections import Narrowing
+from rifflebox.api.work import Assignments
 from rifflebox.insights.comparison import compare
-from rifflebox.insights.digest.acknowledged import as_seen, family, is_named
+from rifflebox.insights.digest.acknowledged import State, as_seen, family, has_a_status, is_named
 from rifflebox.insights.digest.build import build_digest
 from rifflebox.insights.incidents import incidents_in
-from rifflebox.ledger import bookmarks, inbox
+from rifflebox.ledger import assignments, bookmarks, inbox, incidents
+from rifflebox.ledger.assignments import AssignmentRow
 from rifflebox.ledger.bookmarks import Bookmark
 from rifflebox.ledger.queries import browse, evidence
 from rifflebox.ledger.queries.selection import plausible_times, start_of_latest
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.access import Right
-from rifflebox.schemas.base import event_ref, ref_number
+from rifflebox.schemas.base import event_ref, incident_ref, ref_number
 from rifflebox.schemas.digest import Comparison, Digest, DigestException, Mark, NearMiss
 from rifflebox.schemas.errors import InputError, NotFoundError
 from rifflebox.schemas.incidents import Incident
 from rifflebox.schemas.selection import EVERYTHING, Selection
+from rifflebox.schemas.vocabulary import WorkStatus
+from rifflebox.text.prose import listed
 
 # A digest of this many messages takes about a second.
 _QUICK_TO_DIGEST = 10_000
+_QUIET, _SIZE = (WorkStatus.ACKNOWLEDGED, WorkStatus.IGNORED), {"until", "messages", "share"}
+_NAMED = 20
 Items = Annotated[str, Param("As the digest prints it, such as c12 or e345.", "ID", several=True)]
 
 
@@ -41,7 +48,24 @@ def _quieted(found: list[DigestException], given: Mapping[str, Any]) -> str:
     return f"{verb} {given['item']}, until it grows again: {' '.join(found[0].title.split())[:100]}"
 
 
-class Digests(Bookmarks):
+def _dealt_with(row: AssignmentRow, size: dict[str, Any], mute: bool) -> AssignmentRow:
+    """Acknowledging what is in progress or fixed does not set it back."""
+    if mute or row.status in (WorkStatus.NEW, *_QUIET):
+        return row.with_status(WorkStatus.IGNORED if mute else WorkStatus.ACKNOWLEDGED, **size)
+    return row._replace(**size)
+
+
+def _answering_to(tx: Transaction, item: str, quiet: list[str]) -> list[str]:
+    """An incident also answers to its leading concept and to its messages."""
+    if not REF.fullmatch(item):
+        return []
+    if item[0] == "e":
+        return sorted(map(incident_ref, incidents.holding(tx, [ref_number(item)])))
+    leading = assignments.leading_concepts(tx, (ref for ref in quiet if ref[0] == "i"))
+    return [item, *(ref for ref, concept in leading.items() if concept == item)]
+
+
+class Digests(Assignments, Bookmarks):
     def digest(
         self,
         since: Time = None,
@@ -126,29 +150,52 @@ class Digests(Bookmarks):
         by: By = PERSON,
         note: Note = None,
     ) -> list[DigestException]:
-        """Quiet a digest's exception until it grows again. If that digest was narrowed, say how."""
+        """Quiet a digest's exception until it grows again. If that digest was narrowed, say how.
+
+        A concept or an incident gets the status `acknowledged`, or with `mute`, `ignored`.
+        """
         digest = digest or self.digest()
         found = [each for each in (*digest.exceptions, *digest.quiet) if is_named(each, item)]
         if not found:
             raise NotFoundError(
                 f"That digest has no exception {item[:40]!r}. Give the id at the start of its line, and the same range."
             )
-        state: Literal["muted", "acknowledged"] = "muted" if mute else "acknowledged"
-        seen = {f"{family(each.kind)} {each.ref}": as_seen(each, item, state, digest) for each in found}
-        bodies = {name: each.model_dump(mode="json") for name, each in seen.items()}
-        self._put(Bookmark.SEEN, bodies, "mute" if mute else "acknowledge", found[0].ref, by, note)
+        state: State = "muted" if mute else "acknowledged"
+        cause, note = "mute" if mute else "acknowledge", checked_note(note)
+        # Of a concept's several exceptions, the largest is the one to outgrow.
+        largest_last = sorted(filter(has_a_status, found), key=lambda each: len(each.events))
+        sizes = {each.ref: as_seen(each, item, state, digest).model_dump(include=_SIZE) for each in largest_last}
+
+        def decide(tx: Transaction) -> dict[str, AssignmentRow]:
+            return {ref: _dealt_with(assignments.of_item(tx, ref), size, mute) for ref, size in sizes.items()}
+
+        if sizes:
+            self._decide(decide, cause, next(iter(sizes)), by, note)
+        if others := [each for each in found if not has_a_status(each)]:
+            seen = {f"{family(each.kind)} {each.ref}": as_seen(each, item, state, digest) for each in others}
+            bodies = {name: each.model_dump(mode="json") for name, each in seen.items()}
+            self._put(Bookmark.SEEN, bodies, cause, others[0].ref, by, note)
         return found
 
     @action("unmute", "digest/unmute", Right.CURATE, done="{item} will be shown again.")
     def unmute(self, item: Items, *, by: By = PERSON, note: Note = None) -> None:
-        """Show a muted or acknowledged item again."""
+        """Show a muted or acknowledged item again. A concept's or an incident's status goes back to new."""
         with self._read() as tx:
             held = bookmarks.of_kind(tx, Bookmark.SEEN)
+            quiet = [ref for ref, row in assignments.in_force(tx).items() if row.status in _QUIET]
+            refs = [ref for ref in _answering_to(tx, item, quiet) if assignments.of_item(tx, ref).status in _QUIET]
         names = [name for name, body in held.items() if item in (body["ref"], body.get("named"), *body["concepts"][:1])]
-        if not names:
-            refs = ", ".join(dict.fromkeys(body["ref"] for body in held.values())) or "none"
-            raise NotFoundError(f"{item[:40]!r} is not muted or acknowledged. These are: {refs}.")
-        self._put(Bookmark.SEEN, dict.fromkeys(names), "unmute", held[names[0]]["ref"], by, note)
+        if not (names or refs):
+            known = listed([*quiet, *dict.fromkeys(body["ref"] for body in held.values())], _NAMED) or "none"
+            raise NotFoundError(f"{item[:40]!r} is not muted or acknowledged. These are: {known}.")
+
+        def decide(tx: Transaction) -> dict[str, AssignmentRow]:
+            return {ref: assignments.of_item(tx, ref).with_status(WorkStatus.NEW) for ref in refs}
+
+        if refs:
+            self._decide(decide, "unmute", refs[0], by, checked_note(note))
+        if names:
+            self._put(Bookmark.SEEN, dict.fromkeys(names), "unmute", held[names[0]]["ref"], by, note)
 
     def compare(
         self,

@@ -10,6 +10,7 @@ from rifflebox.detectors.provenance import Keyring
 from rifflebox.insights.concepts import concepts_in, segment_values, trend
 from rifflebox.insights.incidents import incident_detail
 from rifflebox.insights.themes import all_themes
+from rifflebox.insights.work.detail import work_on
 from rifflebox.ledger import proposals, rejects, themes, versions
 from rifflebox.ledger.queries import browse, details, evidence, reads
 from rifflebox.ledger.queries.selection import count
@@ -156,6 +157,9 @@ class Records(Scope):
             found = _by_ref(tx, id, limit, self._policy_for(tx), selection)
             if not found and (number := self._event_number(tx, id)):
                 found = details.event_detail(tx, number)
+            if isinstance(found, ConceptDetail | IncidentDetail):
+                ref = found.concept.id if isinstance(found, ConceptDetail) else found.incident.id
+                return found.model_copy(update={"work": work_on(tx, self._policy_for(tx), ref)})
             if found:
                 return found
         raise NotFoundError(

@@ -95,7 +95,9 @@ class Assignments(Scope):
             ref, policy = self._item(tx, id), self._policy_for(tx)
             if not policy.tracker:
                 raise InputError("The policy names no issue tracker. Give its `[tracker]` a `kind` and a `url`.")
-            page = f"{self._url}/{'incidents' if ref[0] == 'i' else 'concepts'}/{ref}?{urlencode({'scope': self._scope})}"
+            page = (
+                f"{self._url}/{'incidents' if ref[0] == 'i' else 'concepts'}/{ref}?{urlencode({'scope': self._scope})}"
+            )
             source = page if self._holder else f"rifflebox show {ref}"
             return new_issue_link(policy.tracker, brief_of(tx, policy.digest, ref), source)
 
@@ -114,13 +116,20 @@ class Assignments(Scope):
         return id if parts[1] == "i" else concept_ref(evidence.survivors(tx, [number])[number] or number)
 
     def _decide(
-        self, decide: Callable[[Transaction], Mapping[str, AssignmentRow]], cause: str, about: str, by: str, note: str | None
+        self,
+        decide: Callable[[Transaction], Mapping[str, AssignmentRow]],
+        cause: str,
+        about: str,
+        by: str,
+        note: str | None,
     ) -> None:
         """`decide` runs under the head's lock, so that two people's changes to one item are both kept."""
         person, producer = checked_person(by), self._producer()
         with self._open().write(self._scope) as tx:
             base, rows = commits.lock_head(tx), decide(tx)
-            signature = commits.Signature(person, cause if rows else assignments.NOTE, producer, self._clock(), about, note)
+            signature = commits.Signature(
+                person, cause if rows else assignments.NOTE, producer, self._clock(), about, note
+            )
             if rows or note:
                 with commits.committing(tx, base, signature, {}) as number:
                     assignments.write(tx, number, rows)
@@ -143,13 +152,17 @@ def _checked_fields(owner: str | None, ticket: str | None, clear: list[str]) -> 
         checked_name("owner", given["owner"])
     if (link := given.get("ticket")) and not (len(link) <= TICKET_CHARACTERS and is_web_address(link)):
         raise InputError(
-            f"Give the ticket's address, which starts with https:// or http://, in up to {TICKET_CHARACTERS:,} characters."
+            f"Give the ticket as an https:// or http:// address of up to {TICKET_CHARACTERS:,} characters."
         )
     return given
 
 
 def _checked_status(status: str | None, fixed_in: str | None, fixed_at: Time) -> WorkStatus | None:
-    wanted = None if status is None else checked_choice("status", WorkStatus, "-".join(status.lower().replace("_", " ").split()))
+    wanted = (
+        None
+        if status is None
+        else checked_choice("status", WorkStatus, "-".join(status.lower().replace("_", " ").split()))
+    )
     if fixed_in is None and fixed_at is None:
         return wanted
     if fixed_in is not None and fixed_at is not None:

@@ -19,6 +19,7 @@ _FIRST = ("run", "preview", "demo", "digest", "ask", "show", "serve")
 SUMMARIES = {
     "ack": "Quiet a digest's exceptions until they grow again.",
     "apply": "Apply the open proposals that the policy allows.",
+    "assign": "Give an item an owner, a status, a ticket or a note.",
     "beliefs": "List the beliefs, or rule on them.",
     "classifier": "Retrain screening on your reviews.",
     "concepts": "List, define, correct or audit the concepts.",

@@ -85,7 +85,7 @@ class _Sides:
         # An outage takes share from everything else, so a change must also stand without other topics that swung.
         others = set().union(*(some for key, some in self._swings.items() if key != subject)) - set(own["event"])
         calm = events.filter(~pl.col("event").is_in(others))
-        both = (_p_values(hits, some.select(is_after.mean()).item() or 0) for some in (events, calm))
+        both = (p_values(hits, some.select(is_after.mean()).item() or 0) for some in (events, calm))
         fewer, more = (max(pair) for pair in zip(*both, strict=True))
         return min(fewer, more), Compared(
             id=None if isinstance(subject, str) else concept_ref(subject),
@@ -119,7 +119,7 @@ class _Sides:
         return {key: set(some["event"]) for key, some in self._groups.items() if swing(some) >= _A_SWING}
 
 
-def _p_values(hits: Sequence[int], share_after: float) -> tuple[float, float]:
+def p_values(hits: Sequence[int], share_after: float) -> tuple[float, float]:
     """Of so few after the mark, and of so many, if the reports fell on its two sides as all messages do."""
     total = sum(hits)
     return float(bdtr(hits[1], total, share_after)), float(bdtrc(hits[1] - 1, total, share_after))

@@ -11,7 +11,7 @@ from rifflebox.insights.detect.bursts import FEWEST_IN_A_RISE
 from rifflebox.insights.detect.timeline import when
 from rifflebox.insights.ratings import harm_of
 from rifflebox.insights.view import View, leading_concepts, own_ids, refs_of, segments_of
-from rifflebox.ledger import incidents, written
+from rifflebox.ledger import assignments, incidents, written
 from rifflebox.ledger.incidents import IncidentRow, Member
 from rifflebox.ledger.queries import browse, evidence, reads
 from rifflebox.ledger.queries.selection import count, resolved
@@ -39,7 +39,12 @@ def incidents_in(tx: Transaction, selection: Selection = EVERYTHING, number: int
     members, words = incidents.members(tx, (row.id for row in rows)), incidents.words(tx, (row.id for row in rows))
     rows.sort(key=lambda row: (row.onset, row.id), reverse=True)
     found = (_incident(tx, selection, row, members[row.id], words[row.id]) for row in rows)
-    return [each for each in found if each.messages or number or selection == EVERYTHING]
+    held = assignments.in_force(tx)
+    return [
+        each.model_copy(update=assignments.of_incident(held, each.id, each.onset, each.concepts).fields)
+        for each in found
+        if each.messages or number or selection == EVERYTHING
+    ]
 
 
 def incident_detail(tx: Transaction, number: int, limit: int | None, selection: Selection) -> IncidentDetail | None:

@@ -8,15 +8,14 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from rifflebox.ledger import written
-from rifflebox.ledger.commits import Head, Signature, committing, head
+from rifflebox.ledger.commits import Head, Signature, committing
 from rifflebox.ledger.queries.reads import SENDER_ID
 from rifflebox.ledger.queries.selection import COUNTS
 from rifflebox.ledger.rows import Phrase
-from rifflebox.ledger.tables import commits, events, incident_events, incidents, texts
+from rifflebox.ledger.tables import events, incident_events, incidents, texts
 from rifflebox.ledger.transaction import Transaction, same
 from rifflebox.ledger.versions import VERDICT, is_current, with_status
-from rifflebox.schemas.base import incident_ref
-from rifflebox.schemas.incidents import DECISIONS, Course
+from rifflebox.schemas.incidents import Course
 from rifflebox.schemas.vocabulary import Verdict
 
 WORDS = "incident"
@@ -93,15 +92,13 @@ def words(tx: Transaction, ids: Iterable[int]) -> defaultdict[int, list[Phrase]]
 
 
 def turning_points(tx: Transaction, incident_id: int) -> list[int]:
-    """The commits that gave it another course, alert or title, and people's decisions on it."""
+    """The commits that gave it another course, alert or title."""
     query = sa.select(incidents.c.opened, *incidents.c["course", "alerted", "titled_from"])
     query = query.where(tx.owns(incidents), incidents.c.id == incident_id).order_by(incidents.c.opened)
     steps = tx.rows(query if tx.known_at is None else query.where(incidents.c.opened <= tx.known_at))
     changed = [step[0] for at, step in enumerate(steps) if not at or step[1:] != steps[at - 1][1:]]
-    decided = sa.select(commits.c.number).where(tx.owns(commits), commits.c.about == incident_ref(incident_id))
-    decided = decided.where(commits.c.cause.in_(DECISIONS), commits.c.number <= head(tx).number)
     rewritten = written.turning_points(tx, written.Role.INCIDENT, incident_id)
-    return sorted({*changed, *rewritten, *(row[0] for row in tx.rows(decided))})
+    return sorted({*changed, *rewritten})
 
 
 def commit(tx: Transaction, base: Head, changes: Sequence[IncidentChange], signature: Signature) -> None:

@@ -51,6 +51,12 @@ def alerted_since(tx: Transaction, onset: datetime) -> set[str]:
     return {ref for row in tx.rows(query.where(insights.c.last_said >= onset)) for ref in row.concepts}
 
 
+def alerted_from(tx: Transaction, commit: int) -> set[str]:
+    """The items of the alerts that were raised at that commit or later."""
+    query = sa.select(insights.c.concepts).where(tx.owns(insights), insights.c.kind == "alert")
+    return {ref for row in tx.rows(query.where(insights.c.commit >= commit)) for ref in row.concepts}
+
+
 def bodies(tx: Transaction, after: int, last: int, *kinds: str) -> list[str]:
     """Those that have not expired."""
     query = sa.select(texts.c.text).join_from(insights, texts, same(insights, texts, "id=owner_id") & _IS_BODY)

@@ -8,11 +8,11 @@ import sqlalchemy as sa
 
 from rifflebox.ledger.bookmarks import Bookmark
 from rifflebox.ledger.rows import THEME_TITLE
-from rifflebox.ledger.tables import bookmarks, commits, proposals, texts
+from rifflebox.ledger.tables import assignments, bookmarks, commits, proposals, texts
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.ledger.written import Role
 
-Kind = Literal["note", "watch", "name", "excerpt"]
+Kind = Literal["note", "watch", "name", "ticket", "excerpt"]
 
 
 class TeamText(NamedTuple):
@@ -31,6 +31,7 @@ _PLACES: tuple[tuple[Kind, sa.Column[str], sa.ColumnElement[bool]], ...] = (
     ("name", bookmarks.c.name, _IS_A_MARK),
     ("name", commits.c.about, commits.c.cause.in_(("mark", "unmark"))),
     ("name", proposals.c.label, sa.true()),
+    ("ticket", assignments.c.ticket, sa.true()),
     ("name", texts.c.text, _NAMES & texts.c.event_id.is_(None)),
     ("excerpt", texts.c.text, _NAMES & texts.c.event_id.is_not(None)),
 )

@@ -46,7 +46,9 @@ from rifflebox.schemas.vocabulary import (
     Status,
     Tier,
     Verdict,
+    WorkStatus,
 )
+from rifflebox.schemas.work import Inbox, Work
 
 __all__ = [
     "Action",
@@ -80,6 +82,7 @@ __all__ = [
     "FoundConcept",
     "FoundMessage",
     "Impact",
+    "Inbox",
     "Incident",
     "IncidentDetail",
     "InputError",
@@ -120,4 +123,6 @@ __all__ = [
     "Training",
     "Verdict",
     "Verification",
+    "Work",
+    "WorkStatus",
 ]

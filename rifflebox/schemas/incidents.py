@@ -6,9 +6,7 @@ from enum import StrEnum
 from rifflebox.schemas.base import Record
 from rifflebox.schemas.records import Commit, Event
 from rifflebox.schemas.vocabulary import WorkStatus
-
-DECISIONS = {"acknowledge": "Acknowledged", "mute": "Muted", "unmute": "Unmuted"}
-"""What a person can do to an incident, by the cause of its commit."""
+from rifflebox.schemas.work import Work
 
 
 class Course(StrEnum):
@@ -71,3 +69,4 @@ class IncidentDetail(Record):
     latest: tuple[Event, ...]
     history: tuple[IncidentStep, ...]
     """The commits that found, renamed, raised or ended it, the latest first."""
+    work: Work | None = None

@@ -6,6 +6,7 @@ import re
 import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
+from types import UnionType
 from typing import Annotated, Any, Literal, Self, TypedDict, get_args
 from zoneinfo import ZoneInfo
 
@@ -24,7 +25,7 @@ from pydantic import (
 
 from rifflebox.schemas.base import Record
 from rifflebox.schemas.errors import PolicyError
-from rifflebox.schemas.limits import NAME_CHARACTERS
+from rifflebox.schemas.limits import NAME_CHARACTERS, TRACKER_CHARACTERS
 from rifflebox.schemas.printable import is_printable
 from rifflebox.schemas.topics import TOPIC_NAME_RULE, is_topic_name
 from rifflebox.schemas.vocabulary import HOLDS, Basis, Kind, RelationType, Rule, Tier
@@ -409,6 +410,13 @@ class LlmPolicy(_Section):
     """A run starts no request once it has been reading, or writing titles, for this long. The next run goes on."""
 
 
+class TrackerPolicy(_Section):
+    kind: Literal["github", "jira", "linear"]
+    """Which issue tracker the team uses."""
+    url: WebAddress = Field(max_length=TRACKER_CHARACTERS)
+    """The address of its form for a new issue, with any parameters of your own. The title and text are added."""
+
+
 class Policy(_Section):
     """Every setting of a scope. All keys are optional, and an unknown key is an error."""
 
@@ -428,6 +436,7 @@ class Policy(_Section):
     digest: DigestPolicy = DigestPolicy()
     worker: WorkerPolicy = WorkerPolicy()
     llm: LlmPolicy | None = None
+    tracker: TrackerPolicy | None = None
     sources: dict[str, SourcePolicy] = Field(default_factory=dict)
     topics: dict[TopicName, TopicPolicy] = Field(default_factory=dict)
     webhooks: dict[Name, WebhookPolicy] = Field(default_factory=dict)
@@ -541,7 +550,7 @@ def _explain(problem: Mapping[str, Any]) -> str:
     for part in location[:-1]:
         is_model = isinstance(section, type) and issubclass(section, BaseModel)
         section = section.model_fields[part].annotation if is_model else get_args(section)[1]
-    section = LlmPolicy if section == LlmPolicy | None else section
+    section = get_args(section)[0] if isinstance(section, UnionType) else section
     if section is TopicPolicy and isinstance(problem["input"], dict):
         return f'`{path}`: put a topic\'s name in quotes if it has a dot, as in [topics."app.reviews"].'
     keys = list(section.model_fields)

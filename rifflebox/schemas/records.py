@@ -18,6 +18,7 @@ from rifflebox.schemas.vocabulary import (
     Verdict,
     WorkStatus,
 )
+from rifflebox.schemas.work import Work
 
 
 class Producer(Record):
@@ -227,6 +228,7 @@ class ConceptDetail(Record):
     named_from: str | None
     added_by: Commit
     producer: Producer
+    work: Work | None = None
 
 
 class Proposal(Record):

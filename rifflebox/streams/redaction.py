@@ -37,7 +37,7 @@ def redact_scope(responder: Responder) -> Impact:
 
 def redact_within(responder: Responder, tx: Transaction, about: str) -> Impact:
     keep, excerpts = responder.policy.redaction.kept, team_texts.excerpts(tx)
-    typed = (each for each in team_texts.every(tx) if each.kind != "excerpt")
+    typed = (each for each in team_texts.every(tx) if each.kind not in ("excerpt", "ticket"))
     reworded = {each: redact(each.text, keep) for each in typed}
     changed: list[Version] = []
     samples: list[Quote] = []

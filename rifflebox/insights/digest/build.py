@@ -18,6 +18,7 @@ from rifflebox.insights.digest.watches import watched
 from rifflebox.insights.incidents import MOST_IN_A_DIGEST, incident_items
 from rifflebox.insights.periods import summary
 from rifflebox.insights.view import QUOTABLE, View
+from rifflebox.insights.work.regressions import with_regressions
 from rifflebox.ledger import bookmarks, commits, rejects
 from rifflebox.ledger.bookmarks import Bookmark
 from rifflebox.ledger.queries.selection import count_undated
@@ -54,7 +55,7 @@ def build_digest(tx: Transaction, policy: Policy, selection: Selection = EVERYTH
     told = {event for each in (*rises, *drifting) for event in each.events}
     near = near_misses(view, told)
     found = (
-        *rises,
+        *with_regressions(view, rises),
         *drifting,
         *segment_items(view, {ref_number(rise.concepts[0]) for rise in rises if rise.segment and rise.concepts}),
         *disputes(view),

@@ -10,7 +10,7 @@ from rifflebox.insights.detect import disputes
 from rifflebox.insights.ratings import harm
 from rifflebox.insights.themes import headings, largest_first
 from rifflebox.insights.view import View
-from rifflebox.ledger import written
+from rifflebox.ledger import assignments, written
 from rifflebox.ledger.queries.selection import theme_id
 from rifflebox.schemas.base import concept_ref, ref_number, theme_ref
 from rifflebox.schemas.digest import DigestConcept, Side, Theme, ThemePart
@@ -37,6 +37,7 @@ def concepts_of(view: View, corrected: dict[int, Side], policy: Policy) -> list[
     )
     quotes, minorities = view.quotes_by_concept(view.placed.filter(~pl.col("opposite")), 3), disputes.minorities(view)
     latest, found = view.shown.select(pl.col("said").max()).item(), []
+    held = assignments.in_force(view.tx)
     for row in figures.join(heard, on="concept").iter_rows(named=True):
         key, kind = row["concept"], view.concepts[row["concept"]].kind
         age, (recent, was) = age_of(row["said"], row["voices"], kind, policy, latest), view.shares_of(*history[key])
@@ -46,6 +47,7 @@ def concepts_of(view: View, corrected: dict[int, Side], policy: Policy) -> list[
                 id=concept_ref(key),
                 label=view.labels[key],
                 **written.fields(view.titles.get(key)),
+                **held.get(concept_ref(key), assignments.UNASSIGNED).fields,
                 kind=kind,
                 share=round(row["messages"] / len(view.shown), 5),
                 recent=recent,

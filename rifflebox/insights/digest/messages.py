@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 from rifflebox.insights.digest.acknowledged import quieted
 from rifflebox.insights.incidents import incident_items
 from rifflebox.insights.view import View
-from rifflebox.ledger import incidents, published
+from rifflebox.insights.work.regressions import regressed, regression_item
+from rifflebox.ledger import assignments, incidents, published
 from rifflebox.ledger.commits import Head
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import commit_ref, incident_ref
@@ -39,24 +40,37 @@ def digest_message(digest: Digest, commit_hash: str, now: datetime) -> DigestMes
 
 
 def new_alerts(tx: Transaction, policy: DigestPolicy, head: Head, now: datetime) -> Iterator[AlertMessage]:
-    """Of the incidents that are steep and have messages from about `now`, those that have not been told of."""
+    """Those not yet told of: fixes that were reopened, and steep incidents with messages from about `now`."""
+    policy = policy.model_copy(update={"baseline_days": 0})
+    for ref, item in (_risen(tx, policy, now) | _reopened(tx, policy)).items():
+        yield AlertMessage(
+            id=message_id("alert", head.hash, ref),
+            scope=tx.scope,
+            time=now,
+            commit=commit_ref(head.number),
+            alert=_cut(item, _EVENTS_OF_AN_ALERT),
+        )
+
+
+def _risen(tx: Transaction, policy: DigestPolicy, now: datetime) -> dict[str, DigestException]:
     rows = [row for row in incidents.rows(tx, now - _NOW) if row.alerted and row.course != Course.WITHDRAWN]
-    members = incidents.members(tx, (row.id for row in rows))
+    members, found = incidents.members(tx, (row.id for row in rows)), {}
     for row in rows:
-        ref = incident_ref(row.id)
-        if any(each.said >= now - _NOW for each in members[row.id]) and ref not in published.alerted_since(
-            tx, row.onset
-        ):
-            view = View.load(tx, policy.model_copy(update={"baseline_days": 0}), Selection(since=row.onset))
-            for item in quieted(view, incident_items(view, row.id)):
-                if item.alert:
-                    yield AlertMessage(
-                        id=message_id("alert", head.hash, ref),
-                        scope=tx.scope,
-                        time=now,
-                        commit=commit_ref(head.number),
-                        alert=_cut(item, _EVENTS_OF_AN_ALERT),
-                    )
+        is_current = any(each.said >= now - _NOW for each in members[row.id])
+        if is_current and incident_ref(row.id) not in published.alerted_since(tx, row.onset):
+            view = View.load(tx, policy, Selection(since=row.onset))
+            found |= {item.ref: item for item in quieted(view, incident_items(view, row.id)) if item.alert}
+    return found
+
+
+def _reopened(tx: Transaction, policy: DigestPolicy) -> dict[str, DigestException]:
+    found = {}
+    for ref, row in regressed(tx).items():
+        reopenings = [it.commit.number for it in assignments.steps(tx, [ref]) if it.commit.cause == assignments.REOPEN]
+        if reopenings and ref not in published.alerted_from(tx, reopenings[-1]):
+            view = View.load(tx, policy, Selection(since=row.regressed))
+            found |= {item.ref: item for item in quieted(view, list(regression_item(view, ref, row))) if item.alert}
+    return found
 
 
 def _cut(item: DigestException, events: int) -> DigestException:

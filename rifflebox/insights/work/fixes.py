@@ -75,7 +75,9 @@ class BeforeAndAfter:
 
     def came_back(self, share_when_marked: float) -> datetime | None:
         """When the latest run of reports began that shows it to be back. The share serves if none came before."""
-        usual = tally(self._with_hits(self._earlier.filter(_SAID < self._incident.onset))).share if self._incident else 0
+        usual = (
+            tally(self._with_hits(self._earlier.filter(self._incident.onset > _SAID))).share if self._incident else 0
+        )
         broken = min(self.level.share or share_when_marked, _HIGHEST_SHARE)
         # Messages with one time are one step, since a file may list them by topic.
         steps = _by_time(self.after)

@@ -52,7 +52,9 @@ def inbox_of(tx: Transaction, owner: str | None) -> Inbox:
         regressed=items(back),
         new=items(new[:_NEW]),
         more_new=len(new[_NEW:]),
-        mine=items(ref for ref in mine if rows[ref].status not in _DONE and (ref in held or leading.get(ref) not in mine)),
+        mine=items(
+            ref for ref in mine if rows[ref].status not in _DONE and (ref in held or leading.get(ref) not in mine)
+        ),
         unowned=items([each.id for each in waiting if not each.owner and each.id not in new][:_UNOWNED]),
         fixed=items([ref for ref in reversed(held) if ref in rows and rows[ref].status == WorkStatus.FIXED][:_FIXED]),
     )
@@ -66,10 +68,14 @@ def _needs_work(concept: Concept) -> bool:
 def _item(tx: Transaction, ref: str, row: assignments.AssignmentRow, concept: Concept | None) -> InboxItem:
     if concept:
         it, first, last = concept.model_dump(), concept.first_seen, concept.last_seen
-        why = f"A {concept.kind}" + (f", first raised on {day(first)} and last on {day(last)}." if first and last else ".")
+        why = f"A {concept.kind}" + (
+            f", first raised on {day(first)} and last on {day(last)}." if first and last else "."
+        )
     else:
         it = incidents_in(tx, number=ref_number(ref))[0].model_dump()
         why = it["why"]
     if row.fixed_at:
-        why = f"Marked fixed {fixed_when(row)}" + (f", and reported since {day(row.regressed)}." if row.regressed else ".")
+        why = f"Marked fixed {fixed_when(row)}" + (
+            f", and reported since {day(row.regressed)}." if row.regressed else "."
+        )
     return InboxItem(**row.fields, id=ref, why=why, **{name: it[name] for name in ("label", "written", "messages")})

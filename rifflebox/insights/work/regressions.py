@@ -31,7 +31,10 @@ def judge_fixes(tx: Transaction, after: int) -> dict[str, tuple[AssignmentRow, A
     if not (fixes := _standing(tx, {ref: row for ref, row in assignments.in_force(tx).items() if row.fixed_at})):
         return {}
     changed = {*map(concept_ref, evidence.concepts_changed_after(tx, after)), *assignments.changed_after(tx, after)}
-    leading, has_lost = assignments.leading_concepts(tx, filter(_is_an_incident, fixes)), traffic.departures(tx, after, 1)
+    leading, has_lost = (
+        assignments.leading_concepts(tx, filter(_is_an_incident, fixes)),
+        traffic.departures(tx, after, 1),
+    )
     found = {}
     for ref, row in fixes.items():
         is_due = has_lost if row.regressed else ref in changed or leading.get(ref) in changed or _goes_on(tx, ref, row)

@@ -8,7 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from rifflebox.ledger import themes, written
+from rifflebox.ledger import assignments, themes, written
 from rifflebox.ledger.queries.evidence import PLACED_SPANS, SPAN_TEXT, STATEMENT
 from rifflebox.ledger.rows import Origin, Phrase
 from rifflebox.ledger.tables import (
@@ -103,7 +103,7 @@ def all_concepts(tx: Transaction, ids: Sequence[int] | None = None) -> list[Conc
     rows = tx.rows(query) if ids is None else tx.rows_among(query, concepts.c.id, ids)
     phrased, aliases = (phrases(tx, role, ids) for role in ("key-phrase", "alias"))
     filed, titles = themes.filed(tx, ids), written.titles(tx, written.Role.CONCEPT, ids)
-    named = _labels_under(titles, tx, ids)
+    named, held = _labels_under(titles, tx, ids), assignments.in_force(tx)
     return [
         Concept(
             state=State.ARCHIVED if row.dormant else row.state,
@@ -113,6 +113,7 @@ def all_concepts(tx: Transaction, ids: Sequence[int] | None = None) -> list[Conc
             aliases=tuple(phrase.text for phrase in aliases.get(row.id, ())),
             label=named.get(row.id, ""),
             **written.fields(titles.get(row.id)),
+            **held.get(concept_ref(row.id), assignments.UNASSIGNED).fields,
             merged_into=row.merged_into and concept_ref(row.merged_into),
             theme=theme_ref(filed[row.id].theme_id) if row.id in filed and row.state not in ENDED else None,
             key_phrases=tuple(phrase.text for phrase in phrased.get(row.id, ())),

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from rifflebox.ledger import proposals, tables
 from rifflebox.ledger.queries import evidence, reads
-from rifflebox.ledger.tables import commits, concepts, filings, statuses, texts
+from rifflebox.ledger.tables import assignments, commits, concepts, filings, statuses, texts
 from rifflebox.ledger.transaction import Transaction, same
 from rifflebox.ledger.written import Role
 from rifflebox.schemas.base import concept_ref, ref_number
@@ -25,9 +25,10 @@ class Touch(NamedTuple):
 
 
 def touched_concepts(tx: Transaction, after: int, last: int) -> dict[int, Touch]:
-    """Revised, or filed under another theme or titled by a model, which make no revision."""
+    """Revised, or filed under another theme or assigned or titled by a model, which make no revision."""
     keys, is_a_title = (concepts.c.id, filings.c.concept_id), texts.c.role == Role.CONCEPT
-    return _last_touches(tx, [*((key, sa.true()) for key in keys), (texts.c.owner_id, is_a_title)], after, last)
+    others = (texts.c.owner_id, is_a_title), (assignments.c.item_id, assignments.c.kind == "c")
+    return _last_touches(tx, [*((key, sa.true()) for key in keys), *others], after, last)
 
 
 def touched_events(tx: Transaction, status: Status, after: int, last: int) -> dict[int, Touch]:

@@ -143,7 +143,7 @@ class _DigestPage(_Page):
                 self.entry(item.ref, item.title, sparkline(item.trend), "bold")
                 self.wrapped(item.description or "", indent=_INDENT)
                 harm = outline.harm(item.harm) if self.everything or not item.ended else ""
-                self.wrapped(f"{item.why} {harm.capitalize()}." if harm else item.why, indent=_INDENT)
+                self.wrapped(outline.why(item) + f" {harm.capitalize()}." * bool(harm), indent=_INDENT)
                 if self.everything and item.key_words:
                     self.wrapped(f"key words: {', '.join(item.key_words)}", indent=_INDENT)
                 for quote in outline.quotes_shown(item, everything=self.everything):

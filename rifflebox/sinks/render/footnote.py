@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from rifflebox.schemas.digest import Digest
+from rifflebox.schemas.digest import Digest, DigestException
 from rifflebox.schemas.selection import Selection
-from rifflebox.schemas.vocabulary import Status
+from rifflebox.schemas.vocabulary import Status, WorkStatus
+from rifflebox.sinks.render.outline import status_of
 from rifflebox.sinks.render.terminal import one_line
 from rifflebox.sinks.render.written import note_on
 from rifflebox.text.prose import counted, day, listed, percent
@@ -56,7 +57,7 @@ def notes(digest: Digest, *, everything: bool = False) -> Iterator[str]:
     if digest.rejects:
         yield f"{counted(digest.rejects, 'row')} could not be read: see `rifflebox export rejects`."
     seen, muted = (
-        [f"“{one_line(each.title, _TITLE)}” ({each.ref})" for each in digest.quiet if each.state == state]
+        [f"“{one_line(each.title, _TITLE)}” ({_with_status(each)})" for each in digest.quiet if each.state == state]
         for state in ("acknowledged", "muted")
     )
     if seen:
@@ -70,6 +71,11 @@ def notes(digest: Digest, *, everything: bool = False) -> Iterator[str]:
 def without_commands(note: str) -> str:
     """Whoever a digest is forwarded to has no terminal."""
     return _COMMAND.sub(lambda found: "." * found[0].startswith(":"), note).replace("`", "")
+
+
+def _with_status(item: DigestException) -> str:
+    is_further = item.status in (WorkStatus.IN_PROGRESS, WorkStatus.FIXED)
+    return ", ".join(filter(None, (item.ref, status_of(item) * is_further, item.owner)))
 
 
 def _details(digest: Digest) -> Iterator[str]:

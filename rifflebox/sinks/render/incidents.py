@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from rich.console import Console
 
-from rifflebox.schemas.incidents import DECISIONS, Course, Incident, IncidentDetail, IncidentStep
+from rifflebox.schemas.incidents import Course, Incident, IncidentDetail, IncidentStep
+from rifflebox.sinks.render.outline import status_of
 from rifflebox.sinks.render.records import print_facts, print_messages
 from rifflebox.sinks.render.terminal import moment, table, visible
 from rifflebox.sinks.render.written import BY_A_MODEL, marked, print_note
@@ -20,8 +21,6 @@ COURSES = {
 
 
 def what_changed(step: IncidentStep, before: IncidentStep | None) -> str:
-    if decided := DECISIONS.get(step.commit.cause):
-        return f"{decided} by {step.commit.actor}" + (f": {step.commit.note}" if step.commit.note else "")
     if not before:
         return f"Found as “{step.label}”" + ", an alert" * step.is_alert + f", {step.course}"
     changes = {
@@ -34,11 +33,13 @@ def what_changed(step: IncidentStep, before: IncidentStep | None) -> str:
 
 
 def print_incidents(console: Console, incidents: Sequence[Incident]) -> None:
-    grid = table("id", "began", "ended", "course", "alert", ">messages", "title*")
+    grid = table("id", "began", "ended", "course", "alert", "status", ">messages", "title*")
     for each in incidents:
         began, ended = (moment(time)[:10] if time else "" for time in (each.onset, each.ended))
         alert = "yes" if each.alerted else ""
-        grid.add_row(each.id, began, ended, each.course, alert, f"{each.messages:,}", visible(marked(each)))
+        grid.add_row(
+            each.id, began, ended, each.course, alert, status_of(each), f"{each.messages:,}", visible(marked(each))
+        )
     console.print(grid if incidents else NONE)
     print_note(console, incidents)
 

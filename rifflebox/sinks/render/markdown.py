@@ -74,7 +74,7 @@ def _exception(item: DigestException, everything: bool) -> Iterator[str]:
     yield f"- **{as_text(item.title)}** ({item.ref}) {sparkline(item.trend)}".rstrip()
     yield from ("", f"  {as_text(item.description)}") if item.description else ()
     harm = outline.harm(item.harm)
-    yield from ("", "  " + as_text(f"{item.why} {harm.capitalize()}." if harm else item.why))
+    yield from ("", "  " + as_text(outline.why(item) + f" {harm.capitalize()}." * bool(harm)))
     for quote in outline.quotes_shown(item, everything=everything):
         yield from ("", f"  > “{as_text(quote.text)}”")
 

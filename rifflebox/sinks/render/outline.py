@@ -1,12 +1,13 @@
 """What a digest says to a reader, in what order. Every form of it is made from this: no hashes, states or jargon."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from datetime import datetime
+from typing import NamedTuple, Protocol
 
 from rifflebox.schemas.digest import Digest, DigestConcept, DigestException, Harm, Period, Side, Theme, Watch
 from rifflebox.schemas.records import Quote
 from rifflebox.schemas.selection import Saying, Selection
-from rifflebox.schemas.vocabulary import Kind
+from rifflebox.schemas.vocabulary import Kind, WorkStatus
 from rifflebox.text.prose import counted, day, days, percent
 
 _ALWAYS_LARGE_ENOUGH = 30
@@ -15,6 +16,13 @@ _STARS_WORTH_SAYING = 0.01
 # How many are shown unless all are asked for. Exceptions have their own room, whatever the volume.
 THEMES_SHOWN, CONCEPTS_SHOWN, _THEMES_NAMED = 8, 3, 6
 _WRONG_OR_WANTED = (Kind.PROBLEM, Kind.REQUEST)
+
+
+class HasAStatus(Protocol):
+    @property
+    def status(self) -> WorkStatus: ...
+    @property
+    def regressed(self) -> datetime | None: ...
 
 
 class Section(NamedTuple):
@@ -126,10 +134,24 @@ def other_themes(digest: Digest, shown: Sequence[ThemeEntry]) -> str:
 
 
 def remarks(concept: DigestConcept) -> list[str]:
-    """What its count would mislead without."""
+    """What its count would mislead without, and who has taken it up."""
     few = [f"from {counted(concept.voices, 'voice')}"] * (concept.voices < _FEW_VOICES * concept.messages)
     quiet = [f"not raised since {day(concept.last_seen)}"] if concept.stale and concept.last_seen else []
-    return few + quiet
+    return few + quiet + _handling(concept)
+
+
+def status_of(item: HasAStatus) -> str:
+    return "regressed" if item.regressed else item.status.replace("-", " ")
+
+
+def _handling(item: DigestConcept) -> list[str]:
+    """Its status and its owner, once a person has given it either."""
+    status = [status_of(item)] * (item.status != WorkStatus.NEW or bool(item.regressed))
+    return status + [f"owned by {item.owner}"] * bool(item.owner)
+
+
+def why(item: DigestException) -> str:
+    return item.why + f" It is owned by {item.owner}." * bool(item.owner)
 
 
 def emptiness(digest: Digest) -> str:

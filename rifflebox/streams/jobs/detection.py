@@ -1,10 +1,11 @@
-"""One look for incidents, and the alerts that follow from it."""
+"""One look for incidents and for fixes that have not held, and the alerts that follow from it."""
 
 from rifflebox.clock import Clock
 from rifflebox.consolidation.space import one_blas_thread
 from rifflebox.insights.detect.incidents import has_news, look
 from rifflebox.insights.digest.messages import new_alerts
-from rifflebox.ledger import commits, cursors, incidents, published
+from rifflebox.insights.work.regressions import judge_fixes
+from rifflebox.ledger import assignments, commits, cursors, incidents, published
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.proposals import DETECT
 from rifflebox.ledger.queries import selection
@@ -24,12 +25,18 @@ def detect(ledger: Ledger, scope: str, policy: Policy, producer: Producer, clock
     with ledger.read(scope) as tx, one_blas_thread():
         seen, looked_at = cursors.read(tx, published.ALERTS), commits.head(tx).number
         changes = look(tx, policy.digest, seen.position) if has_news(tx, seen.position) else []
+        fixes = judge_fixes(tx, seen.position)
     with ledger.write(scope) as tx:
         now = clock()
         if not cursors.advance(tx, published.ALERTS, seen, looked_at, now):  # evidence was taken back meanwhile
             return []
         if changes:
             incidents.commit(tx, commits.lock_head(tx), changes, commits.Signature(DETECT, "incidents", producer, now))
+        for ref, (old, new) in fixes.items():
+            base, cause = commits.lock_head(tx), assignments.REOPEN if new.regressed else assignments.UNREOPEN
+            if assignments.in_force(tx).get(ref) == old:  # or a person has changed it, and the next look judges that
+                with commits.committing(tx, base, commits.Signature(DETECT, cause, producer, now, ref), {}) as number:
+                    assignments.write(tx, number, {ref: new})
         if not (cursors.starting_with(tx, cursors.OF_A_WEBHOOK) or cursors.starting_with(tx, cursors.OF_A_TOPIC)):
             return []
         head = commits.head(tx)
