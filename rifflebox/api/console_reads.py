@@ -11,11 +11,12 @@ from rifflebox.consolidation.review.responder import concept_changes
 from rifflebox.insights import concepts as insights
 from rifflebox.insights.explorer.changes import theme_map
 from rifflebox.insights.explorer.overview import overview
+from rifflebox.insights.explorer.sides import two_periods
 from rifflebox.insights.themes import theme_titles
 from rifflebox.ledger import commits, proposals
 from rifflebox.ledger.queries import browse, reads
 from rifflebox.ledger.queries.selection import Times, plausible_times
-from rifflebox.schemas.base import ref_number
+from rifflebox.schemas.base import concept_ref, ref_number
 from rifflebox.schemas.console import Excerpt, Milestone
 from rifflebox.schemas.digest import Theme
 from rifflebox.schemas.errors import NotFoundError
@@ -95,6 +96,14 @@ class ConsoleReads(Rifflebox):
     def theme_map(self, selection: Selection, *, valid_at: Time = None, known_at: Time = None) -> ThemeMap:
         with self._read(known_at, valid_at) as tx:
             return theme_map(tx, selection, self._policy_for(tx).digest.significance)
+
+    def has_two_periods(self, selection: Selection, *, valid_at: Time = None, known_at: Time = None) -> bool:
+        with self._read(known_at, valid_at) as tx:
+            return two_periods(tx, selection) is not None
+
+    def labels(self, concepts: Sequence[str], *, known_at: Time = None) -> dict[str, str]:
+        with self._read(known_at) as tx:
+            return {concept_ref(key): it for key, it in reads.labels(tx, list(map(ref_number, concepts))).items()}
 
     def around(self, mark: str, days: float, *, known_at: Time = None) -> tuple[Selection, Selection]:
         """The days before a mark or a time, and those after it."""

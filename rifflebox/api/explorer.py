@@ -34,4 +34,11 @@ class Explorer(Digests):
             if not both:
                 raise InputError("These messages have no times to part them by. Give two segments as the sides.")
             watches = list(bookmarks.of_kind(tx, Bookmark.WATCH))
-            return side_by_side(tx, both[0], both[1], watches, self._policy_for(tx).digest.significance)
+            found = side_by_side(tx, both[0], both[1], watches, self._policy_for(tx).digest.significance)
+        named = {"sides": tuple(sides or map(as_a_side, both))}
+        return found.model_copy(update={"differences": tuple(it.model_copy(update=named) for it in found.differences)})
+
+
+def as_a_side(period: Selection) -> str:
+    ends = dict(period.as_options())
+    return "/".join(ends.get(name, "").removesuffix("T00:00:00Z") for name in ("since", "until"))

@@ -16,6 +16,7 @@ from rifflebox.console.pages import (
     admin,
     concepts,
     digest,
+    explorer,
     forms,
     oidc,
     records,
@@ -58,7 +59,7 @@ def make_app(service: Service, limits: Limits, provider: "Provider | None" = Non
     for routes in (ingest, reads, actions):
         app.include_router(routes.router, prefix=API, responses=RESPONSES)
     app.include_router(mcp.router, include_in_schema=False)
-    for pages in (sign_in, oidc, digest, themes, concepts, teaching, records, review, uploads, admin, forms):
+    for pages in (sign_in, oidc, digest, explorer, themes, concepts, teaching, records, review, uploads, admin, forms):
         app.include_router(pages.router, include_in_schema=False)
 
     @app.get("/healthz", include_in_schema=False)

@@ -20,6 +20,9 @@ class ExportRequest(Listing):
     what: Exportable
     format: ExportFormat = ExportFormat.JSONL
     author: Annotated[str | None, Field(description="All that is held about one person.")] = None
+    item: Annotated[str | None, Field(description="For messages: those of this item of the digest.")] = None
+    kind: Annotated[str | None, Field(description="Which item, if several have that id.")] = None
+    side: Annotated[tuple[str, ...], Field(description="For differences: two of NAME=VALUE or SINCE/UNTIL.")] = ()
     valid_at: str | None = None
     known_at: str | None = None
     note: str | None = None
@@ -31,7 +34,17 @@ def exported(caller: Caller, asked: ExportRequest) -> StreamingResponse:
     file = tempfile.TemporaryFile()  # noqa: SIM115  the response closes it
     out = io.TextIOWrapper(file, encoding="utf-8", errors="replace", newline="")
     rows = export(
-        caller.box, asked.what, asked.format, out, asked.author, asked.valid_at, asked.known_at, asked.selection()
+        caller.box,
+        asked.what,
+        asked.format,
+        out,
+        asked.author,
+        asked.valid_at,
+        asked.known_at,
+        asked.selection(),
+        item=asked.item,
+        kind=asked.kind,
+        sides=asked.side,
     )
     out.detach()
     about = f"{asked.what} as {asked.format}" + " of one author" * (asked.author is not None)

@@ -53,6 +53,8 @@ class Difference(Record):
     """Of all messages on that side."""
     outcome: Outcome
     """From the first side to the second. It is unclear within chance, and if the sides can share messages."""
+    sides: tuple[str, ...] = ()
+    """The first and the second, as a side is written."""
     written: bool = False
     """A model wrote its label from its messages."""
 

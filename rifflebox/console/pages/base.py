@@ -36,6 +36,11 @@ PLACES = {
 }
 _ID = re.compile(f"[{''.join(PLACES)}][1-9][0-9]*")
 _TIMES = ("valid_at", "known_at")
+_NAMED_BY_ITS_PAGE: dict[str, dict[str, Any]] = {
+    "c": {"concepts": ()},
+    "t": {"concepts": (), "theme": None},
+    "i": {"incident": None},
+}
 
 
 @dataclass(frozen=True)
@@ -74,20 +79,22 @@ class Visit:
         own = self.request.query_params
         return self.url(self.request.url.path, **{name: own.getlist(name) for name in own if name != "cursor"} | query)
 
+    def within(self, path: str, selection: Selection, **query: Any) -> str:
+        """A page that shows this selection, in the same view of the past."""
+        return self.url(path, **query, **options_of(selection), **{name: self.asked(name) for name in _TIMES})
+
     def ref(self, ref: str, words: str | None = None, selection: Selection = EVERYTHING) -> Markup:
-        """In a view of the past, a link stays in the past. One to a concept, theme or incident keeps the selection."""
-        times = {name: self.asked(name) for name in _TIMES if ref[0] in "bceit"}
-        narrowing = selection.for_figures.but(concepts=(), theme=None if ref[0] == "t" else selection.theme)
-        kept = options_of(narrowing) if ref[0] in "cit" else {}
-        return Markup('<a href="{}">{}</a>').format(
-            self.url(f"/{PLACES[ref[0]]}/{ref}", **kept, **times), visible(words or ref)
-        )
+        """In a view of the past, a link stays in the past. One to a message or a set of them keeps the selection."""
+        path, kept = f"/{PLACES[ref[0]]}/{ref}", selection.for_figures.but(**_NAMED_BY_ITS_PAGE.get(ref[0], {}))
+        url = self.within(path, kept if ref[0] in "ceit" else EVERYTHING) if ref[0] in "bceit" else self.url(path)
+        return Markup('<a href="{}">{}</a>').format(url, visible(words or ref))
 
     def listed(self, words: str, selection: Selection, item: DigestException | NearMiss | None = None) -> Markup:
         """A count, as a link to exactly its messages."""
-        query = options_of(selection) | {name: [self.asked(name)] for name in _TIMES if self.asked(name)}
+        if item and item.ref[0] == "i" and selection.incident in (None, item.ref):
+            selection, item = selection.but(incident=item.ref), None
         kind = item.kind if isinstance(item, DigestException) else "near-miss" if item else None
-        url = self.url(f"/exceptions/{item.ref}" if item else "/messages", kind=kind, **query)
+        url = self.within(f"/exceptions/{item.ref}" if item else "/messages", selection, kind=kind)
         return Markup('<a class="listed" href="{}">{}</a>').format(url, visible(words))
 
     def about(self, commit: Commit) -> Markup:
@@ -102,6 +109,7 @@ class Visit:
         shared: dict[str, Any] = {
             "visit": self,
             "url": self.url,
+            "within": self.within,
             "may": self.may,
             "notice": notice,
             "listed": self.listed,

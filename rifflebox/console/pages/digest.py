@@ -1,60 +1,30 @@
-"""The digest, incidents, comparing around a mark, and asking."""
-
-from datetime import UTC, datetime, time, timedelta
-from itertools import groupby
-from operator import attrgetter
+"""The digest, incidents, and asking."""
 
 from fastapi import APIRouter, Response
+from fastapi.responses import HTMLResponse
 
-from rifflebox.api.arguments import REF, checked_time
+from rifflebox.api.arguments import REF
 from rifflebox.console.pages.base import PLACES, Reading, go_to
-from rifflebox.console.parameters import AsOf, Listed, Paged, Selected
+from rifflebox.console.pages.filters import Picked, filters_for
+from rifflebox.console.parameters import AsOf, Paged, Selected
 from rifflebox.schemas.incidents import IncidentDetail
 from rifflebox.schemas.selection import Selection
 from rifflebox.sinks.render import incidents as wording
 from rifflebox.sinks.render.answers import owner_note
-from rifflebox.sinks.render.html import context_of
+from rifflebox.sinks.render.html import context_of, to_html
 
 router = APIRouter()
+_AS_A_FILE = 'attachment; filename="digest.html"'
 
 
 @router.get("/")
-def digest(visit: Reading, selection: Selected, times: AsOf, through: str = "", all: bool = False) -> Response:
-    """`through` is the range's last day, as a person picks it."""
-    if last_day := checked_time("the last day", through or None):
-        selection = selection.but(until=datetime.combine(last_day.date() + timedelta(days=1), time(), UTC))
-    if selection.since:  # the picker keeps its preset in a hidden field
-        selection = selection.but(last=None)
-    box = visit.caller.box
+def digest(visit: Reading, selection: Picked, times: AsOf, all: bool = False, download: bool = False) -> Response:
+    box, selection = visit.caller.box, selection.for_figures
     found = box.digest(selection=selection, **times)
-    menus = groupby(box.segment_values(selection=found.selection, **times), attrgetter("name"))
-    values = {name: list(some) for name, some in menus}
-    choices = {name: some for name, some in values.items() if len(some) > 1 or name in found.segments}
-    context = {"asked": selection, "choices": choices, "marks": box.marks(), "watches": box.watches()}
-    shown = context_of(found, everything=all)
-    return visit.page("front", selection=found.selection, ends=box.plausible_times(), **shown, **context)
-
-
-@router.get("/exceptions/{ref}")
-def exception(visit: Reading, ref: str, selection: Listed, times: AsOf, window: Paged, kind: str = "") -> Response:
-    items, refs = visit.caller.box.item_messages(ref, kind=kind or None, selection=selection, **times)
-    page = window.of_latest(refs, str)
-    events = visit.caller.box.events_among(page.items, **times)
-    return visit.page("messages", selection=selection, items=items, count=len(refs), page=page, events=events)
-
-
-@router.get("/messages")
-def messages(visit: Reading, selection: Listed, times: AsOf, window: Paged) -> Response:
-    page, count = (
-        window.of_messages(visit.caller.box, selection, times),
-        visit.caller.box.count(selection=selection, **times),
-    )
-    return visit.page("messages", selection=selection, items=(), count=count, page=page, events=page.items)
-
-
-@router.get("/compare")
-def compare(visit: Reading, mark: str = "", days: float = 14) -> Response:
-    return visit.page("compare", found=visit.caller.box.compare(mark or None, days=days), days=days)
+    if download:
+        return HTMLResponse(to_html(found, everything=all), headers={"Content-Disposition": _AS_A_FILE})
+    context = {"filters": filters_for(visit, selection, times), "marks": box.marks(), "watches": box.watches()}
+    return visit.page("front", selection=selection, **context_of(found, everything=all), **context)
 
 
 @router.get("/ask")

@@ -13,6 +13,8 @@ class Tab(NamedTuple):
     """How the addresses of its other pages start."""
     count: str | None = None
     """The field of the scope's `Summary` that says how many things wait there."""
+    narrows: bool = False
+    """Its link keeps the selection of the page that it is on."""
 
     def holds(self, path: str) -> bool:
         return path == self.path or path.startswith((f"{self.path}/", *self.also))
@@ -29,12 +31,11 @@ SECTIONS = [
         "Findings",
         Right.READ,
         [
-            Tab("/", "Digest", also=("/exceptions",)),
-            Tab("/messages", "Explore", also=("/compare",)),
-            Tab("/incidents", "Incidents"),
-            Tab("/themes", "Themes"),
-            Tab("/concepts", "Concepts", also=("/define",)),
-            Tab("/ask", "Ask"),
+            Tab("/", "Digest", also=("/exceptions",), narrows=True),
+            Tab("/messages", "Explore", also=("/compare", "/themes"), narrows=True),
+            Tab("/incidents", "Incidents", narrows=True),
+            Tab("/concepts", "Concepts", also=("/define",), narrows=True),
+            Tab("/ask", "Ask", narrows=True),
         ],
     ),
     Section(
@@ -42,7 +43,7 @@ SECTIONS = [
         Right.CURATE,
         [
             Tab("/proposals", "Proposals", count="proposals"),
-            Tab("/residuals", "Set aside"),
+            Tab("/residuals", "Set aside", narrows=True),
             Tab("/beliefs", "Beliefs"),
             Tab("/upload", "Upload", Right.SEND, also=("/uploads",)),
         ],

@@ -16,7 +16,7 @@ router = APIRouter()
 
 
 @router.get("/events/{id}")
-def event(visit: Reading, id: str, times: AsOf) -> Response:
+def event(visit: Reading, id: str, selection: Selected, times: AsOf) -> Response:
     box = visit.caller.box
     detail = box.detail(EventDetail, id, **times)
     can_move = visit.may("curate") and not visit.is_past
@@ -24,7 +24,7 @@ def event(visit: Reading, id: str, times: AsOf) -> Response:
     own = {} if detail.event.concepts else detail.labels
     others = own | box.neighbours(near[0]) if near and can_move else {}
     titles = box.theme_titles(known_at=times["known_at"]) if detail.event.themes else {}
-    return visit.page("event", detail=detail, others=others, titles=titles)
+    return visit.page("event", selection=selection, detail=detail, others=others, titles=titles)
 
 
 @router.get("/residuals")

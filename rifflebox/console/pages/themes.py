@@ -3,18 +3,30 @@
 from fastapi import APIRouter, Response
 
 from rifflebox.console.pages.base import Reading
+from rifflebox.console.pages.chart import period
+from rifflebox.console.pages.filters import Picked, filters_for
+from rifflebox.console.pages.treemap import treemap
 from rifflebox.console.parameters import AsOf, Paged, Selected
 from rifflebox.schemas.selection import Saying
 
 router = APIRouter()
 _OTHER_MESSAGES = 20
+_MAPS = {"level": (1_020, 560), "upright": (340, 720)}  # the style sheet shows the one that suits the screen
 
 
 @router.get("/themes")
-def themes(visit: Reading, selection: Selected, window: Paged, times: AsOf) -> Response:
-    selection = selection.but(concepts=())  # no link could list the messages that two concepts share
-    found = visit.caller.box.themes(selection=selection, **times)
-    return visit.page("themes", selection=selection, page=window.of(found), count=len(found))
+def themes(visit: Reading, selection: Picked, window: Paged, times: AsOf) -> Response:
+    selection = selection.for_figures.but(concepts=())  # no link could list the messages that two concepts share
+    found = visit.caller.box.theme_map(selection, **times)
+    return visit.page(
+        "themes",
+        selection=selection,
+        filters=filters_for(visit, selection, times),
+        found=found,
+        maps={name: treemap(found.themes, *size) for name, size in _MAPS.items()},
+        period=period,
+        page=window.of(found.themes),
+    )
 
 
 @router.get("/themes/{id}")

@@ -15,7 +15,7 @@ addEventListener("submit", (event) => {
 });
 addEventListener("click", (event) => {
   const link = event.target.closest("a[href]");
-  const opensElsewhere = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey || link?.target;
+  const opensElsewhere = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey || link?.target || link?.hasAttribute("download");
   if (link && !link.hash && !opensElsewhere) working(true);
   all(".menu[open]").forEach((menu) => (menu.open = menu.contains(event.target)));
 });
