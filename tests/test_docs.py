@@ -12,7 +12,7 @@ from rifflebox.schemas import Policy, Reason, Rule
 from rifflebox.schemas.topics import Topic
 from rifflebox.streams.formats.names import SEGMENTS
 from rifflebox.streams.worker.security import UNDERSTOOD
-from tests.support import ROOT
+from tests.support import ROOT, copy_of
 
 PAGES = {
     str(path.relative_to(ROOT)): path.read_text(encoding="utf-8")
@@ -59,6 +59,11 @@ def test_the_tutorial_goes_as_it_is_told(cli, monkeypatch):
     monkeypatch.setenv("RIFFLEBOX_STORE", ".rifflebox-demo")
     subprocess.run(["sh", "-e", "-c", blocks("sh", "docs/tutorial.md")[-1]], check=True)
     follow("docs/tutorial.md", cli)
+
+
+def test_a_finding_is_followed_to_its_fix_as_it_is_told(demo_store, store, cli):
+    copy_of(demo_store, store)
+    follow("docs/product/fixes.md", cli)
 
 
 def test_the_refund_example_goes_as_it_is_told(any_store, cli, monkeypatch):

@@ -12,8 +12,11 @@ from rifflebox.schemas.digest import Compared, DigestException, Period, Theme
 from rifflebox.schemas.incidents import Incident
 from rifflebox.schemas.records import Concept, Event, Proposal, Quote
 from rifflebox.schemas.selection import Selection
-from rifflebox.schemas.vocabulary import State, Status, Verdict
+from rifflebox.schemas.vocabulary import State, Status, Verdict, WorkStatus
+from rifflebox.schemas.work import InboxItem, Work
+from rifflebox.sinks.render import work as wording
 from rifflebox.sinks.render.context import fenced
+from rifflebox.sinks.render.outline import status_of
 from rifflebox.sinks.render.proposals import sentence
 from rifflebox.sinks.render.written import marked
 from rifflebox.text.clean import readable
@@ -22,7 +25,7 @@ from rifflebox.text.words import find_phrase
 
 # Characters of a message in a list, and of what stands around a span.
 IN_A_LIST, _AROUND = 300, 80
-_CONCEPTS_OF_AN_ITEM = 3
+_CONCEPTS_OF_AN_ITEM, _LATEST_ACTIVITY = 3, 5
 
 
 def when(time: datetime | None) -> str:
@@ -92,6 +95,24 @@ def _ending(text: str) -> str:
     return "…" + text[-_AROUND:].partition(" ")[2] if len(text) > _AROUND else text
 
 
+def handling(it: Concept | Incident | DigestException | InboxItem) -> str:
+    """Empty until a person has taken it up."""
+    status = (it.regressed or it.status != WorkStatus.NEW) and f"status {status_of(it)}"
+    return joined(status, it.owner and f"owner {fenced(it.owner)}")
+
+
+def work(it: Work | None) -> Iterator[str]:
+    if it:
+        yield from [f"  ticket {fenced(it.ticket)}"] if it.ticket else []
+        yield from (f"  fix {fenced(each)}" for each in (wording.compared(it.fix) if it.fix else ()))
+        for each in it.activity[:_LATEST_ACTIVITY]:
+            yield f"  {date(each.time)} {fenced(wording.told(each, it.id), IN_A_LIST)}"
+
+
+def inbox_item(it: InboxItem) -> str:
+    return f"{joined(it.id, counted(it.messages, 'message'), handling(it))}: {fenced(marked(it))}"
+
+
 def concept(it: Concept) -> str:
     facts = joined(
         f"{it.id} {it.kind}",
@@ -100,6 +121,7 @@ def concept(it: Concept) -> str:
         it.theme and f"in {it.theme}",
         it.pinned and "pinned",
         it.last_seen and f"last {date(it.last_seen)}",
+        handling(it),
     )
     return f"{facts}: {fenced(marked(it))}"
 
@@ -134,6 +156,7 @@ def incident(it: Incident) -> Iterator[str]:
         f"from {when(it.onset)}" + f" to {when(it.ended)}" * bool(it.ended),
         size(it.messages, it.voices),
         " ".join(it.concepts[:_CONCEPTS_OF_AN_ITEM]),
+        handling(it),
     )
     yield f"{facts}: {fenced(marked(it))}"
     yield f"  {fenced(it.why)}"  # it may name a segment's value
@@ -150,6 +173,7 @@ def exception(it: DigestException) -> Iterator[str]:
         " ".join(concepts),
         it.harm and it.harm.leaving and f"{it.harm.leaving:,} leaving",
         it.harm and it.harm.lost_data and f"{it.harm.lost_data:,} lost data",
+        handling(it),
     )
     yield f"{facts}: {fenced(marked(it))}"
     yield f"  {fenced(it.why)}"

@@ -20,6 +20,7 @@ from rifflebox.schemas.limits import BUDGET_TOKENS
 from rifflebox.schemas.records import ConceptDetail, EventDetail, ProposalDetail
 from rifflebox.schemas.selection import EVERYTHING, Selection
 from rifflebox.schemas.vocabulary import Stance, Status
+from rifflebox.sinks.render import work
 from rifflebox.sinks.render.context import fenced, findings_for, fitted, to_context
 from rifflebox.text.prose import counted, listed
 
@@ -93,6 +94,14 @@ def digest(
 def incidents(agent: Agent, selection: Population, window: Annotated[Window, 10]) -> Lines:
     """Sudden rises in what people report, the latest first."""
     yield from _paged(agent.incidents(selection=selection), "incident", window, lines.incident)
+
+
+def inbox(agent: Agent, owner: Annotated[str | None, "Also list this person's or team's work."] = None) -> Lines:
+    """What waits for the team: fixes that regressed, and new findings."""
+    if not (found := list(work.sections(agent.inbox(owner)))):
+        yield work.EMPTY
+    for key, _, items in found:
+        yield from ("ASSIGNED" if key == "mine" else key.upper(), *map(lines.inbox_item, items))
 
 
 def themes(agent: Agent, selection: Population, window: Annotated[Window, 10]) -> Lines:
@@ -238,7 +247,7 @@ def evidence(
         case ConceptDetail():
             yield from _concept(agent, found, selection, window, stance and Stance(stance))
         case IncidentDetail():
-            yield from lines.incident(found.incident)
+            yield from (*lines.incident(found.incident), *lines.work(None if window.cursor else found.work))
             latest = window.of_messages(agent, selection.but(incident=id), _NOW)
             yield from (*map(lines.message, latest.items), *lines.more(latest))
         case EventDetail():
@@ -340,6 +349,7 @@ def _concept(agent: Agent, found: ConceptDetail, selection: Selection, window: W
     yield lines.concept(it)
     if not window.cursor:
         yield from [f"  {fenced(found.description)}"] if found.description else []
+        yield from lines.work(found.work)
         sides = (f"{count:,} {side}" for side, count in found.sides.items() if count)
         yield f"  {joined(it.first_seen and f'first {lines.date(it.first_seen)}', *sides)}"
         yield from (f"  near {ref}: {fenced(label)}" for ref, label in islice(agent.neighbours(it.id).items(), _ALIKE))
@@ -361,5 +371,19 @@ def _message(found: EventDetail) -> Lines:
     yield from (f"  in {each}: {fenced(found.labels[each])}" for each in it.concepts if each in found.labels)
 
 
-_READS = (digest, ask, incidents, themes, concepts, count, messages, trend, compare, evidence, beliefs, proposals)
+_READS = (
+    digest,
+    ask,
+    inbox,
+    incidents,
+    themes,
+    concepts,
+    count,
+    messages,
+    trend,
+    compare,
+    evidence,
+    beliefs,
+    proposals,
+)
 TOOLS = {each.__name__: tool_of(each) for each in _READS}
