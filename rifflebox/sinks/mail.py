@@ -48,12 +48,13 @@ class MailServer:
     def send(self, notice: Notice, recipient: str) -> None:
         """Raises DeliveryError unless the server takes it."""
         server = self._server
+        name, sender = server.from_addr
         with quiet_logs():
             (mail,) = NotifyEmail.prepare_emails(
                 # The dot is not ASCII, so all of this is encoded, and no title can pass for an encoded word.
                 subject=f"Rifflebox · {notice.heading}",
                 body=environment("rifflebox.sinks.render").get_template("mail.html").render(notice=notice),
-                from_addr=("Rifflebox" if server.from_addr[0] == server.app_id else server.from_addr[0], self._sender),
+                from_addr=(name if name and name != server.app_id else "Rifflebox", sender),
                 to=[(False, recipient)],
                 reply_to=server.reply_to,
                 headers={"Auto-Submitted": "auto-generated"},
@@ -62,13 +63,9 @@ class MailServer:
                 with AppriseSMTPController(
                     server.smtp_host, server.port, server.secure_mode, server.user, server.password, True, self._timeout
                 ) as connection:
-                    is_taken = connection.sendmail(self._sender, mail.to_addrs, mail.body)
+                    is_taken = connection.sendmail(sender, mail.to_addrs, mail.body)
             except (OSError, ValueError) as error:
                 cause = _CAUSES.get(type(error)) or getattr(error, "strerror", None) or type(error).__name__
                 raise DeliveryError(f"The mail server of `{self._name}` cannot be used ({cause}).") from None
         if not is_taken:
             raise DeliveryError(f"The mail server of `{self._name}` did not take the mail to {recipient}.")
-
-    @property
-    def _sender(self) -> str:
-        return str(self._server.from_addr[1])
