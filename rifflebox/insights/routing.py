@@ -43,7 +43,9 @@ class Route:
 
     def takes(self, item: DigestException) -> bool | None:
         """None if it cannot be told yet, since the item's concept is so new that it has no theme."""
-        if not self.covers or self.has_owner(item.owner or assignments.of_item(self.tx, item.ref).owner):
+        if not self.covers:
+            return True
+        if self.settings.owners and self.has_owner(item.owner or assignments.of_item(self.tx, item.ref).owner):
             return True
         if not self.themes:
             return False

@@ -42,7 +42,7 @@ class MailServer:
         if not server.smtp_host:
             raise unusable
         is_plain = server.secure_mode == SecureMailMode.INSECURE
-        if is_plain and server.password and "mode" not in parts["qsd"]:
+        if is_plain and server.password and not parts["qsd"].get("mode"):
             raise PolicyError(f"{variable} would send its password unencrypted. Begin it with mailtos://.")
 
     def send(self, notice: Notice, recipient: str) -> None:

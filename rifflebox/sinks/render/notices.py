@@ -103,6 +103,8 @@ def _digest(message: DigestMessage, link: Link) -> Notice:
 
 def _sections(digest: Digest, link: Link) -> Iterator[tuple[str, list[Entry]]]:
     def exception(item: DigestException) -> Entry:
+        if item.kind == "outlier":  # its title is the message
+            return Entry(item.why, (f"“{item.title}”",), link(item.ref, EVERYTHING))
         quotes = (f"“{quote.text}”" for quote in outline.quotes_shown(item))
         return Entry(marked(item), (item.why, _facts(item), *quotes), link(item.ref, digest.selection))
 
