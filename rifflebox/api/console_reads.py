@@ -114,10 +114,18 @@ class ConsoleReads(Rifflebox):
         with self._read(known_at) as tx:
             return theme_titles(tx)
 
-    def neighbours(self, concept: str) -> dict[str, str]:
-        """Other live concepts' labels by id, the most alike first."""
+    def concept_titles(self, like: str | None = None) -> dict[str, str]:
+        """Of every concept that can be given messages: in the order of the alphabet, or the most `like` one first."""
         with self._read() as tx:
-            return insights.neighbours(tx, self._concept_number(tx, concept))
+            return insights.titles(tx, self._concept_number(tx, like) if like else None)
+
+    def neighbours(self, concept: str) -> dict[str, str]:
+        """The other concepts' titles by id, the most alike first."""
+        return {id: title for id, title in self.concept_titles(concept).items() if id != concept}
+
+    def is_named_by_a_person(self, concept: str) -> bool:
+        with self._read() as tx:
+            return reads.is_named_by_a_person(tx, self._concept_number(tx, concept))
 
     def effect_of(self, proposal: Proposal) -> tuple[ConceptChange, ...]:
         """What its commit changed. For one that has not been applied, its concepts as they stand."""

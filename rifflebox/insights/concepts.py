@@ -21,7 +21,7 @@ from rifflebox.text.embed import Encoder
 from rifflebox.text.vectors import unit
 
 _LIKE_ENOUGH, _BELOW_THE_BEST = 0.4, 0.2
-_VALUES_OF_A_SEGMENT, _LONGEST_VALUE, _NEIGHBOURS = 50, 60, 500  # what a menu can show
+_VALUES_OF_A_SEGMENT, _LONGEST_VALUE = 50, 60  # what a menu can show
 _NO_COUNTS = Counts()._asdict() | {"first_seen": None, "last_seen": None}
 
 
@@ -69,12 +69,13 @@ def matching(tx: Transaction, concepts: Sequence[Concept], words: str, encoder: 
     return [*filter(is_named, concepts), *sorted(near, key=lambda each: -cosines[each.id])]
 
 
-def neighbours(tx: Transaction, concept_id: int) -> dict[str, str]:
-    if not (own := (rows := evidence.live_concepts(tx)).pop(concept_id, None)):
-        return {}
-    nearest = sorted(rows, key=lambda key: -float(unit(rows[key].mean) @ own.mean))[:_NEIGHBOURS]
-    labels = reads.labels(tx, nearest)
-    return {concept_ref(key): labels.get(key, "") for key in nearest}
+def titles(tx: Transaction, like: int | None) -> dict[str, str]:
+    rows = evidence.live_concepts(tx)
+    labels = reads.labels(tx, (key for key, each in rows.items() if not each.dormant))
+    order = sorted(labels, key=lambda key: labels[key].casefold())
+    if own := rows.get(like or 0):
+        order.sort(key=lambda key: -float(unit(rows[key].mean) @ own.mean))
+    return {concept_ref(key): labels[key] for key in order}
 
 
 def segment_values(tx: Transaction, selection: Selection) -> list[SegmentValue]:

@@ -21,6 +21,7 @@ from rifflebox.schemas.vocabulary import ON_THEMES, Action, Decision, Stance
 
 router = APIRouter()
 _EXAMPLES, _EVIDENCE, _PROPOSALS = 4, 20, 15
+_UNDER_REVIEW = (Decision.OPEN, Decision.REJECTED)
 
 
 class ProposalCard(NamedTuple):
@@ -64,6 +65,7 @@ def concept(
         history=box.milestones(id, known_at=times["known_at"]),
         relations=box.relations(id, **times),
         titles=box.theme_titles(known_at=times["known_at"]),
+        is_named=box.is_named_by_a_person(id),
         others=box.neighbours(id) if visit.may("curate") and not visit.is_past else {},
     )
 
@@ -74,7 +76,7 @@ def proposals(visit: Reading, window: Paged, state: Decision | Literal["all"] = 
     page = window._replace(limit=_PROPOSALS).of_latest(
         box.proposals(None if state == "all" else state), attrgetter("id")
     )
-    cards = [_card(box, each.id, _EXAMPLES if each.state == Decision.OPEN else 0) for each in page.items]
+    cards = [_card(box, each.id, _EXAMPLES if each.state in _UNDER_REVIEW else 0) for each in page.items]
     return visit.page("proposals", page=page, cards=cards, state=state, themes=_themes(box, cards))
 
 
@@ -98,5 +100,5 @@ def _card(box: Served, id: str, examples: int) -> ProposalCard:
         {each.id: each for each in box.effect_of(found)},
         box.in_context(detail.evidence[:examples]),
         box.excerpts(found.target, examples) if found.target and is_an_open_merge else [],
-        box.moves_of(id) if found.action == Action.MOVE else [],
+        box.moves_of(id) if found.state == Decision.OPEN else [],
     )

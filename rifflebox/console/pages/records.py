@@ -19,10 +19,13 @@ router = APIRouter()
 def event(visit: Reading, id: str, selection: Selected, times: AsOf) -> Response:
     box = visit.caller.box
     detail = box.detail(EventDetail, id, **times)
-    can_move = visit.may("curate") and not visit.is_past
+    has_a_topic = any(span.concept or span.reason == Reason.UNMATCHED for span in detail.spans)
     near = (*detail.event.concepts, *(span.nearest for span in detail.spans if span.nearest))
-    own = {} if detail.event.concepts else detail.labels
-    others = own | box.neighbours(near[0]) if near and can_move else {}
+    others = {}
+    if has_a_topic and visit.may("curate") and not visit.is_past:
+        others = {
+            id: title for id, title in box.concept_titles(*near[:1]).items() if id not in detail.event.concepts[:1]
+        }
     titles = box.theme_titles(known_at=times["known_at"]) if detail.event.themes else {}
     return visit.page("event", selection=selection, detail=detail, others=others, titles=titles)
 
@@ -34,7 +37,8 @@ def residuals(visit: Reading, selection: Selected, window: Paged, reason: Reason
     page = window.of_messages(
         box, selection.but(status=Status.RESIDUAL, reason=reason), {"valid_at": None, "known_at": None}
     )
-    return visit.page("residuals", selection=selection, page=page, counts=counts, reason=reason)
+    concepts = box.concept_titles() if visit.may("curate") else {}
+    return visit.page("residuals", selection=selection, page=page, counts=counts, reason=reason, concepts=concepts)
 
 
 @router.get("/beliefs")

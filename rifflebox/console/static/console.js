@@ -27,6 +27,11 @@ all("input[data-most]").forEach((input) =>
     input.setCustomValidity(isTooLarge ? `That file is over ${input.dataset.most} MiB. Send it in parts.` : "");
   }),
 );
+all("input[data-all]").forEach((input) => {
+  const boxes = all(`[type=checkbox][name=${input.dataset.all}]`);
+  input.addEventListener("change", () => boxes.forEach((box) => (box.checked = input.checked)));
+  addEventListener("change", () => (input.checked = boxes.every((box) => box.checked)));
+});
 
 const bulk = document.getElementById("bulk");
 if (bulk) reviewWithKeys(bulk, all(".held"));

@@ -44,7 +44,7 @@ def sentence(proposal: Proposal) -> str:
     belief, successor = (ref and _named(ref, proposal.labels) for ref in (proposal.belief, proposal.successor))
     theme, gaining = (ref and _named(ref, proposal.labels) for ref in (proposal.theme, proposal.target_theme))
     new_theme = gaining or "a new theme" + f" “{proposal.label}”" * bool(proposal.label)
-    spans = counted(proposal.spans, "statement")
+    spans = counted(proposal.spans, "point")
     new = target or "a new concept" + (f" “{proposal.label}”" if proposal.label else "")
     return {
         Action.MERGE: f"merge {concept} into {target}",
