@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import urlsplit
 
-from fastapi import Depends, FastAPI, Query, Request, Response
+from fastapi import Depends, Query, Request, Response
+from fastapi.dependencies.utils import get_flat_params
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import TypeAdapter
 from starlette.exceptions import HTTPException
@@ -102,8 +103,8 @@ def program_with(right: Right, *, only_reads: bool = False) -> Callable[..., Cal
             raise HTTPException(401, why, {"WWW-Authenticate": "Bearer"})
         only = token.scopes[0] if len(token.scopes) == 1 and token.scopes[0] != EVERY_SCOPE else _DEFAULT
         found = _admitted(request, Caller(site, token, only if scope is None else scope), right)
-        named = request.query_params.keys() - {"scope"}
-        if unknown := named and named - _parameters(request.app, request.scope["route"].name):
+        known = {each.alias for each in get_flat_params(request.scope["route"].dependant)}
+        if unknown := request.query_params.keys() - known:
             raise InputError(f"There is no parameter `{min(unknown)[:60]}` here.")
         is_a_read = only_reads or (request.method == "GET" and right != Right.SEND)
         if is_a_read and found.scope not in (_DEFAULT, *found.scopes):
@@ -142,11 +143,6 @@ def _admitted(request: Request, caller: Caller, right: Right) -> Caller:
     if not caller.token.reaches(checked_name("scope", caller.scope)):
         raise ForbiddenError(f"Your token is for these scopes: {', '.join(caller.token.scopes)}.")
     return caller
-
-
-def _parameters(app: FastAPI, operation: str) -> set[str]:
-    operations = (each for methods in app.openapi()["paths"].values() for each in methods.values())
-    return {it["name"] for each in operations if each["operationId"] == operation for it in each["parameters"]}
 
 
 def _reached(site: Site, token: Token) -> list[str]:
