@@ -1,5 +1,6 @@
 """What the organisation accepts, and how things relate."""
 
+import secrets
 from collections.abc import Callable, Iterable
 from typing import Annotated
 
@@ -16,7 +17,7 @@ from rifflebox.api.arguments import (
     checked_time,
     checked_words,
 )
-from rifflebox.api.scope import Scope
+from rifflebox.api.review import Reviews
 from rifflebox.consolidation.beliefs.decisions import Believer
 from rifflebox.consolidation.beliefs.records import all_beliefs
 from rifflebox.insights.relations import all_relations
@@ -24,12 +25,15 @@ from rifflebox.ledger import beliefs
 from rifflebox.ledger.queries import evidence, reads
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.access import Right
-from rifflebox.schemas.base import belief_ref, concept_ref, relation_ref
-from rifflebox.schemas.beliefs import Belief, Relation
+from rifflebox.schemas.base import belief_ref, concept_ref, ref_number, relation_ref
+from rifflebox.schemas.beliefs import RECORDED, Belief, Relation
 from rifflebox.schemas.errors import InputError, NotFoundError
 from rifflebox.schemas.limits import STATEMENT_CHARACTERS
+from rifflebox.schemas.policy import SourcePolicy
 from rifflebox.schemas.records import Proposal
-from rifflebox.schemas.vocabulary import Basis, BeliefState, RelationType
+from rifflebox.schemas.vocabulary import Basis, BeliefState, RelationType, Tier
+from rifflebox.sinks.render.beliefs import why_not_in_force
+from rifflebox.streams.formats.records import RecordReader
 from rifflebox.text.redact import redact
 
 _EXISTS: dict[str, Callable[[Transaction, int], object]] = {
@@ -38,14 +42,47 @@ _EXISTS: dict[str, Callable[[Transaction, int], object]] = {
     "e": reads.event,
 }
 BeliefId = Annotated[str, Param("A belief, such as b3.")]
+Subject = Annotated[str | None, Param("What it is about, such as Refunds.", "TEXT")]
+Since = Annotated[Time, Param("When it began to hold.", "TIME")]
 End = Annotated[str, Param("A concept (c12) or a belief (b3).")]
 
 
-class Beliefs(Scope):
+class Beliefs(Reviews):
     def beliefs(self, *, everything: bool = False, valid_at: Time = None, known_at: Time = None) -> list[Belief]:
         """The beliefs in force, by subject. With `everything`, those in any state."""
         with self._read(known_at, valid_at) as tx:
             return [each for each in all_beliefs(tx) if everything or each.state == BeliefState.CURRENT]
+
+    def promoters(self) -> list[str]:
+        """Who may record a belief, or promote something to one."""
+        return list(self._policy_in_force().beliefs.promoters)
+
+    @action("beliefs record", "beliefs/record", Right.CURATE)
+    def record_belief(
+        self,
+        statement: Annotated[str, Param(f"One rule or fact, in up to {STATEMENT_CHARACTERS:,} characters.", "TEXT")],
+        *,
+        subject: Subject = None,
+        since: Since = None,
+        by: By = PERSON,
+        note: Note = None,
+    ) -> Belief:
+        """Record a fact in your own words, from now or from a date. Your name must be in `beliefs.promoters`."""
+        self._require_a_promoter()
+        statement = checked_words("statement", statement, STATEMENT_CHARACTERS)
+        subject, start = checked_label(subject), checked_time("since", since)
+        pipeline, id = self._pipeline(checked_person(by)), secrets.token_hex(8)
+        believer = self._believer(by, note)
+        believer.require_recordable(redact(statement, pipeline.policy.redaction.kept), subject)
+        if any(each.name == RECORDED and each.blocked for each in self.sources()):
+            raise InputError(f"The source `{RECORDED}` is blocked, so nothing can be recorded until it is unblocked.")
+        # As a message it is redacted, screened and embedded, and can be rolled back or erased, like any other basis.
+        reading = SourcePolicy(tier=Tier.AUTHORITY)
+        message = {"id": id, "time": self._clock().isoformat(), "subject": subject or "", "text": statement}
+        pipeline.admitter(RECORDED, reading).admit("api", RecordReader(reading).read_all([message], "api"))
+        number = believer.record(id, start)
+        self._consolidate_up_to(ref_number(self._belief(number).basis[0]))
+        return self._made(number)
 
     @action("beliefs promote", "beliefs/promote", Right.CURATE, "id")
     def promote(
@@ -56,8 +93,8 @@ class Beliefs(Scope):
             str | None,
             Param(f"Up to {STATEMENT_CHARACTERS:,} characters. By default, the label or the message.", "TEXT"),
         ] = None,
-        subject: Annotated[str | None, Param("What it is about, such as Refunds.", "TEXT")] = None,
-        since: Annotated[Time, Param("When it began to hold.", "TIME")] = None,
+        subject: Subject = None,
+        since: Since = None,
         by: By = PERSON,
         note: Note = None,
     ) -> Belief:
@@ -71,10 +108,7 @@ class Beliefs(Scope):
             number = believer.promote_concept(int(parts[2]), *details)
         else:
             number = believer.promote_message(self._event_numbers([id])[0], *details)
-        made = next(each for each in self.beliefs(everything=True) if each.id == belief_ref(number))
-        if made.state == BeliefState.OUTRANKED:
-            self._say(f"It is not in force: {made.outranked_by} has higher authority on that subject.")
-        return made
+        return self._made(number)
 
     @action("beliefs retract", "beliefs/retract", Right.CURATE, "belief")
     def retract(self, belief: BeliefId, *, by: By = PERSON, note: Note = None) -> Proposal:
@@ -143,6 +177,14 @@ class Beliefs(Scope):
     ) -> None:
         """Remove a link."""
         self._believer(by, note).unrelate(checked_ref("r", relation))
+
+    def _belief(self, number: int) -> Belief:
+        return next(each for each in self.beliefs(everything=True) if each.id == belief_ref(number))
+
+    def _made(self, number: int) -> Belief:
+        if why := why_not_in_force(made := self._belief(number)):
+            self._say(why)
+        return made
 
     def _believer(self, by: str, note: str | None) -> Believer:
         by, policy = checked_person(by), self._policy_in_force()

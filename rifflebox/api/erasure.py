@@ -1,7 +1,7 @@
 """Destroying words for good."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Annotated
@@ -15,7 +15,7 @@ from rifflebox.consolidation.review.responder import Responder
 from rifflebox.ledger import commits, journal
 from rifflebox.ledger.queries import overview
 from rifflebox.schemas.access import Right
-from rifflebox.schemas.errors import InputError
+from rifflebox.schemas.errors import InputError, NotFoundError
 from rifflebox.schemas.limits import ERASED_TEXT_CHARACTERS
 from rifflebox.schemas.responses import Impact
 from rifflebox.streams.redaction import redact_scope
@@ -51,11 +51,19 @@ class Erasure(Reviews):
             self._pseudonyms(author)
         target = Target(author and storable(author).strip(), numbers, text and storable(text))
         act = partial(self._destroy, lambda responders: erase(responders, target), all_scopes, by, note)
-        if (impact := as_previewed(act, dry_run, expect)).is_empty:
-            exactly = "A name must match exactly. " if author else "What was redacted is not held. " if text else ""
-            only = f"Only the scope `{self._scope}` was searched: see --all-scopes."
-            self._say(exactly + ("Every scope was searched." if all_scopes else only))
-        return impact
+        impact = as_previewed(act, dry_run, expect)
+        scopes = (self._scopes_reached() if all_scopes else []) or [self._scope]
+        if author is None:
+            caution = "What was redacted is not held. " * bool(text) + _searched(scopes) if impact.is_empty else ""
+        elif impact.events:
+            caution = self._namesakes(author, scopes).strip()
+        elif impact.is_empty:  # only now, so that a second call still finishes an interrupted one
+            raise NotFoundError(
+                f"Nothing was erased. {self._no_such_author(author, scopes)} One who was erased is known no more."
+            )
+        else:
+            caution = self._no_such_author(author, scopes)
+        return impact.model_copy(update={"caution": caution or None})
 
     @action("redact", "redact", Right.ADMINISTER, asks="Redact them for good?")
     def redact(
@@ -99,6 +107,10 @@ class Erasure(Reviews):
         return sorted(each for each in written if not self._holder or self._holder.reaches(each))
 
 
+def _searched(scopes: Sequence[str]) -> str:
+    return f"Only the scope `{scopes[0]}` was searched." if len(scopes) == 1 else "Every scope was searched."
+
+
 def _summed(impacts: Mapping[str, Impact]) -> Impact:
     first, changed = next(iter(impacts.values())), {name: each for name, each in impacts.items() if not each.is_empty}
     return Impact(
@@ -111,5 +123,6 @@ def _summed(impacts: Mapping[str, Impact]) -> Impact:
         after=sum((Counter(each.after) for each in changed.values()), Counter()),
         rejects=sum(each.rejects for each in changed.values()),
         notes=sum(each.notes for each in changed.values()),
+        titles=sum(each.titles for each in changed.values()),
         scopes=changed,
     )

@@ -1,7 +1,8 @@
 """Reviewing what is held, and undoing what got through."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from rifflebox.api.actions import By, DryRun, Expect, Note, Param, action
@@ -20,10 +21,11 @@ from rifflebox.consolidation.batch.consolidator import Consolidator
 from rifflebox.consolidation.index.factory import open_index
 from rifflebox.consolidation.review.responder import Responder, settled
 from rifflebox.consolidation.schedule import Pace
+from rifflebox.detectors.provenance import Keyring
 from rifflebox.ledger import inbox, sources
 from rifflebox.ledger.queries import reads
 from rifflebox.ledger.rows import Judgement, Version
-from rifflebox.ledger.versions import Criteria
+from rifflebox.ledger.versions import Criteria, matching
 from rifflebox.schemas.access import Right
 from rifflebox.schemas.base import event_ref, ref_number
 from rifflebox.schemas.errors import InputError, NotFoundError, StaleError
@@ -32,6 +34,7 @@ from rifflebox.schemas.responses import Impact, Source
 from rifflebox.schemas.vocabulary import Status, Verdict
 from rifflebox.streams.admit.scan import changed_verdicts, is_for_screening
 from rifflebox.streams.progress import Progress
+from rifflebox.text.clean import readable, storable
 
 _CAMPAIGN = re.compile("g[1-9][0-9]{0,17}")
 _COMMITS = re.compile(r"(k\d+)(?:(\.\.)(k\d+)?)?")
@@ -68,6 +71,12 @@ class Reviews(Scope):
         """The messages that were held together under this id (g12), released or not. Empty for any other id."""
         with self._read() as tx:
             return list(reads.campaign_events(tx, ref_number(id))) if _CAMPAIGN.fullmatch(id) else []
+
+    def held_together(self, campaign: str) -> list[Event]:
+        """Those of a campaign's messages that a decision on it covers, from whichever source, latest first."""
+        numbers = self._decided_together(campaign)
+        with self._read() as tx:
+            return list(reads.events_among(tx, numbers))[::-1]
 
     @action("quarantine release", "quarantine/release", Right.GUARD, "ids")
     def release(
@@ -128,6 +137,8 @@ class Reviews(Scope):
         self._producer()
         if source is not None and source not in (known := [each.name for each in self.sources()]):
             raise NotFoundError(f"The scope `{self._scope}` has no source {source!r}. It has: {', '.join(known)}.")
+        if author is not None and not self._has_written(author, [self._scope]):
+            raise NotFoundError(self._no_such_author(author, [self._scope]))
         criteria = Criteria(
             source,
             self._pseudonyms(author) if author is not None else (),
@@ -192,6 +203,31 @@ class Reviews(Scope):
         self._responder(by, note).set_blocked(source, "unblock")
         self._say("See `rifflebox quarantine list --rule blocked-source`.")
 
+    def _has_written(self, author: str, scopes: Iterable[str]) -> bool:
+        self._pseudonyms(author)
+        ledger, name = self._open(), storable(author).strip()
+        with ledger.read_across() as tx:
+            return any(
+                matching(replace(tx, scope=each), Criteria(authors=Keyring(ledger.key, each).pseudonyms(name)))
+                for each in scopes
+            )
+
+    def _namesakes(self, author: str, scopes: Sequence[str]) -> str:
+        """Only keyed hashes of names are kept, so only likely spellings can be tried. One may be someone else's."""
+        plain, keyring = readable(author), Keyring(self._open().key, self._scope)
+        likely = (plain, plain.title(), plain.capitalize(), plain.lower(), plain.upper())
+        others = {keyring.pseudonym(each): each for each in reversed(likely) if each}
+        others.pop(keyring.pseudonym(storable(author).strip()), None)
+        known = [f"“{each}”" for each in others.values() if self._has_written(each, scopes)]
+        return f" Messages are held under {' and '.join(known)}, who may be someone else." if known else ""
+
+    def _no_such_author(self, author: str, scopes: Sequence[str]) -> str:
+        where = f"the scope `{scopes[0]}`" if len(scopes) == 1 else f"any of {len(scopes):,} scopes"
+        return (
+            f"No author of that name is known in {where}. Names are matched exactly, with the letter case and "
+            f"spacing that the source wrote.{self._namesakes(author, scopes)}"
+        )
+
     def _held(self, ids: Iterable[str], source: str | None, rule: str | None) -> list[str]:
         if bool(ids := as_list(ids)) == bool(source or rule):
             raise InputError("Name messages or campaigns, or else choose them with --source or --rule.")
@@ -225,13 +261,18 @@ class Reviews(Scope):
         return impact
 
     def _consolidated(self, impact: Impact) -> Impact:
-        ledger, last = self._open(), max(map(ref_number, (*impact.events, *impact.restored)))
+        self._consolidate_up_to(max(map(ref_number, (*impact.events, *impact.restored))))
+        with self._read() as tx:
+            return settled(tx, impact)
+
+    def _consolidate_up_to(self, last: int) -> None:
+        ledger = self._open()
         with ledger.lock(self._scope), open_index(ledger, self._qdrant) as index:
             work = Consolidator(ledger, self._scope, self._policy_in_force(), self._producer(), self._clock)
             while True:
                 with self._read() as tx:
                     if not inbox.holds_up_to(tx, last):
-                        return settled(tx, impact)
+                        return
                 work.commit_batch(index, Pace.FLUSH)
 
 

@@ -56,6 +56,7 @@ class Said(NamedTuple):
     stop: int
     tier: Tier
     subject: str | None
+    stance: str
     text: str
     """Raw."""
     vector: bytes
@@ -123,9 +124,13 @@ def latest_said(tx: Transaction, tiers: Sequence[Tier], count: int) -> list[Said
 def _said(tx: Transaction) -> sa.Select[*tuple[Any, ...]]:
     joined = PLACED_SPANS.join(events, same(placements, events, "event_id=id"))
     joined = joined.join(vectors, same(placements, vectors, "event_id", "position") & OF_THE_MODEL)
-    columns = (*spans.c["event_id", "position", "start", "stop"], *events.c["tier", "subject"], SPAN_TEXT)
+    columns = (*spans.c["event_id", "position", "start", "stop"], *events.c["tier", "subject"])
     has_topic = placements.c.reason.is_(None) | (placements.c.reason == Reason.UNMATCHED)
-    return sa.select(*columns, vectors.c.vector).select_from(joined).where(tx.in_force(placements), has_topic)
+    return (
+        sa.select(*columns, spans.c.stance, SPAN_TEXT, vectors.c.vector)
+        .select_from(joined)
+        .where(tx.in_force(placements), has_topic)
+    )
 
 
 def _span(row: Row) -> Said:

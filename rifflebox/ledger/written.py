@@ -87,6 +87,13 @@ def written_by(tx: Transaction, role: Role, commit: int) -> dict[int, Title]:
     return titles(tx.as_of(commit), role, (key for (key,) in tx.rows(query)))
 
 
+def ended_by(tx: Transaction, commit: int) -> int:
+    """How many titles it ended that showed until then."""
+    query = sa.select(*texts.c["role", "owner_id"]).where(tx.owns(texts), texts.c.closed == commit)
+    ended = tx.rows(query.where(texts.c.role.in_(list(Role)), texts.c.position == 0, texts.c.text != ""))
+    return sum(len(titles(tx.as_of(commit - 1), Role(role), [key])) for role, key in ended)
+
+
 def writings(tx: Transaction, role: Role) -> dict[int, Writing]:
     query = sa.select(*title_bases.c["owner_id", "event_id"]).where(tx.in_force(title_bases), title_bases.c.own)
     own = defaultdict(set)

@@ -7,6 +7,9 @@ from rifflebox.schemas.base import Record
 from rifflebox.schemas.records import Commit, Producer, Proposal, Quote
 from rifflebox.schemas.vocabulary import Basis, BeliefState, Lapse, RelationType, Tier
 
+RECORDED = "recorded facts"
+"""The source of the messages that hold what people have recorded as beliefs."""
+
 
 class Belief(Record):
     id: str
@@ -36,6 +39,9 @@ class Belief(Record):
     """A belief of higher authority that already held on its subject, so that this one never did."""
     conflicts_with: tuple[str, ...]
     """Those that an open proposal sets it against."""
+    disputed_by_customers: int = 0
+    disputed_by_staff: int = 0
+    """How many of their messages said otherwise while it held."""
     retract_if: str
     commit: str
     """The one that last changed it."""

@@ -59,6 +59,10 @@ class Impact(Record):
     rejects: int = 0
     notes: int = 0
     """How many notes, watched phrases and names lose words."""
+    titles: int = 0
+    """How many titles that an LLM wrote lapse, because it was shown these messages."""
+    caution: str | None = None
+    """What may have been missed, such as an author whose name is spelt another way."""
     samples: tuple[Quote, ...] = ()
     """In a dry run of an erasure, some of what would be destroyed. Of a redaction, how some messages would read."""
     concepts: tuple[ConceptChange, ...] = ()

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from rifflebox.text.clean import readable
 from rifflebox.text.learned.judgement import Judgement
-from rifflebox.text.lexicon import FUNCTION_WORDS, NEGATIONS
+from rifflebox.text.lexicon import FUNCTION_WORDS, NEGATIONS, VAGUE
 from rifflebox.text.quantities import BARE, DATES, Quantity, quantities
 from rifflebox.text.spans import split
 from rifflebox.text.words import term, terms, words
@@ -55,6 +55,8 @@ _CITES_A_RULE = re.compile(
     re.IGNORECASE,
 )
 _BEFORE_A_VERB = frozenset({"is", "are", "be", "was", "were", "can", "may", "will", "must", "we", "you", "i", "not"})
+# The first person and these tenses tell of one case, and not of the rule.
+_OF_ONE_CASE = frozenset({"i", "im", "ive", "me", "my", "did", "didnt", "hasnt", "havent", "still", "yet"})
 _CONDITIONS = frozenset({"without", "unless"})
 _NAME_NOTHING = _PERMITTING | terms("customers users buyers clients employees staff members shoppers subscribers")
 # To differ in polarity, two sentences must otherwise have this share of their terms in common.
@@ -137,6 +139,27 @@ def difference(said: Claim, held: Sequence[Claim], *, from_staff: bool = True) -
     enough = _OTHERWISE_THE_SAME if from_staff else _FOR_A_CUSTOMER
     alike = [each for each in held if _overlap(said.matter, each.matter) >= enough]
     return "polarity" if alike and all(_is_the_reverse(said, each) for each in alike) else None
+
+
+def denies_outright(sentence: str, statement: str, subject: str | None) -> bool:
+    """It denies, in general, a part of what the statement affirms and adds nothing, so the statement cannot hold.
+
+    A word of its own would narrow the denial to an exception, a fault or an opinion. One name is let pass, since
+    customers name the firm where the firm says "we".
+    """
+    said, named = claim(sentence), [_stem(word) for word in words(subject or "")]
+    is_general = not (said.asks or said.wishes or said.is_a_story or _OF_ONE_CASE.intersection(said.wording))
+    if not (is_general and said.denies and said.is_plain) or said.quantities:
+        return False
+    own = {_stem(word) for word in words(_DENYING.sub("", sentence)) if word not in FUNCTION_WORDS | VAGUE}
+    names = {
+        _stem(word) for at, each in enumerate(sentence.split()) if not at or each.istitle() for word in words(each)
+    }
+    for held in claims(statement):
+        added = own - {*map(_stem, held.wording), *named} - _PERMITTING
+        if held.is_plain and not held.denies and len(added) <= 1 and added <= names and own - added - _PERMITTING:
+            return not _names_another(said, held) and own.issuperset(named[-1:])
+    return False
 
 
 def repeats(said: Claim, held: Sequence[Claim]) -> bool:

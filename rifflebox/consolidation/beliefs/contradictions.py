@@ -10,8 +10,8 @@ import numpy as np
 from rifflebox.detectors import owned
 from rifflebox.ledger.beliefs import Held
 from rifflebox.ledger.relations import Said
-from rifflebox.schemas.vocabulary import Tier
-from rifflebox.text.claims import Claim, Difference, claim, claims, difference, repeats, subject_key
+from rifflebox.schemas.vocabulary import Stance, Tier
+from rifflebox.text.claims import Claim, Difference, claim, claims, denies_outright, difference, repeats, subject_key
 from rifflebox.text.clean import readable
 from rifflebox.text.vectors import Vectors, unpack
 
@@ -21,6 +21,8 @@ _LEAST_COSINE = 0.2
 # Customers tell their own stories, with numbers of their own, so they must be closer unless they cite a rule.
 _STAFF, _CITING, _CUSTOMER, _ANOTHER_BELIEF = 0.55, 0.65, 0.9, 0.7
 _A_PARAPHRASE = 0.75
+# A denial is far shorter than the rule that it denies, and the model sets the two apart, so a lower cosine will do.
+_A_DENIAL = 0.4
 _MOST_CONFLICTS, _NEAREST, _BLOCK = 3, 20, 2_000
 
 
@@ -54,6 +56,8 @@ class Matters:
             for said, near in own if subject not in self._members else ():
                 if not subjects.isdisjoint(self._matter[key] for key in near):
                     found = self._on_any_matter(said, near) | found
+            for said, near in own:
+                found = self._denied_outright(said, near) | found
             yield from (each for key, each in found.items() if key in among and not owned.stated(each.said.text, facts))
 
     def conflicts_of(self, key: int) -> Iterator[tuple[int, Difference]]:
@@ -109,6 +113,15 @@ class Matters:
             for key in self._members[self._matter[best]]
         )
         return {key: Contradiction(said, key, how) for key, how in differences if how}
+
+    def _denied_outright(self, said: Said, near: Mapping[int, float]) -> dict[int, Contradiction]:
+        """What the reader took for praise, as in "no trouble getting one", denies nothing."""
+        close = (key for key, cosine in near.items() if cosine >= _A_DENIAL and said.stance != Stance.FOR)
+        return {
+            key: Contradiction(said, key, "polarity")
+            for key in close
+            if denies_outright(readable(said.text), self._held[key].statement, self._held[key].subject)
+        }
 
     def _similarity(self, own: Claim, key: int, cosine: float) -> float:
         held = self._held[key]

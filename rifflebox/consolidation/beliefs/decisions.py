@@ -70,6 +70,22 @@ class Believer(Actor):
             held = Held(replace(row, promoted_by=self.person), subject, words, said.message)
             return self._believe(tx, base, NewBelief(held, {event_id: None}))
 
+    def require_recordable(self, statement: str, subject: str | None) -> None:
+        """Before its message is stored, so that a refusal leaves nothing behind."""
+        with self.ledger.read(self.scope) as tx:
+            self._require_new(tx, statement, subject, self._authority())
+
+    def record(self, sender_id: str, since: datetime | None) -> int:
+        """From its message in the source `RECORDED`. It has the person's authority, and not that message's tier."""
+        with self.ledger.write(self.scope) as tx:
+            base = commits.lock_head(tx)
+            if not (found := beliefs.statements_among(tx, reads.event_ids_for(tx, sender_id), Tier.AUTHORITY)):
+                raise InputError("Those words were erased, and are not taken in again.")
+            said = found[0]
+            row = BeliefRow(beliefs.last_id(tx) + 1, self._authority(), since or said.time, True, said.id)
+            held = Held(replace(row, promoted_by=self.person), said.subject, readable(said.text), said.message)
+            return self._believe(tx, base, NewBelief(held, {said.id: None}))
+
     def retract(self, belief_id: int) -> Proposal:
         with self.ledger.write(self.scope) as tx:
             base, row = commits.lock_head(tx), _existing(tx, belief_id)
@@ -120,18 +136,17 @@ class Believer(Actor):
             raise InputError(f"`{self.person}` may not promote. The policy's `beliefs.promoters` names: {names}.")
         return Tier(promoters[self.person])
 
-    def _believe(self, tx: Transaction, base: commits.Head, new: NewBelief) -> int:
-        held, facts = new.held, self.policy.owned_facts
-        if not held.statement or owned.without_them(held.statement, held.subject, facts) != readable(held.statement):
+    def _require_new(self, tx: Transaction, statement: str, subject: str | None, authority: Tier) -> None:
+        if not statement or owned.without_them(statement, subject, self.policy.owned_facts) != readable(statement):
             raise InputError("That is a fact which another system owns, such as an order's status, so it is no belief.")
         for other in beliefs.held(tx).values():
-            is_same = (other.statement, other.subject, other.row.authority) == (
-                held.statement,
-                held.subject,
-                held.row.authority,
-            )
-            if is_same and not other.row.lapse and not other.row.superseded_by:
+            is_same = (readable(other.statement), other.subject) == (readable(statement), subject)
+            if is_same and other.row.authority == authority and not other.row.lapse and not other.row.superseded_by:
                 raise InputError(f"{belief_ref(other.row.id)} already says so.")
+
+    def _believe(self, tx: Transaction, base: commits.Head, new: NewBelief) -> int:
+        held = new.held
+        self._require_new(tx, held.statement, held.subject, held.row.authority)
         ruling = ProposalRow(Action.BELIEVE, A_PERSON_DECIDED, belief_id=held.row.id)
         self._rule(tx, base, ruling, [new])
         return held.row.id

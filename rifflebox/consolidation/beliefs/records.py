@@ -1,7 +1,7 @@
 """Beliefs and their drift as the records that readers get, at the reader's valid time."""
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import cast
@@ -14,7 +14,7 @@ from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import belief_ref, commit_ref, concept_ref, event_ref, ref_number
 from rifflebox.schemas.beliefs import Belief, BeliefChange, BeliefDetail, Drift
 from rifflebox.schemas.records import Quote
-from rifflebox.schemas.vocabulary import FOR_GOOD, ON_BELIEFS, Action, BeliefState, Decision, Status, Verdict
+from rifflebox.schemas.vocabulary import FOR_GOOD, ON_BELIEFS, Action, BeliefState, Decision, Status, Tier, Verdict
 from rifflebox.text.claims import Difference, subject_key
 from rifflebox.text.clean import readable
 
@@ -50,6 +50,14 @@ def all_beliefs(tx: Transaction) -> list[Belief]:
             rivals[open.belief_id].append(open.successor_id)
             rivals[open.successor_id].append(open.belief_id)
     found = [_record(each, now, bases[key], replaced[key], rivals[key]) for key, each in held.items()]
+    drift, _ = contradictions(tx, {each.id: each for each in found})
+    against = Counter((each.belief, each.tier == Tier.STAFF) for each in drift)
+    found = [
+        it.model_copy(
+            update={"disputed_by_customers": against[it.id, False], "disputed_by_staff": against[it.id, True]}
+        )
+        for it in found
+    ]
     found.sort(key=lambda each: (each.valid_from, ref_number(each.id)), reverse=True)
     return sorted(found, key=lambda each: (each.subject is None, (each.subject or "").casefold()))
 
@@ -116,6 +124,16 @@ def history_of(belief: Belief, known: Mapping[str, Belief]) -> list[Belief]:
         found |= {each.id: each for each in new}
     others = (each for each in found.values() if each.id != belief.id)
     return sorted(others, key=lambda each: (each.valid_from, ref_number(each.id)), reverse=True)
+
+
+def successors_of(belief: Belief, known: Iterable[Belief]) -> list[Belief]:
+    """Those that a person may rule to supersede it: see `may_supersede`."""
+
+    def rank(each: Belief) -> tuple[int, datetime, int]:
+        return each.authority.rank, each.valid_from, ref_number(each.id)
+
+    holding = (BeliefState.CURRENT, BeliefState.UPCOMING)
+    return [each for each in known if belief.state in holding and each.state in holding and rank(each) > rank(belief)]
 
 
 def belief_changes(tx: Transaction, since: int, also: Collection[int] = ()) -> tuple[BeliefChange, ...]:

@@ -30,6 +30,7 @@ from rifflebox.ledger import (
     sources,
     team_texts,
     versions,
+    written,
 )
 from rifflebox.ledger.queries import evidence, reads
 from rifflebox.ledger.rows import SUPERSEDED, Change, Judgement, Version
@@ -134,6 +135,8 @@ class Responder(Actor):
         with self.writing() as tx:
             events = versions.among(tx, event_ids)
             new = {each.id: found for each in events if (found := judge(each)) != each.judgement}
+            if cause == "release" and (held := sum(each.verdict == Verdict.QUARANTINE for each in new.values())):
+                about += f"; {held:,} still held"
             return self.withdraw(self.revision(tx, retraction.judged_again(new, events)), cause, about, events)
 
     @contextmanager
@@ -205,6 +208,7 @@ class Responder(Actor):
             after=_statuses(versions.among(tx, (each.id for each in current))),
             verdicts=Counter(each.verdict for each in change.verdicts.values()),
             restored=tuple(map(event_ref, change.reinstated.values())) if cause == ROLLBACK else (),
+            titles=written.ended_by(tx, head.number),
             concepts=concept_changes(tx, base.number, list(change.concepts)),
             beliefs=belief_changes(tx, base.number),
             proposals=tuple(proposals.records(tx, raised)),

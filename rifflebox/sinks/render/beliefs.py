@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from rich.console import Console
 
-from rifflebox.schemas.beliefs import Belief, BeliefChange, BeliefDetail, Relation, Stratum
+from rifflebox.schemas.beliefs import RECORDED, Belief, BeliefChange, BeliefDetail, Relation, Stratum
 from rifflebox.schemas.vocabulary import Basis, BeliefState, Lapse, RelationType
 from rifflebox.sinks.render.proposals import print_sentences
 from rifflebox.sinks.render.records import named_producer, print_facts
@@ -14,8 +14,8 @@ from rifflebox.text.prose import counted, day, listed, titled
 _STATEMENT, _CHANGES = 300, 15
 _NONE = (
     'No beliefs. They come from a source whose tier is "authority" when its messages are admitted, '
-    "or from `rifflebox beliefs promote`. If a file was run before its tier was set, roll it back and run it under "
-    "a new authority source. For those not in force, pass --all."
+    "or from `rifflebox beliefs record` or `promote`. If a file was run before its tier was set, roll it back and run "
+    "it under a new authority source. For those not in force, pass --all."
 )
 
 
@@ -33,6 +33,24 @@ def standing(belief: Belief) -> str:
     return f"{_state(belief)}, {held_for(belief)}{age}; {_origin(belief)}"
 
 
+def disputes(belief: Belief) -> str:
+    """Empty if nobody says otherwise."""
+    counts = {"customers": belief.disputed_by_customers, "staff": belief.disputed_by_staff}
+    parts = [f"{who} in {counted(count, 'message')}" for who, count in counts.items() if count]
+    return f"disputed by {' and by '.join(parts)}" if parts else ""
+
+
+def why_not_in_force(belief: Belief) -> str:
+    """Empty if it is."""
+    why = {
+        BeliefState.OUTRANKED: f"{belief.outranked_by} has higher authority on that subject",
+        BeliefState.SUPERSEDED: f"{belief.superseded_by} is newer, and has taken its place",
+        BeliefState.UPCOMING: f"it starts to hold on {day(belief.valid_from)}",
+        BeliefState.WITHHELD: "screening has doubts about its words, so a reviewer must release its message",
+    }.get(belief.state)
+    return f"It is not in force: {why}." if why else ""
+
+
 def print_beliefs(console: Console, beliefs: Sequence[Belief]) -> None:
     grid = table("id", "state", "since", "age", "authority", "subject and statement*")
     for each in beliefs:
@@ -41,6 +59,7 @@ def print_beliefs(console: Console, beliefs: Sequence[Belief]) -> None:
             each.state == BeliefState.SUPERSEDED and f"by {each.superseded_by}",
             each.outranked_by and f"by {each.outranked_by}",
             each.conflicts_with and f"in conflict with {listed(each.conflicts_with, 3)}",
+            disputes(each),
         ]
         age = "" if each.age_days is None else f"{each.age_days:,.0f} d"
         words = _words(each) + "".join(f" ({mark})" for mark in marks if mark)
@@ -139,5 +158,7 @@ def _state(belief: Belief) -> str:
 
 
 def _origin(belief: Belief) -> str:
+    if belief.source == RECORDED:
+        return f"recorded by {belief.promoted_by} ({belief.authority})"
     made = f"inferred from {belief.concept}" if belief.concept else f"stated in {belief.source}"
     return made + f", promoted by {belief.promoted_by}" * bool(belief.promoted_by) + f" ({belief.authority})"

@@ -98,16 +98,38 @@ def headline(impact: Impact) -> str:
         return f"Nothing to change ({impact.about})."
     messages = sum(impact.before.values())
     others = [(len(impact.events) - messages, "earlier version"), (impact.rejects, "rejected row")]
-    parts = [counted(*each) for each in [(messages, "message"), *others] if each[0]]
+    parts = [counted(*each) for each in [(messages - _still_held(impact), "message"), *others] if each[0]]
     if impact.notes:
         parts.append(f"words in {impact.notes:,} " + ("note or name" if impact.notes == 1 else "notes or names"))
-    what = " and ".join(parts) + f" in {counted(len(impact.scopes), 'scope')}" * bool(impact.scopes)
+    what = (" and ".join(parts) or "no message") + f" in {counted(len(impact.scopes), 'scope')}" * bool(impact.scopes)
     verb = _VERBS[impact.cause][not impact.dry_run]
     return f"{verb} {what} ({impact.about})" + f", in {impact.commit}" * bool(impact.commit) + "."
 
 
+def remarks_on(impact: Impact) -> str:
+    """What its headline leaves unsaid."""
+    said = [impact.caution] if impact.caution else []
+    if held := _still_held(impact):
+        said.append(
+            f"Screening flagged the words of {counted(held, 'message')} too, and lifting a hold vouches for no words. "
+            "To let such a message count, read it and release it again."
+        )
+    if impact.titles:
+        said.append(
+            f"{counted(impact.titles, 'title')} that an LLM wrote {'would lapse' if impact.dry_run else 'lapsed'} too. "
+            "Titles in customers' words stand in until it writes new ones."
+        )
+    return " ".join(said)
+
+
+def _still_held(impact: Impact) -> int:
+    return impact.after.get(Status.QUARANTINED, 0) if impact.cause == "release" else 0
+
+
 def print_impact(console: Console, impact: Impact) -> None:
     console.print(visible(headline(impact)), style=None if impact.is_empty else "bold")
+    if remarks := remarks_on(impact):
+        console.print(visible(remarks))
     for scope, own in impact.scopes.items():
         console.print(visible(f"\nIn the scope `{scope}`:"))
         print_impact(console, own)
