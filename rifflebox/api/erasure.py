@@ -58,9 +58,8 @@ class Erasure(Reviews):
         elif impact.events:
             caution = self._namesakes(author, scopes).strip()
         elif impact.is_empty:  # only now, so that a second call still finishes an interrupted one
-            raise NotFoundError(
-                f"Nothing was erased. {self._no_such_author(author, scopes)} One who was erased is known no more."
-            )
+            finished = " If they were erased before, that erasure is complete." * (not dry_run)
+            raise NotFoundError(f"Nothing was erased. {self._no_such_author(author, scopes)}{finished}")
         else:
             caution = self._no_such_author(author, scopes)
         return impact.model_copy(update={"caution": caution or None})

@@ -249,12 +249,17 @@ def list_quarantine(
     if output == Format.JSON:
         write_lines(events[: limit or None], sys.stdout)
         return
+
+    def whole(group: list[Event]) -> list[Event]:
+        is_cut = (source or rule) and not any(times.values())
+        return box.held_together(group[0].campaign) if group[0].campaign and is_cut else group
+
     groups = {group[0].ref: group for group in review.in_groups(events)}
     write_list(
         lambda count: [group[0] for group in groups.values()][:count],
         limit,
         output,
-        lambda console, firsts: review.print_queue(console, [groups[each.ref] for each in firsts]),
+        lambda console, firsts: review.print_queue(console, [whole(groups[each.ref]) for each in firsts]),
     )
 
 

@@ -57,6 +57,7 @@ _CITES_A_RULE = re.compile(
 _BEFORE_A_VERB = frozenset({"is", "are", "be", "was", "were", "can", "may", "will", "must", "we", "you", "i", "not"})
 # The first person and these tenses tell of one case, and not of the rule.
 _OF_ONE_CASE = frozenset({"i", "im", "ive", "me", "my", "did", "didnt", "hasnt", "havent", "still", "yet"})
+_ADD_NOTHING = FUNCTION_WORDS | VAGUE
 _CONDITIONS = frozenset({"without", "unless"})
 _NAME_NOTHING = _PERMITTING | terms("customers users buyers clients employees staff members shoppers subscribers")
 # To differ in polarity, two sentences must otherwise have this share of their terms in common.
@@ -151,10 +152,8 @@ def denies_outright(sentence: str, statement: str, subject: str | None) -> bool:
     is_general = not (said.asks or said.wishes or said.is_a_story or _OF_ONE_CASE.intersection(said.wording))
     if not (is_general and said.denies and said.is_plain) or said.quantities:
         return False
-    own = {_stem(word) for word in words(_DENYING.sub("", sentence)) if word not in FUNCTION_WORDS | VAGUE}
-    names = {
-        _stem(word) for at, each in enumerate(sentence.split()) if not at or each.istitle() for word in words(each)
-    }
+    own = {_stem(word) for word in words(_DENYING.sub("", sentence)) if word not in _ADD_NOTHING}
+    names = {_stem(word) for at, it in enumerate(sentence.split()) if not at or it.istitle() for word in words(it)}
     for held in claims(statement):
         added = own - {*map(_stem, held.wording), *named} - _PERMITTING
         if held.is_plain and not held.denies and len(added) <= 1 and added <= names and own - added - _PERMITTING:

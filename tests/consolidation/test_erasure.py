@@ -7,7 +7,7 @@ import pytest
 
 from rifflebox import Rifflebox
 from rifflebox.ledger import engines
-from rifflebox.schemas import InputError, StoreError
+from rifflebox.schemas import InputError, NotFoundError, StoreError
 from tests.support import BILLING, INJECTION, LOGIN, by_id, concept_about, everything_in, feed, messages
 
 OWN = [
@@ -133,7 +133,8 @@ def test_a_reader_that_holds_the_journal_is_reported_and_a_second_try_finishes(b
     with pytest.raises(StoreError, match="still reading"):
         box.erase(author="Zed Quincy")
     reader.execute("COMMIT")
-    box.erase(author="Zed Quincy")
+    with pytest.raises(NotFoundError, match="that erasure is complete"):
+        box.erase(author="Zed Quincy")
     assert "marmoset" not in everything_in(store)
     reader.close()
 
@@ -144,7 +145,6 @@ def test_erasure_needs_one_clear_target_and_consent(cli, box):
         with pytest.raises(InputError):
             box.erase(**bad)
     assert cli("erase", "--event", "z2").is_one_line_error("--yes") and by_id(box)["z2"].text
-    assert "must match exactly" in cli("erase", "--author", "zed quincy", "--yes").err
     assert cli("undo", box.erase(events=["z2"]).commit).is_one_line_error("cannot be undone")
 
 

@@ -44,6 +44,8 @@ TEMPLATES.globals |= {
     "what_it_does": proposals.sentence,
     "standing": beliefs.standing,
     "held_for": beliefs.held_for,
+    "disputes": beliefs.disputes,
+    "remarks_on": review.remarks_on,
     "headline": review.headline,
     "EVERYTHING": EVERYTHING,
     "ON_THEMES": ON_THEMES,

@@ -28,9 +28,10 @@ from rifflebox.schemas.errors import (
 )
 from rifflebox.schemas.records import Proposal
 from rifflebox.schemas.responses import Impact
-from rifflebox.schemas.vocabulary import Decision, Status
+from rifflebox.schemas.vocabulary import Decision
+from rifflebox.sinks.render.beliefs import why_not_in_force
 from rifflebox.sinks.render.proposals import sentence
-from rifflebox.sinks.render.review import headline
+from rifflebox.sinks.render.review import headline, remarks_on
 from rifflebox.text.prose import day
 
 router = APIRouter()
@@ -129,12 +130,11 @@ def _said(result: object) -> str:
         case Proposal():
             return f"{_OUTCOMES.get(result.state, result.state.capitalize())}: {sentence(result)}."
         case Impact():
-            still = result.after.get(Status.QUARANTINED) if result.cause == "release" else 0
-            return headline(result) + f" {still} of them stay held, for their own words." * bool(still)
+            return f"{headline(result)} {remarks_on(result)}".strip()
         case Audit():
             return "The answers are recorded. They have changed no count."
         case Belief():
-            return f"It is now the belief {result.id}."
+            return f"It is now the belief {result.id}. {why_not_in_force(result)}".strip()
         case Mark():
             return f"Marked “{result.name}” on {day(result.time)}."
         case Token():

@@ -23,7 +23,7 @@ def quarantine(visit: Guarding, window: Paged, all: bool = False, source: str = 
         count=len(chosen),
         sources=Counter(each.source for each in held).most_common(),
         rules=Counter(name for names in rules.values() for name in sorted(names)).most_common(),
-        sizes={key: visit.caller.box.covered_by(key) for group in page.items if (key := group[0].campaign)},
+        covered={key: visit.caller.box.held_together(key) for group in page.items if (key := group[0].campaign)},
     )
 
 

@@ -16,6 +16,7 @@ from rifflebox.ledger.relations import RelationRow, Said
 from rifflebox.ledger.rows import Change, ProposalRow
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import belief_ref, event_ref
+from rifflebox.schemas.beliefs import RECORDED
 from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.vocabulary import (
     FOR_GOOD,
@@ -83,6 +84,8 @@ def _stated(tx: Transaction, change: Change, policy: Policy) -> Iterator[NewBeli
         is_unread = standing.reason in (Reason.FAILED, Reason.OWN_OUTPUT)
         # A late old version is never held, so a block must be looked at here.
         is_shut_out = each.message[0] in blocked and standing.reason is None
+        if each.message[0] == RECORDED:  # it has only the authority of the person who records it
+            continue
         if each.id in made or is_unread or is_shut_out or grounds.lapse(each.id) not in (None, Lapse.SUSPECT):
             continue
         statement = owned.without_them(each.text, each.subject, policy.owned_facts)

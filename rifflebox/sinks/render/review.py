@@ -35,6 +35,7 @@ def in_groups(events: Sequence[Event]) -> list[list[Event]]:
 
 
 def print_queue(console: Console, groups: Sequence[Sequence[Event]]) -> None:
+    """A campaign's group is all that a decision on it covers."""
     grid = table("id", "said", "source", ">risk", "why, and where (untrusted text)*")
     for group in groups:
         event = group[-1]
