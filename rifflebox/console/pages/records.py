@@ -8,11 +8,13 @@ from fastapi import APIRouter, Response
 
 from rifflebox.console.pages.base import Reading
 from rifflebox.console.parameters import AsOf, Paged, Selected
+from rifflebox.consolidation.beliefs.records import successors_of
 from rifflebox.schemas.beliefs import BeliefDetail
 from rifflebox.schemas.records import Diff, EventDetail, Operation
 from rifflebox.schemas.vocabulary import Reason, Status
 
 router = APIRouter()
+_SAID_AGAINST = 500
 
 
 @router.get("/events/{id}")
@@ -49,8 +51,8 @@ def beliefs(visit: Reading, window: Paged, times: AsOf, all: bool = False) -> Re
 @router.get("/beliefs/{id}")
 def belief(visit: Reading, id: str, times: AsOf) -> Response:
     box = visit.caller.box
-    others = [each for each in box.beliefs() if each.id != id]
-    return visit.page("belief", detail=box.detail(BeliefDetail, id, **times), others=others)
+    detail = box.detail(BeliefDetail, id, limit=_SAID_AGAINST, **times)
+    return visit.page("belief", detail=detail, successors=successors_of(detail.belief, box.beliefs(everything=True)))
 
 
 @router.get("/log")
