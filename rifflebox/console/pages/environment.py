@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from rifflebox.console.pages import highlights, navigation
+from rifflebox.console.pages import highlights, navigation, words
 from rifflebox.console.wording import for_a_page
 from rifflebox.ledger.proposals import OWN_STEPS
 from rifflebox.schemas.selection import EVERYTHING, Selection
@@ -32,6 +32,9 @@ TEMPLATES.filters |= {
     "moment": _moment,
     "sentence": _sentence,
     "for_a_page": for_a_page,
+    "called": words.called,
+    "meaning": words.meaning,
+    "tally": words.tally,
     "explained": findings.explained,
 }
 TEMPLATES.globals |= {
