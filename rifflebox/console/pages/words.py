@@ -9,24 +9,24 @@ _WORDS: dict[str, tuple[str, str]] = {
     "attached": ("in a concept", "It counts towards at least one concept."),
     "residual": ("set aside", "It is kept, and counts towards no concept."),
     "quarantined": ("quarantined", "It is held back, and counts for nothing until it is released."),
-    "retracted": ("taken back", "It no longer counts, and is kept in the history."),
+    "retracted": ("retracted", "It no longer counts, and is kept in the history."),
     # Screening
     "pass": ("nothing suspicious", ""),
     "suspect": ("suspect", "It may be aimed at an AI reader. It is counted, but not quoted."),
     "quarantine": ("quarantined", ""),
     "anonymous": ("anonymous", "Anyone can write to this source."),
-    "customer": ("known customers", "Its writers are signed in, so it weighs more."),
+    "customer": ("customer", "Its writers are signed in, so it weighs more."),
     "staff": ("staff", "What it says can be made a belief."),
-    "authority": ("official", "What it says becomes a belief."),
+    "authority": ("authority", "What it says becomes a belief."),
     # Why a message is set aside
     "unmatched": ("too few say it", "It becomes part of a concept when others say the same."),
     "no-content": ("says nothing specific", ""),
     "other-language": ("in another language", ""),
     "own-output": ("written by Rifflebox", "It is a copy of one of our own reports."),
     "owned-fact": ("a fact kept elsewhere", "Another system is the place for it, as for an order's status."),
-    "belief": ("from an official source", "It is recorded under Beliefs."),
+    "belief": ("from an authority", "It is recorded under Beliefs."),
     "repeat": ("said already", ""),
-    "failed": ("failed", "It could not be processed."),
+    "failed": ("failed", ""),
     "filler": ("about nothing in particular", ""),
     "courtesy": ("a greeting or thanks", ""),
     "symbols": ("only emoji or signs", ""),
@@ -45,7 +45,7 @@ _WORDS: dict[str, tuple[str, str]] = {
     # A belief
     "current": ("in force", ""),
     "upcoming": ("not yet in force", ""),
-    "superseded": ("replaced", "A newer belief has taken its place."),
+    "superseded": ("superseded", "A newer belief has taken its place."),
     "outranked": ("overruled", "A higher authority says otherwise."),
     "withheld": ("on hold", "What it rests on is in doubt."),
     # A proposal, and what the log records
@@ -56,7 +56,6 @@ _WORDS: dict[str, tuple[str, str]] = {
     "topical": ("list it again", ""),
     "unmerge": ("undo a merge", ""),
     "believe": ("new belief", ""),
-    "supersede": ("replace a belief", ""),
     "move-to-theme": ("move to a theme", ""),
     "confirm": ("keep out", ""),
     "batch-full": ("sort new messages", ""),
@@ -72,7 +71,7 @@ _WORDS: dict[str, tuple[str, str]] = {
     "update": ("changed", ""),
     "add": ("new", ""),
     "discard": ("set aside", ""),
-    "refine": ("name or state", ""),
+    "refine": ("its name or counts", ""),
 }
 # What a commit counts, in the singular.
 _COUNTED = {

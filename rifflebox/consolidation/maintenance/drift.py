@@ -60,8 +60,8 @@ def _judged(
     is_away = since @ unit(now.mean(axis=0)) > since @ unit(then.mean(axis=0))
     moves = tuple(Move(later[at].key, key) for at in np.flatnonzero(is_away).tolist())
     why = (
-        f"Its latest {len(now)} messages are {between:.2f} like those that confirmed it in {commit_ref(commit)}, "
-        f"which are {tightness[0]:.2f} like each other. Accept to split them off, or reject to keep the new meaning."
+        f"Its latest {len(now)} messages are {between:.0%} like those that confirmed it in {commit_ref(commit)}, "
+        f"which are {tightness[0]:.0%} like each other. Accept to split them off, or reject to keep the new meaning."
     )
     return ProposalRow(Action.DRIFTED, why, key, moves=moves, spans=len(moves))
 

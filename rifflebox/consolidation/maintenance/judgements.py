@@ -34,7 +34,7 @@ def merges(tx: Transaction, space: Space, group: Collection[int], others: Collec
         is_apart = any(frozenset((concept.id, it.id)) in apart or concept.side * it.side < 0 for it in joined)
         why = (
             "A model read messages of both, and judged that one change would satisfy them. "
-            f"The similarity of their centres is {similarity:.2f}."
+            f"They are {similarity:.0%} alike."
         )
         found = ProposalRow(Action.MERGE, why, concept.id, joined[0].id, spans=concept.spans + joined[0].spans)
         if similarity >= LEAST_SIMILARITY and not is_apart and earlier.new_part(found):

@@ -76,8 +76,8 @@ class _Proposer:
             yield ProposalRow(Action.MOVE, why, moves=tuple(moves), spans=len(moves))
         for key in sorted(self._found.dissolved - self._merges.keys() - set(self._merges.values())):
             why = (
-                f"Its messages are no longer about one thing: they are {self._space.cohesion(self._concepts[key]):.2f} "
-                f"alike, where {self._found.usual_cohesion:.2f} is usual."
+                f"Its messages are no longer about one thing: they are {self._space.cohesion(self._concepts[key]):.0%} "
+                f"alike, where {self._found.usual_cohesion:.0%} is usual."
             )
             yield ProposalRow(Action.DISSOLVE, why, key, spans=self._concepts[key].spans)
 
@@ -101,7 +101,7 @@ class _Proposer:
                     self._merges[concept.id], reasons[concept.id] = into, "They say nearly the same"
         for key in self._merges:
             into = self._survivor(key)
-            why = f"{reasons[key]}. The similarity of their centres is {similarity[rows[key], rows[into]]:.2f}."
+            why = f"{reasons[key]}. They are {similarity[rows[key], rows[into]]:.0%} alike."
             yield ProposalRow(
                 Action.MERGE, why, key, into, spans=self._concepts[key].spans + self._concepts[into].spans
             )
@@ -183,7 +183,7 @@ class _Proposer:
             similarity = float(
                 self._space.centre_of(self._members[new]) @ self._space.centres([self._concepts[source]])[0]
             )
-            why = f"They form a group of their own. Its similarity to the whole concept is {similarity:.2f}."
+            why = f"They form a group of their own, which is {similarity:.0%} like the whole concept."
         else:
             why = "Several voices that had no concept say much the same."
         action = Action.SPLIT if source else Action.PROMOTE

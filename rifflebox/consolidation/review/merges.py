@@ -43,8 +43,8 @@ def review_merges(revision: Revision) -> int:
             lost = max(1 - len(rest) / len(side) for rest, side in zip(left, sides, strict=True))
             if now < SAME_CENTRE and (lost >= _LARGE_SHARE or was - now >= _LARGE_DROP):
                 why = (
-                    f"{proposal_ref(merge.id)} merged them on evidence that has been withdrawn. The similarity of "
-                    f"their centres was {was:.2f} with it, and is {now:.2f} without."
+                    f"{proposal_ref(merge.id)} merged them on evidence that has been withdrawn. "
+                    f"They were {was:.0%} alike with it, and are {now:.0%} alike without."
                 )
                 found.append(ProposalRow(Action.UNMERGE, why, key, merge.target_id, spans=len(left[0])))
     revision.change.proposals += [replace(each, id=n) for n, each in enumerate(found, proposals.last_id(tx) + 1)]

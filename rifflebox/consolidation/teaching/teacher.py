@@ -68,7 +68,7 @@ class Teacher(Curator):
             if theme:
                 file_under(tx, revision.change, target, theme)
             gained = _fill(revision, *history, target, described, answers.about(tx, target))
-            why = f"A person defined it. It gained {counted(gained, 'span')} from the history."
+            why = f"A person defined it. It gained {counted(gained, 'point')} from the history."
             proposal = ProposalRow(action, why, None, target, spans=gained, label=label)
             return applied(revision, self._own(tx, proposal), self.person, self.note)
 
