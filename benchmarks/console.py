@@ -36,9 +36,12 @@ def _fetch_all(service: Service) -> None:
     admin = service.tokens.create("benchmark", "admin", ["*"])
     box = service.open("default", admin.token)
     largest, batch = box.concepts()[0].id, next(each.id for each in box.log() if each.actor == "consolidate")
+    theme = next(each.id for each in box.themes() if each.id)
     paths = f"""/ /?last=7d /incidents /ask?q=notifications+are+late /concepts /concepts?q=battery /concepts/{largest}
         /concepts/{largest}?known_at={batch} /proposals?state=all /quarantine /events/e1 /residuals /beliefs /log
-        /commits/{batch} /sources /upload /tokens""".split()
+        /commits/{batch} /sources /upload /tokens /messages /messages?words=app&rating=1 /messages?theme={theme}
+        /messages?kinds=problem&last=30d /themes /themes?last=7d /compare
+        /compare?side=rating%3D1&side=rating%3D5""".split()
     with httpx.Client(base_url=service.url, timeout=600, trust_env=False) as client:
         client.post("/sign-in", data={"secret": admin.secret})
         for path in paths:

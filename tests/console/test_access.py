@@ -8,7 +8,18 @@ import pytest
 
 from rifflebox import Rifflebox
 from rifflebox.console.pages import admin as administering
-from rifflebox.console.pages import concepts, digest, forms, records, review, sign_in, teaching, themes, uploads
+from rifflebox.console.pages import (
+    concepts,
+    digest,
+    explorer,
+    forms,
+    records,
+    review,
+    sign_in,
+    teaching,
+    themes,
+    uploads,
+)
 from rifflebox.console.routes import actions, ingest, reads
 from rifflebox.ledger.copy import copy_store
 from rifflebox.ledger.ledger import Ledger
@@ -79,7 +90,7 @@ def filled(path, box):
 
 def test_the_tables_here_name_every_route(site):
     assert routes_of(ingest, reads, actions) == API.keys()
-    pages = (administering, concepts, digest, forms, records, review, sign_in, teaching, themes, uploads)
+    pages = (administering, concepts, digest, explorer, forms, records, review, sign_in, teaching, themes, uploads)
     assert routes_of(*pages) == CONSOLE.keys() | SIGNING
     schema = site.client().get(f"{site.url}/api/v1/openapi.json").json()
     assert sum(map(len, schema["paths"].values())) == len(API)
@@ -133,7 +144,7 @@ def everything_read_by(site, role, box):
         evidence = (f"/concepts/{ended}/evidence", f"/concepts/{ended}/history")
         for path in (*records, *evidence, "/digest", "/context", "/themes", "/relations", "/compare"):
             yield path, api.get(path, params=past | needed_by(path))
-        for path in (*records, "/"):
+        for path in (*records, "/", "/messages", "/themes", "/compare"):
             yield path, person.get(path, params=past | needed_by(path))
         for what in ("events", "concepts"):
             yield what, api.post("/export", json={"what": what} | past)
@@ -223,6 +234,6 @@ def test_every_page_of_an_empty_store_opens(empty_site):
     for client, routes in ((person, CONSOLE), (api, API)):
         for path in (path for method, path in routes if method == "GET"):
             reply = client.get(re.sub("{.*}", "c1", path), params=needed_by(path))
-            is_absent = "{" in path or path == "/compare" or (client is api and path in ("/ask", "/context"))
+            is_absent = "{" in path or (client is api and path in ("/ask", "/context", "/compare"))
             assert reply.status_code == (404 if is_absent else 200), path
             assert client is api or "rifflebox " not in html.unescape(reply.text), path
