@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rifflebox.text.words import term, unaccented, words
 
 # A word counts 1, or 2 if it carries a topic. People say short phrases by chance, so these are the least that count:
-_WHOLE, _PART, _PART_IN_QUOTATION_MARKS = 7, 10, 6
+_WHOLE, _PART, _PART_IN_QUOTATION_MARKS = 6, 8, 5
 _WORDS_OF_A_VALUE = 12
 _WORDS_READ = 2_000
 _QUOTATION_MARK = re.compile(r"[\"“”„«»`「」]|(?<!\w)['‘]|['’](?!\w)")
@@ -48,7 +48,8 @@ class Texts:
         for at, word in enumerate(said):
             places[word].append(at)
         candidates = Counter(each for pair in set(pairwise(said)) for each in self._by_pair.get(pair, ()))
-        found = [quoted for each in candidates if (quoted := _align(each, places, marks))]
+        likely = (each for each, pairs in candidates.items() if pairs > 1 or len(each.words) <= 3 + len(each.gaps))
+        found = [quoted for each in likely if (quoted := _align(each, places, marks))]
         return [it for it in found if not any(_outdoes(other, it) for other in found)]
 
 

@@ -130,7 +130,10 @@ def _logic(areas: _Areas, finder: Finder) -> Iterator[tuple[int, Spread]]:
 def _texts(areas: _Areas, finder: Finder) -> Iterator[tuple[int, Spread]]:
     for text, symbols in finder.shown_by.items():
         held = areas.holding(symbols)
-        if len(held) > 1 and len(terms(text)) >= _TERMS_OF_A_RULE and max(links := areas.coupling(held)) <= _FEW_LINKS:
+        is_one_constant = sum(finder.symbols[each].kind == SymbolKind.VARIABLE for each in symbols) == 1
+        if len(held) < 2 or is_one_constant or len(terms(text)) < _TERMS_OF_A_RULE:
+            continue
+        if max(links := areas.coupling(held)) <= _FEW_LINKS:
             why = (
                 f"{len(held)} areas show this text, so each may hold its own copy of the rule behind it. "
                 f"They have {counted(sum(links), 'link')} between them."

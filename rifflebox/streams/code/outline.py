@@ -172,7 +172,7 @@ class _Reader:
             keys = (*keys, given_to) if kind == "pair" else keys
         elif kind in _PARAMETERS:
             for each in node.named_children:
-                target = each.child_by_field_name("pattern") or each.child_by_field_name("name") or each.named_child(0)
+                target = each.child_by_field_name("pattern") or each.child_by_field_name("name") or _first(each)
                 self._bind(target if each.type.endswith("parameter") else each, within, *_fields(each, "type"))
         elif kind in _CLASSES or kind in _FUNCTIONS or kind in _LAMBDAS:
             self._bind(None if is_top else node.child_by_field_name("name"), within)
@@ -183,7 +183,7 @@ class _Reader:
             self._export(node)
         elif kind in _BINDING:
             self._bind(node.child_by_field_name(_BINDING[kind]), within)
-        elif kind == "jsx_attribute" and _text(node.named_child(0)) in ("class", "className"):
+        elif kind == "jsx_attribute" and _text(_first(node)) in ("class", "className"):
             return
         elif kind == "expression_statement" and node.named_child_count == 1 and node.named_children[0].type == "string":
             return  # a docstring or a directive
@@ -311,7 +311,7 @@ def _bases(node: Node) -> list[Name]:
     heritage = [it for each in node.named_children if each.type == "class_heritage" for it in each.named_children]
     listed = node.child_by_field_name("superclasses")
     found = listed.named_children if listed else [each.child_by_field_name("value") or each for each in heritage]
-    return [name for each in found if (name := _name(each.named_child(0) if each.type == "subscript" else each))]
+    return [name for each in found if (name := _name(_first(each) if each.type == "subscript" else each))]
 
 
 def _required(node: Node | None) -> Import | None:
@@ -337,15 +337,19 @@ def _callee(node: Node | None) -> Name | None:
 
 def _name(node: Node | None) -> Name | None:
     if node and node.type in _MEMBERS:
-        start = _name(node.named_child(0))
+        start = _name(_first(node))
         return start and (*start, _text(node.child_by_field_name(_MEMBERS[node.type])))
     return (_text(node),) if node and node.type in _NAMES and node.text else None
 
 
 def _unwrapped(node: Node | None) -> Node | None:
-    while node and node.type in _WRAPPERS and node.named_child_count:
-        node = node.named_child(0)
+    while node and node.type in _WRAPPERS:
+        node = _first(node)
     return node
+
+
+def _first(node: Node) -> Node | None:
+    return node.named_child(0) if node.named_child_count else None
 
 
 def _fields(node: Node, *names: str) -> list[Node | None]:
