@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 from pydantic import BaseModel
 
 from rifflebox.schemas import Belief, Concept, Event, Incident, InputError, Reject, Theme
+from rifflebox.schemas.code import CodeEdge
 from rifflebox.schemas.explorer import Difference
 from rifflebox.schemas.selection import EVERYTHING, Selection
 from rifflebox.sinks.exports import write_lines
@@ -25,6 +26,7 @@ class Exportable(StrEnum):
     DIFFERENCES = "differences"
     BELIEFS = "beliefs"
     REJECTS = "rejects"
+    CODE = "code"
 
 
 class ExportFormat(StrEnum):
@@ -34,7 +36,7 @@ class ExportFormat(StrEnum):
 
 
 _KINDS: dict[Exportable, type[BaseModel]] = dict(
-    zip(Exportable, (Event, Event, Concept, Theme, Incident, Difference, Belief, Reject), strict=True)
+    zip(Exportable, (Event, Event, Concept, Theme, Incident, Difference, Belief, Reject, CodeEdge), strict=True)
 )
 
 
@@ -59,7 +61,9 @@ def export(
         raise InputError("--author is for events and rejects.")
     if (valid_at, known_at) != (None, None) and what == Exportable.REJECTS:
         raise InputError("A reject has no time said and is in no commit, so --valid-at and --known-at do not apply.")
-    if selection != EVERYTHING and what in (Exportable.BELIEFS, Exportable.REJECTS):
+    if valid_at is not None and what == Exportable.CODE:
+        raise InputError("Code has no time said, so --valid-at does not apply. Use --known-at.")
+    if selection != EVERYTHING and what in (Exportable.BELIEFS, Exportable.REJECTS, Exportable.CODE):
         raise InputError("Only events, messages, concepts, themes, incidents and differences can be narrowed.")
     narrowed = None if selection == EVERYTHING else selection
     options, written = {"author": author, "selection": narrowed, "valid_at": valid_at, "known_at": known_at}, 0
