@@ -22,6 +22,7 @@ SUMMARIES = {
     "assign": "Give an item an owner, a status, a ticket or a note.",
     "beliefs": "List the beliefs, or rule on them.",
     "classifier": "Retrain screening on your reviews.",
+    "code": "Map the product's code, and find where a complaint lives.",
     "concepts": "List, define, correct or audit the concepts.",
     "erase": "Destroy messages for good.",
     "llm": "Estimate what the LLM would be asked, or use batch files.",
