@@ -25,6 +25,7 @@ class Agent(ConsoleReads):
     """Held words are blanked whatever its token's role, and what it decides is left open for a person."""
 
     _withholding = True
+    may_see_code = False
 
     def __init__(
         self, ledger: Ledger, scope: str, qdrant: str | None, clock: Clock, name: str, *, may_propose: bool
@@ -59,5 +60,6 @@ def open_to_agent(store: str, scope: str, qdrant: str | None, name: str, *, may_
     """A store or a scope that is not there is refused now, while a person is looking."""
     with closing(open_store(store, create=False)) as ledger:
         agent = Agent(ledger, scope, qdrant, now, checked_name("agent", name), may_propose=may_propose)
+        agent.may_see_code = True  # whoever started it has the store itself
         agent._producer()
         yield agent

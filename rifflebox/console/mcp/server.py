@@ -11,7 +11,7 @@ from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
 from rifflebox.api.agent import Agent
-from rifflebox.console.mcp import proposals, reads
+from rifflebox.console.mcp import code, proposals, reads
 from rifflebox.console.mcp.tools import NOTICE, Tool, call
 from rifflebox.sinks.render.written import MARK
 from rifflebox.version import __version__
@@ -31,7 +31,7 @@ def _listed(tool: Tool) -> types.Tool:
 
 
 def server_for(agent: Agent) -> Server[Any]:
-    tools = reads.TOOLS | (proposals.TOOLS if agent.may_propose else {})
+    tools = reads.TOOLS | code.tools_for(agent) | (proposals.TOOLS if agent.may_propose else {})
 
     async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=list(map(_listed, tools.values())))
