@@ -71,7 +71,8 @@ class Service:
         """At the end it waits for the work in hand. It shares the work with any workers and commands."""
         health, loops = Health(), (self.uploads.work, self.uploads.keep_reporting)
         threads = [threading.Thread(target=each, daemon=True) for each in loops]
-        jobs = Jobs(Context(self._ledger, stored_policies(self._ledger), self.clock, self._qdrant), health)
+        context = Context(self._ledger, stored_policies(self._ledger), self.clock, self._qdrant, console=self.url)
+        jobs = Jobs(context, health)
         for thread in threads:
             thread.start()
         try:

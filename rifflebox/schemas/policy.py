@@ -384,11 +384,11 @@ class WorkerPolicy(_Section):
     max_pending: int = Field(default=10_000, ge=1)
     """While this many messages wait in a scope, its topics are not read and `POST /events` answers 429."""
     digest_every_seconds: Seconds = 3_600
-    """The time between scheduled digests."""
+    """The time between running digests, which go to the `insights` topic."""
     alerts_every_seconds: Seconds = 2
     """The least time between two looks for alerts."""
     history: int = Field(default=50_000, ge=100)
-    """How many of a scope's latest messages a scheduled digest covers."""
+    """How many of a scope's latest messages a running digest covers."""
 
 
 class LlmPolicy(_Section):
