@@ -27,7 +27,7 @@ from rifflebox.sinks.render.terminal import make_console, moment, table, visible
 
 Url = Annotated[
     str | None,
-    typer.Option(envvar="RIFFLEBOX_URL", metavar="URL", help="Where browsers reach the server, for sign-in links and alerts."),
+    typer.Option(envvar="RIFFLEBOX_URL", metavar="URL", help="Where browsers reach the server, for links to it."),
 ]
 
 
