@@ -25,8 +25,10 @@ from rifflebox.console.pages import (
     teaching,
     themes,
     uploads,
+    work,
 )
 from rifflebox.console.routes import actions, ingest, mcp, reads
+from rifflebox.console.routes import work as work_routes
 from rifflebox.sinks import render
 from rifflebox.version import __version__
 
@@ -56,10 +58,11 @@ def make_app(service: Service, limits: Limits, provider: "Provider | None" = Non
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.site = Site(service, limits, provider)
-    for routes in (ingest, reads, actions):
+    for routes in (ingest, reads, work_routes, actions):
         app.include_router(routes.router, prefix=API, responses=RESPONSES)
     app.include_router(mcp.router, include_in_schema=False)
-    for pages in (sign_in, oidc, digest, explorer, themes, concepts, teaching, records, review, uploads, admin, forms):
+    findings = (digest, work, explorer, themes, concepts)
+    for pages in (sign_in, oidc, *findings, teaching, records, review, uploads, admin, forms):
         app.include_router(pages.router, include_in_schema=False)
 
     @app.get("/healthz", include_in_schema=False)

@@ -19,8 +19,10 @@ from rifflebox.console.pages import (
     teaching,
     themes,
     uploads,
+    work,
 )
 from rifflebox.console.routes import actions, ingest, reads
+from rifflebox.console.routes import work as work_routes
 from rifflebox.ledger.copy import copy_store
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.schemas.access import Role
@@ -34,7 +36,7 @@ DECISIONS = {
         concepts/pin concepts/unpin concepts/merge concepts/split concepts/move proposals/edit proposals/accept
         proposals/reject proposals/undo maintain apply beliefs/promote beliefs/retract beliefs/supersede relations/add
         relations/remove concepts/define concepts/teach concepts/audit themes/rename themes/merge themes/move
-        concepts/attach concepts/make concepts/archive concepts/unarchive concepts/unname proposals/reopen""",
+        concepts/attach concepts/make concepts/archive concepts/unarchive concepts/unname proposals/reopen assign""",
     GUARD: """quarantine/release quarantine/confirm rescan rollback rollback/undo sources/block sources/unblock
         classifiers/accept""",
     ADMIN: "erase redact policy/set tokens/create tokens/revoke tokens/link",
@@ -45,7 +47,8 @@ API_GETS = {
         messages/count incidents incidents/{id} themes/{id} concepts concepts/{id} concepts/{id}/definition
         concepts/{id}/audit
         concepts/{id}/evidence concepts/{id}/trend concepts/{id}/history events/{id:path} residuals proposals
-        proposals/{id} beliefs beliefs/{id} relations commits commits/{id} sources strata""",
+        proposals/{id} beliefs beliefs/{id} relations commits commits/{id} sources strata
+        inbox work/{id} work/{id}/issue""",
     GUARD: "quarantine campaigns/{id} rejects classifiers policy verify",
     SEND: "uploads/{id}",
     ADMIN: "tokens",
@@ -53,7 +56,7 @@ API_GETS = {
 PAGES = {
     READ: """. exceptions/{ref} compare ask concepts concepts/{id} proposals proposals/{id} events/{id} residuals
         beliefs beliefs/{id} log commits/{id} reference messages incidents incidents/{id} themes themes/{id}
-        concepts/{id}/definition concepts/{id}/audit""",
+        concepts/{id}/definition concepts/{id}/audit inbox work/{id}/issue work/{id}/senders""",
     GUARD: "quarantine campaigns/{id} sources rejects policy",
     CURATE: "define upload uploads/{id}",
     ADMIN: "tokens",
@@ -80,7 +83,7 @@ def needed_by(path):
 
 def filled(path, box):
     ids = {"concepts": "c1", "events": "e1", "proposals": "p1", "beliefs": "b1", "commits": "k2", "uploads": "none"}
-    ids |= {"incidents": "i1", "themes": "t1"}
+    ids |= {"incidents": "i1", "themes": "t1", "work": "c1"}
     if "{" in path and (kind := path.split("/")[1]) not in ids:
         ids[kind] = (
             box.quarantined(rule="campaign")[0].campaign if kind == "campaigns" else box.digest().exceptions[0].ref
@@ -89,9 +92,9 @@ def filled(path, box):
 
 
 def test_the_tables_here_name_every_route(site):
-    assert routes_of(ingest, reads, actions) == API.keys()
+    assert routes_of(ingest, reads, work_routes, actions) == API.keys()
     pages = (administering, concepts, digest, explorer, forms, records, review, sign_in, teaching, themes, uploads)
-    assert routes_of(*pages) == CONSOLE.keys() | SIGNING
+    assert routes_of(*pages, work) == CONSOLE.keys() | SIGNING
     schema = site.client().get(f"{site.url}/api/v1/openapi.json").json()
     assert sum(map(len, schema["paths"].values())) == len(API)
 
@@ -124,8 +127,8 @@ def test_every_route_answers_its_roles_and_no_other_and_never_in_a_foreign_scope
                 assert foreign.status_code == refusal, where
                 if role not in roles or refusal == 401:
                     assert own.status_code == refusal, where
-                elif method == "GET":
-                    assert own.status_code == (404 if "uploads" in path else 200), where
+                elif method == "GET":  # the policy names no tracker
+                    assert own.status_code == (404 if "uploads" in path else 422 if "/issue" in path else 200), where
                 else:
                     assert own.status_code in (200, 202, 303, 422), where
                 assert FOREIGN not in (own.text + foreign.text).lower(), where

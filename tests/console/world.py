@@ -92,11 +92,12 @@ class Site:
 
 
 @contextmanager
-def serving(store, clock=now, url=None, **limits):
+def serving(store, clock=now, url=None, works=True, **limits):
     with ExitStack() as held:
         listener = held.enter_context(bound(":0"))
         service = held.enter_context(closing(Service(str(store), url or url_of(listener), clock=clock)))
-        held.enter_context(service.working())
+        if works:
+            held.enter_context(service.working())
         server = server_for(service, Limits(**{"requests_a_minute": 10**6} | limits))
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()

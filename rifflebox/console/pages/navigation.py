@@ -32,6 +32,7 @@ SECTIONS = [
         Right.READ,
         [
             Tab("/", "Digest", also=("/exceptions",), narrows=True),
+            Tab("/inbox", "Inbox", also=("/work/",)),
             Tab("/messages", "Explore", also=("/compare", "/themes"), narrows=True),
             Tab("/incidents", "Incidents", narrows=True),
             Tab("/concepts", "Concepts", also=("/define",), narrows=True),
