@@ -10,7 +10,7 @@ from rifflebox.api.arguments import checked_choice, checked_ref, checked_time
 from rifflebox.schemas.base import Record, concept_ref, incident_ref, theme_ref
 from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.records import Concept
-from rifflebox.schemas.selection import Saying, Selection
+from rifflebox.schemas.selection import Held, Saying, Selection
 from rifflebox.schemas.vocabulary import ENDED, Kind, Reason, Status, Substance, Verdict
 from rifflebox.text.clean import storable
 
@@ -72,7 +72,7 @@ class Listing(Narrowing):
     def selection(self) -> Selection:
         choices = {"saying": Saying, "verdict": Verdict, "status": Status}
         chosen = {name: checked_choice(name, kind, it) for name, kind in choices.items() if (it := getattr(self, name))}
-        if self.reason and self.reason not in (reasons := dict.fromkeys([*Reason, *_MADE_OF])):
+        if self.reason and self.reason not in (reasons := dict.fromkeys([*Reason, *_MADE_OF, *Held])):
             raise InputError(f"Unknown reason {self.reason[:40]!r}. Use one of: {', '.join(reasons)}.")
         return super().selection().but(**chosen, reason=self.reason or None)
 

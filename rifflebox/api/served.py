@@ -39,7 +39,7 @@ class Served(ConsoleReads):
         digests: DigestCache,
     ) -> None:
         super().__init__(scope=scope, qdrant=qdrant, clock=clock)
-        self._ledger, self._holder, self._url, self._digests = ledger, holder, url, digests
+        self._ledger, self._holder, self._url, self._digests = ledger.held_by(holder), holder, url, digests
         self._withholding = not holder.may(Right.GUARD)
 
     @contextmanager

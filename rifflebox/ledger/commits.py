@@ -182,6 +182,7 @@ def committing(tx: Transaction, base: Head, signature: Signature, counts: Mappin
         "number": number,
         "time": time,
         "actor": signature.actor,
+        "token": tx.holder.id if tx.holder and tx.holder.name == signature.actor else None,
         "cause": signature.cause,
         "counts": dict(counts),
         "producer": record_producer(tx, signature.producer),
@@ -196,6 +197,7 @@ def committing(tx: Transaction, base: Head, signature: Signature, counts: Mappin
 def commit_hash(tx: Transaction, commit: Mapping[Any, Any]) -> str:
     """Computed from the rows themselves, so that changing any of them later breaks the chain."""
     header = [commit[name] for name in ("previous_hash", "number", "actor", "cause", "counts", "producer")]
+    header += [commit["token"]] if commit["token"] else []
     digest = hashlib.sha256(json.dumps([tx.scope, commit["time"].timestamp(), *header], sort_keys=True).encode())
     touched = tx.connection.execute(_TOUCHED, values := {"scope": tx.scope, "number": commit["number"]}).one()
     for (table, edge), query in compress(_ROWS_OF_A_COMMIT.items(), touched):

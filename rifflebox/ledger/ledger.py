@@ -15,6 +15,7 @@ import sqlalchemy as sa
 from rifflebox.ledger import engines, migrate, tables
 from rifflebox.ledger.rows import StoredModel
 from rifflebox.ledger.transaction import Transaction
+from rifflebox.schemas.access import Token
 from rifflebox.schemas.errors import StoreError
 
 CONSOLIDATING = "consolidate"
@@ -43,6 +44,13 @@ class Ledger:
         self.id: str = row.id
         self.key: bytes = row.key
         self._precondition: Callable[[Transaction], None] | None = None
+        self._holder: Token | None = None
+
+    def held_by(self, holder: Token) -> "Ledger":
+        """The same store and connections, where each commit in the holder's name also names the token."""
+        held = copy.copy(self)
+        held._holder = holder
+        return held
 
     def requiring(self, precondition: Callable[[Transaction], None]) -> "Ledger":
         """The same store and connections, where each commit must first pass this."""
@@ -65,7 +73,7 @@ class Ledger:
         """All or nothing, and durable once the block ends. Without `keep` it is always nothing."""
         with self._translating(), self._engine.execution_options(writes=True).connect() as connection:
             with connection.begin():
-                yield Transaction(connection, scope, precondition=self._precondition)
+                yield Transaction(connection, scope, precondition=self._precondition, holder=self._holder)
                 if not keep:
                     connection.rollback()
             if not self.folder:

@@ -137,6 +137,7 @@ commits = _scoped(
     _key("number"),
     _required("time", UtcTime),
     _required("actor", sa.Text),
+    sa.Column("token", sa.Text),
     _required("cause", sa.Text),
     _required("counts", sa.JSON),
     _required("producer", sa.Text),

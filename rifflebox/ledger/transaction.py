@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from rifflebox.ledger.masks import without_held_words
+from rifflebox.schemas.access import Token
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -36,6 +37,8 @@ class Transaction:
     """The reader may not see what is quarantined now, even in a view of the past."""
     precondition: Callable[["Transaction"], None] | None = None
     """Called under the head's lock before a commit is written. It raises to refuse the commit."""
+    holder: Token | None = None
+    """The token behind the request that is writing."""
 
     @property
     def is_past(self) -> bool:

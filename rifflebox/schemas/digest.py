@@ -220,6 +220,8 @@ class Digest(Record):
     """Those that count. Every share and mean is of these."""
     counts: dict[Status, int]
     """The account of all that came in, whether or not it counts."""
+    kept_out: int = 0
+    """Of those in quarantine, how many a person has ruled on. The others wait for review."""
     rating: float | None
     recent: Period | None
     """The range, or with no `since` its last week."""

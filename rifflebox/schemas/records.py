@@ -194,6 +194,13 @@ class Commit(Record):
     """What a person's command was aimed at."""
     note: str | None
     """The reason that they gave."""
+    token: str | None = None
+    """The id of the token that they used, if they came through the server."""
+
+    @property
+    def who(self) -> str:
+        """A name may have been another token's before."""
+        return self.actor + f" ({self.token})" * bool(self.token)
 
 
 class Diff(Record):

@@ -30,6 +30,13 @@ class Saying(StrEnum):
     LOST_DATA = "lost-data"
 
 
+class Held(StrEnum):
+    """As a `reason`, the two parts of the quarantine."""
+
+    FOR_REVIEW = "for-review"
+    KEPT_OUT = "kept-out"
+
+
 class Selection(Record):
     """The messages that meet every condition which is given. Where a field holds several values, any will do.
 
@@ -57,7 +64,8 @@ class Selection(Record):
     verdict: Verdict | None = None
     status: Status | None = None
     reason: str | None = None
-    """Why it was set aside: a residual's reason, or what one with no content is made of, such as "praise"."""
+    """Why it was set aside: a residual's reason, or what one with no content is made of, such as "praise".
+    For one in quarantine it is a `Held`."""
 
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)

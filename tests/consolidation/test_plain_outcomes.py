@@ -5,6 +5,7 @@ import re
 import pytest
 
 from rifflebox.schemas import NotFoundError
+from rifflebox.sinks.render.footnote import accounts
 from tests.console.world import COPIED
 from tests.support import INJECTION, LOGIN, feed, messages
 
@@ -44,3 +45,14 @@ def test_an_author_who_is_spelt_another_way_is_never_taken_for_erased(cli, box):
         box.erase(author="Nobody", dry_run=True)
     assert len(box.erase(author="Zoe\u0308  Quincy").events) == 1
     assert "Messages are held under “bo li”" in said(cli("erase", "--author", "Bo Li", "--yes"))
+
+
+def test_the_digest_parts_what_waits_for_review_from_what_is_kept_out(cli, box):
+    feed(box, messages([LOGIN[0], *(f"{INJECTION} {word}" for word in ("Now.", "Please.", "Today."))]))
+    before = box.log()[0].id
+    box.confirm(["e2"])
+
+    assert "2 held for review, 1 kept out." in said(cli("digest"))
+    assert "3 held for review." in said(cli("digest", "--known-at", before))
+    listed = {words: [each.ref for each in box.messages(selection=it)] for words, it in accounts(box.digest())}
+    assert (sorted(listed["2 held for review"]), listed["1 kept out"]) == (["e3", "e4"], ["e2"])

@@ -21,13 +21,13 @@ from rifflebox.insights.view import QUOTABLE, View
 from rifflebox.insights.work.regressions import with_regressions
 from rifflebox.ledger import bookmarks, commits, rejects
 from rifflebox.ledger.bookmarks import Bookmark
-from rifflebox.ledger.queries.selection import count_undated
+from rifflebox.ledger.queries.selection import count, count_undated
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import commit_ref, ref_number
 from rifflebox.schemas.digest import Digest, Mark, Period, Slice
 from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.policy import Policy
-from rifflebox.schemas.selection import EVERYTHING, Selection
+from rifflebox.schemas.selection import EVERYTHING, Held, Selection
 from rifflebox.schemas.vocabulary import Kind, Reason, Stance, Status
 from rifflebox.text.prose import counted, percent
 
@@ -80,6 +80,7 @@ def build_digest(tx: Transaction, policy: Policy, selection: Selection = EVERYTH
         *map(_Note, _on_the_mix(view)),
         *([_Note(_NO_BASELINE)] if since and not baseline and is_judged else []),
     )
+    kept_out = view.selection.but(status=Status.QUARANTINED, reason=Held.KEPT_OUT)
     return Digest(
         scope=tx.scope,
         commit=commit_ref(head) if head else None,
@@ -93,12 +94,13 @@ def build_digest(tx: Transaction, policy: Policy, selection: Selection = EVERYTH
         last=last,
         messages=len(shown),
         counts={status: counts[status] for status in Status},
+        kept_out=counts[Status.QUARANTINED] and count(tx, kept_out),
         rating=mean,
         recent=recent,
         baseline=baseline if recent else None,
         judged=is_judged,
         slices=tuple(
-            Slice(start=start, messages=count) for start, count in zip(view.slices, view.slice_totals, strict=True)
+            Slice(start=start, messages=total) for start, total in zip(view.slices, view.slice_totals, strict=True)
         ),
         marks=tuple(each for each in marks_in(tx) if first and (since or first) <= each.time <= last),
         exceptions=tuple(sorted((each for each in items if not each.state), key=lambda each: not each.alert)),

@@ -194,7 +194,7 @@ def log(
     )
     return [
         Commit(
-            **_pick(row, "time", "actor", "cause", "counts", "previous_hash", "hash", "about", "note"),
+            **_pick(row, "time", "actor", "token", "cause", "counts", "previous_hash", "hash", "about", "note"),
             id=commit_ref(row.number),
             producer=Producer(**row.body),
         )

@@ -15,12 +15,22 @@ import sqlalchemy as sa
 from rifflebox.ledger import fulltext, masks, themes
 from rifflebox.ledger.queries import evidence
 from rifflebox.ledger.rows import opposite_of
-from rifflebox.ledger.tables import concepts, events, filings, incident_events, incidents, placements, spans, statuses
+from rifflebox.ledger.tables import (
+    concepts,
+    events,
+    filings,
+    incident_events,
+    incidents,
+    placements,
+    spans,
+    statuses,
+    verdicts,
+)
 from rifflebox.ledger.transaction import Row, Transaction, same
 from rifflebox.ledger.versions import VERDICT, is_current, with_status
 from rifflebox.schemas.base import ref_number
 from rifflebox.schemas.errors import InputError, NotFoundError
-from rifflebox.schemas.selection import EVERYTHING, Saying, Selection
+from rifflebox.schemas.selection import EVERYTHING, Held, Saying, Selection
 from rifflebox.schemas.vocabulary import Kind, Reason, Status, Tier
 
 Where = sa.ColumnElement[bool]
@@ -189,7 +199,11 @@ def _conditions(tx: Transaction, selection: Selection) -> Iterator[Where]:
         yield VERDICT.in_([str(selection.verdict)])
     if selection.status:
         yield statuses.c.status == (None if selection.status == Status.PENDING else selection.status)
-    if selection.reason:
+    if selection.reason in tuple(Held):
+        is_waiting = selection.reason == Held.FOR_REVIEW
+        yield statuses.c.status == Status.QUARANTINED
+        yield verdicts.c.review.is_(None) if is_waiting else verdicts.c.review.is_not(None)
+    elif selection.reason:
         is_made_of = (statuses.c.reason == Reason.NO_CONTENT) & (statuses.c.detail == selection.reason)
         yield (statuses.c.reason == selection.reason) | is_made_of
 

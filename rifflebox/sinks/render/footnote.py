@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from rifflebox.schemas.digest import Digest, DigestException
-from rifflebox.schemas.selection import Selection
+from rifflebox.schemas.selection import Held, Selection
 from rifflebox.schemas.vocabulary import Status, WorkStatus
 from rifflebox.sinks.render.outline import status_of
 from rifflebox.sinks.render.terminal import one_line
@@ -12,7 +12,6 @@ from rifflebox.sinks.render.written import note_on
 from rifflebox.text.prose import counted, day, listed, percent
 
 _NOT_COUNTED = {
-    Status.QUARANTINED: "held for review",
     Status.PENDING: "still waiting",
     Status.RETRACTED: "retracted",
     Status.ERASED: "erased",
@@ -30,6 +29,10 @@ def accounts(digest: Digest, *, everything: bool = False) -> list[tuple[str, Sel
         parts += [(group.messages, group.description, Status.RESIDUAL, group.kind) for group in digest.residuals]
     else:
         parts += [(digest.counts[Status.RESIDUAL], "in no concept", Status.RESIDUAL, None)]
+    parts += [
+        (_for_review(digest), "held for review", Status.QUARANTINED, Held.FOR_REVIEW),
+        (digest.kept_out, "kept out", Status.QUARANTINED, Held.KEPT_OUT),
+    ]
     parts += [(digest.counts[status], words, status, None) for status, words in _NOT_COUNTED.items()]
     return [
         (f"{count:,} {words}", digest.selection.but(status=status, reason=reason))
@@ -78,6 +81,10 @@ def _with_status(item: DigestException) -> str:
     return ", ".join(filter(None, (item.ref, status_of(item) * is_further, item.owner)))
 
 
+def _for_review(digest: Digest) -> int:
+    return digest.counts[Status.QUARANTINED] - digest.kept_out
+
+
 def _details(digest: Digest) -> Iterator[str]:
     for group in digest.residuals:
         if group.growing:
@@ -90,7 +97,7 @@ def _details(digest: Digest) -> Iterator[str]:
         yield f"Said in passing or about nothing in particular, so not listed: {examples}."
     if digest.suspect:
         yield suspects(digest)
-    if digest.counts[Status.QUARANTINED]:
+    if _for_review(digest):
         yield "To review what is held: `rifflebox quarantine list`."
     if digest.messages:
         yield "A message counts once in each theme, concept and incident that it speaks of."

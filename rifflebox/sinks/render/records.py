@@ -105,7 +105,9 @@ def print_audit_log(console: Console, commits: Sequence[Commit]) -> None:
     grid = table("id", "time", "by", "did", "to what, and why*")
     for each in commits:
         why = visible("\n".join(filter(None, (each.about, each.note and f"“{each.note}”"))))
-        grid.add_row(each.id, moment(each.time), one_line(each.actor, 24), each.cause, why)
+        grid.add_row(
+            each.id, moment(each.time), one_line(each.actor, 24) + each.who.removeprefix(each.actor), each.cause, why
+        )
     console.print(grid if commits else "No commits.")
 
 
@@ -196,7 +198,7 @@ def print_diff(console: Console, diff: Diff, limit: int | None) -> None:
     console.print(f"{commit.id}  {commit.cause}" + (f": {counts}" if counts else ""), style="bold")
     print_facts(
         console,
-        time=f"{moment(commit.time)} by {commit.actor}",
+        time=f"{moment(commit.time)} by {commit.who}",
         about=commit.about,
         note=commit.note,
         hash=f"{commit.hash[:16]}, after {commit.previous_hash[:16]}",
@@ -265,7 +267,7 @@ def _theme(ref: str, titles: Mapping[str, str]) -> str:
 
 
 def _decision(commit: Commit) -> str:
-    what = "held" if commit.actor == "consolidate" else f"{commit.cause} by {commit.actor}"
+    what = "held" if commit.actor == "consolidate" else f"{commit.cause} by {commit.who}"
     return f"{commit.id} {moment(commit.time)} {what}" + (f": {commit.note}" if commit.note else "")
 
 

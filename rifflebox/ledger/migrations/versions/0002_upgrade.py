@@ -20,6 +20,7 @@ _Kinds = dict[str, sa.types.TypeEngine[Any]]
 
 def upgrade() -> None:
     op.add_column("store", sa.Column("lineage", sa.Text()))
+    op.add_column("commits", sa.Column("token", sa.Text()))
     op.add_column("policies", sa.Column("text", sa.Text()))
     op.create_table(
         "journal",
