@@ -9,6 +9,7 @@ import pytest
 from docs import generate
 from rifflebox import Rifflebox
 from rifflebox.schemas import Policy, Reason, Rule
+from rifflebox.schemas.oidc import OidcSettings
 from rifflebox.schemas.topics import Topic
 from rifflebox.streams.formats.names import SEGMENTS
 from rifflebox.streams.worker.security import UNDERSTOOD
@@ -19,6 +20,7 @@ PAGES = {
     for pattern in ("README.md", "CHANGELOG.md", "docs/**/*.md", "deploy/*.md", "examples/*.md", "training/*.md")
     for path in sorted(ROOT.glob(pattern))
 }
+SIGN_IN = "docs/platform/sign-in.md"
 MANUAL = {name: text for name, text in PAGES.items() if not name.startswith("docs/reference/")}
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 # The model's arithmetic depends on the processor, so these may be numbered otherwise than on the page.
@@ -81,8 +83,13 @@ def test_the_python_examples_run(capsys):
 
 
 def test_the_example_policies_are_valid():
-    for example in blocks("toml", *MANUAL):
+    for example in blocks("toml", *MANUAL.keys() - {SIGN_IN}):
         assert Policy.from_toml(example) != Policy()
+
+
+def test_the_example_settings_for_signing_in_are_valid():
+    for example in blocks("toml", SIGN_IN):
+        assert OidcSettings.from_toml(example, SIGN_IN).access_of(["product"]) == ("curator", ["default"])
 
 
 def test_every_command_and_option_that_is_shown_exists():

@@ -36,11 +36,14 @@ class Site:
 
     def __init__(self, service: Service, limits: Limits, provider: "Provider | None") -> None:
         self.service, self.limits, self.provider = service, limits, provider
-        self.limiter = RateLimiter(limits.requests_a_minute, service.scratch, service.clock)
         self.notices = Slot[tuple[str, str | None]](service, "notice", TypeAdapter(tuple[str, str | None]))
         """For each session, what its next page is to say, and the change that it offers to undo."""
         self.unseen_secrets = Slot[NewToken | SignInLink](service, "secret", TypeAdapter(NewToken | SignInLink))
         """For each session, the token or link that it has made, until its next page shows it."""
+
+    @property
+    def limiter(self) -> RateLimiter:
+        return RateLimiter(self.limits.requests_a_minute, self.service.scratch, self.service.clock)
 
     @property
     def cookie(self) -> str:
