@@ -14,6 +14,7 @@ from rifflebox.console.headers import SafeHeaders
 from rifflebox.console.limits import BodyLimit, Limits
 from rifflebox.console.pages import (
     admin,
+    code,
     concepts,
     digest,
     explorer,
@@ -28,6 +29,7 @@ from rifflebox.console.pages import (
     work,
 )
 from rifflebox.console.routes import actions, ingest, mcp, reads
+from rifflebox.console.routes import code as code_routes
 from rifflebox.console.routes import work as work_routes
 from rifflebox.sinks import render
 from rifflebox.version import __version__
@@ -58,11 +60,11 @@ def make_app(service: Service, limits: Limits, provider: "Provider | None" = Non
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.site = Site(service, limits, provider)
-    for routes in (ingest, reads, work_routes, actions):
+    for routes in (ingest, reads, code_routes, work_routes, actions):
         app.include_router(routes.router, prefix=API, responses=RESPONSES)
     app.include_router(mcp.router, include_in_schema=False)
     findings = (digest, work, explorer, themes, concepts)
-    for pages in (sign_in, oidc, *findings, teaching, records, review, uploads, admin, forms):
+    for pages in (sign_in, oidc, *findings, teaching, code, records, review, uploads, admin, forms):
         app.include_router(pages.router, include_in_schema=False)
 
     @app.get("/healthz", include_in_schema=False)

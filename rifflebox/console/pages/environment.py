@@ -7,7 +7,7 @@ from rifflebox.console.wording import for_a_page
 from rifflebox.ledger.proposals import OWN_STEPS
 from rifflebox.schemas.selection import EVERYTHING, Selection
 from rifflebox.schemas.vocabulary import ON_THEMES
-from rifflebox.sinks.render import beliefs, findings, outline, proposals, records, review, work
+from rifflebox.sinks.render import beliefs, code, findings, outline, proposals, records, review, work
 from rifflebox.sinks.render.html import environment
 from rifflebox.text import prose
 
@@ -51,6 +51,7 @@ TEMPLATES.globals |= {
     "remarks_on": review.remarks_on,
     "headline": review.headline,
     "work_words": work,
+    "code_words": code,
     "EVERYTHING": EVERYTHING,
     "ON_THEMES": ON_THEMES,
     "OWN_STEPS": OWN_STEPS,

@@ -37,6 +37,7 @@ SECTIONS = [
             Tab("/incidents", "Incidents", narrows=True),
             Tab("/concepts", "Concepts", also=("/define",), narrows=True),
             Tab("/ask", "Ask", narrows=True),
+            Tab("/code", "Code", Right.SEE_CODE),
         ],
     ),
     Section(

@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 from rifflebox.text.words import term, unaccented, words
 
-# A word counts 1, or 2 if it carries a topic. People say short phrases by chance, so these are the least that count:
-_WHOLE, _PART, _PART_IN_QUOTATION_MARKS = 6, 8, 5
+# A word counts 1, or 2 if it carries a topic. People say short phrases by chance, so a quotation needs this much, by
+# whether it is the whole text and whether it is set off by quotation marks or a colon.
+_LEAST = {(True, True): 0, (True, False): 5, (False, True): 4, (False, False): 7}
 _WORDS_OF_A_VALUE = 12
 _WORDS_READ = 2_000
-_QUOTATION_MARK = re.compile(r"[\"“”„«»`「」]|(?<!\w)['‘]|['’](?!\w)")
+_QUOTATION_MARK = re.compile(r"[\"“”„«»`「」]|(?<!\w)['‘]|['’](?!\w)|: ")
+_GAP = re.compile(r"\{\}(?:\w\b)?")  # with a unit's letter, which a message runs together with the value
 
 
 class Quoted(NamedTuple):
@@ -35,15 +37,17 @@ class Texts:
     def __init__(self, texts: Iterable[str]) -> None:
         self._by_pair: dict[tuple[str, str], list[_Wording]] = defaultdict(list)
         for text in texts:
-            wording = _Wording(text, *_split(text.split("{}")))
+            wording = _Wording(text, *_split(_GAP.split(text)))
             for pair in set(pairwise(wording.words)):
-                if len(wording.words) <= _WHOLE or any(map(term, pair)):  # or "in the" would lead to half of them
+                if len(wording.words) <= _LEAST[True, False] or any(
+                    map(term, pair)
+                ):  # or "in the" would lead to half of them
                     self._by_pair[pair].append(wording)
 
     def quoted_in(self, message: str) -> list[Quoted]:
         """A text is left out if another accounts better for the same words."""
         said, marks = _split(_QUOTATION_MARK.split(message))
-        said = said[:_WORDS_READ]
+        said, marks = said[:_WORDS_READ], marks | {len(said)}
         places = defaultdict(list)
         for at, word in enumerate(said):
             places[word].append(at)
@@ -81,13 +85,14 @@ def _align(wording: _Wording, places: dict[str, list[int]], marks: frozenset[int
             weight, length, start, _ = max([(0, 0, at, at), *before])
             runs[own, at] = _Run(weight + _weight(word), length + 1, start, at + 1)
     for run in sorted(runs.values(), reverse=True):
-        is_whole, is_in_marks = run.length == len(wording.words), {run.start, run.stop} <= marks
-        least = (0 if is_whole else _PART_IN_QUOTATION_MARKS) if is_in_marks else _WHOLE if is_whole else _PART
-        if run.weight >= least:
+        is_whole = run.length == len(wording.words)
+        is_set_off = {run.start, run.stop} <= marks
+        if run.weight >= _LEAST[is_whole, is_set_off]:
             return Quoted(wording.text, run.weight, is_whole, run.start, run.stop)
     return None
 
 
 def _outdoes(one: Quoted, other: Quoted) -> bool:
     shared = min(one.stop, other.stop) - max(one.start, other.start)
-    return 2 * shared > other.stop - other.start and (one.weight, one.is_whole) > (other.weight, other.is_whole)
+    own, others = (each.weight * (3 if each.is_whole else 2) for each in (one, other))
+    return 2 * shared > other.stop - other.start and own > others

@@ -9,7 +9,7 @@ from rifflebox.text.clean import readable
 from rifflebox.text.words import UNSPACED, WORD
 
 GAP = "{}"
-_LONGEST, _LONGEST_WORD = 1_000, 30
+_LONGEST, _LONGEST_WORD, _SHORTEST_SECRET = 1_000, 30, 4
 _PLACEHOLDER = re.compile(r"\$?\{[^{}]*\}|%(?:\(\w+\)|\d\$)?[-+0#]?[\d.]*[sdifrj]|</?\w+/?>")
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|([ntr\n])|(.))")
 _EDGES = "\"'`“”‘’«»()[].,:;!?…*-"
@@ -56,7 +56,7 @@ def of_locale(source: bytes) -> Iterator[tuple[str, str]]:
 
 
 def _bare(token: str) -> str:
-    return token.replace("\0", "").strip(_EDGES)
+    return token.replace("=\0", "").replace("\0", "").strip(_EDGES)
 
 
 def _is_unspaced(token: str) -> bool:
@@ -67,4 +67,4 @@ def _is_safe(token: str) -> bool:
     bare = _bare(token)
     if _is_unspaced(bare):
         return all(map(_is_safe, re.findall("[!-~]+", bare)))
-    return len(bare) <= _LONGEST_WORD and not _UNSAFE.search(bare)
+    return len(bare) < _SHORTEST_SECRET or (len(bare) <= _LONGEST_WORD and not _UNSAFE.search(bare))
