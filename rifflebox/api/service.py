@@ -45,7 +45,9 @@ class Service:
         return Served(self._ledger, scope, self._qdrant, self.clock, holder, self.url, self._digests)
 
     def open_to_agent(self, scope: str, holder: Token) -> Agent:
-        return Agent(self._ledger, scope, self._qdrant, self.clock, holder.name, may_propose=holder.may(Right.CURATE))
+        agent = Agent(self._ledger, scope, self._qdrant, self.clock, holder.name, may_propose=holder.may(Right.CURATE))
+        agent.may_see_code = holder.may(Right.SEE_CODE)
+        return agent
 
     def scopes(self) -> list[str]:
         with self._ledger.read_across() as tx:
