@@ -72,7 +72,7 @@ class Answer(Record):
     clock: datetime | None = None
     """The scope's own present, from which the ages of concepts and messages are counted."""
     selection: Selection = EVERYTHING
-    """The period and version that the question names. They narrow all but the beliefs."""
+    """What was selected, with the period and version that the question names. It narrows all but the beliefs."""
     not_applied: tuple[str, ...] = ()
     """A period or version that it names, and by which the scope's messages cannot be narrowed."""
     beliefs: tuple[FoundBelief, ...] = ()
@@ -81,6 +81,11 @@ class Answer(Record):
     matching: int = 0
     counted: Counted | None = None
     """`matching` is the number of these. None when nothing that can be listed answers the question."""
+    worded: int = 0
+    worded_as: Counted | None = None
+    """When a concept or theme is counted, the same for the messages that use the question's very words."""
+    with_id: tuple[str, ...] = ()
+    """The refs of the messages whose sender's id is the whole question. Those that may be quoted lead `messages`."""
     owner: Owner | None = None
 
     @property

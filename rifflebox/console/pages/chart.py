@@ -14,7 +14,7 @@ from rifflebox.text.prose import counted, day, days, percent
 FEW = 20
 """A share or a mean of fewer messages says more about chance, so its bar is pale and sets no scale."""
 _LINES, _DATES = 4, 6
-_ROOM_FOR_A_NAME = 12
+_ROOM_FOR_A_NAME = 14
 
 
 class Measure(StrEnum):

@@ -28,11 +28,22 @@ def digest(visit: Reading, selection: Picked, times: AsOf, all: bool = False, do
 
 
 @router.get("/ask")
-def ask(visit: Reading, times: AsOf, q: str = "") -> Response:
-    if REF.fullmatch(q := q.strip()) and q[0] in PLACES:
-        return go_to(visit.url(f"/{PLACES[q[0]]}/{q}"))
-    answer = visit.caller.box.ask(q, **times) if q and visit.summary.head != "k0" else None
-    return visit.page("ask", q=q, answer=answer, owner=answer and answer.owner and owner_note(answer.owner))
+def ask(visit: Reading, selection: Selected, times: AsOf, q: str = "", limit: int = 5) -> Response:
+    box, q, selection = visit.caller.box, q.strip(), selection.population
+    is_ours = REF.fullmatch(q) and q[0] in PLACES
+    answer = box.ask(q, limit=limit, selection=selection, **times) if q and visit.summary.head != "k0" else None
+    if is_ours and not (answer and answer.with_id):  # a ticket, too, may be called t12
+        return go_to(visit.within(f"/{PLACES[q[0]]}/{q}", selection))
+    return visit.page(
+        "ask",
+        selection=selection,
+        q=q,
+        limit=limit,
+        is_ours=is_ours,
+        answer=answer,
+        with_id=box.events_among(answer.with_id, **times) if answer else [],
+        owner=answer and answer.owner and owner_note(answer.owner),
+    )
 
 
 @router.get("/incidents")

@@ -11,7 +11,7 @@ from rifflebox.schemas.selection import Saying
 
 router = APIRouter()
 _OTHER_MESSAGES = 20
-_MAPS = {"level": (1_020, 560), "upright": (340, 720)}  # the style sheet shows the one that suits the screen
+_MAPS = {"level": (1_020, 620), "upright": (340, 900)}  # the style sheet shows the one that suits the screen
 
 
 @router.get("/themes")

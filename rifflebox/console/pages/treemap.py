@@ -1,13 +1,17 @@
-"""Themes and their concepts as rectangles whose areas follow their messages. Places are in percent."""
+"""Themes as rectangles whose areas follow their messages. Places are in percent.
+
+A theme's concepts are bands of its whole width, since a title needs a line and not a square.
+"""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from rifflebox.schemas.digest import Theme, ThemePart
 
-# In pixels, as the style sheet draws them: a theme's heading, and the least that can hold a title and a count.
-_HEADING, _READABLE_THEME, _READABLE_CONCEPT = 26, 12_000, 3_200
-_FOR_TEXT = 1.6  # words need a rectangle that is this much wider than it is tall
+# In pixels, as the style sheet draws them: a theme's heading, a line of text, and the least area that is of use.
+_HEADING, _LINE, _READABLE = 28, 18, 26_000
+_FOR_TEXT = 1.3  # words need a rectangle that is this much wider than it is tall
 
 
 class Box(NamedTuple):
@@ -27,20 +31,18 @@ class Plot(NamedTuple):
 def treemap(themes: Sequence[Theme], width: int, height: int) -> list[Plot]:
     """As many of the largest as can be read at about this size."""
     sizes = [each.messages for each in themes if each.messages]
-    fitting = [n for n in range(1, len(sizes) + 1) if sizes[n - 1] / sum(sizes[:n]) * width * height >= _READABLE_THEME]
+    fitting = [n for n in range(1, len(sizes) + 1) if sizes[n - 1] / sum(sizes[:n]) * width * height >= _READABLE]
 
     def in_percent(box: Box) -> Box:
         return Box(*(round(100 * it / whole, 3) for it, whole in zip(box, (width, height) * 2, strict=True)))
 
     plots = []
     for theme, box in zip(themes, _squarified(sizes[: len(fitting)], Box(0, 0, width, height)), strict=False):
-        body = box._replace(y=box.y + _HEADING, height=max(box.height - _HEADING, 1))
-        whole = sum(each.messages for each in theme.concepts) + theme.other
-        least = _READABLE_CONCEPT / (body.width * body.height) * whole
-        shown = [each for at, each in enumerate(theme.concepts) if not at or each.messages >= least]
-        parts = [each.messages for each in shown]
-        boxes = _squarified([*parts, *filter(None, [whole - sum(parts)])], body)
-        plots.append(Plot(theme, in_percent(box), list(zip([*shown, None], map(in_percent, boxes), strict=False))))
+        room, whole = max(box.height - _HEADING, _LINE), sum(each.messages for each in theme.concepts) + theme.other
+        shown = [each for at, each in enumerate(theme.concepts) if not at or each.messages / whole * room >= _LINE]
+        cuts = [0, *accumulate(max(each.messages / whole * room, _LINE) for each in shown), room]
+        bands = [box._replace(y=box.y + _HEADING + a, height=b - a) for a, b in pairwise(cuts) if b - a >= 1]
+        plots.append(Plot(theme, in_percent(box), list(zip([*shown, None], map(in_percent, bands), strict=False))))
     return plots
 
 

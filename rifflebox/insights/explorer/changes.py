@@ -1,6 +1,6 @@
 """A selection's themes and concepts, each with the change in its share."""
 
-from rifflebox.insights.explorer.sides import Judge, two_periods
+from rifflebox.insights.explorer.sides import Counts, judged, two_periods
 from rifflebox.insights.themes import themes_with
 from rifflebox.ledger.queries import tallies
 from rifflebox.ledger.queries.selection import count, resolved
@@ -23,8 +23,8 @@ def theme_map(tx: Transaction, selection: Selection, significance: float) -> The
             *({key: tallies.Tally(it.later) for key, it in each.items() if it.later} for each in counts)
         )
     found = themes_with(tx, selection, own)
-    named = [(it.id, it.label, counts.concepts) for theme in found for it in theme.concepts]
-    named += [(theme.id, theme.label, counts.themes) for theme in found if theme.id]
-    judge = Judge(totals, significance / max(len(named), 1))
-    changes = {id: judge.difference(*of[ref_number(id)][1:], id=id, label=label) for id, label, of in named}
+    named = [(it.id, it.label, counts.concepts[ref_number(it.id)]) for theme in found for it in theme.concepts]
+    named += [(it.id, it.label, counts.themes[ref_number(it.id)]) for it in found if it.id]
+    rows = [Counts(tally.earlier, tally.later, {"id": id, "label": label}) for id, label, tally in named]
+    changes = {it.id: it for it in judged(rows, totals, significance) if it.id}
     return ThemeMap(themes=tuple(found), earlier=earlier, later=later, changes=changes)

@@ -16,26 +16,36 @@ from rifflebox.schemas.explorer import Difference, Figures, SideBySide
 from rifflebox.schemas.selection import Selection
 
 
-class Judge(NamedTuple):
-    totals: tuple[int, int]
-    """All messages on each side."""
-    significance: float
+class Counts(NamedTuple):
+    first: int
+    second: int
+    names: dict[str, Any]
+    """The other fields of its `Difference`."""
 
-    def difference(self, first: int, second: int, **names: Any) -> Difference:
-        """By chance, a topic's messages would fall on the two sides as all messages do."""
-        outcome = Outcome.UNCLEAR
-        if all(self.totals):
-            for fewer, own, total in ((Outcome.ROSE, first, self.totals[0]), (Outcome.FELL, second, self.totals[1])):
-                if bdtr(own, first + second, total / sum(self.totals)) < self.significance:
-                    outcome = fewer
-        return Difference(
+
+def judged(rows: Sequence[Counts], totals: tuple[int, int], significance: float) -> list[Difference]:
+    """By chance, a topic's messages would fall on the two sides as all messages do.
+
+    Many are tested at once, so `significance` bounds the share of false findings (Benjamini and Hochberg).
+    """
+
+    def test(row: Counts) -> tuple[float, Outcome]:
+        sides = zip((row.first, row.second), totals, (Outcome.ROSE, Outcome.FELL), strict=True)
+        return min((2 * float(bdtr(own, row.first + row.second, total / sum(totals))), it) for own, total, it in sides)
+
+    tests = [test(row) if all(totals) else (1, Outcome.UNCLEAR) for row in rows]
+    bar = max((p for rank, (p, _) in enumerate(sorted(tests), 1) if p < significance * rank / len(rows)), default=-1)
+    return [
+        Difference(
             first=first,
             second=second,
-            first_share=round(first / (self.totals[0] or 1), 5),
-            second_share=round(second / (self.totals[1] or 1), 5),
-            outcome=outcome,
+            first_share=round(first / (totals[0] or 1), 5),
+            second_share=round(second / (totals[1] or 1), 5),
+            outcome=outcome if p <= bar else Outcome.UNCLEAR,
             **names,
         )
+        for (first, second, names), (p, outcome) in zip(rows, tests, strict=True)
+    ]
 
 
 def two_periods(tx: Transaction, selection: Selection) -> tuple[Selection, Selection] | None:
@@ -59,15 +69,15 @@ def side_by_side(
 ) -> SideBySide:
     both = resolved(tx, first), resolved(tx, second)
     (one, other), sizes = (_figures(tx, each) for each in both), [tallies.by_concept(tx, each) for each in both]
-    rows: list[tuple[list[int], dict[str, Any]]] = [
-        ([each.get(ref_number(it.id), 0) for each in sizes], it.model_dump(include={"id", "label", "kind", "written"}))
-        for it in concepts_with(tx, first, sizes[0] | sizes[1])
-    ]
+    rows = []
+    for it in concepts_with(tx, first, sizes[0] | sizes[1]):
+        key = ref_number(it.id)
+        rows.append(Counts(sizes[0].get(key, 0), sizes[1].get(key, 0), it.model_dump(exclude={"messages"})))
     for phrase in () if first.words else watches:
-        rows.append(([count(tx, each.but(words=phrase)) for each in both], {"id": None, "label": phrase}))
+        uses = [count(tx, each.but(words=phrase)) for each in both]
+        rows.append(Counts(uses[0], uses[1], {"id": None, "label": phrase}))
     can_overlap = _can_overlap(*both)
-    judge = Judge((one.total, other.total), 0 if can_overlap else significance / max(len(rows), 1))
-    found = [judge.difference(*counts, **names) for counts, names in rows]
+    found = judged(rows, (one.total, other.total), 0 if can_overlap else significance)
     found.sort(key=lambda it: (it.outcome == Outcome.UNCLEAR, -abs(it.first_share - it.second_share), it.label))
     return SideBySide(first=one, second=other, can_overlap=can_overlap, differences=tuple(found))
 

@@ -2,32 +2,35 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
 import polars as pl
 
+from rifflebox.consolidation.maintenance.decay import days_between
 from rifflebox.detectors import owned
 from rifflebox.insights.concepts import concepts_in
 from rifflebox.insights.detect import disputes
 from rifflebox.insights.search.beliefs import Believed
 from rifflebox.insights.search.corpus import RELEVANT, Corpus, Query, best_first, best_of_each, least_score, near_enough
-from rifflebox.insights.search.counts import Subjects, count_of, count_of_words
+from rifflebox.insights.search.counts import Subjects, count_of, count_of_words, with_words
 from rifflebox.insights.search.narrowing import Narrowed, narrowed
 from rifflebox.insights.view import View, tagged
 from rifflebox.ledger.ledger import Ledger
-from rifflebox.ledger.queries import browse, evidence, reads, search
+from rifflebox.ledger.queries import browse, evidence, reads, search, tallies
+from rifflebox.ledger.queries.selection import count, resolved
 from rifflebox.ledger.rows import Phrase
 from rifflebox.ledger.transaction import Transaction
-from rifflebox.schemas.answers import Answer, FoundConcept, Owner
+from rifflebox.schemas.answers import Answer, FoundConcept, FoundMessage, Owner
 from rifflebox.schemas.base import commit_ref, concept_ref, ref_number
 from rifflebox.schemas.digest import Side
 from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.records import Concept, Quote
 from rifflebox.schemas.selection import EVERYTHING, Selection
-from rifflebox.schemas.vocabulary import Kind
+from rifflebox.schemas.vocabulary import Kind, Verdict
+from rifflebox.text.clean import readable
 from rifflebox.text.embed import Encoder
 from rifflebox.text.questions import kind_asked_for, matter_of, subject_terms
 from rifflebox.text.vectors import unit
@@ -51,7 +54,7 @@ class Answerer:
         self._subjects = Subjects(tx, encoder, self._topics)
         self._is_spoken_for = pl.col("event").is_in(list(self._believed.spoken_for))
 
-    def answer(self, question: str, limit: int, *, with_messages: bool = True) -> Answer:
+    def answer(self, question: str, limit: int, among: Selection = EVERYTHING, *, with_messages: bool = True) -> Answer:
         """`limit` is for each of beliefs, concepts and messages."""
         known_at = None if self._tx.horizon is None else commit_ref(self._tx.horizon)
         empty = Answer(question=question, valid_at=self._tx.valid_at, known_at=known_at, clock=self.corpus.now)
@@ -61,11 +64,33 @@ class Answerer:
         asked = narrowed(self._tx, question, self.corpus.now)
         subject = {each for each in subject_terms(asked.question) if not self.corpus.is_usual(each)}
         kind = kind_asked_for(asked.question)
-        if not subject and (kind or asked.selection != EVERYTHING):
+        asks_for_a_list = not subject and (kind or asked.selection != EVERYTHING)
+        among = among.timeless if asked.selection.has_range else resolved(self._tx, among)
+        own = {name: it for name, it in asked.selection if it} | {"segments": among.segments | asked.selection.segments}
+        asked = asked._replace(selection=among.population.but(**own))
+        if asks_for_a_list:
             found = self._leading(asked, kind, limit)
         else:
             found = self._searched(asked, subject, kind, limit, with_messages=with_messages)
+        found |= self._by_id(question, found.get("messages", ()), limit) if with_messages else {}
         return empty.model_copy(update=found | {"selection": asked.selection, "not_applied": asked.not_applied})
+
+    def _by_id(self, question: str, others: Sequence[FoundMessage], limit: int) -> dict[str, Any]:
+        """An id can be a word too, such as 404, so what was found by its meaning follows."""
+        own = list(reads.events_among(self._tx, search.with_id(self._tx, question.strip().removeprefix("id:"))))
+        quoted = {
+            each.ref: FoundMessage(
+                score=1,
+                quote=Quote(event=each.id, ref=each.ref, text=readable(each.text), time=each.time),
+                source=each.source,
+                tier=each.tier,
+                age_days=days_between(each.time, self.corpus.now),
+            )
+            for each in own
+            if each.verdict == Verdict.PASS
+        }
+        messages = (*quoted.values(), *(each for each in others if each.quote.ref not in quoted))
+        return {"with_id": tuple(each.ref for each in own), "messages": messages[:limit]}
 
     def _leading(self, asked: Narrowed, kind: Kind | None, limit: int) -> dict[str, Any]:
         """A question with no subject, such as "What broke in 67?", gets the selection's largest concepts."""
@@ -104,10 +129,11 @@ class Answerer:
         best = best_of_each(spans := tagged(spans, self._concepts))
         differing = dict(best.filter(self._is_spoken_for).select("event", "score").iter_rows())
         believed, scores = self._believed.scores(query, differing), self._concept_scores(query)
-        about = self._concepts_about(scores, best)
+        matter = matter_of(asked.question)
+        about = self._concepts_about(scores, best) or self._concepts_known_by(query, matter, scores)
         top = max([*best["score"].head(1), *believed.values(), *about.values()], default=0)
         # What is meant is settled over the whole scope, so that a period changes the count and not what is counted.
-        meant = self._subjects.meant(matter_of(asked.question), subject, kind, about)
+        meant = self._subjects.meant(matter, subject, kind, about)
         about = {key: scores.get(key, 0) for key in meant.concepts} | about if meant else about
         best = best_of_each(spans := self.corpus.only(spans, within))
         hits = best.filter(pl.col("score") >= (least_score(top) if with_messages else math.inf), ~self._is_spoken_for)
@@ -117,12 +143,14 @@ class Answerer:
         listed = dict(islice((about | dict(qualified.reverse().iter_rows())).items(), limit))
         is_among_the_first = pl.col("concept").is_null() | (pl.int_range(pl.len()).over("concept") < _FROM_ONE_CONCEPT)
         messages = tuple(islice(self.corpus.messages(loose.filter(~pl.col("qualifies"), is_among_the_first)), limit))
-        count: dict[str, Any] = {}
+        total: dict[str, Any] = {}
         if meant:
-            count = count_of(self._tx, within, meant)
+            worded = count_of_words(self._tx, within, matter)
+            total = count_of(self._tx, within, meant)
+            total |= {"worded": worded["matching"], "worded_as": worded["counted"]} if worded else {}
         elif messages:
-            count = count_of_words(self._tx, within, matter_of(asked.question))
-        return count | {
+            total = count_of_words(self._tx, within, matter)
+        return total | {
             "beliefs": tuple(islice(self._believed.found(query, believed, differing, near_enough(top)), limit)),
             "concepts": tuple(self._found(query, listed, spans, within)) if listed else (),
             "messages": messages,
@@ -143,6 +171,22 @@ class Answerer:
         leading = best.filter(pl.col("score") >= max(about.values(), default=0) + _FAR_BETTER).head(_LEADING)
         inside = leading.filter(pl.col("concept").is_in(list(about)))
         return about if len(leading) < _FEW or len(inside) >= _A_SHARE * len(leading) else {}
+
+    def _concepts_known_by(self, query: Query, matter: str, scores: Mapping[int, float]) -> dict[int, float]:
+        """A bare word, such as "cups", is far from the centre of whole sentences, even of those that use it.
+
+        So the concepts that go by the question's words are meant too, if they hold most of the uses of those words.
+        """
+        phrases = {key: " ".join(each.text for each in self._key_phrases.get(key, ())) for key in self._topics}
+        if not (
+            named := [key for key, text in phrases.items() if query.terms_in(text) == query.weights.keys() != set()]
+        ):
+            return {}
+        uses = with_words(EVERYTHING, matter)
+        held = tallies.by_concept(self._tx, uses)
+        if 2 * count(self._tx, uses.but(concepts=tuple(map(concept_ref, named)))) <= count(self._tx, uses):
+            return {}
+        return {key: scores[key] for key in sorted(held.keys() & {*named}, key=lambda key: (-held[key], key))}
 
     def _coverage(self, query: Query, key: int) -> float:
         """The share of the question's terms that a span of the concept usually has."""

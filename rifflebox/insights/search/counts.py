@@ -97,5 +97,9 @@ def count_of(tx: Transaction, within: Selection, meant: Meant | None = None) -> 
 
 def count_of_words(tx: Transaction, within: Selection, phrase: str) -> dict[str, Any]:
     """For a matter that has no concept. That nobody uses these very words says nothing, and is left out."""
-    found = count_of(tx, within.but(words=phrase.replace(" OR ", " or ")))
+    found = count_of(tx, with_words(within, phrase))
     return found if found["matching"] else {}
+
+
+def with_words(within: Selection, phrase: str) -> Selection:
+    return within.but(words=phrase.replace(" OR ", " or "))

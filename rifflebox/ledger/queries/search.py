@@ -55,6 +55,13 @@ def standing(tx: Transaction, own_ids: Iterable[str]) -> dict[int, str]:
     return {row[0]: row[1] for row in tx.rows_among(query, SENDER_ID, own_ids)}
 
 
+def with_id(tx: Transaction, own_id: str) -> list[int]:
+    """As `standing`, for one id. Every question asks this, so an index is read first, and not every message."""
+    named = events.c.sender_id.in_({own_id, own_id.rpartition("#")[0]})
+    is_known = tx.scalar(sa.select(sa.func.count()).where(tx.owns(events), named))
+    return sorted(standing(tx, [own_id])) if is_known else []
+
+
 def every_vector(tx: Transaction) -> Iterator[Sequence[tuple[int, bytes]]]:
     """Of the spans that have a topic, with their events."""
     query = _searched(tx).where(HAS_TOPIC, vectors.c.vector.is_not(None))

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from rifflebox.ledger.queries.evidence import PLACED_SPANS
 from rifflebox.ledger.queries.selection import among, query, selected
 from rifflebox.ledger.tables import events, filings, placements
-from rifflebox.ledger.themes import FILED_AS
+from rifflebox.ledger.themes import FILED_AS, LEAST_FIT
 from rifflebox.ledger.transaction import Row, Transaction, same
 from rifflebox.ledger.versions import with_status
 from rifflebox.schemas.selection import Selection
@@ -63,7 +63,10 @@ def by_topic(tx: Transaction, selection: Selection, cut: datetime | None = None)
     joined = PLACED_SPANS.outerjoin(filings, filed).join(with_status(tx), same(placements, events, "event_id=id"))
     is_later = sa.cast(events.c.said >= cut if cut else sa.null(), sa.Integer).label("later")
     members = sa.select(*placements.c["event_id", "concept_id"], filings.c.theme_id, is_later).select_from(joined)
-    placed = members.where(tx.in_force(placements), FILED_AS.is_not(None), selected(tx, selection)).cte("placed")
+    # This is always true. With it SQLite goes through the messages in their order, and not from concept to concept.
+    members = members.where(tx.in_force(placements), placements.c.event_id > 0)
+    may_be_filed = placements.c.concept_id.is_not(None) | (placements.c.score >= min(LEAST_FIT.values()))
+    placed = members.where(may_be_filed, selected(tx, selection)).cte("placed")
     groups = []
     for at, key in enumerate(placed.c["concept_id", "theme_id"]):
         is_other = sa.cast(sa.func.count(placed.c.concept_id) == 0, sa.Integer).label("other")

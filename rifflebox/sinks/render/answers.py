@@ -50,9 +50,14 @@ def print_answer(console: Console, answer: Answer) -> None:
         count = f"{counted(answer.matching, 'message')} {counted_as(of)}{name}{f' ({of.id})' * bool(of.id)}."
         console.print(Text(visible(count), "bold"))
         console.print(Text(visible(f"To list them: {of.command}"), "dim"), soft_wrap=True)
+    if worded := answer.worded_as:
+        also = f"{counted(answer.worded, 'message')} with these very words: {worded.command}"
+        console.print(Text(visible(also), "dim"), soft_wrap=True)
+    if answer.with_id:
+        console.print(f"That is the sender's id of {' and '.join(answer.with_id)}.")
     if answer.is_empty:
         return
-    if note or of:
+    if note or of or answer.with_id:
         console.print()
     if answer.beliefs:
         grid = _section(console, "ACCEPTED")
