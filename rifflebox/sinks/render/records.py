@@ -32,14 +32,14 @@ _ADDED = {
     "accept": "when a proposal was accepted",
 }
 PLACED_BY = {
-    "nearest-concept": "like the concept's other spans",
+    "nearest-concept": "like the concept's other messages",
     "voices-agree": "several voices agreed and made the concept",
     "same-centre": "agreed with others that match the concept",
     "second-look": "matched on a second look",
     "no-agreement": "too few say the same",
     "retracted": "its concept was retracted",
     "archived": "its concept was dissolved",
-    "promoted": "made a concept with other residuals",
+    "promoted": "made a concept with others that were set aside",
     "split": "split off from another concept",
     "merged": "its concept was merged into this one",
     "regrouped": "moved by maintenance",
