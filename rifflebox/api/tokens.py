@@ -20,6 +20,7 @@ from rifflebox.schemas.errors import ForbiddenError, InputError, NotFoundError
 from rifflebox.schemas.limits import NAME_CHARACTERS
 from rifflebox.schemas.oidc import Person
 from rifflebox.schemas.policy import is_web_address
+from rifflebox.text.clean import readable
 
 SESSION, _LINK = timedelta(days=7), timedelta(days=1)
 _FIRST_START, _PROVIDER = "first start", "single sign-on"
@@ -58,8 +59,11 @@ class Tokens:
         secret = _secret("rfb")
         with self.ledger.write("") as tx:
             tokens.lock(tx)
-            if any(each.identity and each.name.casefold() == name.casefold() for each in tokens.every(tx)):
+            namesakes = [each for each in tokens.every(tx) if _folded(each.name) == _folded(name)]
+            if any(each.identity for each in namesakes):
                 raise InputError(f"`{name}` is a person who signs in at the provider. Give the token another name.")
+            if any(map(self._live, namesakes)):
+                raise InputError(f"A live token is called `{name}`. Choose another name, or revoke it.", field="name")
             token = tokens.add(tx, _hash(secret), created_by=checked_person(by), **fields)
             return NewToken(token=token, secret=secret, link=self._link(tx, token) if token.may(Right.READ) else None)
 
@@ -89,7 +93,9 @@ class Tokens:
     def first_link(self) -> str | None:
         """For a store that never had an admin, and again until that link has been used."""
         if not (admins := [each for each in self.every() if each.role == Role.ADMIN]):
-            return self.create(PERSON, Role.ADMIN, [EVERY_SCOPE], by=_FIRST_START).link
+            taken = {_folded(each.name) for each in self.every()}
+            name = next(it for it in (f"{PERSON} {n}" if n > 1 else PERSON for n in count(1)) if it not in taken)
+            return self.create(name, Role.ADMIN, [EVERY_SCOPE], by=_FIRST_START).link
         first = self._live(admins[-1])
         return self.link(first.id) if first and first.created_by == _FIRST_START and not first.signed_in else None
 
@@ -183,6 +189,11 @@ def checked_url(url: str) -> str:
     if not is_web_address(url) or url.removesuffix("/").count("/") != 2 or "?" in url:
         raise InputError("Give the server's URL with no path, such as https://feedback.example.com.")
     return url.removesuffix("/")
+
+
+def _folded(name: str) -> str:
+    """Names that a reader of the log would take for one."""
+    return readable(name).casefold()
 
 
 def _secret(kind: str) -> str:

@@ -6,6 +6,8 @@ import pytest
 
 from rifflebox import Rifflebox
 from rifflebox.api.tokens import Tokens
+from rifflebox.ledger import tokens
+from rifflebox.schemas.base import ref_number
 from tests.console.world import serving
 from tests.support import COMMAND, stored_bytes
 
@@ -66,6 +68,23 @@ def test_the_commands_make_list_and_revoke_tokens_and_a_copy_keeps_them(cli):
     assert cli("store", "copy", ".rifflebox", "copy").code == 0
     with Rifflebox("copy") as box:
         assert Tokens(box._open(), "http://127.0.0.1").of_secret(secret).source == "reviews"
+
+
+def test_live_names_are_unique_and_the_log_tells_apart_twins_of_an_older_store(site, full, cli):
+    first = site.token("security", name="Zoë")
+    assert cli("tokens", "create", "ZOE\u0308", "--role", "reader").is_one_line_error("A live token is called")
+    second = site.token("security", name="other")
+    with full._open().write("") as tx:
+        tokens.update(tx, ref_number(second.token.id), name="Zoë")
+
+    for each, act in ((first, "block"), (second, "unblock")):
+        headers = {"Authorization": f"Bearer {each.secret}"}
+        site.client().post(f"{site.url}/api/v1/sources/{act}", json={"source": "policies"}, headers=headers)
+    assert re.search(r"Zoë \(t2\) +unblock.*Zoë \(t1\) +block", cli("log", "--limit", "2").out, re.DOTALL)
+
+    assert cli("tokens", "revoke", "Zoë").is_one_line_error("t2, t1")
+    assert [cli("tokens", "revoke", each).code for each in ("t1", "Zoë")] == [0, 0]
+    assert cli("tokens", "create", "Zoë", "--role", "reader").code == 0
 
 
 @pytest.mark.parametrize(

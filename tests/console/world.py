@@ -70,10 +70,19 @@ def build(folder):
 class Site:
     def __init__(self, service, held):
         self.service, self.url, self._held = service, service.url, held
+        self._tokens = {}
 
     def token(self, role, scopes=("default",), name=None, **options):
         options |= {"source": options.get("source", "app")} if role == "ingest" else {}
-        return self.service.tokens.create(name or role, role, scopes, **options)
+        tokens, name = self.service.tokens, name or role
+        live = {each.name: each.id for each in tokens.every() if each.state(self.service.clock()) == "live"}
+        # Live names are unique, so the same request gets the same token again, and another gets a number.
+        if (
+            old := self._tokens.get(asked := repr((name, role, list(scopes), options)))
+        ) and old.token.id in live.values():
+            return old.model_copy(update={"link": old.link and tokens.link(old.token.id)})
+        self._tokens[asked] = tokens.create(f"{name} {len(live)}" if name in live else name, role, scopes, **options)
+        return self._tokens[asked]
 
     def client(self, **options):
         return self._held.enter_context(httpx.Client(timeout=60, trust_env=False, verify=False, **options))

@@ -13,6 +13,7 @@ from rifflebox.ledger.queries import reads
 from rifflebox.schemas import Policy
 from rifflebox.schemas.topics import Topic
 from rifflebox.sinks.kafka.broker import Broker
+from rifflebox.sinks.render.review import remarks_on
 from rifflebox.sinks.topics import topic_sinks
 from tests.console import world
 from tests.llm_server import answer_file
@@ -119,9 +120,10 @@ def test_a_title_falls_back_at_once_when_a_message_that_it_was_written_from_goes
     login, before = concept_of(small, LOGIN[0]), small.log()[0]
     source = small.show(a_source_of(store, login)).event
     if how == "rollback":
-        small.rollback(author=next(each["author"] for each in FEEDBACK if each["id"] == source.id))
+        impact = small.rollback(author=next(each["author"] for each in FEEDBACK if each["id"] == source.id))
     else:
-        small.erase(events=[source.ref]) if how == "erase" else small.confirm([source.ref])
+        impact = small.erase(events=[source.ref]) if how == "erase" else small.confirm([source.ref])
+    assert impact.titles and "that an LLM wrote lapsed too" in remarks_on(impact)
     now = small.show(login.id).concept
     assert "login" in now.label.lower() and not now.written and now.description is None
     assert now.label in published_since(store, before) and small.verify().ok
