@@ -2,6 +2,7 @@
 
 import smtplib
 import ssl
+from typing import Any
 
 from apprise.exception import AppriseException
 from apprise.logger import quiet_logs
@@ -12,6 +13,7 @@ from rifflebox.schemas.errors import DeliveryError, PolicyError
 from rifflebox.sinks.render.html import environment
 from rifflebox.sinks.render.notices import Notice
 
+_PLUGIN: Any = NotifyEmail  # it has no annotations
 _EXAMPLE = "mailtos://USER:PASSWORD@smtp.example.com?from=rifflebox@example.com"
 # Apprise reads more, such as `cc` and `pgp`. They would have no effect here, so they are refused.
 _OPTIONS = ("from", "reply", "smtp", "mode", "user", "pass")
@@ -31,12 +33,12 @@ class MailServer:
         unusable = PolicyError(f"Set {variable} to the mail server of the webhook `{name}`, as in {_EXAMPLE}.")
         try:
             with quiet_logs():
-                if not (url.startswith(("mailto://", "mailtos://")) and (parts := NotifyEmail.parse_url(url))):
+                if not (url.startswith(("mailto://", "mailtos://")) and (parts := _PLUGIN.parse_url(url))):
                     raise unusable
                 if parts["targets"] or parts["qsd"].keys() - _OPTIONS:
                     options = ", ".join(_OPTIONS)
                     raise PolicyError(f"{variable} takes no path, and only the options {options}. Escape its password.")
-                self._server = server = NotifyEmail(**parts)
+                self._server = server = _PLUGIN(**parts)
         except (AppriseException, ValueError):
             raise unusable from None
         if not server.smtp_host:
@@ -50,7 +52,7 @@ class MailServer:
         server = self._server
         name, sender = server.from_addr
         with quiet_logs():
-            (mail,) = NotifyEmail.prepare_emails(
+            (mail,) = _PLUGIN.prepare_emails(
                 # The dot is not ASCII, so all of this is encoded, and no title can pass for an encoded word.
                 subject=f"Rifflebox · {notice.heading}",
                 body=environment("rifflebox.sinks.render").get_template("mail.html").render(notice=notice),
