@@ -40,6 +40,9 @@ from rifflebox.sinks.render.terminal import make_console, visible
 from rifflebox.sinks.render.themes import print_themes
 from rifflebox.text.prose import counted
 
+Item = Annotated[str | None, typer.Option(metavar="ID", help="The messages of this item of the digest.")]
+ItemKind = Annotated[str | None, typer.Option(help="Which item, if several have that id, such as dissent.")]
+
 
 @command("concepts list")
 def concepts(
@@ -107,8 +110,8 @@ def messages(
     box: Box,
     times: AsOf,
     selection: Listed,
-    item: Annotated[str | None, typer.Option(metavar="ID", help="Those of this item of the digest.")] = None,
-    kind: Annotated[str | None, typer.Option(help="Which item, if several have that id, such as dissent.")] = None,
+    item: Item = None,
+    kind: ItemKind = None,
     limit: Limit = None,
     output: Output = Format.TEXT,
 ) -> None:
@@ -161,16 +164,25 @@ def export(
     author: Annotated[
         str | None, typer.Option(metavar="NAME", help="All that is held about one person, edited versions too.")
     ] = None,
+    item: Item = None,
+    kind: ItemKind = None,
+    side: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE|SINCE/UNTIL", help="For differences, give two segments or two ranges."),
+    ] = None,
     output: Annotated[
-        ExportFormat, typer.Option("--format", help="In csv, no cell can run as a formula.")
+        ExportFormat,
+        typer.Option("--format", help="csv adds titles and a column for each segment, and has no formula."),
     ] = ExportFormat.JSONL,
 ) -> None:
-    """Write all events, the messages that count, concepts, themes, incidents, rejects, or the beliefs in force."""
+    """Write all events, the messages that count, concepts, themes, incidents, differences, rejects or beliefs."""
     if output == ExportFormat.PARQUET and sys.stdout.isatty():
         raise InputError(
             f"Parquet is not text. Send it to a file: rifflebox export {what} --format parquet > {what}.parquet"
         )
-    exports.export(box, what, output, sys.stdout, author, selection=selection, **times)
+    exports.export(
+        box, what, output, sys.stdout, author, selection=selection, item=item, kind=kind, sides=side or (), **times
+    )
     if author and what == Exportable.EVENTS and not next(box.events(author=author), None):
         print("No message has that author. A name must match exactly.", file=sys.stderr)
     if author and what == Exportable.EVENTS and (count := len(list(box.rejects(author=author)))):

@@ -40,7 +40,10 @@ def concepts(
     found = visit.caller.box.find_concepts(q, everything=all, selection=selection, **times)
     found = [each for each in found if kind in ("", each.kind)]
     most = max((each.messages for each in found), default=0)
-    return visit.page("concepts", selection=selection, page=window.of(found), count=len(found), most=most)
+    exported = selection.but(concepts=tuple(each.id for each in found)) if q or kind else selection
+    return visit.page(
+        "concepts", selection=selection, exported=exported, page=window.of(found), count=len(found), most=most
+    )
 
 
 @router.get("/concepts/{id}")
