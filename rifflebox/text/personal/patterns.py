@@ -12,6 +12,8 @@ from rifflebox.text.words import UNSPACED
 
 # What a reader does not see inside a value.
 _UNSEEN = r"(?:[\u00ad\u200b-\u200f\u2060\ufeff]|</?(?:b|i|u|em|strong|span|wbr)>){0,3}"
+# A stack frame's file and line. After "getToken " it looks like a secret, and after "render@" like a domain.
+_NOT_A_FRAME = r"(?![\w./\\(@:~-]{0,200}\.[cm]?[jt]sx?:\d{1,7}:\d{1,7}\)?(?![^\s.,\"'`]))"
 
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[\w+/=\s\\:,]*+(?:-----END [A-Z ]{0,40}-----)?")
 _KEY = re.compile(
@@ -25,7 +27,7 @@ _NAMED_SECRET = re.compile(
     r"(?:authorization: basic|(?:session(?:_?id)?|sessid)(?==)"
     r"|api[ _-]?key|(?:access|secret|licen[cs]e)[ _-]key|secret|token|bearer"
     r"|pass(?:word|wd|code)|pwd|\b(?:pw|pass)(?= ?[:=]))"
-    r"[\"']?(?:\s{0,3}(?:is|was|[:=#-])){0,2}\s{0,3}[\"']?"
+    rf"[\"']?(?:\s{{0,3}}(?:is|was|[:=#-])){{0,2}}\s{{0,3}}[\"']?{_NOT_A_FRAME}"
     r"(?P<value>(?=[^\s\"']{0,60}\d)(?=[^\s\"']{0,60}[a-z])(?:[^\s\"'<>,;&\[]|&(?!\w{1,40}=)){6,})",
     re.IGNORECASE,
 )
@@ -41,7 +43,7 @@ _LETTER = rf"[^\W{UNSPACED}\uac00-\ud7af]"
 EMAIL = re.compile(
     rf"(?<!{_LETTER})(?<![.%+-])(?:{_LETTER}|[.%+-]|\\(?=[_.+-])){{1,200}}(?:['’](?:{_LETTER}|[.+-]){{1,60}})?{_UNSEEN}"
     rf"(?:@|＠|%40|&#64;|&#x40;|&commat;| ?[(\[]at[)\]] ?| @ ){_UNSEEN}(?!\dx\.(?:png|jpe?g|gif|webp|svg)\b)"
-    rf"(?:(?:{_LETTER}|-){{1,63}}(?:\.| ?[(\[]dot[)\]] ?)){{1,8}}(?:(?![\d_]){_LETTER}){{2,24}}"
+    rf"{_NOT_A_FRAME}(?:(?:{_LETTER}|-){{1,63}}(?:\.| ?[(\[]dot[)\]] ?)){{1,8}}(?:(?![\d_]){_LETTER}){{2,24}}"
 )
 _URL_SECRET = re.compile(
     r"[?&#;](?:[\w.-]{0,30}(?:token|secret|signature|password|credential|session(?:_?id)?|api_?key|sessid)"
