@@ -80,7 +80,7 @@ def test_live_names_are_unique_and_the_log_tells_apart_twins_of_an_older_store(s
     for each, act in ((first, "block"), (second, "unblock")):
         headers = {"Authorization": f"Bearer {each.secret}"}
         site.client().post(f"{site.url}/api/v1/sources/{act}", json={"source": "policies"}, headers=headers)
-    assert re.search(r"Zoë \(t2\) +unblock.*Zoë \(t1\) +block", cli("log", "--limit", "2").out, re.DOTALL)
+    assert re.search(r"Zoë \(t2\) +unblock.*Zoë \(t1\) +block", cli("log", "--people", "--limit", "2").out, re.DOTALL)
 
     assert cli("tokens", "revoke", "Zoë").is_one_line_error("t2, t1")
     assert [cli("tokens", "revoke", each).code for each in ("t1", "Zoë")] == [0, 0]
