@@ -230,7 +230,10 @@ class Reviews(Scope):
 
     def _held(self, ids: Iterable[str], source: str | None, rule: str | None) -> list[str]:
         if bool(ids := as_list(ids)) == bool(source or rule):
-            raise InputError("Name messages or campaigns, or else choose them with --source or --rule.")
+            raise InputError(
+                "Choose at least one message or campaign. "
+                "For many at once, `rifflebox quarantine release` and `confirm` take --source or --rule."
+            )
         if found := ids or [each.ref for each in self.quarantined(source=source, rule=rule)]:
             return found
         raise InputError("Nothing that waits for review matches. See `rifflebox quarantine list`.")

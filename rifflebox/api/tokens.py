@@ -49,11 +49,11 @@ class Tokens:
         """`expires` is a time, or a length such as 90d."""
         role, named = checked_choice("role", Role, role), sorted({checked_name("scope", each) for each in scopes})
         if not named:
-            raise InputError(f"Name the token's scopes, or {EVERY_SCOPE} for all.")
+            raise InputError(f"Name the token's scopes, or {EVERY_SCOPE} for all.", field="scopes")
         if self.holder and not self.holder.reaches(*named):
             raise ForbiddenError(f"You can give only your own scopes: {', '.join(self.holder.scopes)}.")
         if (role == Role.INGEST) != (source is not None):
-            raise InputError("An ingest token needs a source, and no other token takes one.")
+            raise InputError("An ingest token needs a source, and no other token takes one.", field="source")
         fields = {"name": checked_person(name), "role": role, "scopes": named, "expires": self._expiry(expires)}
         fields |= {"source": source if source is None else checked_name("source", source), "created": self.clock()}
         secret = _secret("rfb")

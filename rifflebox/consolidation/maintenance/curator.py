@@ -165,7 +165,9 @@ class Curator(Actor):
         def draft(revision: Revision) -> Change:
             change = applied(revision, self._own(revision.tx, propose(revision.tx)), self.person, self.note)
             if change.proposals[0].state != Decision.APPLIED:
-                raise InputError("No two voices in those messages share a word to name it by. Give it a label.")
+                raise InputError(
+                    "No two voices in those messages share a word to name it by. Give it a label.", field="label"
+                )
             return change
 
         return self._commit(action, draft)

@@ -46,7 +46,7 @@ def survey(
     if sample and _read_another_way(tx, source, sample) >= max(min(_SEVERAL, total), len(sample) / 2):
         raise InputError(
             f"{name} has messages that the source `{source}` already holds, read with other columns, so they would "
-            "count twice. Use the same columns as before, or read it anew into another --store or --scope."
+            "count twice. Use the same columns as before, or read it anew into another scope or store."
         )
     if not allow_edits and clashes * 2 > known_ids and (clashes >= _MANY or clashes == known_ids >= _SEVERAL):
         raise InputError(
