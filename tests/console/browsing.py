@@ -39,9 +39,9 @@ def submit(person, page, button, **typed):
     return opened(person.post(to, data=values, follow_redirects=True))
 
 
-def crawl(person, of_a_kind=1, but=()):
+def crawl(person, of_a_kind=1):
     """Each page that links lead to, by its address. Of those that differ only in an id, it takes a few."""
-    waiting, kinds, seen = ["/"], [], {"/", *but}
+    waiting, kinds, seen = ["/"], [], {"/"}
     for address in waiting:
         reply = person.get(address, follow_redirects=True)
         if not reply.headers["content-type"].startswith("text/html"):
