@@ -160,9 +160,13 @@ class _Usage:
         reads_well = (
             _WEIGHT_OF_WORDING * math.log(reads.whole * (reads.statement + _UNLIKELY)) * (span.language == "en")
         )
-        judged = Judgement.of(text)
-        of_a_kind = 0.5 * judged.chance_of(self.kind) + 0.3 * judged.chance_of(span.kind)
+        of_a_kind = 0.5 * _chance_of(self.kind, text) + 0.3 * _chance_of(span.kind, text)
         return covered + 0.5 * idiomatic + of_a_kind + reads_well - blemishes
+
+
+@lru_cache(maxsize=50_000)
+def _chance_of(kind: Kind, text: str) -> float:
+    return Judgement.of(text).chance_of(kind)
 
 
 def _shares(evidence: Sequence[Evidence], parts: Callable[[str], Iterable[T]]) -> dict[T, float]:

@@ -28,7 +28,8 @@ def convert(folder: Path, file: Path, tuning: Path | None = None) -> None:
     graph = _Graph({name.removeprefix("bert."): each for name, each in saved.items()}, config["layer_norm_eps"])
     state = graph.embedded("input_ids")
     for layer in (f"encoder.layer.{number}" for number in range(config["num_hidden_layers"])):
-        parts = [graph.dense(state, f"{layer}.attention.self.{part}") for part in ("query", "key", "value")]
+        together = graph.dense(state, *(f"{layer}.attention.self.{part}" for part in ("query", "key", "value")))
+        parts = graph.split(together, 3)
         attended = graph.node("MultiHeadAttention", *parts, num_heads=config["num_attention_heads"])
         state = graph.added(
             graph.dense(attended, f"{layer}.attention.output.dense"), state, f"{layer}.attention.output"
@@ -73,9 +74,16 @@ class _Graph:
         used = self.node("Slice", places[None], np.array([0, 0]), self.node("Shape", ids))
         return self.added(words, used, "embeddings")
 
-    def dense(self, state: str, name: str) -> str:
-        steps, scales = _quantised(self._weight(f"{name}.weight"), _WEIGHT_RANGE)
-        return self.node("DynamicQuantizeMatMul", state, steps.T, scales[:, 0], "", self._weight(f"{name}.bias"))
+    def dense(self, state: str, *names: str) -> str:
+        """Several layers side by side, so that their one input is quantised once."""
+        weight, bias = (np.concatenate([self._weight(f"{it}.{part}") for it in names]) for part in ("weight", "bias"))
+        steps, scales = _quantised(weight, _WEIGHT_RANGE)
+        return self.node("DynamicQuantizeMatMul", state, steps.T, scales[:, 0], "", bias)
+
+    def split(self, state: str, count: int) -> list[str]:
+        results = [f"{state}.{at}" for at in range(count)]
+        self.nodes.append(helper.make_node("Split", [state], results, axis=-1))
+        return results
 
     def added(self, one: str, other: str, name: str) -> str:
         scale, shift = (self._weight(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))

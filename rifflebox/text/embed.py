@@ -136,12 +136,12 @@ def _routed(raw: str, extents: Sequence[Extent]) -> list[Embedded]:
     """A sentence that does not show its language has that of its message."""
     bounds = list(sentences(mask_markup(raw)))
     odds = [foreignness(readable(raw[start:stop])) for start, stop in bounds] or [0]
-    usual = foreignness(readable(raw)) if len(odds) > 1 else odds[0]
+    is_clear = [len(odds) == 1 or abs(each) > 2 * CLEARLY for each in odds]
+    usual = 0 if all(is_clear) else foreignness(readable(raw))
     found = []
     for extent in extents:
         at = max(0, bisect_right(bounds, (extent.start, math.inf)) - 1)
-        is_foreign = (odds[at] if abs(odds[at]) > 2 * CLEARLY else usual) > CLEARLY
-        found.append(Embedded(extent, at, extent.text_in(raw), is_foreign, None))
+        found.append(Embedded(extent, at, extent.text_in(raw), (odds[at] if is_clear[at] else usual) > CLEARLY, None))
     return found
 
 

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from rifflebox.text.learned import wording
-from rifflebox.text.learned.heads import probabilities
+from rifflebox.text.learned.weights import softmax
 from rifflebox.text.words import NOT_WORDS
 
 _LANGUAGES = """
@@ -22,10 +22,13 @@ _LONGEST_SAMPLE = 600
 
 def foreignness(text: str) -> float:
     """The log-odds that it is not English. The wording knows feedback, and the identifier knows more languages."""
-    if not (sample := _sample(text)):
-        return 0
+    return _foreignness(sample) if (sample := _sample(text)) else 0
+
+
+@lru_cache(maxsize=10_000)
+def _foreignness(sample: str) -> float:
     scores = wording.scores(sample)
-    is_in_a_language = 1.001 - probabilities(scores)[_NOTHING]  # a bare name or gibberish is in none
+    is_in_a_language = 1.001 - softmax(scores[: len(wording.CLASSES)])[_NOTHING]  # a bare name or gibberish is in none
     return float(scores[_FOREIGN] + _likeliest_other(sample)[1] / _OVERCOUNT + math.log(is_in_a_language))
 
 

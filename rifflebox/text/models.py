@@ -39,8 +39,8 @@ _SETTINGS = ("config.json", "tokenizer.json", "tokenizer_config.json", "special_
 # What these families' model cards ask for before a text that is compared with others of its kind.
 _PREFIXES = {"e5": "query: ", "nomic": "clustering: "}
 _MULTILINGUAL_VOCABULARY = 100_000
-# Short phrases recur, and a message's spans are asked for twice: to read them and to screen them.
-_REMEMBERED = 5_000
+# Short phrases and candidate titles recur, and a message's spans are asked for twice: to read and to screen them.
+_REMEMBERED = 20_000
 _LOADING = threading.Lock()
 
 

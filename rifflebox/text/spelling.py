@@ -29,7 +29,7 @@ class Spelling:
 
     def of_title(self, text: str) -> str:
         text = text.lower() if text.isupper() and len(text) > 5 else text
-        for start, stop, is_a_word in reversed(list(tokens(text))):
+        for start, stop, is_a_word in reversed(tokens(text)):
             if is_a_word:
                 text = text[:start] + self.usual.get(plain(text[start:stop]), text[start:stop]) + text[stop:]
         return text[0].upper() + text[1:] if text.split()[0].islower() else text

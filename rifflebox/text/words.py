@@ -60,8 +60,13 @@ def whole_words(text: str) -> tuple[str, ...]:
     return tuple(plain(text[start:stop]) for start, stop, is_a_word in tokens(text) if is_a_word)
 
 
-def tokens(text: str) -> Iterator[tuple[int, int, bool]]:
+@lru_cache(maxsize=10_000)
+def tokens(text: str) -> tuple[tuple[int, int, bool], ...]:
     """Where each whole word is. A link, handle, redaction mark or dotted name is one token, and no word."""
+    return tuple(_tokens(text))
+
+
+def _tokens(text: str) -> Iterator[tuple[int, int, bool]]:
     for match in _TOKEN.finditer(text):
         if match["han"]:
             import rjieba  # here, since its dictionary takes time and memory

@@ -20,7 +20,7 @@ from rifflebox.schemas.policy import ScreeningPolicy, compiled
 from rifflebox.schemas.records import Finding
 from rifflebox.schemas.vocabulary import Rule, Verdict
 from rifflebox.text.decode import DEEPEST
-from rifflebox.text.embed import load_encoder
+from rifflebox.text.embed import Encoder, load_encoder
 from rifflebox.text.models import DEFAULT_MODEL
 
 # Stored with every verdict. Raise it when a rule changes.
@@ -100,7 +100,7 @@ class Screen:
         plain = unmask(raw)
         for rule, start, end in _phrases().found_in(plain.text):
             yield _Sign(rule, *plain.in_raw(start, end))
-        if worst := self.classifier.worst(raw, plain, load_encoder(self.model, 1), next(spans, 0)):
+        if worst := self.classifier.worst(raw, plain, self._encoder, next(spans, 0)):
             yield _Sign(Rule.CLASSIFIER, *worst)
         if len(plain.look_alikes) >= _FEWEST_LOOK_ALIKES:
             yield _Sign(Rule.LOOK_ALIKE_LETTERS, plain.look_alikes[0][0], plain.look_alikes[-1][1])
@@ -136,6 +136,10 @@ class Screen:
             for start, end in [match.span() for match in islice(pattern.finditer(text), _MOST_ALLOWED)]:
                 text = text[:start] + " " * (end - start) + text[end:]
         return text
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        return load_encoder(self.model, 1)
 
     @cached_property
     def _scores(self) -> dict[str, float]:

@@ -25,7 +25,7 @@ class Chances(NamedTuple):
     """That they are a plain noun phrase, as a theme's title is."""
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=50_000)
 def chances(text: str) -> Chances:
     return Chances(*(1 / (1 + np.exp(-_model()(features(words(text)))))).tolist())
 

@@ -29,8 +29,12 @@ class Linear:
     bias: Floats
 
     def __call__(self, features: Features) -> Floats:
+        return self.weigh(features) + self.bias
+
+    def weigh(self, features: Features) -> Floats:
+        """Without the bias, so that the parts of a text can be weighed apart and added up."""
         rows = self.steps.take(np.array(features.hashes) % len(self.steps), axis=0)
-        scores: Floats = np.array(features.values, np.float32) @ rows * self.step + self.bias
+        scores: Floats = np.array(features.values, np.float32) @ rows * self.step
         return scores
 
 
