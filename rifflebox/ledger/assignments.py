@@ -75,8 +75,8 @@ def of_incident(
 ) -> AssignmentRow:
     """It takes its leading concept's owner. If it had begun when that concept got its status, it takes the rest too."""
     leading = held.get(next(iter(concepts), ""), UNASSIGNED)
-    is_covered = onset and leading.until and onset <= leading.until and not leading.regressed
-    inherited = leading if is_covered else AssignmentRow(owner=leading.owner)
+    inherited = leading if onset and leading.until and onset <= leading.until else AssignmentRow(owner=leading.owner)
+    inherited = inherited.with_status(WorkStatus.NEW) if inherited.regressed else inherited  # that is told of once
     return held[ref].over(inherited) if ref in held else inherited
 
 

@@ -245,10 +245,12 @@ def test_markup_stays_text_on_every_page_and_nothing_comes_from_elsewhere(site, 
         /proposals/{ruling} /events/{held} /residuals?reason=belief /beliefs /beliefs/b2 /log /commits/{named}
         /quarantine /campaigns/{campaign} /sources /rejects /upload /uploads/{started["id"]} /tokens /policy
         /messages?concept={marked} /incidents /incidents/{incident} /reference /themes /themes/{theme} /define
-        /concepts/{marked}/definition /concepts/{marked}/audit""".split()
+        /concepts/{marked}/definition /concepts/{marked}/audit /inbox /work/{marked}/senders""".split()
     assert {re.sub(r"(?<=\w)/\w+", "/{}", count=1, string=path.partition("?")[0]) for path in paths} == {
-        re.sub("{.*}", "{}", path) for method, path in CONSOLE if method == "GET"
+        re.sub("{.*}", "{}", path) for method, path in CONSOLE if method == "GET" and "/issue" not in path
     }
+    full.assign(marked, owner="admin", ticket=f"https://example.com/{MARKUP}".replace(" ", "/"), note=MARKUP)
+    full.assign(incident, owner=MARKUP, fixed_in=f"1 {MARKUP}")
     full.set_policy(full.policy().model_copy(update={"sources": {SOURCE: full.policy().source("policies")}}))
 
     def check(shows_it=True):

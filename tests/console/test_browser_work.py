@@ -56,7 +56,7 @@ def test_a_finding_is_assigned_ticketed_and_fixed_and_returns_to_the_inbox_with_
         eventually(lambda: box.work(crash.id).regressed)
         rig.settle()
         page.get_by_role("link", name="Inbox").click()
-        page.locator("#regressed").get_by_role("link", name=crash.label).click()
+        page.locator(f'#regressed a[href="/concepts/{crash.id}"]').click()
         expect(page.locator("#work")).to_contain_text("Reports fell, and then came back.")
         (alert,) = (each["alert"] for each in rig.messages("insights") if each["type"] == "alert")
         assert (alert["ref"], alert["owner"], alert["ticket"]) == (crash.id, "curator", TICKET)

@@ -9,11 +9,12 @@ import pytest
 from rifflebox import Rifflebox
 from rifflebox.insights.work.brief import Brief
 from rifflebox.insights.work.fixes import start_of_return, version_key
+from rifflebox.ledger import tables
 from rifflebox.schemas import Policy, Quote
 from rifflebox.schemas.limits import ISSUE_LINK_CHARACTERS
 from rifflebox.schemas.policy import TrackerPolicy
 from rifflebox.sinks.trackers import new_issue_link
-from tests.support import CRASH, LOGIN, concept_about, copy_of, days, everything_in, feed, usual
+from tests.support import CRASH, LOGIN, concept_about, copy_of, days, everything_in, feed, sql, usual
 
 TICKET = "https://example.com/issues/7"
 
@@ -57,6 +58,19 @@ def test_an_assignment_shows_everywhere_and_has_a_past(box, cli):
     assert box.work(crash, known_at=before).model_dump(include={"owner", "activity"}) == {"owner": None, "activity": ()}
     assert (box.assign("i1", clear=["owner"]).owner, box.work(crash).owner) == (None, "Dana")
     assert {each.id for each in box.senders("i1")} == set(box.incidents()[0].events) and box.verify().ok
+
+
+def test_the_inbox_of_600_concepts_lists_a_few_and_counts_the_rest(box, store):
+    kept = ", ".join(each.name for each in tables.concepts.c if each.name not in ("id", "first_seen"))
+    sql(
+        store,
+        "WITH RECURSIVE n(at) AS (SELECT 101 UNION ALL SELECT at + 1 FROM n WHERE at < 700) "
+        f"INSERT INTO concepts (id, first_seen, {kept}) SELECT at, iif(at > 660, last_seen, first_seen), {kept} "
+        "FROM n, concepts WHERE id = :id AND closed IS NULL",
+        id=int(concept_about(box, "login").id[1:]),
+    )
+    inbox = box.inbox()
+    assert (len(inbox.new), inbox.more_new, len(inbox.unowned)) == (15, 26, 5)
 
 
 def test_acknowledging_and_muting_are_statuses(box):

@@ -1,18 +1,17 @@
 """Fixed items that have come back: finding them, and telling of them in a digest or an alert."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import polars as pl
 
 from rifflebox.insights.incidents import incidents_in
 from rifflebox.insights.ratings import harm_of
 from rifflebox.insights.view import View, own_ids, refs_of
-from rifflebox.insights.work.fixes import BeforeAndAfter, selection_of
+from rifflebox.insights.work.fixes import BeforeAndAfter
 from rifflebox.insights.work.wording import fixed_when
 from rifflebox.ledger import assignments, incidents, written
 from rifflebox.ledger.assignments import AssignmentRow
 from rifflebox.ledger.queries import evidence, traffic
-from rifflebox.ledger.queries.selection import count
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import concept_ref, incident_ref, ref_number
 from rifflebox.schemas.digest import DigestException
@@ -30,14 +29,10 @@ def judge_fixes(tx: Transaction, after: int) -> dict[str, tuple[AssignmentRow, A
     """
     if not (fixes := _standing(tx, {ref: row for ref, row in assignments.in_force(tx).items() if row.fixed_at})):
         return {}
-    changed = {*map(concept_ref, evidence.concepts_changed_after(tx, after)), *assignments.changed_after(tx, after)}
-    leading, has_lost = (
-        assignments.leading_concepts(tx, filter(_is_an_incident, fixes)),
-        traffic.departures(tx, after, 1),
-    )
+    changed, has_lost = _changed_after(tx, after, fixes), traffic.departures(tx, after, 1)
     found = {}
     for ref, row in fixes.items():
-        is_due = has_lost if row.regressed else ref in changed or leading.get(ref) in changed or _goes_on(tx, ref, row)
+        is_due = has_lost if row.regressed else ref in changed
         if is_due and row.fixed_at:
             since = BeforeAndAfter(tx, ref, row.fixed_at, row.fixed_in).came_back(row.share)
             if bool(since) != bool(row.regressed):
@@ -103,9 +98,13 @@ def _is_an_incident(ref: str) -> bool:
     return ref[0] == "i"
 
 
-def _goes_on(tx: Transaction, ref: str, row: AssignmentRow) -> bool:
-    """An incident's messages need be in no concept."""
-    return _is_an_incident(ref) and count(tx, selection_of(ref)) > row.messages
+def _changed_after(tx: Transaction, commit: int, refs: Iterable[str]) -> set[str]:
+    """Those that may have gained messages, or were only now marked fixed. The rest need no new test."""
+    risen = [ref for ref in refs if _is_an_incident(ref)]
+    changed = {*map(concept_ref, evidence.concepts_changed_after(tx, commit)), *assignments.changed_after(tx, commit)}
+    then, now = (incidents.rows(each, ids=list(map(ref_number, risen))) for each in (tx.as_of(commit), tx))
+    changed |= {incident_ref(row.id) for row in now if row not in then}
+    return changed | {ref for ref, concept in assignments.leading_concepts(tx, risen).items() if concept in changed}
 
 
 def _standing(tx: Transaction, rows: dict[str, AssignmentRow]) -> dict[str, AssignmentRow]:
