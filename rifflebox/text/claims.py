@@ -145,18 +145,18 @@ def difference(said: Claim, held: Sequence[Claim], *, from_staff: bool = True) -
 def denies_outright(sentence: str, statement: str, subject: str | None) -> bool:
     """It denies, in general, a part of what the statement affirms and adds nothing, so the statement cannot hold.
 
-    A word of its own would narrow the denial to an exception, a fault or an opinion. One name is let pass, since
-    customers name the firm where the firm says "we".
+    A word of its own would narrow the denial to an exception, a fault or an opinion. Its first word is let pass,
+    since customers name the firm where the firm says "we".
     """
     said, named = claim(sentence), [_stem(word) for word in words(subject or "")]
     is_general = not (said.asks or said.wishes or said.is_a_story or _OF_ONE_CASE.intersection(said.wording))
     if not (is_general and said.denies and said.is_plain) or said.quantities:
         return False
     own = {_stem(word) for word in words(_DENYING.sub("", sentence)) if word not in _ADD_NOTHING}
-    names = {_stem(word) for at, it in enumerate(sentence.split()) if not at or it.istitle() for word in words(it)}
+    doer = set(map(_stem, words(sentence)[:1]))
     for held in claims(statement):
         added = own - {*map(_stem, held.wording), *named} - _PERMITTING
-        if held.is_plain and not held.denies and len(added) <= 1 and added <= names and own - added - _PERMITTING:
+        if held.is_plain and not held.denies and added <= doer and own - added - _PERMITTING:
             return not _names_another(said, held) and own.issuperset(named[-1:])
     return False
 

@@ -35,6 +35,7 @@ DECISIONS = {
     CURATE: """digest/acknowledge digest/unmute marks/add marks/remove watches/add watches/remove concepts/rename
         concepts/pin concepts/unpin concepts/merge concepts/split concepts/move proposals/edit proposals/accept
         proposals/reject proposals/undo maintain apply beliefs/promote beliefs/retract beliefs/supersede relations/add
+        beliefs/record
         relations/remove concepts/define concepts/teach concepts/audit themes/rename themes/merge themes/move
         concepts/attach concepts/make concepts/archive concepts/unarchive concepts/unname proposals/reopen assign""",
     GUARD: """quarantine/release quarantine/confirm rescan rollback rollback/undo sources/block sources/unblock

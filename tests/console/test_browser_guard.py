@@ -39,14 +39,15 @@ def test_a_fact_is_recorded_disputed_and_superseded_by_those_who_may(site, full,
     assert full.show(old.id).belief.valid_until == new.valid_from
 
     concept = next(each.id for each in full.concepts() if each.messages)
+    ruling = next(each.id for each in full.proposals() if each.action == "supersede")
     page.goto(f"{site.url}/concepts/{concept}")
     expect(page.get_by_text("Promote", exact=True)).to_be_visible()
     page.goto(site.token("curator", name="cy").link)
     press(page, "Sign in as cy")
-    for path in ("/beliefs", f"/beliefs/{new.id}", f"/concepts/{concept}"):
+    for path in ("/beliefs", f"/beliefs/{new.id}", f"/concepts/{concept}", f"/proposals/{ruling}"):
         page.goto(site.url + path)
-        expect(page.get_by_text("Only admin, curator may")).to_be_visible()
-        assert page.locator("form[action*='/do/beliefs/']").count() == 0
+        expect(page.get_by_text("Only admin or curator")).to_be_visible()
+        assert page.locator("form[action*='/do/beliefs/'], form[action*='/do/proposals/']").count() == 0
 
 
 def test_the_policy_names_all_that_is_wrong_and_then_keeps_its_comments(site, full, page):
