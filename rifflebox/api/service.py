@@ -53,6 +53,10 @@ class Service:
         with self._ledger.read_across() as tx:
             return overview.all_scopes(tx)
 
+    def first_link(self) -> str | None:
+        with self._ledger.lock("", task="first start"):  # or servers that start together would each make an admin
+            return self.tokens.first_link()
+
     def put_in_force(self, scope: str, policy: Policy) -> None:
         Pipeline.start(self._ledger, scope, policy, self.clock)
 

@@ -51,7 +51,7 @@ def serve(
         say(f"Serving on {service.url}")
         if not ipaddress.ip_address(listener.getsockname()[0]).is_loopback and not service.url.startswith("https:"):
             say("Other machines can reach it, and nothing is encrypted. Put a TLS proxy in front, and pass --url.")
-        link = service.tokens.first_link()
+        link = service.first_link()
         say(f"Sign in, once and within a day: {link}" if link else "For a sign-in link: rifflebox tokens link NAME")
         if provider:
             say(_standing_of(provider))

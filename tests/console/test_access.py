@@ -13,6 +13,7 @@ from rifflebox.console.pages import (
     digest,
     explorer,
     forms,
+    oidc,
     records,
     review,
     sign_in,
@@ -71,6 +72,7 @@ def table(method, prefix, paths):
 API = table("GET", "/", API_GETS) | table("POST", "/", API_POSTS) | table("POST", "/", DECISIONS)
 CONSOLE = table("GET", "/", PAGES) | table("POST", "/do/", DECISIONS) | {("POST", "/upload"): CURATE.split()}
 SIGNING = {("GET", "/sign-in"), ("POST", "/sign-in"), ("POST", "/sign-out")}
+SIGNING |= {("GET", "/sign-in/oidc"), ("GET", "/sign-in/oidc/callback")}
 
 
 def routes_of(*modules):
@@ -95,7 +97,7 @@ def filled(path, box):
 def test_the_tables_here_name_every_route(site):
     assert routes_of(ingest, reads, work_routes, actions) == API.keys()
     pages = (administering, concepts, digest, explorer, forms, records, review, sign_in, teaching, themes, uploads)
-    assert routes_of(*pages, work) == CONSOLE.keys() | SIGNING
+    assert routes_of(*pages, oidc, work) == CONSOLE.keys() | SIGNING
     schema = site.client().get(f"{site.url}/api/v1/openapi.json").json()
     assert sum(map(len, schema["paths"].values())) == len(API)
 

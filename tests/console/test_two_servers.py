@@ -2,19 +2,16 @@
 
 import html
 import re
-import subprocess
 from contextlib import closing
-from datetime import timedelta
 from itertools import cycle
 
 from rifflebox import Rifflebox
-from rifflebox.clock import now
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.schemas import Policy
 from rifflebox.schemas.limits import KEPT_FILES
 from tests.console.test_api import eventually
 from tests.console.world import serving
-from tests.support import COMMAND, everything_in, sql
+from tests.support import everything_in, sql
 
 FILE = {"file": ("a.csv", b"time,text\n01/02/2026,Login fails for quokka@example.com\n03/04/2026,Billed twice\n")}
 
@@ -48,21 +45,16 @@ def test_sessions_notices_secrets_and_allowances_are_shared(postgres_url, clock)
         assert one.client(cookies=cookies).get(f"{one.url}/log").status_code == 401
 
 
-def test_an_upload_whose_server_is_killed_is_finished_by_the_other_from_the_kept_file(postgres_url):
-    ahead = [timedelta()]
-    command = [*COMMAND, "serve", "--listen", ":0", "--store", postgres_url]
-    with serving(postgres_url, lambda: now() + ahead[0]) as site, closing(Ledger(postgres_url, create=False)) as ledger:
+def test_an_upload_whose_server_falls_silent_is_finished_by_the_other_from_the_kept_file(postgres_url, clock):
+    with serving(postgres_url, clock) as site:
         person = site.person("curator")
         form = {"csrf": person.csrf, "source": "survey", "dates": "day-first"}
-        with ledger.lock("default"), subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as doomed:
-            try:
-                other = doomed.stdout.readline().split()[-1]
-                form["kept"] = kept_in(person.post("/upload", data=form | {"preview": "true"}, files=FILE))
-                progress = person.post(f"{other}/upload", data=form).headers["location"]
-                eventually(lambda: person.get(progress).text, lambda text: "Looking at the file" in text)
-            finally:
-                doomed.kill()
-        ahead[0] = timedelta(seconds=61)
+        form["kept"] = kept_in(person.post("/upload", data=form | {"preview": "true"}, files=FILE))
+        with serving(postgres_url, clock) as doomed:
+            doomed.service.uploads.stop()  # as if killed: it neither reads the file nor says so
+            progress = person.post(f"{doomed.url}/upload", data=form).headers["location"]
+        assert "Waiting for an earlier file" in person.get(progress).text
+        clock.advance(seconds=61)
         page = person.get(progress).text
         assert "The server that was reading it has stopped" in page
         again = person.get(html.unescape(re.search('href="([^"]*)">Try again', page)[1]))
