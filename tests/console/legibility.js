@@ -44,6 +44,10 @@
   }
   document.querySelectorAll("input:not([type=hidden]), select, textarea").forEach((each) => checkContrast(each));
   document.querySelectorAll("[placeholder]").forEach((each) => checkContrast(each, "::placeholder"));
+  for (const control of document.querySelectorAll(".card :is(input, select, textarea, button)")) {
+    const edge = control.closest("label, .card").getBoundingClientRect().right;
+    if (control.getBoundingClientRect().right > edge + 1) faults.add(`${name(control)} sticks out`);
+  }
   if (document.documentElement.scrollWidth > innerWidth) {
     const widest = [...document.body.querySelectorAll("*")].findLast((each) => each.getBoundingClientRect().right > innerWidth);
     faults.add(`the page is wider than the window at ${widest ? name(widest) : "some text"}`);

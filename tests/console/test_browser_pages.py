@@ -52,6 +52,12 @@ def test_no_page_uses_an_internal_word(crawled):
     assert not found, "\n".join(f"{text}, on {address}" for text, address in found.items())
 
 
+def test_every_form_can_be_found_again_when_it_is_refused(crawled):
+    for address, page in crawled[0].items():
+        keys = page.xpath("//input[@name='_form']/@value")
+        assert len(set(keys)) == len(page.xpath("//form[starts-with(@action, '/do/')]")), address
+
+
 @pytest.mark.browser
 def test_text_has_contrast_and_no_word_breaks_and_nothing_overflows(crawled, page):
     (pages, styles), found = crawled, {}

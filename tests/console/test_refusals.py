@@ -37,6 +37,7 @@ def test_a_refused_form_comes_back_as_it_was_filled_in_and_can_be_mended(site, f
     problem, values = refused(page)
     assert "needs a source" in problem
     assert [values[name] for name in ("name", "role", "expires", "scopes")] == [["shop"], ["ingest"], [""], ["new"]]
+    assert page.xpath("//*[@aria-invalid]/@name") == ["source"]
     assert submit(admin, page, "Make the token", source="app").findtext(".//h1") == "Copy it now"
 
     toml = "\n# </textarea> &amp;\n[batch\n"
@@ -47,9 +48,12 @@ def test_a_range_that_ends_before_it_starts_keeps_the_page_and_the_rest_of_its_a
     reader, asked = site.person("reader"), {"since": ["2026-03-11"], "through": ["2026-03-02"]}
     page = submit(reader, "/?all=true", "Show", segment=["", "version=1.0"], **asked)
     problem, values = refused(page)
-    assert "The range is empty" in problem and "version=1.0" in values["segment"]
+    assert "must start before it ends" in problem and "version=1.0" in values["segment"]
     assert values.items() >= (asked | {"all": ["true"]}).items() and page.find_class("figures")
     assert submit(reader, page, "Show", through="2026-03-12").get("status") == "200"
+    periods = {"first": ["2026-03-05", "2026-03-01"], "second": ["2026-03-06", "2026-03-09"]}
+    assert refused(submit(reader, "/compare", "Compare periods", **periods))[1].items() >= periods.items()
+    assert refused(submit(reader, "/ask", "Ask", q="c999"), 404)[1]["q"] == ["c999"]
     assert "There is no such page." in reader.get("/nowhere?since=1").text
 
 

@@ -291,7 +291,7 @@ EXPORT = [
 )
 def test_a_file_read_again_with_another_column_is_refused_where_it_would_count_twice(any_box, csv_file, first, added):
     any_box.run(csv_file(EXPORT), columns=first)
-    with pytest.raises(InputError, match=r"would count twice.*another --store"):
+    with pytest.raises(InputError, match=r"would count twice.*another scope or store"):
         any_box.run(csv_file(EXPORT), columns=first | added, allow_edits=True)
     assert any_box.digest().messages == 5
 

@@ -33,6 +33,7 @@ def ask(visit: Reading, selection: Selected, times: AsOf, q: str = "", limit: in
     is_ours = REF.fullmatch(q) and q[0] in PLACES
     answer = box.ask(q, limit=limit, selection=selection, **times) if q and visit.summary.head != "k0" else None
     if is_ours and not (answer and answer.with_id):  # a ticket, too, may be called t12
+        box.show(q, limit=1)  # an unknown id is refused here, beside the question
         return go_to(visit.within(f"/{PLACES[q[0]]}/{q}", selection))
     return visit.page(
         "ask",

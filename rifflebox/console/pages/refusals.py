@@ -1,6 +1,7 @@
 """A refusal as a page: the one that its form is on, if there is one."""
 
 import asyncio
+from dataclasses import replace
 from urllib.parse import unquote, urlencode
 
 from fastapi import Request
@@ -72,7 +73,9 @@ async def _asked_from(request: Request, refusal: Refusal) -> Sheet | None:
     own = sheet.names(form)
     if names - own and (closer := await _fetched(request, address(own))) and (same := closer.asking(own)) is not None:
         sheet, form = closer, same
-    sheet.refill(form, asked, refusal)
+    sheet.refill(
+        form, asked, replace(refusal, message=f"{refusal.message} The page is shown without this form's choices.")
+    )
     return sheet
 
 

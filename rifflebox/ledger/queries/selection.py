@@ -129,7 +129,7 @@ def resolved(tx: Transaction, selection: Selection) -> Selection:
     """With `last` turned into a range. Days are whole days, of which the present one is the last."""
     if selection.last is None:
         if selection.since and selection.until and selection.since >= selection.until:
-            raise InputError("The range is empty: `since` must come before `until`, which is not included.")
+            raise InputError("The range is empty: it must start before it ends.")
         return selection
     if selection.since:
         raise InputError("Give either `since` or `last`.")
