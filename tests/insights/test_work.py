@@ -7,12 +7,15 @@ import polars as pl
 import pytest
 
 from rifflebox import Rifflebox
+from rifflebox.consolidation.maintenance.apply import may_apply_itself
 from rifflebox.insights.work.brief import Brief
 from rifflebox.insights.work.fixes import start_of_return, version_key
 from rifflebox.ledger import tables
+from rifflebox.ledger.rows import ProposalRow
 from rifflebox.schemas import Policy, Quote
 from rifflebox.schemas.limits import ISSUE_LINK_CHARACTERS
 from rifflebox.schemas.policy import TrackerPolicy
+from rifflebox.schemas.vocabulary import Action
 from rifflebox.sinks.trackers import new_issue_link
 from tests.support import CRASH, LOGIN, concept_about, copy_of, days, everything_in, feed, sql, usual
 
@@ -120,6 +123,13 @@ def test_a_merge_carries_the_work_along_until_it_is_undone_and_erasure_reaches_t
     assert [box.work(each).owner for each in (login, billing)] == ["kim", None]
     box.erase(text=LOGIN[2])
     assert LOGIN[2].lower() not in everything_in(store) and box.work(login).owner == "kim" and box.verify().ok
+
+
+def test_maintenance_does_not_end_a_concept_that_someone_follows(box):
+    box.assign("c1", owner="kim")
+    with box._read() as tx:
+        allowed = [may_apply_itself(tx, ProposalRow(Action.DISSOLVE, "", key), Policy().maintenance) for key in (1, 2)]
+    assert allowed == [False, True]
 
 
 def test_an_issue_has_counts_segments_and_quotes_but_no_suspect_words(box, cli):

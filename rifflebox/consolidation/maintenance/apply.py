@@ -10,7 +10,7 @@ from rifflebox.consolidation.revision import Revision
 from rifflebox.consolidation.space import SAMPLE, Space
 from rifflebox.consolidation.teaching.lessons import Lessons
 from rifflebox.consolidation.themes import changes
-from rifflebox.ledger import answers, proposals, themes
+from rifflebox.ledger import answers, assignments, proposals, themes
 from rifflebox.ledger.queries import evidence, reads
 from rifflebox.ledger.rows import BY_A_PERSON, Change, Evidence, ProposalRow, SpanKey
 from rifflebox.ledger.transaction import Transaction
@@ -36,6 +36,8 @@ def may_apply_itself(tx: Transaction, proposal: ProposalRow, policy: Maintenance
     concepts = evidence.live_concepts(tx, (key for key in (proposal.concept_id, proposal.target_id) if key))
     moved = len(proposal.moves)
     if proposal.action in (Action.MERGE, Action.DISSOLVE) and proposal.concept_id in concepts:
+        if concept_ref(proposal.concept_id) in assignments.in_force(tx):  # someone is following it
+            return False
         moved = concepts[proposal.concept_id].spans
     if moved > policy.most_moves or any(each.pinned for each in concepts.values()):
         return False

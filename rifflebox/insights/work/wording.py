@@ -12,10 +12,7 @@ _SET = {
     WorkStatus.IN_PROGRESS: "marked in progress",
     WorkStatus.IGNORED: "ignored",
 }
-_DETECTED = {
-    REOPEN: "Reopened, since it is reported again",
-    UNREOPEN: "Fixed again, since the messages that reopened it were taken back",
-}
+_DETECTED = {REOPEN: "reopened", UNREOPEN: "set back to fixed"}
 
 
 def fixed_when(row: AssignmentRow) -> str:

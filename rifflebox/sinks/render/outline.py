@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple, Protocol
 
 from rifflebox.schemas.digest import Digest, DigestConcept, DigestException, Harm, Period, Side, Theme, Watch
-from rifflebox.schemas.records import Quote
+from rifflebox.schemas.records import Concept, Quote
 from rifflebox.schemas.selection import Saying, Selection
 from rifflebox.schemas.vocabulary import Kind, WorkStatus
 from rifflebox.text.prose import counted, day, days, percent
@@ -137,14 +137,14 @@ def remarks(concept: DigestConcept) -> list[str]:
     """What its count would mislead without, and who has taken it up."""
     few = [f"from {counted(concept.voices, 'voice')}"] * (concept.voices < _FEW_VOICES * concept.messages)
     quiet = [f"not raised since {day(concept.last_seen)}"] if concept.stale and concept.last_seen else []
-    return few + quiet + _handling(concept)
+    return few + quiet + handling(concept)
 
 
 def status_of(item: HasAStatus) -> str:
     return "regressed" if item.regressed else item.status.replace("-", " ")
 
 
-def _handling(item: DigestConcept) -> list[str]:
+def handling(item: Concept | DigestConcept) -> list[str]:
     """Its status and its owner, once a person has given it either."""
     status = [status_of(item)] * (item.status != WorkStatus.NEW or bool(item.regressed))
     return status + [f"owned by {item.owner}"] * bool(item.owner)

@@ -21,6 +21,7 @@ from rifflebox.schemas.records import (
 )
 from rifflebox.schemas.vocabulary import HOLDS, Rule, Stance, Status, Verdict
 from rifflebox.sinks.render.findings import explained
+from rifflebox.sinks.render.outline import handling
 from rifflebox.sinks.render.terminal import moment, one_line, table, visible
 from rifflebox.sinks.render.written import BY_A_MODEL, marked, print_note
 from rifflebox.text.prose import counted, old, size
@@ -56,7 +57,7 @@ def print_concepts(console: Console, concepts: Sequence[Concept]) -> None:
     grid = table("id", ">messages", "kind", "state", "last seen", ">age", "label*")
     for each in concepts:
         seen, age = moment(each.last_seen)[:10], "" if each.age_days is None else f"{each.age_days:,.0f} d"
-        label = visible(marked(each)) + "".join(f" ({mark})" for mark in _marks(each))
+        label = visible(marked(each) + "".join(f" ({mark})" for mark in (*_marks(each), *handling(each))))
         grid.add_row(each.id, f"{each.messages:,}", each.kind, each.state, seen, age, label)
     console.print(grid if concepts else "No concepts yet: one is added when several voices agree.")
     print_note(console, concepts)

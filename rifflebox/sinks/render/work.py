@@ -36,7 +36,7 @@ def verdict(fix: Fix) -> str:
 def sides(fix: Fix) -> Iterator[tuple[str, Reports]]:
     yield "Before" + (f", from {day(fix.before.since)}" if fix.before.since else ""), fix.before
     yield f"On {fix.version} or later" if fix.version else f"Since {day(fix.at)}", fix.after
-    if fix.back and fix.back.since and fix.back != fix.after:
+    if fix.back and fix.back.since and fix.outcome == FixOutcome.CAME_BACK:
         yield f"Back, from {day(fix.back.since)}", fix.back
 
 
