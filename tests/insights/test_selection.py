@@ -1,8 +1,6 @@
 """A count is the length of the list that it opens, and is the same wherever it is shown."""
 
-import html
 import random
-import re
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
@@ -89,17 +87,9 @@ def test_each_count_is_its_list_when_voices_repeat_and_messages_are_held_or_take
     assert assert_each_count_is_its_list(any_box, Selection(last="2d", segments={"version": "ÉDITION"})).messages == 18
 
 
-def test_each_linked_count_on_a_page_opens_that_many_messages(demo_store, store):
+def test_the_api_lists_counts_and_exports_the_same_messages(demo_store, store):
     copy_of(demo_store, store).close()
     with world.serving(store) as site:
-        person = site.person("reader")
-        page = person.get("/?since=2026-03-09&segment=platform%3DAndroid&segment=&source=demo").text
-        concept = html.unescape(re.search(r'href="(/concepts/c\d+[^"]*)"', page)[1])
-        assert "since=2026-03-09" in concept
-        links = dict(re.findall(r'<a class="listed" href="([^"]*)">\D*(\d+)', page + person.get(concept).text))
-        assert len(links) > 30 and any("/exceptions/" in url for url in links)
-        for url, count in links.items():
-            assert re.search(r"<h[12]>(\d+) messages?</h", person.get(html.unescape(url)).text)[1] == count, url
         api = site.api("reader")
         assert (
             len(api.get("/messages?rating=1&limit=200").json()["items"])

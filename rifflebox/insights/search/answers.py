@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -72,11 +72,11 @@ class Answerer:
             found = self._leading(asked, kind, limit)
         else:
             found = self._searched(asked, subject, kind, limit, with_messages=with_messages)
-        found |= self._by_id(question, found.get("messages", ()), limit) if with_messages else {}
+        found |= self._by_id(question, found, limit) if with_messages else {}
         return empty.model_copy(update=found | {"selection": asked.selection, "not_applied": asked.not_applied})
 
-    def _by_id(self, question: str, others: Sequence[FoundMessage], limit: int) -> dict[str, Any]:
-        """An id can be a word too, such as 404, so what was found by its meaning follows."""
+    def _by_id(self, question: str, found: Mapping[str, Any], limit: int) -> dict[str, Any]:
+        """An id can be a word too, such as 404, so other messages follow if any of them says it."""
         own = list(reads.events_among(self._tx, search.with_id(self._tx, question.strip().removeprefix("id:"))))
         quoted = {
             each.ref: FoundMessage(
@@ -89,6 +89,7 @@ class Answerer:
             for each in own
             if each.verdict == Verdict.PASS
         }
+        others = found.get("messages", ()) if found.get("counted") or not own else ()
         messages = (*quoted.values(), *(each for each in others if each.quote.ref not in quoted))
         return {"with_id": tuple(each.ref for each in own), "messages": messages[:limit]}
 
