@@ -40,8 +40,7 @@ class Code(Scope):
         if ":" in own:
             raise InputError("Give the repository a name with no colon, with --name.")
         with git.opened(Path(folder)) as checkout:
-            if not (revision := checkout.commit_named(commit)):
-                raise InputError(f"{folder} has no commit {commit[:100]!r}. Commit the code, or name another commit.")
+            revision = checkout.require_commit(commit)
             producer = self._pipeline(checked_person(by)).producer
             with self._read() as tx:
                 known, old = code.changes_of(tx, own), [it.revision for it in code.repositories(tx) if it.name == own]

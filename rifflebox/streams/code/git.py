@@ -19,7 +19,7 @@ from rifflebox.schemas.errors import InputError, RiffleboxError
 
 _PLAIN_FILE = "100"  # how its mode starts, unlike a symbolic link's or a submodule's
 _LATEST_TIME = 253_000_000_000
-_MISSING = "A partial clone, or one that borrows its objects, cannot be mapped: use a plain or a shallow clone."
+_MISSING = "Nothing is fetched or borrowed: if the clone lacks objects, use a plain or a shallow clone."
 
 
 class Blob(NamedTuple):
@@ -57,6 +57,13 @@ class Git:
     def commit_named(self, revision: str) -> str | None:
         parts = self.run("cat-file", "--batch-check", given=f"{' '.join(revision.split())}^{{commit}}\n").split()
         return _text(parts[0]) if parts[1:2] == [b"commit"] else None
+
+    def require_commit(self, revision: str) -> str:
+        if not (found := self.commit_named(revision)):
+            raise InputError(
+                f"The checkout has no commit {revision[:100]!r}. Only what is committed is read. {_MISSING}"
+            )
+        return found
 
     def files(self, commit: str) -> dict[str, Blob]:
         found = {}

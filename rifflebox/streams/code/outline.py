@@ -23,6 +23,8 @@ Name = tuple[str, ...]
 _CLASSES = {"class_definition", "class_declaration", "abstract_class_declaration", "class"}
 _FUNCTIONS = {"function_definition", "function_declaration", "generator_function_declaration", "method_definition"}
 _LAMBDAS = {"lambda", "arrow_function", "function_expression", "generator_function"}
+_CODE = _CLASSES | _FUNCTIONS | _LAMBDAS
+_NO_NEW_VALUE = {"identifier", "unary_expression", "assignment_expression"}  # as in `exports.a = exports.b = void 0`
 _CALLS = {"call", "call_expression", "new_expression", "jsx_opening_element", "jsx_self_closing_element"}
 _MEMBERS = {"attribute": "attribute", "member_expression": "property", "nested_type_identifier": "name"}
 _NAMES = {"identifier", "type_identifier", "this", "shorthand_property_identifier"}
@@ -118,26 +120,29 @@ def _language(extension: str) -> Language:
 def _definitions(parent: Node, owner: str) -> Iterator[tuple[str, SymbolKind, Node]]:
     for node in parent.named_children:
         target, value = _fields(node, *_GIVING[node.type]) if node.type in _GIVING else (None, node)
-        value = _unwrapped(value)
-        kind = value and value.type
-        is_code = kind in _CLASSES or kind in _FUNCTIONS or kind in _LAMBDAS
-        if target:
-            name = re.sub(
-                r"^(?:module\.)?exports\.|prototype\.", "", _text(target).replace("module.exports", "exports")
-            )
-        else:
-            name = _text(node.child_by_field_name("name")) or DEFAULT * (parent.type == "export_statement")
-        if name == "exports":
-            name = (_text(value.child_by_field_name("name")) or DEFAULT) if value and is_code else ""
+        if not (value := _unwrapped(value)):
+            continue
+        name, is_code = _name_given(node, target, value), value.type in _CODE
         is_named = bool(re.fullmatch(r"[\w$#.]{1,100}", name))
-        if value and is_named and is_code:
-            yield owner + name, SymbolKind.CLASS if kind in _CLASSES else SymbolKind.FUNCTION, node
-            if kind in _CLASSES and (body := value.child_by_field_name("body")):
+        if is_named and is_code:
+            yield owner + name, SymbolKind.CLASS if value.type in _CLASSES else SymbolKind.FUNCTION, node
+            if value.type in _CLASSES and (body := value.child_by_field_name("body")):
                 yield from _definitions(body, f"{owner}{name}.")
-        elif target and value and is_named and not (owner or "." in name or _required(value)):
-            yield name, SymbolKind.VARIABLE, node
-        elif not (is_code or node.type in _CALLS or node.type in _STRINGS or (target and name)):
+        elif target and name:
+            is_only_exported = target.type in _MEMBERS and value.type in _NO_NEW_VALUE
+            if is_named and not (owner or "." in name or is_only_exported or _required(value)):
+                yield name, SymbolKind.VARIABLE, node
+        elif not (is_code or node.type in _CALLS or node.type in _STRINGS):
             yield from _definitions(node, owner)
+
+
+def _name_given(node: Node, target: Node | None, value: Node) -> str:
+    own = _text(value.child_by_field_name("name"))
+    if not target:
+        return own or DEFAULT * bool(node.parent and node.parent.type == "export_statement")
+    if (name := _text(target)) == "module.exports":
+        return (own or DEFAULT) * (value.type in _CODE)
+    return re.sub(r"^(?:module\.)?exports\.|prototype\.", "", name)
 
 
 class _Reader:
@@ -174,7 +179,7 @@ class _Reader:
             for each in node.named_children:
                 target = each.child_by_field_name("pattern") or each.child_by_field_name("name") or _first(each)
                 self._bind(target if each.type.endswith("parameter") else each, within, *_fields(each, "type"))
-        elif kind in _CLASSES or kind in _FUNCTIONS or kind in _LAMBDAS:
+        elif kind in _CODE:
             self._bind(None if is_top else node.child_by_field_name("name"), within)
             self._bind(node.child_by_field_name("parameter"), within)
             within.bases += _bases(node) if kind in _CLASSES and within.kind == SymbolKind.CLASS else []
@@ -280,7 +285,9 @@ class _Reader:
                     self._found.exports[alias] = (name,)
 
     def _export_by_assigning(self, target: Node | None, value: Node | None) -> None:
-        if value and _name(target) == ("module", "exports"):
+        if (exported := re.fullmatch(r"(?:module\.)?exports\.(\w+)", _text(target))) and (name := _name(value)):
+            self._found.exports[exported[1]] = name
+        elif value and _name(target) == ("module", "exports"):
             if name := _name(value.child_by_field_name("name") or value):
                 self._found.exports[DEFAULT] = name
             for key, own in (_fields(each, "key", "value") for each in value.named_children if each.type == "pair"):

@@ -84,7 +84,8 @@ def _changes(git: Git, name: str, commits: list[Commit], outlines: Mapping[str, 
     changed = {commit: own if len(own) <= _FILES_OF_A_SWEEP else [] for commit, own in changed.items()}
     paths = {blob: path for own in changed.values() for path, *blobs in own for blob in blobs}
     blobs = [each for each in git.blobs(set(paths)) if each.size <= CODE_FILE_BYTES]
-    versions = defaultdict[str, dict[str, bytes]](dict)
+    # A new file's old blob is all zeros. One that a partial clone lacks stays unknown, and shows no change.
+    versions: dict[str, dict[str, bytes]] = {blob: {} for blob in paths if not blob.strip("0")}
     for blob, source in zip(blobs, git.contents(blobs), strict=True):
         with suppress(RecursionError):
             versions[blob.id] = {} if files.fault_of(source) else fingerprints(paths[blob.id], source)
@@ -92,6 +93,7 @@ def _changes(git: Git, name: str, commits: list[Commit], outlines: Mapping[str, 
         touched = [
             symbol_id(name, path, symbol)
             for path, old, new in own
+            if old in versions and new in versions
             for symbol, text in versions[new].items()
             if text != versions[old].get(symbol) and symbol in outlines[path].definitions
         ]

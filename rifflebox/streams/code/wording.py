@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from rifflebox.text.clean import readable
+from rifflebox.text.clean import readable, storable
 from rifflebox.text.words import UNSPACED, WORD
 
 GAP = "{}"
@@ -22,8 +22,7 @@ _OF_A_KEY = re.compile(r"_(?:zero|one|two|few|many|other|plural)$|\.(?:message|d
 
 def unescaped(literal: str) -> str:
     def sign(match: re.Match[str]) -> str:
-        code = int(match[1] or match[2] or "20", 16)
-        return match[4] or (" " if 0xD800 <= code <= 0xDFFF else chr(code))
+        return match[4] or chr(int(match[1] or match[2] or "20", 16))
 
     return _ESCAPE.sub(sign, literal)
 
@@ -32,7 +31,7 @@ def wording(text: str, name: str = "") -> str | None:
     """With a gap for each value and for each token that is no plain word. `name` is what the literal is given to."""
     if len(text) > _LONGEST or ((secret := _NAMES_A_SECRET.search(name)) and secret[1].lower() not in text.lower()):
         return None  # a passphrase is prose too, but unlike "Wrong password" it does not say what it is
-    text = readable(text)
+    text = readable(storable(text))
     while text != (text := _PLACEHOLDER.sub("\0", text)):  # they nest
         pass
     tokens = [token if _is_safe(token) else "\1" for token in text.split()]
