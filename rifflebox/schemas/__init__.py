@@ -3,6 +3,7 @@
 from rifflebox.schemas.answers import Answer, FoundBelief, FoundConcept, FoundMessage
 from rifflebox.schemas.audit import Audit, Definition
 from rifflebox.schemas.beliefs import Belief, BeliefChange, BeliefDetail, Drift, Relation, Stratum
+from rifflebox.schemas.code import CodeEdge, Dependent, Location, Mapped, Repository, Spread
 from rifflebox.schemas.digest import Comparison, Digest, DigestConcept, DigestException, Mark, Outcome, Theme
 from rifflebox.schemas.errors import InputError, ModelError, NotFoundError, PolicyError, RiffleboxError, StoreError
 from rifflebox.schemas.evaluation import DriftReport, Evaluation
@@ -60,6 +61,7 @@ __all__ = [
     "BeliefChange",
     "BeliefDetail",
     "BeliefState",
+    "CodeEdge",
     "Commit",
     "Comparison",
     "Concept",
@@ -68,6 +70,7 @@ __all__ = [
     "Course",
     "Decision",
     "Definition",
+    "Dependent",
     "Diff",
     "Digest",
     "DigestConcept",
@@ -88,6 +91,8 @@ __all__ = [
     "InputError",
     "Kind",
     "Lapse",
+    "Location",
+    "Mapped",
     "Mark",
     "ModelError",
     "NotFoundError",
@@ -106,6 +111,7 @@ __all__ = [
     "Reject",
     "Relation",
     "RelationType",
+    "Repository",
     "Review",
     "RiffleboxError",
     "Rule",
@@ -113,6 +119,7 @@ __all__ = [
     "Selection",
     "Source",
     "Span",
+    "Spread",
     "Stance",
     "State",
     "Status",

@@ -9,6 +9,7 @@ import pytest
 from rifflebox import Rifflebox
 from rifflebox.console.pages import admin as administering
 from rifflebox.console.pages import (
+    code,
     concepts,
     digest,
     explorer,
@@ -23,6 +24,7 @@ from rifflebox.console.pages import (
     work,
 )
 from rifflebox.console.routes import actions, ingest, reads
+from rifflebox.console.routes import code as code_routes
 from rifflebox.console.routes import work as work_routes
 from rifflebox.ledger.copy import copy_store
 from rifflebox.ledger.ledger import Ledger
@@ -30,7 +32,7 @@ from rifflebox.schemas.access import Role
 from tests.console.world import FOREIGN, SECRETS, serving
 
 READ, CURATE, GUARD = "reader curator security admin", "curator admin", "security admin"
-SEND, ADMIN = "ingest curator admin", "admin"
+SEND, ADMIN, SEE_CODE = "ingest curator admin", "admin", "curator security admin"
 DECISIONS = {
     READ: "export",
     CURATE: """digest/acknowledge digest/unmute marks/add marks/remove watches/add watches/remove concepts/rename
@@ -41,7 +43,7 @@ DECISIONS = {
         concepts/attach concepts/make concepts/archive concepts/unarchive concepts/unname proposals/reopen assign""",
     GUARD: """quarantine/release quarantine/confirm rescan rollback rollback/undo sources/block sources/unblock
         classifiers/accept""",
-    ADMIN: "erase redact policy/set tokens/create tokens/revoke tokens/link",
+    ADMIN: "erase redact policy/set tokens/create tokens/revoke tokens/link code/remove",
 }
 API_POSTS = {SEND: "events uploads preview", CURATE: "concepts/import", GUARD: "scan classifiers/train"}
 API_GETS = {
@@ -53,6 +55,7 @@ API_GETS = {
         inbox work/{id} work/{id}/issue""",
     GUARD: "quarantine campaigns/{id} rejects classifiers policy verify",
     SEND: "uploads/{id}",
+    SEE_CODE: "code code/where code/dependents code/spread",
     ADMIN: "tokens",
 }
 PAGES = {
@@ -61,6 +64,7 @@ PAGES = {
         concepts/{id}/definition concepts/{id}/audit inbox work/{id}/issue work/{id}/senders""",
     GUARD: "quarantine campaigns/{id} sources rejects policy",
     CURATE: "define upload uploads/{id}",
+    SEE_CODE: "code",
     ADMIN: "tokens",
 }
 
@@ -80,6 +84,8 @@ def routes_of(*modules):
 
 
 def needed_by(path):
+    if path == "/code/dependents":
+        return {"symbol": "scan"}
     takes_a_file = path.removeprefix("/") in " ".join(API_POSTS.values()).split()[1:]
     return {"name": "a.csv"} if takes_a_file else {"q": "camera crash"} if path in ("/ask", "/context") else {}
 
@@ -95,9 +101,9 @@ def filled(path, box):
 
 
 def test_the_tables_here_name_every_route(site):
-    assert routes_of(ingest, reads, work_routes, actions) == API.keys()
+    assert routes_of(ingest, reads, code_routes, work_routes, actions) == API.keys()
     pages = (administering, concepts, digest, explorer, forms, records, review, sign_in, teaching, themes, uploads)
-    assert routes_of(*pages, oidc, work) == CONSOLE.keys() | SIGNING
+    assert routes_of(*pages, code, oidc, work) == CONSOLE.keys() | SIGNING
     schema = site.client().get(f"{site.url}/api/v1/openapi.json").json()
     assert sum(map(len, schema["paths"].values())) == len(API)
 
@@ -131,7 +137,9 @@ def test_every_route_answers_its_roles_and_no_other_and_never_in_a_foreign_scope
                 if role not in roles or refusal == 401:
                     assert own.status_code == refusal, where
                 elif method == "GET":  # the policy names no tracker
-                    assert own.status_code == (404 if "uploads" in path else 422 if "/issue" in path else 200), where
+                    assert own.status_code == (
+                        404 if "uploads" in path or "/code/" in path else 422 if "/issue" in path else 200
+                    ), where
                 else:
                     assert own.status_code in (200, 202, 303, 422), where
                 assert FOREIGN not in (own.text + foreign.text).lower(), where
@@ -240,6 +248,6 @@ def test_every_page_of_an_empty_store_opens(empty_site):
     for client, routes in ((person, CONSOLE), (api, API)):
         for path in (path for method, path in routes if method == "GET"):
             reply = client.get(re.sub("{.*}", "c1", path), params=needed_by(path))
-            is_absent = "{" in path or (client is api and path in ("/ask", "/context", "/compare"))
+            is_absent = "{" in path or "/code/" in path or (client is api and path in ("/ask", "/context", "/compare"))
             assert reply.status_code == (404 if is_absent else 200), path
             assert client is api or "rifflebox " not in html.unescape(reply.text), path
