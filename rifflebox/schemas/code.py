@@ -75,7 +75,6 @@ class CodeChange(Record):
 class ClueKind(StrEnum):
     FRAME = "frame"
     TEXT = "text"
-    PART_OF_A_TEXT = "part-of-a-text"
 
 
 class Clue(Record):

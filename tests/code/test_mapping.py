@@ -54,7 +54,9 @@ SCRIPTS = {
     "kit/package.json": '{"name": "@acme/kit"}',
     "kit/src/index.ts": 'export * from "./money"; export { default as Button } from "./Button";',
     "kit/src/money.ts": "export const round = (n: number) => n; export class Base { sum() {} }",
-    "kit/src/Button.jsx": 'export default function Button() { return <a className="very wide">Pay {n} now &amp; save</a> }',
+    "kit/src/Button.jsx": """
+        export default function Button() { return <a className="very wide">Pay {n} now &amp; save</a> }
+    """,
     "web/cart.ts": """
         import { Base, round as near } from "@acme/kit";
         export const ERRORS = { empty: "Your cart is empty.", full: "Your cart is full." };

@@ -112,7 +112,7 @@ def test_an_incident_leads_to_owners_and_to_the_commits_that_changed_the_symbol_
         16,
         SEND,
     )
-    assert {(each.kind, len(each.events)) for each in first.basis} == {("text", 8), ("part-of-a-text", 8)}
+    assert [it.why for it in first.basis] == ["It shows this text, which is quoted in 16 messages, 8 of them in part."]
     assert [each.subject for each in first.changes] == ["Scan faster, says [email]"]
     assert second.changes == ()
 

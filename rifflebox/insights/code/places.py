@@ -1,12 +1,12 @@
 """Where a complaint lives. Only what messages quote leads anywhere: nearness of meaning is no basis."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from rifflebox.insights.code.frames import Files, frames_in
-from rifflebox.insights.code.quotes import Texts
+from rifflebox.insights.code.quotes import Quoted, Texts
 from rifflebox.ledger import code, incidents
 from rifflebox.ledger.code import Message, SymbolRow
 from rifflebox.ledger.queries import selection as selections
@@ -21,17 +21,12 @@ MESSAGES_READ = 2_000
 JUST_BEFORE = timedelta(days=14)
 _FRAMES = 3  # the outer ones are the same in every trace
 _AS_SURE_AS_A_FRAME = 16  # a quotation's weight: a sentence of about ten words
-_WHY = {
-    ClueKind.FRAME: "A stack frame names it in {}.",
-    ClueKind.TEXT: "It shows this text, which is quoted in {}.",
-    ClueKind.PART_OF_A_TEXT: "It shows this text, which is partly quoted in {}.",
-}
 
 
 class Lead(NamedTuple):
     symbol: str
-    kind: ClueKind
-    text: str | None
+    quoted: Quoted | None
+    """None for a stack frame."""
     weight: float
     """Up to 1, shared out among the symbols that fit equally."""
     is_the_only_one: bool
@@ -51,17 +46,16 @@ class Finder:
         named = [symbols for frame in frames_in(text) if (symbols := self._files.named_by(frame))]
         for depth, symbols in enumerate(named[:_FRAMES]):
             for each in symbols:
-                yield Lead(each.id, ClueKind.FRAME, None, 1 / 2**depth / len(symbols), not (depth or symbols[1:]))
+                yield Lead(each.id, None, 1 / 2**depth / len(symbols), not (depth or symbols[1:]))
         quotes = self._texts.quoted_in(text)
         for quoted in quotes:
-            kind, ids = ClueKind.TEXT if quoted.is_whole else ClueKind.PART_OF_A_TEXT, self.shown_by[quoted.text]
+            every = self.shown_by[quoted.text]
             # A constant only holds the text for those that use it.
-            ids = [id for id in ids if self.symbols[id].kind != SymbolKind.VARIABLE] or ids
+            ids = [id for id in every if self.symbols[id].kind != SymbolKind.VARIABLE] or every
             rivals = len(ids) * sum(each.start == quoted.start for each in quotes)
             weight = min(quoted.weight / _AS_SURE_AS_A_FRAME, 1) / rivals
-            yield from (Lead(id, kind, quoted.text, weight, rivals == 1) for id in ids)
-            held = (id for id in self.shown_by[quoted.text] if id not in ids)
-            yield from (Lead(id, kind, quoted.text, weight / 2, False) for id in held)
+            yield from (Lead(id, quoted, weight, rivals == 1) for id in ids)
+            yield from (Lead(id, quoted, weight / 2, False) for id in every if id not in ids)
 
 
 _finders: dict[str, Finder] = {}
@@ -102,25 +96,32 @@ def locate(tx: Transaction, selection: Selection, event: int | None, limit: int 
 def _score(leads: Sequence[tuple[Message, Lead]]) -> float:
     best = defaultdict[tuple[str, bool], float](float)
     for message, lead in leads:
-        key = message.voice, lead.kind == ClueKind.FRAME
+        key = message.voice, lead.quoted is None
         best[key] = max(best[key], lead.weight)
     return sum(best.values())
 
 
 def _place(symbol: SymbolRow, leads: Sequence[tuple[Message, Lead]], changes: Sequence[CodeChange]) -> Place:
-    clues = defaultdict[tuple[ClueKind, str | None], dict[str, None]](dict)
+    clues = defaultdict[str | None, dict[str, bool]](dict)
     for message, lead in leads:
-        clues[lead.kind, lead.text][event_ref(message.id)] = None
+        clues[lead.quoted.text if lead.quoted else None][event_ref(message.id)] = (
+            not lead.quoted or lead.quoted.is_whole
+        )
     return Place(
         symbol=as_symbol(symbol),
         messages=len({message.id for message, _ in leads}),
         voices=len({message.voice for message, _ in leads}),
-        basis=tuple(
-            Clue(kind=kind, text=text, why=_WHY[kind].format(counted(len(refs), "message")), events=tuple(refs))
-            for (kind, text), refs in sorted(clues.items(), key=lambda each: -len(each[1]))
-        ),
+        basis=tuple(_clue(text, clues[text]) for text in sorted(clues, key=lambda each: -len(clues[each]))),
         changes=tuple(changes),
     )
+
+
+def _clue(text: str | None, is_whole: Mapping[str, bool]) -> Clue:
+    size, partial = counted(len(is_whole), "message"), sum(not each for each in is_whole.values())
+    how = f"partly quoted in {size}" if partial == len(is_whole) else f"quoted in {size}"
+    how += f", {partial:,} of them in part" * (0 < partial < len(is_whole))
+    why = f"It shows this text, which is {how}." if text else f"A stack frame names it in {size}."
+    return Clue(kind=ClueKind.TEXT if text else ClueKind.FRAME, text=text, why=why, events=tuple(is_whole))
 
 
 def _changes_before(tx: Transaction, onset: datetime) -> dict[str, list[CodeChange]]:
