@@ -45,6 +45,7 @@ def titles(box):
     return [each.label for each in box.concepts() if each.messages]
 
 
+@pytest.mark.parametrize("any_store", ["postgresql"], indirect=True)  # the browser tests do this on SQLite
 def test_residuals_join_any_concept_or_make_one_in_a_single_decision_that_can_be_undone(any_box):
     box = any_box
     feed(box, messages(LOGIN, "l") + messages(ODD, "odd"))
