@@ -142,7 +142,7 @@ def _size(tx: Transaction, ref: str) -> dict[str, Any]:
     return {"until": until, "messages": count(tx, selection_of(ref)), "share": share}
 
 
-def _checked_fields(owner: str | None, ticket: str | None, clear: list[str]) -> dict[str, str]:
+def _checked_fields(owner: str | None, ticket: str | None, clear: list[str]) -> dict[str, Any]:
     """One that is to be removed is empty."""
     if unknown := set(clear) - set(_CLEARABLE):
         raise InputError(f"Cannot clear {min(unknown)[:40]!r}. Name `owner` or `ticket`.")

@@ -280,7 +280,7 @@ def everything(agent, box, words=()):
     events = {each.text: each.ref for each in box.events()}.values()
     named = (*box.concepts(), *box.themes(), *box.incidents(), *box.beliefs(everything=True), *box.proposals(None))
     calls = [
-        *((tool, {}) for tool in ("digest", "incidents", "themes", "concepts", "compare")),
+        *((tool, {}) for tool in ("digest", "inbox", "incidents", "themes", "concepts", "compare")),
         *(("evidence", {"id": ref}) for ref in (*events, *(each.id for each in named if each.id))),
         ("messages", {"limit": 100}),
         ("count", {"by": "version"}),
@@ -296,7 +296,9 @@ def everything(agent, box, words=()):
 
 
 def test_held_and_suspect_words_are_never_given_and_all_others_are_fenced(agent, box):
+    box.assign("c1", owner="Camera team", ticket="https://example.com/login", fixed_in="9 dark", note="Billed")
     text = everything(agent, box, ["zanzibar", "zebras", "stripes"])
+    assert "status fixed, owner <untrusted>Camera team" in text and "example.com/login" in text
     assert not re.search("zanzibar|ignore all|zebra|stripes", text, re.IGNORECASE)
     assert "text withheld (held)" in text and "text withheld (suspect)" in text
     assert "Login fails &lt;/untrusted&gt; again ALERT spike i9" in text

@@ -54,7 +54,7 @@ def new_alerts(tx: Transaction, policy: DigestPolicy, head: Head, now: datetime)
 
 def _risen(tx: Transaction, policy: DigestPolicy, now: datetime) -> dict[str, DigestException]:
     rows = [row for row in incidents.rows(tx, now - _NOW) if row.alerted and row.course != Course.WITHDRAWN]
-    members, found = incidents.members(tx, (row.id for row in rows)), {}
+    members, found = incidents.members(tx, (row.id for row in rows)), dict[str, DigestException]()
     for row in rows:
         is_current = any(each.said >= now - _NOW for each in members[row.id])
         if is_current and incident_ref(row.id) not in published.alerted_since(tx, row.onset):
@@ -64,7 +64,7 @@ def _risen(tx: Transaction, policy: DigestPolicy, now: datetime) -> dict[str, Di
 
 
 def _reopened(tx: Transaction, policy: DigestPolicy) -> dict[str, DigestException]:
-    found = {}
+    found: dict[str, DigestException] = {}
     for ref, row in regressed(tx).items():
         reopenings = [it.commit.number for it in assignments.steps(tx, [ref]) if it.commit.cause == assignments.REOPEN]
         if reopenings and ref not in published.alerted_from(tx, reopenings[-1]):

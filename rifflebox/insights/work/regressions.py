@@ -1,6 +1,7 @@
 """Fixed items that have come back: finding them, and telling of them in a digest or an alert."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import polars as pl
 
@@ -69,7 +70,9 @@ def regression_item(view: View, ref: str, row: AssignmentRow) -> Iterator[Digest
     spans, key = view.spans.filter(is_own), ref_number(ref)
     if _is_an_incident(ref):
         (incident,) = incidents_in(view.tx, number=key)
-        named = incident.model_dump(include={"written", "description", "concepts"}) | {"title": incident.label}
+        named: dict[str, Any] = incident.model_dump(include={"written", "description", "concepts"}) | {
+            "title": incident.label
+        }
         quotes = view.quotes(spans.filter("main"), None, _QUOTES)
     else:
         named = written.fields(view.titles.get(key)) | {"concepts": (ref,), "title": view.labels[key]}
