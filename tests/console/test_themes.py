@@ -3,6 +3,7 @@
 import html
 import re
 
+from tests.console.browsing import submit
 from tests.console.world import concept_with
 from tests.support import BILLING, LOGIN
 
@@ -76,8 +77,8 @@ def test_an_audit_is_answered_by_a_curator_and_read_by_anyone(site, full):
 def test_a_definition_takes_an_example_from_each_line_and_can_be_undone_from_its_page(site, full):
     person = site.person("curator")
     fields = {"csrf": person.csrf, "examples": "\r\n".join(BILLING[:2])}
-    refused = person.post("/do/concepts/define", data=fields)
-    assert refused.status_code == 422 and all(f'value="{each}" checked' in refused.text for each in BILLING[:2])
+    refused = submit(person, "/define", "Find its messages", **fields)
+    assert (refused.get("status"), refused.findtext(".//textarea").strip().splitlines()) == ("422", list(BILLING[:2]))
     here = person.post("/do/concepts/define", data=fields | {"label": "Charged twice"}).headers["location"]
     own = concept_with(full, BILLING[0])
     assert (own.label, here) == ("Charged twice", f"/concepts/{own.id}/definition")

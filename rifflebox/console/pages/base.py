@@ -1,6 +1,5 @@
-"""What every page shares: who is looking, links that keep the scope, and reading a form."""
+"""What every page shares: who is looking, and links that keep the scope."""
 
-import hmac
 import re
 import zlib
 from collections import Counter
@@ -12,14 +11,12 @@ from urllib.parse import urlencode
 from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
 from markupsafe import Markup
-from starlette.datastructures import FormData
 
-from rifflebox.console.callers import Caller, person_with, require_own_page, site_of
+from rifflebox.console.callers import Caller, person_with, site_of
 from rifflebox.console.pages.environment import TEMPLATES, options_of
 from rifflebox.schemas.access import Right
 from rifflebox.schemas.console import Summary
 from rifflebox.schemas.digest import DigestException, NearMiss
-from rifflebox.schemas.errors import ForbiddenError
 from rifflebox.schemas.records import Commit
 from rifflebox.schemas.selection import EVERYTHING, Selection
 from rifflebox.sinks.render.terminal import visible
@@ -142,30 +139,3 @@ Sending = Annotated[Visit, visit_with(Right.SEND)]
 Curating = Annotated[Visit, visit_with(Right.CURATE)]
 Guarding = Annotated[Visit, visit_with(Right.GUARD)]
 Administering = Annotated[Visit, visit_with(Right.ADMINISTER)]
-
-
-_LOCAL = re.compile(r"/(?![/\\])[!-~]*")
-_MOST_FIELDS = 2_000
-
-
-async def form_from(request: Request, caller: Caller, *, files: int = 0) -> FormData:
-    require_own_page(request)
-    form = await request.form(max_files=files, max_fields=_MOST_FIELDS)
-    if not hmac.compare_digest(text_in(form, "csrf").encode(errors="replace"), caller.csrf.encode()):
-        raise ForbiddenError("That form is not from this session, so nothing was changed. Reload its page.")
-    request.state.form = form  # so that a refusal can bring it back
-    return form
-
-
-def text_in(form: FormData, name: str) -> str:
-    """The last of that name, so that a button overrides a hidden field."""
-    value = form.get(name)
-    return value if isinstance(value, str) else ""
-
-
-def local(path: str) -> str:
-    return path if _LOCAL.fullmatch(path) else "/"
-
-
-def go_to(path: str) -> RedirectResponse:
-    return RedirectResponse(local(path), 303)

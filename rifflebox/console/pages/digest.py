@@ -4,8 +4,9 @@ from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 
 from rifflebox.api.arguments import REF
-from rifflebox.console.pages.base import PLACES, Reading, go_to
+from rifflebox.console.pages.base import PLACES, Reading
 from rifflebox.console.pages.filters import Picked, filters_for
+from rifflebox.console.pages.posted import go_to
 from rifflebox.console.parameters import AsOf, Paged, Selected
 from rifflebox.schemas.incidents import IncidentDetail
 from rifflebox.schemas.selection import Selection

@@ -14,7 +14,8 @@ from rifflebox.api.actions import Action
 from rifflebox.console.actions import ACTIONS, Done, body_of, decide
 from rifflebox.console.errors import status_of
 from rifflebox.console.exports import ExportRequest, exported
-from rifflebox.console.pages.base import Reading, Visit, form_from, go_to, local, text_in, visit_with
+from rifflebox.console.pages.base import Reading, Visit, visit_with
+from rifflebox.console.pages.posted import form_from, go_to, local, text_in
 from rifflebox.console.pages.refill import Sheet
 from rifflebox.console.pages.refusals import put_back, refusal_of, typed_in
 from rifflebox.schemas.access import NewToken, SignInLink, Token

@@ -1,11 +1,13 @@
 """The links across the top, in a section for each kind of user. A new page is one more line in `SECTIONS`."""
 
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from rifflebox.schemas.access import Right, Token
 
 
-class Tab(NamedTuple):
+@dataclass(frozen=True)
+class Tab:
     path: str
     name: str
     right: Right = Right.READ
@@ -74,7 +76,7 @@ SECTIONS = [
 def sections_for(token: Token) -> list[Section]:
     """The role's own sections. What it may only look at in the others is gathered under "More", with no counts."""
     own = [each for each in SECTIONS if token.may(each.right)]
-    rest = [tab._replace(count=None) for each in SECTIONS if each not in own for tab in each.tabs]
+    rest = [replace(tab, count=None) for each in SECTIONS if each not in own for tab in each.tabs]
     allowed = (
         each._replace(tabs=[tab for tab in each.tabs if token.may(tab.right)])
         for each in (*own, Section("More", Right.READ, rest))

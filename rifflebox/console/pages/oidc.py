@@ -10,7 +10,8 @@ from fastapi.responses import RedirectResponse
 from starlette.exceptions import HTTPException
 
 from rifflebox.console.callers import Site, site_of
-from rifflebox.console.pages.base import local, sign_in_form
+from rifflebox.console.pages.base import sign_in_form
+from rifflebox.console.pages.posted import local
 from rifflebox.console.pages.sign_in import signed_in
 from rifflebox.logs import log
 from rifflebox.schemas.oidc import Attempt, OidcSettings, Person, ProviderError

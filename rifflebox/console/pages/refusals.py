@@ -11,7 +11,8 @@ from starlette.datastructures import FormData
 from starlette.types import Message
 
 from rifflebox.api.arguments import REF
-from rifflebox.console.pages.base import Visit, bare_page, local, sign_in_form
+from rifflebox.console.pages.base import Visit, bare_page, sign_in_form
+from rifflebox.console.pages.posted import local
 from rifflebox.console.pages.refill import Refusal, Sheet, Typed
 from rifflebox.schemas.errors import RetentionError, StaleError
 

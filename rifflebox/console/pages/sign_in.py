@@ -7,7 +7,8 @@ from fastapi.concurrency import run_in_threadpool
 
 from rifflebox.api.tokens import SESSION
 from rifflebox.console.callers import Site, require_own_page, site_of
-from rifflebox.console.pages.base import Reading, form_from, go_to, sign_in_form, text_in
+from rifflebox.console.pages.base import Reading, sign_in_form
+from rifflebox.console.pages.posted import form_from, go_to, text_in
 
 router = APIRouter()
 _SPENT = "That link or token has been used up, has expired or was revoked. Ask an admin for a new one."

@@ -2,7 +2,8 @@
 
 from fastapi import APIRouter, Response
 
-from rifflebox.console.pages.base import Curating, Reading, Visit, go_to
+from rifflebox.console.pages.base import Curating, Reading, Visit
+from rifflebox.console.pages.posted import go_to
 from rifflebox.schemas.records import ConceptDetail
 from rifflebox.schemas.vocabulary import ENDED
 

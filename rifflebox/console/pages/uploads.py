@@ -12,7 +12,8 @@ from starlette.exceptions import HTTPException
 
 from rifflebox.api.arguments import read_options
 from rifflebox.console.limits import allow_body
-from rifflebox.console.pages.base import Sending, Visit, form_from, go_to, text_in
+from rifflebox.console.pages.base import Sending, Visit
+from rifflebox.console.pages.posted import form_from, go_to, text_in
 from rifflebox.console.sealed import KeptFile, Slot
 from rifflebox.console.uploads import require_room, spooled, start_upload
 from rifflebox.schemas.errors import ForbiddenError, InputError
