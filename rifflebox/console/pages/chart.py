@@ -103,7 +103,7 @@ def _values(of: Figures) -> str:
 
 def _date(time: datetime | None, step: Step) -> str | None:
     forms = {Step.HOUR: "{0.day} {0:%b %H:%M}", Step.MONTH: "{0:%b %Y}", Step.YEAR: "{0:%Y}"}
-    return time and forms.get(step, "{0.day} {0:%b}").format(time)
+    return forms.get(step, "{0.day} {0:%b}").format(time) if time else None
 
 
 def _round_up(value: float) -> float:
