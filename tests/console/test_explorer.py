@@ -173,7 +173,9 @@ def downloaded(person, address, what):
     return person.post(form.get("action"), data=values_of(form) | {"format": "csv"}).text
 
 
-def test_a_download_keeps_the_selection_with_titles_and_segments_as_the_command_does(box, person, cli, store):
+def test_a_download_keeps_the_selection_with_titles_and_segments_as_the_command_does(box, site, cli, store):
+    person = site.person("security")  # as the command does, it sees the segments of what is held
+
     def both(address, what, *options):
         sheet = downloaded(person, address, what)
         assert sheet == cli("export", what, "--format", "csv", "--store", store, *options).out

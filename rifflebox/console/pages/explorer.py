@@ -73,7 +73,7 @@ def compare(
         mark=mark,
         marks=box.marks(known_at=times["known_at"]),
         period=chart.period,
-        day=timedelta(days=1),
+        instant=timedelta(microseconds=1),
         page=window._replace(limit=_DIFFERENCES).of(found.differences if found else ()),
     )
 
