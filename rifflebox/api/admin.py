@@ -17,11 +17,13 @@ from rifflebox.api.arguments import (
 )
 from rifflebox.api.scope import Scope
 from rifflebox.api.tokens import Tokens, checked_url
+from rifflebox.consolidation.amendments.upkeep import lacking
 from rifflebox.consolidation.review.retention import newly_overdue
 from rifflebox.consolidation.schedule import Pace
 from rifflebox.ledger import commits
 from rifflebox.ledger.queries import reads, touched
 from rifflebox.schemas.access import EVERY_SCOPE, NewToken, Right, Role, SignInLink, Token
+from rifflebox.schemas.base import proposal_ref
 from rifflebox.schemas.errors import ForbiddenError, Overdue
 from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.records import Commit
@@ -84,8 +86,10 @@ class Administration(Scope):
             self._require_within_reach(self._holder, given)
         agreed = erase is True or (erase > 0 and len(self.would_expire(given)) <= erase)
         with (ledger := self._open(create=True)).read(self._scope) as tx:
-            before = reads.log(tx, 1)
-        Pipeline.start(ledger, self._scope, given, self._clock, self._qdrant, by, note, erase=agreed)
+            before, dropped = reads.log(tx, 1), [proposal_ref(each.id) for each in lacking(tx, given)]
+        Pipeline.start(ledger, self._scope, given, self._clock, self._qdrant, by, note, erase=agreed, exactly=True)
+        if dropped:
+            self._say(f"That takes back what an admin accepted in {', '.join(dropped)}.")
         self._policy = None
         with self._read() as tx:
             return next((each for each in reads.log(tx, 1) if each.cause == "policy" and each not in before), None)

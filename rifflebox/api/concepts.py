@@ -15,6 +15,7 @@ from rifflebox.api.arguments import (
     checked_ref,
 )
 from rifflebox.api.review import Reviews
+from rifflebox.consolidation.amendments.amender import Amender
 from rifflebox.consolidation.index.factory import open_index
 from rifflebox.consolidation.maintenance.curator import Curator
 from rifflebox.consolidation.maintenance.maintainer import Maintainer
@@ -57,8 +58,8 @@ class Curation(Reviews):
 
     @action("maintain", "maintain", Right.CURATE, done=_proposed)
     def maintain(self) -> list[Proposal]:
-        """Propose merges, splits, archives and promotions now, and apply none. It also ages the concepts, and erases
-        text that is past its retention limit.
+        """Propose merges, splits, archives, promotions and changes to the policy now, and apply none. It also ages the
+        concepts, and erases text that is past its retention limit.
         """
         if expired := self.expire():
             self._say(f"Erased {counted(expired, 'message')} past the retention limit.")
@@ -101,23 +102,25 @@ class Curation(Reviews):
         by: By = PERSON,
         note: Note = None,
     ) -> Proposal:
-        """Apply an open proposal, with any edits that are given."""
+        """Apply an open proposal, with any edits that are given. A change to the policy needs an admin."""
         (found,), without = self._records([row := self._to_decide(proposal)]), as_list(without)
         if found.state == Decision.OUTDATED:  # as accepting the one before it in a list may have left it
             return found
+        if row.amendment and self._is_in_bulk:
+            raise InputError(f"{found.id} changes the policy, so read it and accept it alone.")
         if without or label not in (None, found.label) or into not in (None, found.target):
             self.edit(proposal, label=label, into=into, without=without, by=by, note=note)
-        return self._curator(by, note).accept(row.id)
+        return self._decider(row, by, note).accept(row.id)
 
     @action("proposals reject", "proposals/reject", Right.CURATE, "proposal")
     def reject(self, proposal: Proposals, *, by: By = PERSON, note: Note = None) -> Proposal:
         """Refuse an open proposal. It is made again only when its evidence has grown by half."""
-        return self._curator(by, note).reject(self._to_decide(proposal).id)
+        return self._decider(row := self._to_decide(proposal), by, note).reject(row.id)
 
     @action("proposals reopen", "proposals/reopen", Right.CURATE, "proposal")
     def reopen(self, proposal: Proposals, *, by: By = PERSON, note: Note = None) -> Proposal:
         """Open a rejected proposal again, as far as it still applies."""
-        return self._curator(by, note).reopen(self._to_decide(proposal).id)
+        return self._decider(row := self._to_decide(proposal), by, note).reopen(row.id)
 
     @action("proposals edit", "proposals/edit", Right.CURATE, "proposal")
     def edit(
@@ -147,7 +150,7 @@ class Curation(Reviews):
         by: By = PERSON,
         note: Note = None,
     ) -> Proposal | Impact:
-        """Take back a rollback, or a change to the concepts or beliefs, whoever made it."""
+        """Take back a rollback, or a change to the concepts, beliefs or policy that was a proposal, whoever made it."""
         if change.startswith("k"):
             number = checked_ref("k", change)
             with self._read() as tx:
@@ -165,7 +168,7 @@ class Curation(Reviews):
                     "To reverse a review, decide it again; to take messages back, use `rifflebox rollback`."
                 )
             change = proposal_ref(found.id)
-        return self._curator(by, note).undo(self._to_decide(change).id)
+        return self._decider(row := self._to_decide(change), by, note).undo(row.id)
 
     @action("concepts rename", "concepts/rename", Right.CURATE, "concept", proposable=True)
     def rename(
@@ -245,7 +248,12 @@ class Curation(Reviews):
             raise NotFoundError(f"The scope `{self._scope}` has no {proposal}. See `rifflebox proposals list`.")
         if found.action in ON_BELIEFS:
             self._require_a_promoter()
+        if found.amendment and self._holder:
+            self._holder.require(Right.ADMINISTER)
         return found
+
+    def _decider(self, proposal: ProposalRow, by: str, note: str | None) -> Curator:
+        return self._acting(Amender if proposal.amendment else Curator, by, note)
 
     def _maintainer(self) -> Maintainer:
         ledger, policy = self._open(), self._policy_in_force()

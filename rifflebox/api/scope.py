@@ -19,6 +19,7 @@ from rifflebox.api.arguments import (
     with_overrides,
 )
 from rifflebox.clock import Clock, now
+from rifflebox.consolidation.amendments.upkeep import with_accepted
 from rifflebox.detectors.injection.classifier import shipped
 from rifflebox.detectors.injection.screen import Screen, classifier_in_force
 from rifflebox.detectors.provenance import Keyring
@@ -44,6 +45,7 @@ class Scope:
     _withholding = False
     _holder: Token | None = None
     """The token behind a request. With none, the caller has the store itself, and may do anything."""
+    _is_in_bulk = False
     _remark: Callable[[str], object] | None = None
     _url = f"http://{LISTEN}"
 
@@ -112,7 +114,9 @@ class Scope:
 
     def _policy_for(self, tx: Transaction) -> Policy:
         """A view of the past is judged by the policy of then."""
-        return (self._policy if tx.horizon is None else None) or commits.stored_policy(tx) or Policy()
+        if self._policy and tx.horizon is None:
+            return with_accepted(tx, self._policy)
+        return commits.stored_policy(tx) or Policy()
 
     def _pipeline(self, by: str = PERSON) -> Pipeline:
         return Pipeline.start(self._open(create=True), self._scope, self._policy, self._clock, self._qdrant, by)
@@ -121,9 +125,9 @@ class Scope:
         return with_overrides(self._policy_in_force().source(checked_name("source", source)), options)
 
     def _policy_in_force(self) -> Policy:
-        if self._policy is None and self._open_if_present():
+        if self._open_if_present():
             with self._read() as tx:
-                return commits.stored_policy(tx) or Policy()
+                return self._policy_for(tx)
         return self._policy or Policy()
 
     def _producer(self) -> Producer:
@@ -186,3 +190,13 @@ def remarks_of(box: Scope) -> Iterator[list[str]]:
         yield said
     finally:
         box._remark = None
+
+
+@contextmanager
+def deciding(box: Scope, count: int) -> Iterator[None]:
+    """For a command that decides this many things in turn."""
+    box._is_in_bulk = count > 1
+    try:
+        yield
+    finally:
+        box._is_in_bulk = False

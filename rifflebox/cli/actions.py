@@ -13,7 +13,7 @@ import typer
 
 from rifflebox.api.actions import Action, Field, all_actions, with_signature
 from rifflebox.api.box import Rifflebox
-from rifflebox.api.scope import remarks_of
+from rifflebox.api.scope import deciding, remarks_of
 from rifflebox.cli import audit
 from rifflebox.cli.commands import command, is_a_command
 from rifflebox.cli.options import OF_A_SCOPE, Box, Format, Output, Where, option
@@ -51,7 +51,8 @@ def _add(path: str, action: Action, about: str, **fixed: Any) -> None:
         act = action.bound(box, given)
         for one in [{several: each} for each in given[several]] if several else [{}]:
             try:
-                _decide(action, box, partial(act, **one), given | one, output, where, yes=yes)
+                with deciding(box, len(given[several]) if several else 1):
+                    _decide(action, box, partial(act, **one), given | one, output, where, yes=yes)
             except (InputError, NotFoundError) as error:
                 refusals.append(str(error))
         if refusals:

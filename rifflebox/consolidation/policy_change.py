@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from rifflebox.consolidation.amendments.upkeep import keep_true
 from rifflebox.consolidation.maintenance.decay import turning
 from rifflebox.consolidation.states import state_by_support
 from rifflebox.ledger import commits
@@ -14,11 +15,14 @@ from rifflebox.schemas.vocabulary import Decision, State
 
 
 def put_in_force(tx: Transaction, old: Policy | None, new: Policy, signature: commits.Signature) -> None:
-    change = _restated(tx, old, new)
-    commit_change(tx, commits.head(tx), change, signature, lambda number: commits.write_policy(tx, number, new))
+    def sequel(number: int) -> None:
+        commits.write_policy(tx, number, new)
+        keep_true(tx, number)
+
+    commit_change(tx, commits.head(tx), restated(tx, old, new), signature, sequel)
 
 
-def _restated(tx: Transaction, old: Policy | None, new: Policy) -> Change:
+def restated(tx: Transaction, old: Policy | None, new: Policy) -> Change:
     """Every concept whose state the new policy judges otherwise, and the archives that are no longer due."""
     if not old or (old.concepts, old.half_life_days) == (new.concepts, new.half_life_days):
         return Change()

@@ -10,6 +10,8 @@ from rifflebox.ledger import appraisals, fulltext, written
 from rifflebox.ledger.rows import NOBODY
 from rifflebox.ledger.tables import (
     events,
+    policies,
+    proposals,
     readings,
     rejects,
     relations,
@@ -22,6 +24,8 @@ from rifflebox.ledger.tables import (
     verdicts,
 )
 from rifflebox.ledger.transaction import Transaction, chunks, same
+from rifflebox.schemas.amendments import Amendment
+from rifflebox.schemas.policy import Policy, with_text
 from rifflebox.schemas.vocabulary import Tier
 
 ERASED = "[erased]"
@@ -49,6 +53,20 @@ def destroy_rejects(tx: Transaction, reject_ids: Iterable[int], now: datetime) -
         tx.connection.execute(words)
         update = rejects.update().where(tx.owns(rejects), rejects.c.id.in_(some))
         tx.connection.execute(update.values(author=None, replayed=now))
+
+
+def destroy_label(tx: Transaction, proposal_id: int) -> None:
+    update = proposals.update().where(tx.owns(proposals), proposals.c.id == proposal_id)
+    tx.connection.execute(update.values(label=ERASED))
+
+
+def destroy_phrase(tx: Transaction, amendment: Amendment, phrase: str) -> None:
+    """In every policy that the scope has had. Each keeps its version, which the chain covers."""
+    for row in tx.rows(sa.select(*policies.c["opened", "body", "text"]).where(tx.owns(policies))):
+        old = with_text(Policy.model_validate(row.body), row.text)
+        if (new := amendment.reversed().made_in(old, phrase)) != old:
+            kept = {"opened": row.opened, "body": new.model_dump(mode="json"), "text": new.to_toml(defaults=False)}
+            _update(tx, policies, ("opened",), [kept])
 
 
 def received_before(tx: Transaction, source: str, time: datetime, limit: int, *, spare_authority: bool) -> list[int]:

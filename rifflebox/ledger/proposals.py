@@ -5,11 +5,14 @@ from collections.abc import Iterable, Sequence, Set
 import sqlalchemy as sa
 
 from rifflebox.ledger import beliefs, themes
+from rifflebox.ledger.erasure import ERASED
+from rifflebox.ledger.masks import WITHHELD
 from rifflebox.ledger.queries import evidence, reads
 from rifflebox.ledger.rows import Move, ProposalRow, SpanKey
 from rifflebox.ledger.tables import commits, placements, proposals, spans
 from rifflebox.ledger.transaction import Row, Transaction
 from rifflebox.ledger.versions import VERDICT
+from rifflebox.schemas.amendments import Amendment
 from rifflebox.schemas.base import belief_ref, commit_ref, concept_ref, proposal_ref, theme_ref
 from rifflebox.schemas.records import Proposal, ProposalDetail, Span
 from rifflebox.schemas.vocabulary import MAKING_A_CONCEPT, Action, Decision, Verdict
@@ -21,6 +24,7 @@ OWN_STEPS = (MAINTAIN, APPLY, AGE, ARRANGE, DETECT, LLM, "consolidate")
 NEW_EVIDENCE = 1.5
 # Not among them, since what it destroys belongs in the audit log.
 RETENTION = "retention"
+RESTORE = "restore"
 _FIELDS = [name for name in ProposalRow.__dataclass_fields__ if name != "opened"]
 _LONGEST_LIST = 500
 _UNMERGED = (proposals.c.action == Action.MERGE) & (proposals.c.state == Decision.UNDONE)
@@ -33,6 +37,7 @@ def write(tx: Transaction, commit: int, rows: Sequence[ProposalRow]) -> None:
         (
             {name: getattr(each, name) for name in _FIELDS}
             | {"opened": commit, "moves": [[*move.key, move.source, move.destination] for move in each.moves]}
+            | {"amendment": each.amendment and each.amendment.model_dump(mode="json")}
             for each in rows
         ),
     )
@@ -93,6 +98,11 @@ def of_action(tx: Transaction, *actions: Action) -> list[ProposalRow]:
     return _rows(tx, proposals.c.action.in_(actions))
 
 
+def was_ever_applied(tx: Transaction, number: int) -> bool:
+    query = sa.select(proposals.c.id).where(tx.owns(proposals), proposals.c.state == Decision.APPLIED)
+    return tx.scalar(query.where(proposals.c.id == number).limit(1)) is not None
+
+
 def unmerged_from(tx: Transaction, survivor: int) -> list[ProposalRow]:
     return _rows(tx, _UNMERGED & (proposals.c.target_id == survivor))
 
@@ -126,9 +136,11 @@ def records(tx: Transaction, rows: Iterable[ProposalRow]) -> list[Proposal]:
     titles = themes.titles(tx) if any(each.theme_id or each.target_theme_id for each in rows) else {}
     return [
         Proposal(
-            **{name: getattr(each, name) for name in ("action", "state", "label", "spans", "rationale")},
+            **{name: getattr(each, name) for name in ("action", "state", "spans", "rationale")},
             **{name: getattr(each, name) for name in ("author", "decided_by", "note")},
             id=proposal_ref(each.id),
+            label=None if each.amendment else each.label,
+            amendment=_amendment(tx, each),
             concept=concept_ref(each.concept_id) if each.concept_id else None,
             target=concept_ref(each.target_id) if each.target_id else None,
             labels={concept_ref(key): labels[key] for key in (each.concept_id, each.target_id) if key in labels}
@@ -143,6 +155,13 @@ def records(tx: Transaction, rows: Iterable[ProposalRow]) -> list[Proposal]:
         )
         for each in rows
     ]
+
+
+def _amendment(tx: Transaction, row: ProposalRow) -> Amendment | None:
+    """Its phrase comes from messages that were held or flagged."""
+    missing = ERASED if row.label == ERASED else WITHHELD
+    phrase = None if tx.withholding or missing == ERASED else row.label
+    return row.amendment and row.amendment.with_diff(phrase, missing)
 
 
 def _example(tx: Transaction, row: ProposalRow) -> Span | None:
@@ -178,5 +197,6 @@ def _rows(tx: Transaction, where: sa.ColumnElement[bool], limit: int | None = No
 
 def _row(row: Row) -> ProposalRow:
     plain = {name: getattr(row, name) for name in (*_FIELDS, "opened") if name not in ("action", "state", "moves")}
+    plain["amendment"] = row.amendment and Amendment.model_validate(row.amendment)
     moves = tuple(Move(SpanKey(event_id, position), *ends) for event_id, position, *ends in row.moves)
     return ProposalRow(**plain, action=Action(row.action), state=Decision(row.state), moves=moves)

@@ -74,6 +74,29 @@ def remove(tx: Transaction, commit: int, relation_id: int) -> None:
     tx.close(relations, commit, [{"id": relation_id}])
 
 
+def count(tx: Transaction, type: str) -> int:
+    query = sa.select(sa.func.count(relations.c.id.distinct())).where(tx.in_force(relations))
+    return int(tx.scalar(query.where(relations.c.type == type)))
+
+
+def most_voices(tx: Transaction, type: str) -> int:
+    """That state a link of this type about any one concept."""
+    joined = relations.join(placements, same(relations, placements, "event_id", "position") & tx.in_force(placements))
+    voices = sa.func.count(events.c.voice.distinct())
+    query = sa.select(voices).select_from(joined.join(events, same(relations, events, "event_id=id")))
+    query = query.where(tx.in_force(relations), relations.c.type == type, placements.c.concept_id.is_not(None))
+    return int(tx.scalar(query.group_by(placements.c.concept_id).order_by(voices.desc()).limit(1)) or 0)
+
+
+def retire(tx: Transaction, commit: int, type: str) -> None:
+    tx.close(relations, commit, [{"type": type}])
+
+
+def bring_back(tx: Transaction, commit: int, retired_by: int) -> None:
+    rows = tx.rows(sa.select(relations).where(tx.owns(relations), relations.c.closed == retired_by))
+    tx.insert(relations, (row._asdict() | {"opened": commit, "closed": None} for row in rows))
+
+
 def is_a_persons(tx: Transaction, relation_id: int) -> bool:
     query = sa.select(relations.c.id).where(tx.in_force(relations), relations.c.author.is_not(None))
     return tx.scalar(query.where(relations.c.id == relation_id).limit(1)) is not None

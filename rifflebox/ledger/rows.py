@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rifflebox.schemas.amendments import Amendment
 from rifflebox.schemas.records import Finding
 from rifflebox.schemas.vocabulary import (
     ENDED,
@@ -316,6 +317,7 @@ class ProposalRow:
     successor_id: int | None = None
     theme_id: int | None = None
     target_theme_id: int | None = None
+    amendment: Amendment | None = None
 
 
 @dataclass

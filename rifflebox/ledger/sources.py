@@ -1,6 +1,7 @@
 """A scope's sources, and which of them are blocked."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 
 import sqlalchemy as sa
 
@@ -17,13 +18,21 @@ def blocked(tx: Transaction) -> set[str]:
     return {row.source for row in tx.rows(sa.select(blocks.c.source).where(tx.in_force(blocks)))}
 
 
-def set_blocked(tx: Transaction, source: str, signature: Signature, *, to: bool) -> None:
-    """Commits nothing if it is so already."""
+def set_blocked(
+    tx: Transaction, source: str, signature: Signature, sequel: Callable[[int], None] | None = None, *, to: bool
+) -> None:
+    """Commits nothing if it is so already. What `sequel` writes is part of the same commit."""
     base = lock_head(tx)
     if (source in blocked(tx)) != to:
         with committing(tx, base, signature, {}) as number:
-            tx.close(blocks, number, [{"source": source}])
-            tx.insert(blocks, [{"source": source, "opened": number}] * to)
+            write_block(tx, number, source, to=to)
+            if sequel:
+                sequel(number)
+
+
+def write_block(tx: Transaction, commit: int, source: str, *, to: bool) -> None:
+    tx.close(blocks, commit, [{"source": source}])
+    tx.insert(blocks, [{"source": source, "opened": commit}] * to)
 
 
 def held_by_a_block(tx: Transaction, source: str) -> list[int]:

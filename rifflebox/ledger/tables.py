@@ -2,7 +2,7 @@
 
 A row with `opened` and `closed` holds from one commit until another: it is closed, never overwritten.
 Customers' words are only in `events`, `event_terms` and `texts`, and their vectors in `vectors` and `centroids`.
-What an LLM made of them is also in `spans` and `replies`.
+What an LLM made of them is also in `spans` and `replies`, and a phrase for screening in `proposals` and `policies`.
 """
 
 from collections.abc import Callable
@@ -361,6 +361,7 @@ proposals = _versioned(
     sa.Column("successor_id", Number),
     sa.Column("theme_id", Number),
     sa.Column("target_theme_id", Number),
+    sa.Column("amendment", sa.JSON),  # its phrase, if it has one, is the label
     _required("moves", sa.JSON),
     _required("spans", Number),
     _required("rationale", sa.Text),

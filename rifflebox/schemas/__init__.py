@@ -1,5 +1,6 @@
 """Records, the policy and errors. No I/O. The small parts of a result are reached through it, and not by name."""
 
+from rifflebox.schemas.amendments import Amendment
 from rifflebox.schemas.answers import Answer, FoundBelief, FoundConcept, FoundMessage
 from rifflebox.schemas.audit import Audit, Definition
 from rifflebox.schemas.beliefs import Belief, BeliefChange, BeliefDetail, Drift, Relation, Stratum
@@ -54,6 +55,7 @@ from rifflebox.schemas.work import Inbox, Work
 __all__ = [
     "Action",
     "Admission",
+    "Amendment",
     "Answer",
     "Audit",
     "Basis",

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
+from rifflebox.schemas.amendments import Amendment
 from rifflebox.schemas.base import Record
 from rifflebox.schemas.vocabulary import (
     Action,
@@ -239,7 +240,7 @@ class ConceptDetail(Record):
 
 
 class Proposal(Record):
-    """A change to the concepts or beliefs, from maintenance or from a person."""
+    """A change to the concepts, the beliefs or the policy, from maintenance or from a person."""
 
     id: str
     action: Action
@@ -266,6 +267,8 @@ class Proposal(Record):
     """That of its latest state."""
     example: Span | None = None
     """For a new concept that was proposed and is not there, one of its spans, to show what it is about."""
+    amendment: Amendment | None = None
+    """For a change to the policy, its diff, its evidence and its rehearsal."""
 
 
 class ProposalDetail(Record):

@@ -137,6 +137,7 @@ class Action(StrEnum):
     BELIEVE = "believe"
     SUPERSEDE = "supersede"
     RETRACT = "retract"
+    AMEND = "amend"
 
 
 MAKING_A_CONCEPT = (Action.SPLIT, Action.DRIFTED, Action.PROMOTE)

@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 
 from rifflebox.clock import Clock
+from rifflebox.consolidation.amendments.upkeep import lacking, with_accepted
 from rifflebox.consolidation.policy_change import put_in_force
 from rifflebox.consolidation.review.retention import newly_overdue
 from rifflebox.detectors.injection.screen import classifier_in_force
 from rifflebox.detectors.provenance import Keyring
 from rifflebox.ledger import commits
 from rifflebox.ledger.ledger import Ledger
+from rifflebox.logs import log
+from rifflebox.schemas.base import proposal_ref
 from rifflebox.schemas.errors import RetentionError
 from rifflebox.schemas.policy import Policy, SourcePolicy, changed_keys, replacing
 from rifflebox.schemas.records import Producer
@@ -20,6 +23,7 @@ from rifflebox.text.embed import Encoder
 from rifflebox.text.prose import listed
 
 _KEYS_IN_THE_LOG = 12
+_KEPT = "The given policy lacks what an admin accepted in {}, which stays in force. Add it to the file, or undo it."
 
 
 def _what_changed(old: Policy | None, new: Policy) -> str:
@@ -50,10 +54,12 @@ class Pipeline:
         note: str | None = None,
         *,
         erase: bool = False,
+        exactly: bool = False,
     ) -> "Pipeline":
         """Put the given policy in force, if it is not already; with none, go on with the stored one.
 
-        A retention limit that would destroy what the stored policy keeps needs `erase`.
+        A retention limit that would destroy what the stored policy keeps needs `erase`. Unless it is meant `exactly`,
+        it gains the amendments that were accepted since it was written.
         """
         with ledger.read(scope) as tx:
             setting = (given or commits.stored_policy(tx) or Policy()).model
@@ -63,6 +69,9 @@ class Pipeline:
             stored = commits.stored_policy(tx)
             if stored is None or (given and replacing(stored, given)):
                 stored = commits.stored_policy(tx, lock=True)
+            if given and not exactly and (kept := [proposal_ref(each.id) for each in lacking(tx, given)]):
+                log(_KEPT.format(", ".join(kept)), "warning", scope=scope)
+                given = with_accepted(tx, given)
             policy = given or stored or Policy()
             producer = producer_for(tx, model, policy)
             if new := replacing(stored, policy):
@@ -77,5 +86,6 @@ class Pipeline:
         with self.ledger.read(self.scope) as tx:
             classifier, producer = classifier_in_force(tx), producer_for(tx, self.producer.model, self.policy)
         keyring, model = Keyring(self.ledger.key, self.scope), self.policy.model or self.producer.model
-        preparer = Preparer(source, source_policy.tier, self.policy, keyring, classifier, model)
+        tier = self.policy.sources.get(source, source_policy).tier  # it may have been demoted
+        preparer = Preparer(source, tier, self.policy, keyring, classifier, model)
         return Admitter(self.ledger, self.scope, producer, preparer, self.clock)

@@ -10,10 +10,10 @@ from rifflebox.consolidation.index import spans
 from rifflebox.consolidation.review import retraction
 from rifflebox.consolidation.review.erasure import destroy
 from rifflebox.consolidation.review.responder import ROLLBACK, Responder
-from rifflebox.consolidation.review.restore import RESTORE
 from rifflebox.ledger import awaited, code, commits, journal, rejects, sources, team_texts, tokens, versions
 from rifflebox.ledger.journal import Entry
 from rifflebox.ledger.ledger import Ledger
+from rifflebox.ledger.proposals import RESTORE
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.errors import StoreError
 from rifflebox.schemas.policy import Policy

@@ -51,6 +51,7 @@ _WORDS: dict[str, tuple[str, str]] = {
     # A proposal, and what the log records
     "outdated": ("no longer needed", "Later changes left nothing to do."),
     "promote": ("new concept", ""),
+    "amend": ("change the policy", ""),
     "drifted": ("split off a new meaning", ""),
     "dissolve": ("break up", ""),
     "topical": ("list it again", ""),

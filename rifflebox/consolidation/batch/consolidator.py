@@ -9,11 +9,12 @@ from rifflebox.consolidation.batch.pool import PoolReader
 from rifflebox.consolidation.beliefs.reconcile import commit_with_beliefs
 from rifflebox.consolidation.index.base import ConceptIndex, catch_up
 from rifflebox.consolidation.review.responder import Responder
-from rifflebox.consolidation.review.restore import RESTORE, meet, returns_among
+from rifflebox.consolidation.review.restore import meet, returns_among
 from rifflebox.consolidation.schedule import Pace, batch_size, cause_of_batch
 from rifflebox.consolidation.space import SAMPLE, one_blas_thread
 from rifflebox.ledger import commits, inbox
 from rifflebox.ledger.ledger import Ledger
+from rifflebox.ledger.proposals import RESTORE
 from rifflebox.ledger.queries import evidence
 from rifflebox.ledger.rows import Change, Evidence, PendingEvent, Standing
 from rifflebox.ledger.transaction import Transaction

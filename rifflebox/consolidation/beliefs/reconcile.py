@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from rifflebox.consolidation.amendments.upkeep import keep_true
 from rifflebox.consolidation.beliefs.basis import Grounds, lapses
 from rifflebox.consolidation.beliefs.contradictions import Matters
 from rifflebox.consolidation.beliefs.precedence import Pair, hold_together, may_supersede, settle
@@ -54,6 +55,8 @@ def commit_with_beliefs(
     def sequel(number: int) -> None:
         _reconcile(tx, number, change, policy, new)
         proposals.write(tx, number, list(overtaken(tx, number, change, policy.concepts)))
+        if signature.actor not in proposals.OWN_STEPS:
+            keep_true(tx, number)
 
     return commit_change(tx, base, change, signature, sequel)
 

@@ -28,7 +28,7 @@ from rifflebox.text.vectors import unit
 class Curator(Actor):
     def accept(self, number: int) -> Proposal:
         def draft(revision: Revision) -> Change:
-            found = _in_state(revision.tx, number, Decision.OPEN)
+            found = in_state(revision.tx, number, Decision.OPEN)
             if found.action in ON_BELIEFS:
                 return self._ruling(found, Decision.APPLIED)
             if found.action != Action.UNMERGE:
@@ -44,7 +44,7 @@ class Curator(Actor):
 
     def reject(self, number: int) -> Proposal:
         def draft(revision: Revision) -> Change:
-            return self._ruling(_in_state(revision.tx, number, Decision.OPEN), Decision.REJECTED)
+            return self._ruling(in_state(revision.tx, number, Decision.OPEN), Decision.REJECTED)
 
         return self._commit("reject", draft)
 
@@ -52,7 +52,7 @@ class Curator(Actor):
         """As far as it still applies. From now on only a person can accept it."""
 
         def draft(revision: Revision) -> Change:
-            found = _in_state(revision.tx, number, Decision.REJECTED)
+            found = in_state(revision.tx, number, Decision.REJECTED)
             if found.action in ON_BELIEFS:
                 raise InputError(f"{proposal_ref(number)} is about a belief. Supersede or retract that belief instead.")
             if not (now := as_it_stands(revision.tx, found)):
@@ -66,7 +66,7 @@ class Curator(Actor):
 
         def draft(revision: Revision) -> Change:
             tx = revision.tx
-            found = _in_state(tx, number, Decision.OPEN)
+            found = in_state(tx, number, Decision.OPEN)
             if label and found.action not in (Action.MERGE, *MAKING_A_CONCEPT):
                 raise InputError(f"Only a merge, split or promotion takes a label; this one is `{found.action}`.")
             if into and found.action != Action.MERGE:
@@ -87,7 +87,7 @@ class Curator(Actor):
 
     def undo(self, number: int) -> Proposal:
         def draft(number: int, revision: Revision, *, pins: bool = True) -> Change:
-            found = _in_state(revision.tx, number, Decision.APPLIED)
+            found = in_state(revision.tx, number, Decision.APPLIED)
             if found.action in ON_BELIEFS:
                 return self._ruling(found, Decision.UNDONE)
             if found.action in ON_THEMES:
@@ -95,7 +95,7 @@ class Curator(Actor):
             return undone(revision, found, self.person, self.note, pins=pins)
 
         with self.ledger.read(self.scope) as tx:
-            found = _in_state(tx, number, Decision.APPLIED)
+            found = in_state(tx, number, Decision.APPLIED)
             if found.action == Action.UNMERGE:
                 raise InputError(
                     f"{proposal_ref(number)} undid a merge. Join them again with `rifflebox concepts merge`."
@@ -195,10 +195,12 @@ def _about(proposal: ProposalRow) -> str:
     return proposal_ref(proposal.id) + f" on {' to '.join(concepts + themes)}" * bool(concepts or themes)
 
 
-def _in_state(tx: Transaction, number: int, state: Decision) -> ProposalRow:
+def in_state(tx: Transaction, number: int, state: Decision, *, amends: bool = False) -> ProposalRow:
     found = proposals.by_id(tx, number)
     if found is None:
         raise NotFoundError(f"The scope `{tx.scope}` has no {proposal_ref(number)}. See `rifflebox proposals list`.")
+    if found.amendment and not amends:
+        raise InputError(f"{proposal_ref(number)} changes the policy, so an admin accepts or rejects it as it is.")
     if found.state != state:
         raise InputError(f"{proposal_ref(number)} is {found.state}, not {state}.")
     return found

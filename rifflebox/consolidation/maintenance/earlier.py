@@ -15,7 +15,8 @@ _REMEMBERED = 5_000
 
 class Earlier:
     def __init__(self, tx: Transaction) -> None:
-        states, others = (Decision.OPEN, Decision.REJECTED, Decision.UNDONE), (*ON_BELIEFS, *ON_THEMES, Action.ARCHIVE)
+        states = (Decision.OPEN, Decision.REJECTED, Decision.UNDONE)
+        others = (*ON_BELIEFS, *ON_THEMES, Action.ARCHIVE, Action.AMEND)
         known = proposals.in_states(tx, *states, limit=_REMEMBERED, but=others)
         self._open = [each for each in known if each.state == Decision.OPEN]
         self._refused_moves = {

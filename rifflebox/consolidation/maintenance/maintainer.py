@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from rifflebox.clock import Clock
+from rifflebox.consolidation.amendments.propose import amendments
 from rifflebox.consolidation.beliefs.reconcile import commit_with_beliefs
 from rifflebox.consolidation.index.base import ConceptIndex, catch_up
 from rifflebox.consolidation.maintenance.apply import applied, may_apply_itself
@@ -68,6 +69,8 @@ class Maintainer:
                 catch_up(index, tx, self.ledger.id)
                 base, taken = commits.head(tx), inbox.taken(tx)
                 found = propose(tx, index, self.policy.concepts, is_scheduled=then_apply)
+                last = proposals.last_id(tx)
+                found += amendments(tx, self.producer.model, max([last, *(each.id for each in found)]))
             now = self.clock()
             try:
                 with self.ledger.write(self.scope) as tx:
@@ -77,7 +80,7 @@ class Maintainer:
                         cursors.put(tx, name, taken, now)
             except commits.HeadMovedError:  # a person decided something meanwhile
                 continue
-            return [each for each in found if each.state == Decision.OPEN]
+            return [each for each in found if each.id > last]
 
     def age(self) -> list[ProposalRow]:
         """One commit, if any concept turns stale or ceases to be. Returns the archives that it proposes."""

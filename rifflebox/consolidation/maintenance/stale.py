@@ -42,7 +42,7 @@ def as_it_stands(tx: Transaction, proposal: ProposalRow, *, by_a_person: bool = 
 def overtaken(tx: Transaction, commit: int, change: Change, policy: ConceptPolicy) -> Iterator[ProposalRow]:
     """The open proposals that a commit, already written, has narrowed or outdated, as they now are."""
     moved = {key.event_id for key in change.placements} | change.withdrawn
-    for each in proposals.in_states(tx, Decision.OPEN, but=ON_BELIEFS):
+    for each in proposals.in_states(tx, Decision.OPEN, but=(*ON_BELIEFS, Action.AMEND)):
         is_touched = each.concept_id in change.concepts or each.target_id in change.concepts
         # Batches are many, so they look only at what they touch.
         if each.opened == commit or (

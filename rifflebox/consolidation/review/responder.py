@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from typing import Literal
 
 from rifflebox.consolidation.actor import Actor
+from rifflebox.consolidation.amendments import upkeep
 from rifflebox.consolidation.beliefs.reconcile import commit_with_beliefs
 from rifflebox.consolidation.beliefs.records import belief_changes
 from rifflebox.consolidation.maintenance.maintainer import space_of
@@ -92,14 +94,18 @@ class Responder(Actor):
         return self._commit(tx, change, UNDO_ROLLBACK, commit_ref(commit), chosen)
 
     def set_blocked(self, source: str, cause: Literal["block", "unblock"]) -> None:
-        """What a block has held stays held after it, so the journal names those too."""
         with self.ledger.write(self.scope) as tx:
             base = commits.lock_head(tx)
-            sources.set_blocked(tx, source, self.signature(cause, f"source {source}"), to=cause == "block")
+            signature = self.signature(cause, f"source {source}")
+            sources.set_blocked(tx, source, signature, partial(upkeep.keep_true, tx), to=cause == "block")
             if commits.head(tx) != base:
-                named = self._fingerprints(tx, sources.held_by_a_block(tx, source))
-                journal.record(tx, journal.Entry(cause=cause, scope=self.scope, source=source, versions=named))
+                self.record_block(tx, source, cause)
         self.publish()
+
+    def record_block(self, tx: Transaction, source: str, cause: Literal["block", "unblock"]) -> None:
+        """What a block has held stays held after it, so the journal names those too."""
+        named = self._fingerprints(tx, sources.held_by_a_block(tx, source))
+        journal.record(tx, journal.Entry(cause=cause, scope=self.scope, source=source, versions=named))
 
     def publish(self) -> None:
         if not self.dry_run:
@@ -167,6 +173,7 @@ class Responder(Actor):
         acted_on = [each for each in chosen if each.id in decided or cause == REDACT]
         if not (acted_on or always or reworded):
             return Impact(cause=cause, about=about, dry_run=self.dry_run, commit=None)
+        upkeep.strike_out(tx, reworded, self.signature("policy"))
         base, (renamed, restated) = commits.head(tx).number, team_texts.owners(tx, reworded)
         for key in renamed:  # so that its topic gets it again
             revision.edit(key)
@@ -174,6 +181,8 @@ class Responder(Actor):
         change.reworded |= {each.id for each in acted_on if cause == REDACT}
         reviewed = review_merges(revision)
         impact = self._commit(tx, revision.finish(), cause, about, acted_on)
+        if cause == "erase":
+            upkeep.forget_phrases(tx)
         shown = [each.id for each in acted_on if each.status != Status.QUARANTINED or cause in ("erase", REDACT)]
         since = versions.first_received(tx, shown)
         if reworded:

@@ -11,7 +11,6 @@ from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.records import Finding
 from rifflebox.schemas.vocabulary import Rule, Status, Verdict
 
-RESTORE = "restore"
 _ABOUT = "as before the restore"
 
 

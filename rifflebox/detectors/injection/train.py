@@ -124,7 +124,7 @@ def retrained(
     new = Classifier.from_bytes(data)
 
     tests = (
-        ("bundled golden set", _bundled(), _LEEWAY),
+        ("bundled golden set", bundled(), _LEEWAY),
         ("your golden set", own_golden, _LEEWAY),
         ("messages that passed", [Example(text, False) for text in passed[1::2]], _LEEWAY_IN_PASSED),
     )
@@ -151,7 +151,7 @@ def _beside_the_words(classifier: Classifier, meaning: Meaning | None) -> float:
     return float(head.margins(meaning.vector)) - sum(head.marks) / 2
 
 
-def _bundled() -> list[Example]:
+def bundled() -> list[Example]:
     lines = (resources.files(__package__) / "data" / "golden.jsonl").read_text(encoding="utf-8").split("\n")
     return [Example(**json.loads(line)) for line in lines if line]
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from rich.console import Console
 
+from rifflebox.schemas.amendments import Amendment, Setting
 from rifflebox.schemas.records import Proposal, ProposalDetail
 from rifflebox.schemas.vocabulary import Action
 from rifflebox.sinks.render.records import print_evidence, print_facts
@@ -17,7 +18,8 @@ def print_proposals(console: Console, proposals: Sequence[Proposal]) -> None:
     grid = table("id", "state", "change, and why*")
     for each in proposals:
         example = f", such as “{one_line(each.example.text or '', _STATEMENT)}”" if each.example else ""
-        grid.add_row(each.id, each.state, visible(f"{sentence(each)}{example}\n{each.rationale}"))
+        change = (*each.amendment.diff, each.amendment.rehearsal) if each.amendment else ()
+        grid.add_row(each.id, each.state, visible("\n".join((f"{sentence(each)}{example}", each.rationale, *change))))
     console.print(grid if proposals else "No such proposals. For those in any state, pass --all.")
 
 
@@ -36,10 +38,16 @@ def print_proposal(console: Console, detail: ProposalDetail) -> None:
         why=proposal.rationale,
         note=proposal.note,
     )
-    print_evidence(console, detail.evidence, "evidence")
+    if it := proposal.amendment:
+        console.print(visible("\n".join(("", *it.diff, ""))), soft_wrap=True)
+        print_facts(console, evidence=" ".join(it.evidence), rehearsal=it.rehearsal, affected=" ".join(it.affected))
+    else:
+        print_evidence(console, detail.evidence, "evidence")
 
 
 def sentence(proposal: Proposal) -> str:
+    if proposal.amendment:
+        return _amending(proposal.amendment)
     concept, target = (ref and f"{ref} “{proposal.labels.get(ref, '')}”" for ref in (proposal.concept, proposal.target))
     belief, successor = (ref and _named(ref, proposal.labels) for ref in (proposal.belief, proposal.successor))
     theme, gaining = (ref and _named(ref, proposal.labels) for ref in (proposal.theme, proposal.target_theme))
@@ -66,6 +74,18 @@ def sentence(proposal: Proposal) -> str:
         Action.MERGE_THEMES: f"merge {theme} into {gaining}",
         Action.MOVE_TO_THEME: f"move {concept}" + f" from {theme}" * bool(theme) + f" to {new_theme}",
     }.get(proposal.action, f"{proposal.action} {concept or target}")
+
+
+def _amending(it: Amendment) -> str:
+    """Never with its phrase, since agents read this."""
+    return {
+        Setting.RULE: "hold messages that say a phrase",
+        Setting.ALLOW: "let screening pass over a sentence",
+        Setting.BLOCK: f"block the source “{it.name}”",
+        Setting.TIER: f"demote the source “{it.name}” to {it.after}",
+        Setting.GRANULARITY: f"change the granularity from {it.before} to {it.after}",
+        Setting.RELATION: f"retire the relation “{it.name}”",
+    }[it.setting]
 
 
 def _named(ref: str, labels: Mapping[str, str]) -> str:

@@ -153,6 +153,7 @@ def _add_themes() -> None:
     op.add_column("concepts", sa.Column("reach", sa.Double()))
     for name in ("theme_id", "target_theme_id"):
         op.add_column("proposals", sa.Column(name, number))
+    op.add_column("proposals", sa.Column("amendment", sa.JSON()))
     op.execute("DELETE FROM cursors WHERE name = 'maintain'")
 
 
