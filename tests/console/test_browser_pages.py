@@ -8,9 +8,11 @@ import pytest
 from lxml import html
 
 from rifflebox.schemas import vocabulary
+from tests.code.checkouts import commit
+from tests.code.test_places import FILES
 from tests.console.browsing import crawl, opened, submit
 from tests.console.world import serving
-from tests.support import copy_of
+from tests.support import LOGIN, copy_of
 
 FAULTS = Path(__file__).with_name("legibility.js").read_text(encoding="utf-8")
 CODES = {
@@ -34,11 +36,19 @@ def internal_words(page):
 @pytest.fixture(scope="module")
 def crawled(world_store, tmp_path_factory):
     """The pages by their addresses, and their styles."""
-    with copy_of(world_store, store := tmp_path_factory.mktemp("crawled") / "store"), serving(store) as site:
+    folder = tmp_path_factory.mktemp("crawled")
+    with copy_of(world_store, folder / "store") as box, serving(folder / "store", works=False) as site:
+        commit(folder / "app", FILES | {"exports.py": f"def export(): raise OSError({LOGIN[0]!r})"})
+        box.map_code(str(folder / "app"))
+        box.assign("i2", owner="admin", ticket="https://example.com/issues/1", fixed_at="2026-03-12", note="A fix")
+        box.assign("c1", owner="admin", status="in-progress")
         pages = dict(crawl(admin := site.person("admin"), of_a_kind=2))
         assert {"/residuals", "/log?all=true", "/rejects", "/define"} <= pages.keys()
         assert [address for address, page in pages.items() if page.get("status") != "200"] == []
-        pages |= {each: opened(admin.get(each)) for each in ("/commits/k2", "/residuals?reason=no-content")}
+        pages |= {
+            each: opened(admin.get(each))
+            for each in ("/commits/k2", "/residuals?reason=no-content", "/code?symbol=log")
+        }
         pages["a refusal"] = submit(admin, "/concepts/c1", "Merge them")
         pages["a preview"] = submit(admin, pages["/sources"], "Preview the rollback", source="feedback")
         pages["a notice"] = submit(admin, pages["a refusal"], "Save the name", label="Internationalised authentication")
