@@ -2,12 +2,14 @@
 
     python -m benchmarks.code sample FOLDER            # messages to write complaints about
     python -m benchmarks.code score FOLDER COMPLAINTS  # JSON Lines of `text`, `style` and `path`, which may be null
+    python -m benchmarks.code stray FOLDER FILE        # a CSV of feedback about another product
 
 The sample is drawn from the files' lines with a pattern, so it owes nothing to the map. The complaints go through
 admission, with its redaction and screening, as any feedback does.
 """
 
 import argparse
+import csv
 import json
 import random
 import re
@@ -16,6 +18,8 @@ from collections import Counter
 from pathlib import Path
 
 from rifflebox import Rifflebox
+from rifflebox.insights.code.quotes import Texts
+from rifflebox.text.clean import readable
 
 REPORTS = re.compile(r"\b(?:raise|throw new) [\w.]+\(|(?:[eE]rror|[wW]arn(?:ing)?|reject)\(")
 WORDS = re.compile(r"""["'`][^"'`\n]*[A-Za-z]+ [A-Za-z]+""")
@@ -53,9 +57,18 @@ def score(folder: Path, file: Path, commit: str) -> None:
         print(f"{group:16} {asked[group]:3} asked, {first[group]:3} first, {among_three[group]:3} in the first three")
 
 
+def stray(folder: Path, file: Path, count: int, seed: int) -> None:
+    with file.open(encoding="utf-8") as rows:
+        messages = random.Random(seed).sample([row["text"] for row in csv.DictReader(rows)], count)
+    with tempfile.TemporaryDirectory() as store, Rifflebox(store) as box:
+        box.map_code(str(folder))
+        texts = Texts({each.target for each in box.code() if each.type == "shows"})
+    print(f"{sum(bool(texts.quoted_in(readable(each))) for each in messages)} of {count} lead to the code.")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("step", choices=["sample", "score"])
+    parser.add_argument("step", choices=["sample", "score", "stray"])
     parser.add_argument("folder", type=Path)
     parser.add_argument("complaints", type=Path, nargs="?")
     parser.add_argument("--count", type=int, default=30)
@@ -64,5 +77,7 @@ if __name__ == "__main__":
     given = parser.parse_args()
     if given.step == "sample":
         sample(given.folder, given.count, given.seed)
+    elif given.step == "stray":
+        stray(given.folder, given.complaints, given.count, given.seed)
     else:
         score(given.folder, given.complaints, given.commit)

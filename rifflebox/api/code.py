@@ -90,7 +90,11 @@ class Code(Scope):
     ) -> Location:
         """The symbols that a message, concept, theme or incident leads to, by quoted texts and stack frames."""
         with self._read_code(known_at, valid_at, needs_a_map=True) as tx:
-            narrowed = {"c": {"concepts": (id,)}, "t": {"theme": id}, "i": {"incident": id}}
+            narrowed: dict[str, dict[str, object]] = {
+                "c": {"concepts": (id,)},
+                "t": {"theme": id},
+                "i": {"incident": id},
+            }
             if id and REF.fullmatch(id) and id[0] in narrowed:
                 return locate(tx, selection.but(**narrowed[id[0]]), None, limit)
             event = self._event_number(tx, id) if id else None

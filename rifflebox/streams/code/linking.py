@@ -60,7 +60,7 @@ class Linker:
     def _texts(self, source: Target, definition: Definition) -> Iterator[str]:
         yield from (text for _, text in definition.texts)
         for key in definition.keys:
-            yield from self._locales.get(key) or self._locales.get(key.partition(":")[2], ())
+            yield from self._locales.get(key) or self._locales.get(key.partition(":")[2]) or ()
         for name in definition.uses - definition.calls:
             found = self._in_scope(source, name, 0) if name[0] not in definition.variables else None
             if found and (table := self._definition(found)).kind == SymbolKind.VARIABLE and not table.calls:

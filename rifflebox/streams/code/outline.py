@@ -280,9 +280,9 @@ class _Reader:
                 self._found.exports[DEFAULT] = name
         else:
             for each in (it for clause in node.named_children for it in clause.named_children):
-                name, alias = map(_text, _fields(each, "name", "alias"))
+                local, alias = map(_text, _fields(each, "name", "alias"))
                 if each.type == "export_specifier" and alias:
-                    self._found.exports[alias] = (name,)
+                    self._found.exports[alias] = (local,)
 
     def _export_by_assigning(self, target: Node | None, value: Node | None) -> None:
         if (exported := re.fullmatch(r"(?:module\.)?exports\.(\w+)", _text(target))) and (name := _name(value)):
