@@ -75,6 +75,12 @@ def test_the_refund_example_goes_as_it_is_told(any_store, cli, monkeypatch):
     follow("docs/product/beliefs.md", cli)
 
 
+def test_a_change_to_the_policy_is_proposed_as_it_is_told(any_store, cli, monkeypatch):
+    monkeypatch.setenv("RIFFLEBOX_STORE", any_store)
+    subprocess.run(["sh", "-e", "-c", *blocks("sh", page := "docs/security/policy-proposals.md")], check=True)
+    follow(page, cli)
+
+
 def test_the_python_examples_run(capsys):
     names = {}
     for example in blocks("python", *MANUAL):

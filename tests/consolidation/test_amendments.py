@@ -187,6 +187,13 @@ def test_an_erased_phrase_is_in_no_proposal_and_no_policy_past_or_present(box, w
     assert state(box, waiting["rule"]) == state(box, waiting["allow"]) == "outdated" and not box.verify().problems
 
 
+def test_retention_takes_an_open_proposals_phrase_and_leaves_an_accepted_rule(box, waiting, store):
+    box.accept(waiting["rule"].id)
+    box.set_policy(box.policy().edited({"retention": {"days": 1e-9}}), erase=True)
+    assert box.expire() and "substitutions" not in everything_in(store)
+    assert [each.pattern for each in box.policy().screening.rules.values()] == [PATTERN]
+
+
 def test_a_policy_file_keeps_what_was_accepted_and_policy_set_says_what_it_drops(box, waiting, store, cli, caplog):
     box.accept(waiting["tier"].id)
     with Rifflebox(store, policy=Policy.from_toml(WRITTEN + "[batch]\nsize = 9")) as with_a_file:

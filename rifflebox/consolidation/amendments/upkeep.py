@@ -9,7 +9,7 @@ from rifflebox.ledger.rows import ProposalRow, Version
 from rifflebox.ledger.team_texts import TeamText
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.amendments import ON_A_PHRASE, Amendment, Setting, Value
-from rifflebox.schemas.base import proposal_ref, ref_number
+from rifflebox.schemas.base import commit_ref, proposal_ref, ref_number
 from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.vocabulary import Action, Decision, Status
 
@@ -42,9 +42,10 @@ def is_due(tx: Transaction, row: ProposalRow, policy: Policy) -> bool:
     return it.setting == Setting.RULE or not phrases.is_like_a_held_message(tx, row.label or "")
 
 
-def keep_true(tx: Transaction, commit: int) -> None:
+def keep_true(tx: Transaction, commit: int, *, touches_messages: bool = True) -> None:
     """As the end of a commit. An allowed phrase weakens screening, so it leaves the policy when its evidence falls."""
     rows = [(row, it) for row, it in _amendments(tx) if row.opened != commit]
+    rows = [(row, it) for row, it in rows if touches_messages or it.setting == Setting.GRANULARITY]
     if not rows:
         return
     old = new = commits.stored_policy(tx) or Policy()
@@ -52,7 +53,7 @@ def keep_true(tx: Transaction, commit: int) -> None:
     for row, it in rows:
         if (row.state, it.setting) == (Decision.APPLIED, Setting.ALLOW) and _has_fallen(tx, it):
             new = it.reversed().made_in(new, row.label)
-            ended.append(row)
+            ended.append(replace(row, note=f"It left the policy in {commit_ref(commit)}, when its evidence fell."))
     proposals.write(tx, commit, [replace(each, state=Decision.OUTDATED) for each in ended])
     if new != old:
         commits.write_policy(tx, commit, new)

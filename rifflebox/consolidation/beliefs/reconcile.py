@@ -56,7 +56,7 @@ def commit_with_beliefs(
         _reconcile(tx, number, change, policy, new)
         proposals.write(tx, number, list(overtaken(tx, number, change, policy.concepts)))
         if signature.actor not in proposals.OWN_STEPS:
-            keep_true(tx, number)
+            keep_true(tx, number, touches_messages=bool(change.withdrawn or change.verdicts))
 
     return commit_change(tx, base, change, signature, sequel)
 
