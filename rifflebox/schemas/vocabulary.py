@@ -88,6 +88,18 @@ class Correction(StrEnum):
     NARROWED = "narrowed"
 
 
+class Advice(StrEnum):
+    """What a piece of know-how is: a step that did or did not help against a problem, or a team's way of working."""
+
+    WORKED = "worked"
+    FAILED = "failed"
+    PROCEDURE = "procedure"
+    PREFERENCE = "preference"
+
+
+WAYS_OF_WORKING = (Advice.PROCEDURE, Advice.PREFERENCE)
+
+
 class State(StrEnum):
     TENTATIVE = "tentative"
     CONFIRMED = "confirmed"

@@ -50,15 +50,15 @@ def hashed(feature: str) -> int:
 
 
 @cache
-def shipped(part: str) -> dict[str, NDArray[Any]]:
-    with np.load(io.BytesIO(_file()), allow_pickle=False) as saved:
+def shipped(part: str, file: str = "weights.npz") -> dict[str, NDArray[Any]]:
+    with np.load(io.BytesIO(_file(file)), allow_pickle=False) as saved:
         return {key.partition(".")[2]: saved[key] for key in saved if key.startswith(f"{part}.")}
 
 
 @cache
-def version() -> str:
-    return hashlib.sha256(_file()).hexdigest()[:8]
+def version(file: str = "weights.npz") -> str:
+    return hashlib.sha256(_file(file)).hexdigest()[:8]
 
 
-def _file() -> bytes:
-    return (resources.files(__package__) / "weights.npz").read_bytes()
+def _file(name: str) -> bytes:
+    return (resources.files(__package__) / name).read_bytes()
