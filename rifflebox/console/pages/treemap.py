@@ -10,7 +10,7 @@ from typing import NamedTuple
 from rifflebox.schemas.digest import Theme, ThemePart
 
 # In pixels, as the style sheet draws them: a theme's heading, a line of text, and the least area that is of use.
-_HEADING, _LINE, _READABLE = 28, 18, 26_000
+_HEADING, _LINE, _READABLE = 28, 20, 26_000
 _FOR_TEXT = 1.3  # words need a rectangle that is this much wider than it is tall
 
 
