@@ -83,7 +83,7 @@ def export(
             yield record
 
     if form == ExportFormat.CSV:
-        titled = (*box.concepts(known_at=known_at), *box.themes(known_at=known_at))
+        titled: list[Concept | Theme] = [*box.concepts(known_at=known_at), *box.themes(known_at=known_at)]
         write_csv(_KINDS[what], records(), {each.id: each.label for each in titled if each.id}, out)
     elif form == ExportFormat.PARQUET:
         from rifflebox.sinks.parquet import write_parquet  # here, so that --help loads no table library

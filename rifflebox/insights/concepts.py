@@ -81,9 +81,9 @@ def titles(tx: Transaction, like: int | None) -> dict[str, str]:
 def segment_values(tx: Transaction, selection: Selection) -> list[SegmentValue]:
     """By name, the most common first. Each is counted as if it took the place of the value that is selected now."""
     free = selection.but(segments={}, sources=(), ratings=())
-    rows = [(segments_of(row[0], row[1]), *row[1:]) for row in browse.segment_counts(tx, free)]
     kinds = []
-    for values, source, rating, count in rows:
+    for spelt, source, rating, count in browse.segment_counts(tx, free):
+        values = segments_of(spelt, source)
         unmet = {name for name, it in selection.segments.items() if values.get(name, "").lower() != it.lower()}
         unmet |= {"source"} if selection.sources and source not in selection.sources else set()
         unmet |= {"rating"} if selection.ratings and rating not in selection.ratings else set()

@@ -10,7 +10,7 @@ from rifflebox.ledger.queries.evidence import PLACED_SPANS
 from rifflebox.ledger.queries.selection import among, query, selected
 from rifflebox.ledger.tables import events, filings, placements
 from rifflebox.ledger.themes import FILED_AS, LEAST_FIT
-from rifflebox.ledger.transaction import Row, Transaction, same
+from rifflebox.ledger.transaction import Query, Row, Transaction, same
 from rifflebox.ledger.versions import with_status
 from rifflebox.schemas.selection import Selection
 
@@ -67,7 +67,7 @@ def by_topic(tx: Transaction, selection: Selection, cut: datetime | None = None)
     members = members.where(tx.in_force(placements), placements.c.event_id > 0)
     may_be_filed = placements.c.concept_id.is_not(None) | (placements.c.score >= min(LEAST_FIT.values()))
     placed = members.where(may_be_filed, selected(tx, selection)).cte("placed")
-    groups = []
+    groups: list[Query] = []
     for at, key in enumerate(placed.c["concept_id", "theme_id"]):
         is_other = sa.cast(sa.func.count(placed.c.concept_id) == 0, sa.Integer).label("other")
         each = sa.select(key.label("key"), placed.c.later, is_other).where(key.is_not(None))
