@@ -14,6 +14,7 @@ _OTHERS = re.compile(
     r"(?:(?<![\w$.])([\w$.]{1,100})(?: \[as \w+\])?(?: \(|[/<*]{0,9}@)|(?<![^\s(\"'`]))"
     r"([^\s()\"'`]{1,400}?\.(?:py|[cm]?[jt]sx?))(?:\?[^\s:]{0,100})?:(\d{1,7})"
 )
+_FRAMES_READ = 200
 _OF_A_LIBRARY = re.compile(r"site-packages|dist-packages|node_modules|python\d|^node:", re.I)
 _MOVED_BY_A_BUILD = re.compile(r"src|lib|dist(?:-\w+)?|build|out|esm|cjs|\.?")
 
@@ -29,7 +30,7 @@ def frames_in(message: str) -> list[Frame]:
     found = [Frame(path, int(line), function) for path, line, function in _PYTHON.findall(message)][::-1]
     if re.search(r"\.\w{2,3}[:?]\w", message):
         found += [Frame(path, int(line), function) for function, path, line in _OTHERS.findall(message)]
-    return found
+    return found[:_FRAMES_READ]
 
 
 class Files:
