@@ -46,13 +46,22 @@ class Amendment(Record):
     def reversed(self) -> Self:
         return self.model_copy(update={"before": self.after, "after": self.before})
 
+    def pattern(self, phrase: str | None) -> str:
+        """It matches these words and nothing else, whatever signs are in them."""
+        literal = " ".join(map(re2.escape, (phrase := phrase or "").split()))
+        if self.setting == Setting.ALLOW:  # within a sentence, its first words could be the end of an order
+            return rf"(^|[.!?]\s+){literal}"
+        # RE2 knows only the edges of ASCII words.
+        first, last = (r"\b" * (each.isascii() and each.isalnum()) for each in (phrase[:1], phrase[-1:]))
+        return first + literal + last
+
     def value_in(self, policy: Policy, phrase: str | None) -> Value | None:
         """None for a block, which the ledger keeps beside the policy."""
         match self.setting:
             case Setting.RULE:
-                return any(each.pattern == pattern_of(phrase) for each in policy.screening.rules.values())
+                return any(each.pattern == self.pattern(phrase) for each in policy.screening.rules.values())
             case Setting.ALLOW:
-                return pattern_of(phrase) in policy.screening.allow
+                return self.pattern(phrase) in policy.screening.allow
             case Setting.TIER:
                 return policy.source(self.name).tier
             case Setting.GRANULARITY:
@@ -67,7 +76,7 @@ class Amendment(Record):
         if self.value_in(policy, phrase) != self.before:
             return policy
         edit: Any = self.after
-        pattern, screening = pattern_of(phrase), policy.screening
+        pattern, screening = self.pattern(phrase), policy.screening
         if self.setting == Setting.ALLOW:
             edit = [each for each in screening.allow if each != pattern] + [pattern] * bool(self.after)
         elif self.setting == Setting.RULE:
@@ -78,10 +87,10 @@ class Amendment(Record):
         return policy.edited(edit)
 
     def with_diff(self, phrase: str | None, in_its_place: str) -> Self:
-        pattern = _toml(pattern_of(phrase)) if phrase else in_its_place
+        pattern = _toml(self.pattern(phrase)) if phrase else in_its_place
         key = ".".join(each if each.isascii() and each.isidentifier() else _toml(each) for each in self._key)
         diff = {
-            Setting.RULE: (f"+ {key}.{_rule_name(pattern_of(phrase)) if phrase else '…'}.pattern = {pattern}",),
+            Setting.RULE: (f"+ {key}.{_rule_name(self.pattern(phrase)) if phrase else '…'}.pattern = {pattern}",),
             Setting.ALLOW: (f"+ {key} = […, {pattern}]",),
             Setting.BLOCK: (f"+ {_toml(self.name)} is among the blocked sources",),
         }.get(self.setting, (f"- {key} = {_toml(self.before)}", f"+ {key} = {_toml(self.after)}"))
@@ -96,13 +105,6 @@ class Amendment(Record):
             Setting.GRANULARITY: ("concepts", "granularity"),
             Setting.RELATION: ("relations", self.name.replace("-", "_")),
         }.get(self.setting, ())
-
-
-def pattern_of(phrase: str | None) -> str:
-    """It matches these words and nothing else, whatever signs are in them. RE2 knows only ASCII words' edges."""
-    words = (phrase or "").split()
-    first, last = (r"\b" * (each.isascii() and each.isalnum()) for each in ("".join(words)[:1], "".join(words)[-1:]))
-    return first + r"\s+".join(map(re2.escape, words)) + last
 
 
 def _rule_name(pattern: str) -> str:

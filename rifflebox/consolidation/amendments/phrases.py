@@ -11,7 +11,7 @@ from rifflebox.detectors.injection.train import bundled
 from rifflebox.ledger import decisions, versions
 from rifflebox.ledger.rows import ProposalRow, Version
 from rifflebox.ledger.transaction import Transaction
-from rifflebox.schemas.amendments import Amendment, Setting, pattern_of
+from rifflebox.schemas.amendments import Amendment, Setting
 from rifflebox.schemas.base import event_ref
 from rifflebox.schemas.policy import ScreeningPolicy, compiled
 from rifflebox.schemas.vocabulary import HOLDS, Action, Review, Rule, Status, Verdict
@@ -108,7 +108,7 @@ def allowances(tx: Transaction, screen: Screen) -> Iterator[ProposalRow]:
         (sentence, some)
         for sentence, some in sorted(saying.items(), key=lambda pair: (-len(pair[1]), pair[0]))
         if voices(some) >= FEWEST_VOICES and len({decided[each.id] for each in some}) > 1
-        if pattern_of(sentence) not in screen.policy.allow
+        if Amendment(setting=Setting.ALLOW).pattern(sentence) not in screen.policy.allow
     ]
     for sentence, some in shared[:_MOST_PHRASES]:
         if not _is_part_of_an_order(sentence, screen) and not is_like_a_held_message(tx, sentence):

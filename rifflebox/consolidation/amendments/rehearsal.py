@@ -15,7 +15,7 @@ from rifflebox.ledger import decisions, relations, versions
 from rifflebox.ledger.queries import evidence
 from rifflebox.ledger.rows import Version
 from rifflebox.ledger.transaction import Transaction
-from rifflebox.schemas.amendments import Amendment, Setting, pattern_of
+from rifflebox.schemas.amendments import Amendment, Setting
 from rifflebox.schemas.base import event_ref, ref_number
 from rifflebox.schemas.policy import Policy, compiled
 from rifflebox.text.prose import counted
@@ -37,14 +37,14 @@ def rehearsed(
         decided = versions.among(tx, map(ref_number, amendment.evidence[:SHOWN]))
         if 2 * len(settled := changed(decided)) <= len(decided):
             return None
-        latest, pattern = decisions.latest(tx, COUNTING, LATEST_MESSAGES), compiled(pattern_of(phrase))
+        latest, pattern = decisions.latest(tx, COUNTING, LATEST_MESSAGES), compiled(amendment.pattern(phrase))
         others = [each for each in latest if not each.judgement.review and pattern.search(each.text)]
         affected = changed(others[:_MOST_SCREENED])
+        effect = "held" if amendment.setting == Setting.RULE else "lowered the verdict of"
         said = (
-            f"It would have {'held' if amendment.setting == Setting.RULE else 'lowered the verdict of'} "
-            f"{len(settled)} of the last {len(decided)} that reviewers decided. The latest {len(latest):,} messages "
-            f"that count have it in {len(others):,} more. Of {len(others[:_MOST_SCREENED])} screened again, "
-            f"{len(affected)} would get another verdict."
+            f"It would have {effect} {len(settled)} of the last {len(decided)} that reviewers decided, and "
+            f"{'at least ' * (len(others) > _MOST_SCREENED)}{len(affected) or 'none'} of the latest "
+            f"{counted(len(latest), 'message')} that count."
         )
     elif amendment.setting == Setting.GRANULARITY:
         said = _regrouped(tx, policy.concepts.granularity, amendment.made_in(policy, None).concepts.granularity)
@@ -52,10 +52,11 @@ def rehearsed(
         said = f"It would remove {counted(relations.count(tx, amendment.name), 'relation')}, and no more would be made."
     else:
         affected = decisions.latest(tx, COUNTING, LATEST_MESSAGES, amendment.name)
-        fate = "been held" if amendment.setting == Setting.BLOCK else "come in as anonymous"
+        fate = "be held" if amendment.setting == Setting.BLOCK else "count as anonymous"
+        honest = f"{counted(len(affected), 'message')} from {counted(voices(affected), 'voice')}"
         said = (
-            f"{'At least ' * (len(affected) == LATEST_MESSAGES)}{counted(len(affected), 'message')} from "
-            f"{counted(voices(affected), 'voice')} that nobody refused would have {fate} too, as all new ones will."
+            f"All its new messages would {fate}. It has sent {'at least ' * (len(affected) == LATEST_MESSAGES)}"
+            f"{honest if affected else 'nothing'} that nobody refused."
         )
     refs = tuple(event_ref(each.id) for each in affected[:SHOWN])
     return amendment.model_copy(update={"rehearsal": said, "affected": refs})
