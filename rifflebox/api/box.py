@@ -16,6 +16,7 @@ from rifflebox.api.code import Code
 from rifflebox.api.erasure import Erasure
 from rifflebox.api.evaluation import Evaluations
 from rifflebox.api.explorer import Explorer
+from rifflebox.api.know_how import KnowingHow
 from rifflebox.api.llm import Llm
 from rifflebox.api.records import Records
 from rifflebox.api.screen import Classifiers
@@ -44,7 +45,9 @@ from rifflebox.streams.progress import Progress
 from rifflebox.streams.run import Run
 
 
-class Rifflebox(Administration, Beliefs, Code, Llm, Classifiers, Theming, Erasure, Evaluations, Explorer, Records):
+class Rifflebox(
+    Administration, Beliefs, Code, Llm, Classifiers, Theming, Erasure, Evaluations, Explorer, KnowingHow, Records
+):
     """One scope of a store: a folder, or a PostgreSQL URL. The store is made by the first write.
 
     A `policy` is put in force by the first write; without one, the scope's stored policy applies.

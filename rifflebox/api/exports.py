@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from pydantic import BaseModel
 
-from rifflebox.schemas import Belief, Concept, Event, Incident, InputError, Reject, Theme
+from rifflebox.schemas import Belief, Concept, Event, Incident, InputError, KnowHow, Reject, Theme
 from rifflebox.schemas.code import CodeEdge
 from rifflebox.schemas.explorer import Difference
 from rifflebox.schemas.selection import EVERYTHING, Selection
@@ -27,6 +27,7 @@ class Exportable(StrEnum):
     BELIEFS = "beliefs"
     REJECTS = "rejects"
     CODE = "code"
+    KNOW_HOW = "know-how"
 
 
 class ExportFormat(StrEnum):
@@ -36,7 +37,9 @@ class ExportFormat(StrEnum):
 
 
 _KINDS: dict[Exportable, type[BaseModel]] = dict(
-    zip(Exportable, (Event, Event, Concept, Theme, Incident, Difference, Belief, Reject, CodeEdge), strict=True)
+    zip(
+        Exportable, (Event, Event, Concept, Theme, Incident, Difference, Belief, Reject, CodeEdge, KnowHow), strict=True
+    )
 )
 
 
@@ -64,7 +67,9 @@ def export(
     if valid_at is not None and what == Exportable.CODE:
         raise InputError("Code has no time said, so --valid-at does not apply. Use --known-at.")
     if selection != EVERYTHING and what in (Exportable.BELIEFS, Exportable.REJECTS, Exportable.CODE):
-        raise InputError("Only events, messages, concepts, themes, incidents and differences can be narrowed.")
+        raise InputError(
+            "Only events, messages, concepts, themes, incidents, differences and know-how can be narrowed."
+        )
     narrowed = None if selection == EVERYTHING else selection
     options, written = {"author": author, "selection": narrowed, "valid_at": valid_at, "known_at": known_at}, 0
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
@@ -74,7 +79,7 @@ def export(
     elif what == Exportable.DIFFERENCES:
         found = box.side_by_side(sides, **given).differences
     else:
-        found = getattr(box, what.value)(**given)
+        found = getattr(box, what.name.lower())(**given)
 
     def records() -> Iterator[BaseModel]:
         nonlocal written

@@ -9,6 +9,7 @@ from rifflebox.consolidation.review.erasure import rejects_by
 from rifflebox.detectors.provenance import Keyring
 from rifflebox.insights.concepts import concepts_in, segment_values, trend
 from rifflebox.insights.incidents import incident_detail
+from rifflebox.insights.know_how.workarounds import workarounds
 from rifflebox.insights.themes import all_themes
 from rifflebox.insights.work.detail import work_on
 from rifflebox.ledger import proposals, rejects, themes, versions
@@ -37,6 +38,7 @@ from rifflebox.schemas.selection import EVERYTHING, Selection
 from rifflebox.schemas.vocabulary import Reason, Status
 
 Detail = BeliefDetail | ConceptDetail | EventDetail | IncidentDetail | Diff | ProposalDetail | Theme
+_WORKAROUNDS = 10
 
 
 class Records(Scope):
@@ -159,7 +161,9 @@ class Records(Scope):
                 found = details.event_detail(tx, number)
             if isinstance(found, ConceptDetail | IncidentDetail):
                 ref = found.concept.id if isinstance(found, ConceptDetail) else found.incident.id
-                return found.model_copy(update={"work": work_on(tx, self._policy_for(tx), ref)})
+                own = selection.but(concepts=(ref,)) if ref[0] == "c" else selection.but(incident=ref)
+                work, tried = work_on(tx, self._policy_for(tx), ref), workarounds(tx, own.for_figures)
+                return found.model_copy(update={"work": work, "workarounds": tuple(tried[:_WORKAROUNDS])})
             if found:
                 return found
         raise NotFoundError(

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from rifflebox.cli import code, digest, ingest, kafka, llm, records, search, server, store, work  # noqa: F401  each adds its commands
+from rifflebox.cli import code, digest, ingest, kafka, know_how, llm, records, search, server, store, work  # noqa: F401  each adds its commands
 from rifflebox.cli.commands import Root
 from rifflebox.schemas.errors import RiffleboxError
 from rifflebox.sinks.render.terminal import visible

@@ -28,6 +28,7 @@ SUMMARIES = {
     "llm": "Estimate what the LLM would be asked, or use batch files.",
     "maintain": "Propose changes to the concepts now.",
     "mute": "Hide a digest's exceptions until they grow again.",
+    "playbook": "Review the team's ways of working, or export them as a skill.",
     "policy": "Show the policy, or put one in force.",
     "proposals": "Review what maintenance has proposed.",
     "quarantine": "Review what is held back.",
@@ -44,6 +45,7 @@ SUMMARIES = {
     "undo": "Take back a change or a rollback.",
     "unmute": "Show muted or acknowledged items again.",
     "webhooks": "Try the policy's webhooks.",
+    "workarounds": "List what customers say they tried, and whether it helped.",
 }
 """The groups, and the first words of the actions. `--help` lists them from here, since actions take seconds to load."""
 

@@ -18,7 +18,7 @@ from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.llm import Usage, by_task
 from rifflebox.schemas.records import Admission, Reading
 from rifflebox.sinks.exports import to_json, write_lines
-from rifflebox.sinks.render import beliefs, incidents, proposals, records, themes, work
+from rifflebox.sinks.render import beliefs, incidents, know_how, proposals, records, themes, work
 from rifflebox.sinks.render.inputs import admission_lines, reading_lines
 from rifflebox.sinks.render.terminal import make_console, one_line
 from rifflebox.streams.progress import Progress
@@ -74,6 +74,9 @@ def write_detail(
         themes.print_theme(make_console(), found, limit)
     else:
         records.print_diff(make_console(), found, limit)
+    if output == Format.TEXT and isinstance(found, ConceptDetail | IncidentDetail) and found.workarounds:
+        print()
+        know_how.print_workarounds(make_console(), found.workarounds)
     if output == Format.TEXT and isinstance(found, ConceptDetail | IncidentDetail) and found.work:
         work.print_work(make_console(), found.work)
 

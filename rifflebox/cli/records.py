@@ -175,7 +175,7 @@ def export(
         typer.Option("--format", help="csv adds titles and a column for each segment, and has no formula."),
     ] = ExportFormat.JSONL,
 ) -> None:
-    """Write all events, the messages that count, concepts, themes, incidents, differences, rejects, beliefs or code."""
+    """Write all events, the messages that count, or the concepts, themes, incidents, know-how or other records."""
     if output == ExportFormat.PARQUET and sys.stdout.isatty():
         raise InputError(
             f"Parquet is not text. Send it to a file: rifflebox export {what} --format parquet > {what}.parquet"

@@ -19,6 +19,7 @@ from rifflebox.console.pages import (
     digest,
     explorer,
     forms,
+    know_how,
     oidc,
     records,
     review,
@@ -30,6 +31,7 @@ from rifflebox.console.pages import (
 )
 from rifflebox.console.routes import actions, ingest, mcp, reads
 from rifflebox.console.routes import code as code_routes
+from rifflebox.console.routes import know_how as know_how_routes
 from rifflebox.console.routes import work as work_routes
 from rifflebox.sinks import render
 from rifflebox.version import __version__
@@ -60,11 +62,11 @@ def make_app(service: Service, limits: Limits, provider: "Provider | None" = Non
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.site = Site(service, limits, provider)
-    for routes in (ingest, reads, code_routes, work_routes, actions):
+    for routes in (ingest, reads, code_routes, know_how_routes, work_routes, actions):
         app.include_router(routes.router, prefix=API, responses=RESPONSES)
     app.include_router(mcp.router, include_in_schema=False)
     findings = (digest, work, explorer, themes, concepts)
-    for pages in (sign_in, oidc, *findings, teaching, code, records, review, uploads, admin, forms):
+    for pages in (sign_in, oidc, *findings, teaching, know_how, code, records, review, uploads, admin, forms):
         app.include_router(pages.router, include_in_schema=False)
 
     @app.get("/healthz", include_in_schema=False)

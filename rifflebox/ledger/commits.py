@@ -28,6 +28,7 @@ from rifflebox.ledger.tables import (
     incident_events,
     incidents,
     placements,
+    playbook,
     policies,
     producers,
     proposals,
@@ -84,6 +85,7 @@ _CHAINED = (
     (answers, ("concept_id", "event_id", "position", "is_right", "teaches")),
     (title_bases, ("role", "owner_id", "event_id", "own")),
     (appraisals, ("event_id", "position")),
+    (playbook, ("event_id", "position", "state", "replaces_event", "replaces_position")),
     (code_repositories, ("name", "revision")),
     (assignments, ("kind", "item_id", "status", "fixed_at", "regressed")),
 )

@@ -18,6 +18,7 @@ from rifflebox.ledger.tables import (
     sketches,
     sources,
     spans,
+    steps,
     texts,
     tombstones,
     vectors,
@@ -42,7 +43,7 @@ def destroy_events(tx: Transaction, event_ids: Iterable[int]) -> None:
         written.destroy(tx, some)
         appraisals.destroy(tx, some)
         fulltext.remove(tx, some)
-        for table in (spans, vectors, sketches, readings):
+        for table in (spans, steps, vectors, sketches, readings):
             tx.connection.execute(table.delete().where(tx.owns(table), table.c.event_id.in_(some)))
 
 
@@ -132,6 +133,8 @@ def rewrite_events(tx: Transaction, new: Mapping[int, Rewritten]) -> None:
     for table, keys, ends in (
         (spans, ("event_id", "position"), ("start", "stop")),
         (spans, ("event_id", "position"), ("stem_start", "stem_stop")),
+        (steps, ("event_id", "position", "model"), ("start", "stop")),
+        (steps, ("event_id", "position", "model"), ("sentence_start", "sentence_stop")),
         (relations, ("event_id", "id", "opened"), ("start", "stop")),
     ):
         query = sa.select(*table.c[(*keys, *ends)]).where(tx.owns(table), table.c[ends[0]].is_not(None))

@@ -33,7 +33,7 @@ BY_A_PERSON = "placed-by-a-person"
 # That of a span which went where a person put one like it. Maintenance leaves these too.
 FOLLOWED = "like-a-correction"
 DEFINED = "within-a-definition"
-THEME_TITLE = "theme"
+THEME_TITLE, PLAYBOOK_LINE = "theme", "playbook"
 # Starts the voice of an erased event.
 NOBODY = "erased-"
 # The details of a status that belongs to a version which is not its message's current one.

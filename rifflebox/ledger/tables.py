@@ -1,8 +1,9 @@
 """The tables. Every key to feedback starts with the scope.
 
 A row with `opened` and `closed` holds from one commit until another: it is closed, never overwritten.
-Customers' words are only in `events`, `event_terms` and `texts`, and their vectors in `vectors` and `centroids`.
-What an LLM made of them is also in `spans` and `replies`, and a phrase for screening in `proposals` and `policies`.
+Customers' words are only in `events`, `event_terms` and `texts`, and their vectors in `vectors`, `steps` and
+`centroids`. What an LLM made of them is also in `spans` and `replies`, and a phrase for screening in
+`proposals` and `policies`.
 """
 
 from collections.abc import Callable
@@ -278,6 +279,28 @@ vectors = _scoped(
     _key("position", sa.Integer),
     _key("model", sa.Text),
     _required("vector", sa.LargeBinary),
+)
+
+# The know-how that the reader found in a message. It is apart from the spans, which a later reading may replace.
+steps = _scoped(
+    "steps",
+    _key("event_id"),
+    _key("position", sa.Integer),
+    _key("model", sa.Text),
+    _required("advice", sa.Text),
+    *(_required(name, sa.Integer) for name in ("start", "stop", "sentence_start", "sentence_stop")),
+    _required("vector", sa.LargeBinary),
+    _required("about", sa.LargeBinary),
+)
+
+# A person's ruling on a step that is a way of working. If they reworded it, their words are in `texts`.
+playbook = _versioned(
+    "playbook",
+    _key("event_id"),
+    _key("position", sa.Integer),
+    _required("state", sa.Text),
+    sa.Column("replaces_event", Number),
+    sa.Column("replaces_position", sa.Integer),
 )
 
 statuses = _versioned(

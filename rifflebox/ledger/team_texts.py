@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import sqlalchemy as sa
 
 from rifflebox.ledger.bookmarks import Bookmark
-from rifflebox.ledger.rows import THEME_TITLE
+from rifflebox.ledger.rows import PLAYBOOK_LINE, THEME_TITLE
 from rifflebox.ledger.tables import assignments, bookmarks, commits, proposals, texts
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.ledger.written import Role
@@ -59,7 +59,7 @@ def excerpts(tx: Transaction) -> dict[int, set[str]]:
 def owners(tx: Transaction, wordings: Collection[TeamText]) -> tuple[set[int], set[int]]:
     """The concepts, and the beliefs, that now have one of these among their words."""
     query = sa.select(*texts.c["role", "owner_id", "text", "event_id"]).where(tx.in_force(texts), _NAMES)
-    query = query.where(texts.c.role.not_in(("incident", THEME_TITLE, Role.INCIDENT, Role.THEME)))
+    query = query.where(texts.c.role.not_in(("incident", PLAYBOOK_LINE, THEME_TITLE, Role.INCIDENT, Role.THEME)))
     concepts, beliefs = set[int](), set[int]()
     for row in tx.rows(query) if wordings else ():
         if TeamText("excerpt" if row.event_id else "name", row.text) in wordings:

@@ -9,6 +9,7 @@ from rifflebox.schemas.digest import Comparison, Digest, DigestConcept, DigestEx
 from rifflebox.schemas.errors import InputError, ModelError, NotFoundError, PolicyError, RiffleboxError, StoreError
 from rifflebox.schemas.evaluation import DriftReport, Evaluation
 from rifflebox.schemas.incidents import Course, Incident, IncidentDetail
+from rifflebox.schemas.know_how import KnowHow, KnowHowState
 from rifflebox.schemas.policy import Policy, ReadOptions
 from rifflebox.schemas.records import (
     Admission,
@@ -92,6 +93,8 @@ __all__ = [
     "IncidentDetail",
     "InputError",
     "Kind",
+    "KnowHow",
+    "KnowHowState",
     "Lapse",
     "Location",
     "Mapped",

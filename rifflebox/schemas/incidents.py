@@ -4,6 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from rifflebox.schemas.base import Record
+from rifflebox.schemas.know_how import KnowHow
 from rifflebox.schemas.records import Commit, Event
 from rifflebox.schemas.vocabulary import WorkStatus
 from rifflebox.schemas.work import Work
@@ -70,3 +71,5 @@ class IncidentDetail(Record):
     history: tuple[IncidentStep, ...]
     """The commits that found, renamed, raised or ended it, the latest first."""
     work: Work | None = None
+    workarounds: tuple[KnowHow, ...] = ()
+    """The first ten."""

@@ -5,6 +5,7 @@ from typing import Literal
 
 from rifflebox.schemas.amendments import Amendment
 from rifflebox.schemas.base import Record
+from rifflebox.schemas.know_how import KnowHow
 from rifflebox.schemas.vocabulary import (
     Action,
     Decision,
@@ -237,6 +238,8 @@ class ConceptDetail(Record):
     added_by: Commit
     producer: Producer
     work: Work | None = None
+    workarounds: tuple[KnowHow, ...] = ()
+    """The first ten."""
 
 
 class Proposal(Record):

@@ -10,6 +10,7 @@ from rifflebox.schemas.beliefs import Belief
 from rifflebox.schemas.console import Excerpt, Page
 from rifflebox.schemas.digest import Compared, DigestException, Period, Theme
 from rifflebox.schemas.incidents import Incident
+from rifflebox.schemas.know_how import KnowHow
 from rifflebox.schemas.records import Concept, Event, Proposal, Quote
 from rifflebox.schemas.selection import Selection
 from rifflebox.schemas.vocabulary import State, Status, Verdict, WorkStatus
@@ -20,7 +21,7 @@ from rifflebox.sinks.render.outline import status_of
 from rifflebox.sinks.render.proposals import sentence
 from rifflebox.sinks.render.written import marked
 from rifflebox.text.clean import readable
-from rifflebox.text.prose import counted, percent, size, titled
+from rifflebox.text.prose import counted, listed, percent, size, titled
 from rifflebox.text.words import find_phrase
 
 # Characters of a message in a list, and of what stands around a span.
@@ -99,6 +100,11 @@ def handling(it: Concept | Incident | DigestException | InboxItem) -> str:
     """Empty until a person has taken it up."""
     status = (it.regressed or it.status != WorkStatus.NEW) and f"status {status_of(it)}"
     return joined(status, it.owner and f"owner {fenced(it.owner)}")
+
+
+def workaround(it: KnowHow) -> str:
+    step, voices = fenced(it.label) if it.label else "withheld", f"helped {it.worked:,} and not {it.failed:,}"
+    return f"  unverified workaround, {voices} ({listed(it.refs, 3)}): {step}"
 
 
 def work(it: Work | None) -> Iterator[str]:

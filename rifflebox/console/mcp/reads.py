@@ -248,6 +248,7 @@ def evidence(
             yield from _concept(agent, found, selection, window, stance and Stance(stance))
         case IncidentDetail():
             yield from (*lines.incident(found.incident), *lines.work(None if window.cursor else found.work))
+            yield from map(lines.workaround, () if window.cursor else found.workarounds)
             latest = window.of_messages(agent, selection.but(incident=id), _NOW)
             yield from (*map(lines.message, latest.items), *lines.more(latest))
         case EventDetail():
@@ -349,7 +350,7 @@ def _concept(agent: Agent, found: ConceptDetail, selection: Selection, window: W
     yield lines.concept(it)
     if not window.cursor:
         yield from [f"  {fenced(found.description)}"] if found.description else []
-        yield from lines.work(found.work)
+        yield from (*lines.work(found.work), *map(lines.workaround, found.workarounds))
         sides = (f"{count:,} {side}" for side, count in found.sides.items() if count)
         yield f"  {joined(it.first_seen and f'first {lines.date(it.first_seen)}', *sides)}"
         yield from (f"  near {ref}: {fenced(label)}" for ref, label in islice(agent.neighbours(it.id).items(), _ALIKE))

@@ -7,7 +7,7 @@ from rifflebox.console.wording import for_a_page
 from rifflebox.ledger.proposals import OWN_STEPS
 from rifflebox.schemas.selection import EVERYTHING, Selection
 from rifflebox.schemas.vocabulary import ON_THEMES
-from rifflebox.sinks.render import beliefs, code, findings, outline, proposals, records, review, work
+from rifflebox.sinks.render import beliefs, code, findings, know_how, outline, proposals, records, review, work
 from rifflebox.sinks.render.html import environment
 from rifflebox.text import prose
 
@@ -52,6 +52,7 @@ TEMPLATES.globals |= {
     "headline": review.headline,
     "work_words": work,
     "code_words": code,
+    "know_how_words": know_how,
     "EVERYTHING": EVERYTHING,
     "ON_THEMES": ON_THEMES,
     "OWN_STEPS": OWN_STEPS,

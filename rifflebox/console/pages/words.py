@@ -24,6 +24,7 @@ _WORDS: dict[str, tuple[str, str]] = {
     "other-language": ("in another language", ""),
     "own-output": ("written by Rifflebox", "It is a copy of one of our own reports."),
     "owned-fact": ("a fact kept elsewhere", "Another system is the place for it, as for an order's status."),
+    "know-how": ("a workaround or a way of working", "It is under Workarounds, or in the Playbook."),
     "belief": ("from an authority", "It is recorded under Beliefs."),
     "repeat": ("said already", ""),
     "failed": ("failed", ""),
@@ -48,6 +49,11 @@ _WORDS: dict[str, tuple[str, str]] = {
     "superseded": ("superseded", "A newer belief has taken its place."),
     "outranked": ("overruled", "A higher authority says otherwise."),
     "withheld": ("on hold", "What it rests on is in doubt."),
+    # Know-how
+    "unverified": ("unverified", "It is customers' own advice, which nobody has checked."),
+    "accept-line": ("accept a line of the playbook", ""),
+    "reject-line": ("reject a line of the playbook", ""),
+    "undo-line": ("undo a line of the playbook", ""),
     # A proposal, and what the log records
     "outdated": ("no longer needed", "Later changes left nothing to do."),
     "promote": ("new concept", ""),

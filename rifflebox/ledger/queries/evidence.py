@@ -18,14 +18,14 @@ from rifflebox.text.clean import readable
 from rifflebox.text.vectors import unpack
 
 
-def _between(start: sa.ColumnElement[int], stop: sa.ColumnElement[int]) -> sa.ColumnElement[str]:
+def between(start: sa.ColumnElement[int], stop: sa.ColumnElement[int]) -> sa.ColumnElement[str]:
     return sa.func.substr(events.c.text, start + 1, stop - start, type_=sa.Text)
 
 
 # A quote is as its author wrote it, so an item of a list is quoted from its stem on. Its point is those two alone.
-SPAN_TEXT = _between(sa.func.coalesce(spans.c.stem_start, spans.c.start), spans.c.stop).label("text")
+SPAN_TEXT = between(sa.func.coalesce(spans.c.stem_start, spans.c.start), spans.c.stop).label("text")
 POINT_TEXT = (
-    sa.func.coalesce(_between(spans.c.stem_start, spans.c.stem_stop) + " ", "") + _between(spans.c.start, spans.c.stop)
+    sa.func.coalesce(between(spans.c.stem_start, spans.c.stem_stop) + " ", "") + between(spans.c.start, spans.c.stop)
 ).label("text")
 # While a store is being moved to another model, it holds the vectors of both.
 OF_THE_MODEL = vectors.c.model == sa.select(store.c.model).scalar_subquery()

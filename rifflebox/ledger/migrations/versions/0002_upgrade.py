@@ -55,6 +55,7 @@ def upgrade() -> None:
     _add_llm()
     _add_code()
     _add_assignments()
+    _add_know_how()
 
 
 def _replace_lone_surrogates() -> None:
@@ -178,6 +179,16 @@ def _add_assignments() -> None:
     optional: _Kinds = {"owner": text, "ticket": text, "until": time}
     optional |= {"fixed_at": time, "fixed_in": text, "regressed": time}
     _add_versioned("assignments", ["kind", "item_id"], required, optional)
+
+
+def _add_know_how() -> None:
+    """It needs the model, so it is found when the messages are embedded again."""
+    place, text, number = sa.Integer(), sa.Text(), sa.BigInteger()
+    found: _Kinds = {"advice": text, "start": place, "stop": place, "sentence_start": place, "sentence_stop": place}
+    found |= {"vector": sa.LargeBinary(), "about": sa.LargeBinary()}
+    _add_scoped("steps", {"event_id": number, "position": place, "model": text}, found, {})
+    replaces: _Kinds = {"replaces_event": number, "replaces_position": place}
+    _add_versioned("playbook", ["event_id", "position"], {"position": place, "state": text}, replaces)
 
 
 def _add_code() -> None:

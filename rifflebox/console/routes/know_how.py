@@ -1,0 +1,26 @@
+"""Routes that read workarounds and the playbook."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends
+
+from rifflebox.console.callers import Caller, program_with
+from rifflebox.console.parameters import AsOf, Paged, Selected
+from rifflebox.schemas.access import Right
+from rifflebox.schemas.console import Page
+from rifflebox.schemas.know_how import KnowHow
+
+router = APIRouter(tags=["Know-how"])
+Reader = Annotated[Caller, Depends(program_with(Right.READ))]
+
+
+@router.get("/workarounds")
+def workarounds(caller: Reader, selection: Selected, window: Paged, times: AsOf) -> Page[KnowHow]:
+    """What customers say they tried, with those that helped most voices first. It is unverified."""
+    return window.of(caller.box.workarounds(selection=selection, **times))
+
+
+@router.get("/playbook")
+def playbook(caller: Reader, window: Paged, times: AsOf) -> Page[KnowHow]:
+    """The team's ways of working, in all states."""
+    return window.of(caller.box.playbook(**times))
