@@ -14,6 +14,7 @@ from rifflebox.console.pages import (
     digest,
     explorer,
     forms,
+    know_how,
     oidc,
     records,
     review,
@@ -25,6 +26,7 @@ from rifflebox.console.pages import (
 )
 from rifflebox.console.routes import actions, ingest, reads
 from rifflebox.console.routes import code as code_routes
+from rifflebox.console.routes import know_how as know_how_routes
 from rifflebox.console.routes import work as work_routes
 from rifflebox.ledger.copy import copy_store
 from rifflebox.ledger.ledger import Ledger
@@ -40,7 +42,8 @@ DECISIONS = {
         proposals/reject proposals/undo maintain apply beliefs/promote beliefs/retract beliefs/supersede relations/add
         beliefs/record
         relations/remove concepts/define concepts/teach concepts/audit themes/rename themes/merge themes/move
-        concepts/attach concepts/make concepts/archive concepts/unarchive concepts/unname proposals/reopen assign""",
+        concepts/attach concepts/make concepts/archive concepts/unarchive concepts/unname proposals/reopen assign
+        playbook/accept playbook/reject playbook/undo""",
     GUARD: """quarantine/release quarantine/confirm rescan rollback rollback/undo sources/block sources/unblock
         classifiers/accept""",
     ADMIN: "erase redact policy/set tokens/create tokens/revoke tokens/link code/remove",
@@ -52,7 +55,7 @@ API_GETS = {
         concepts/{id}/audit
         concepts/{id}/evidence concepts/{id}/trend concepts/{id}/history events/{id:path} residuals proposals
         proposals/{id} beliefs beliefs/{id} relations commits commits/{id} sources strata
-        inbox work/{id} work/{id}/issue""",
+        inbox work/{id} work/{id}/issue workarounds playbook""",
     GUARD: "quarantine campaigns/{id} rejects classifiers policy verify",
     SEND: "uploads/{id}",
     SEE_CODE: "code code/where code/dependents code/spread",
@@ -61,7 +64,8 @@ API_GETS = {
 PAGES = {
     READ: """. exceptions/{ref} compare ask concepts concepts/{id} proposals proposals/{id} events/{id} residuals
         beliefs beliefs/{id} log commits/{id} reference messages incidents incidents/{id} themes themes/{id}
-        concepts/{id}/definition concepts/{id}/audit inbox work/{id}/issue work/{id}/senders""",
+        concepts/{id}/definition concepts/{id}/audit inbox work/{id}/issue work/{id}/senders
+        workarounds workarounds/{id} playbook playbook/SKILL.md""",
     GUARD: "quarantine campaigns/{id} sources rejects policy",
     CURATE: "define upload uploads/{id}",
     SEE_CODE: "code",
@@ -92,7 +96,7 @@ def needed_by(path):
 
 def filled(path, box):
     ids = {"concepts": "c1", "events": "e1", "proposals": "p1", "beliefs": "b1", "commits": "k2", "uploads": "none"}
-    ids |= {"incidents": "i1", "themes": "t1", "work": "c1"}
+    ids |= {"incidents": "i1", "themes": "t1", "work": "c1", "workarounds": "h1-1"}
     if "{" in path and (kind := path.split("/")[1]) not in ids:
         ids[kind] = (
             box.quarantined(rule="campaign")[0].campaign if kind == "campaigns" else box.digest().exceptions[0].ref
@@ -101,9 +105,9 @@ def filled(path, box):
 
 
 def test_the_tables_here_name_every_route(site):
-    assert routes_of(ingest, reads, code_routes, work_routes, actions) == API.keys()
+    assert routes_of(ingest, reads, code_routes, know_how_routes, work_routes, actions) == API.keys()
     pages = (administering, concepts, digest, explorer, forms, records, review, sign_in, teaching, themes, uploads)
-    assert routes_of(*pages, code, oidc, work) == CONSOLE.keys() | SIGNING
+    assert routes_of(*pages, code, know_how, oidc, work) == CONSOLE.keys() | SIGNING
     schema = site.client().get(f"{site.url}/api/v1/openapi.json").json()
     assert sum(map(len, schema["paths"].values())) == len(API)
 
@@ -138,7 +142,11 @@ def test_every_route_answers_its_roles_and_no_other_and_never_in_a_foreign_scope
                     assert own.status_code == refusal, where
                 elif method == "GET":  # the policy names no tracker
                     assert own.status_code == (
-                        404 if "uploads" in path or "/code/" in path else 422 if "/issue" in path else 200
+                        404
+                        if "uploads" in path or "/workarounds/" in path or "/code/" in path
+                        else 422
+                        if "/issue" in path
+                        else 200
                     ), where
                 else:
                     assert own.status_code in (200, 202, 303, 422), where
