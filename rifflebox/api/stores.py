@@ -8,6 +8,7 @@ from rifflebox.consolidation.verify import ledger_problems
 from rifflebox.ledger import audit, journal
 from rifflebox.ledger.copy import copy_store
 from rifflebox.ledger.ledger import Ledger
+from rifflebox.ledger.migrate import FORMATS
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.errors import StoreError
 from rifflebox.streams.recovery import catch_up
@@ -46,6 +47,12 @@ def copy(source: str, target: str, *, check: bool) -> Copied:
             return Copied(new.name, events, catch_up(new, now, restored=not is_in_use))
         except StoreError as error:
             raise StoreError(f"The store was copied, and cannot be used yet. {error}") from error
+
+
+def migrate(store: str) -> tuple[str, str | None, str]:
+    """Returns the store's name, the format that it had if it was there, and the one that it has now."""
+    with closing(Ledger(store, create=True, migrate_in_use=True)) as ledger:
+        return ledger.name, ledger.format_found, FORMATS[-1]
 
 
 def detach(store: str) -> str:

@@ -56,6 +56,20 @@ def copy(
         print(f"It has caught up with {counted(decisions, 'decision')} made since the backup.")
 
 
+@command("store migrate")
+def migrate(store: Store = STORE) -> None:
+    """Make the store, or bring it to this version's format, even while an older version is using it."""
+    from rifflebox.api import stores
+
+    name, was, present = stores.migrate(store)
+    if was is None:
+        print(visible(f"Made the store {name}, in format {present}."))
+    elif was == present:
+        print(visible(f"{name} already has format {present}. Workers can be replaced one at a time."))
+    else:
+        print(visible(f"Migrated {name} from format {was} to {present}. Older versions can no longer use it."))
+
+
 @command("store detach")
 def detach(yes: Yes = False, store: Store = STORE) -> None:
     """Make a copy a separate store, or use a restored one whose journal is lost."""

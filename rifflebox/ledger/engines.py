@@ -13,12 +13,13 @@ from typing import Any
 import sqlalchemy as sa
 from filelock import FileLock, Timeout
 
+from rifflebox.ledger.migrate import APPLICATION
 from rifflebox.schemas.errors import StoreError
 
 LEDGER_FILE = "ledger.sqlite3"
 _PATIENCE_SECONDS, _WAIT_FOR_READERS_SECONDS = 600, 30
 _KEEPALIVES = {"keepalives_idle": "20", "keepalives_interval": "5", "keepalives_count": "4"}
-_CONNECTING = {"connect_timeout": "10", "application_name": "rifflebox", **_KEEPALIVES}
+_CONNECTING = {"connect_timeout": "10", "application_name": APPLICATION, **_KEEPALIVES}
 # With no parameters, so that it leaves no snapshot open to hold up vacuuming.
 _NO_TIME_LIMIT = (
     "SELECT set_config(name, '0', true) "

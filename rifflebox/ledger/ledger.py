@@ -3,6 +3,7 @@
 import copy
 import errno
 import os
+import re
 import secrets
 import sqlite3
 import uuid
@@ -28,14 +29,14 @@ class NoStoreError(StoreError):
 class Ledger:
     """A store's database. Any fault in it is raised as a StoreError, with the transaction rolled back."""
 
-    def __init__(self, location: str | os.PathLike[str], *, create: bool) -> None:
+    def __init__(self, location: str | os.PathLike[str], *, create: bool, migrate_in_use: bool = False) -> None:
         is_url = "://" in str(location)
         self.folder = None if is_url else Path(location).expanduser()
         self._engine = engines.sqlite_engine(self.folder) if self.folder else engines.postgres_engine(str(location))
         self.name = str(self.folder or self._engine.url.set(drivername="postgresql", query={}))
         try:
             with self.explaining_faults():
-                self._prepare(create)
+                self.format_found = self._prepare(create, migrate_in_use)
                 with self._engine.connect() as connection:
                     row = connection.execute(sa.select(tables.store)).one()
         except BaseException:
@@ -66,13 +67,15 @@ class Ledger:
         """One consistent snapshot. It neither waits for a writer nor holds one up."""
         options = {} if self.folder else {"isolation_level": "REPEATABLE READ"}
         with self._translating(), self._engine.connect() as connection:
-            yield Transaction(connection.execution_options(**options), scope)
+            migrate.readable_format(connection.execution_options(**options))
+            yield Transaction(connection, scope)
 
     @contextmanager
     def write(self, scope: str, *, keep: bool = True) -> Iterator[Transaction]:
         """All or nothing, and durable once the block ends. Without `keep` it is always nothing."""
         with self._translating(), self._engine.execution_options(writes=True).connect() as connection:
             with connection.begin():
+                migrate.readable_format(connection)
                 yield Transaction(connection, scope, precondition=self._precondition, holder=self._holder)
                 if not keep:
                     connection.rollback()
@@ -154,13 +157,18 @@ class Ledger:
             advice = "Free some disk space and run the command again; nothing that was stored is lost"
         elif "malformed" in cause or "not a database" in cause:
             advice = "The ledger is damaged: restore it from a backup"
+        elif "lock timeout" in cause:
+            advice = "Another process has kept it busy, and nothing was changed. Try again"
+        elif re.search("database .* does not exist", cause):
+            advice = "Make the database first, with PostgreSQL's `createdb`"
         elif self.folder:
             advice = "Check that it is a folder that you can write to, on a disk that is not read-only or full"
         else:
             advice = "Check the URL, and that the server is up and lets this user write"
         return StoreError(f"Cannot use the store {self.name} ({cause}). {advice}.")
 
-    def _prepare(self, create: bool) -> None:
+    def _prepare(self, create: bool, migrate_in_use: bool) -> str | None:
+        """Returns the format that the store had."""
         missing = NoStoreError(
             f"There is no store at {self.name}. Make one with `rifflebox run FILE`, or pass --store."
         )
@@ -171,12 +179,17 @@ class Ledger:
         with self._engine.connect() as connection:
             found = migrate.stored_format(connection)
         if found == migrate.FORMATS[-1]:
-            return
+            return found
         if found is None and not create:
             raise missing
         with self._engine.execution_options(writes=True).begin() as connection:
             if not self.folder:
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(engines.lock_number("migrate"))))
+                if found and not migrate_in_use:
+                    migrate.refuse_while_in_use(connection, found)
+                if found:
+                    migrate.hold_off_others(connection)
             migrate.upgrade(connection)
             if connection.scalar(sa.select(tables.store.c.id)) is None:
                 connection.execute(tables.store.insert().values(id=uuid.uuid4().hex, key=secrets.token_bytes(32)))
+        return found

@@ -14,7 +14,7 @@ from rifflebox.ledger.tables import metadata
 from tests.support import BILLING, DARK_MODE, LOGIN, messages
 
 ROWS = messages([*LOGIN, *BILLING, *DARK_MODE, "ok"], count=400)
-OTHERS = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'rifflebox'"
+OTHERS = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name ~ 'rifflebox'"
 READ = "SELECT sum(seq_tup_read) + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes) FROM pg_stat_user_tables"
 
 
