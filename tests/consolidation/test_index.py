@@ -117,6 +117,18 @@ def test_a_server_holds_the_index_without_text_and_a_lost_collection_is_rebuilt(
     assert not Path(store, "index").exists()
 
 
+def test_reembed_leaves_only_the_new_models_collection_and_those_of_other_stores(on_a_server, client, store):
+    def held():
+        return {each.name for each in client.get_collections().collections}
+
+    client.create_collection(f"rifflebox-{uuid.uuid4().hex}-00000000", {})
+    others = held()
+    feed(on_a_server, messages(LOGIN))
+    on_a_server.reembed("intfloat/e5-small-v2")
+    with closing(Ledger(store, create=False)) as ledger:
+        assert held() == others | {f"rifflebox-{ledger.id}-{ledger.model().tag}"}
+
+
 def test_verify_leaves_a_shared_index_alone_while_another_consolidates(on_a_server, store):
     feed(on_a_server, messages(LOGIN))
     with closing(Ledger(store, create=False)) as ledger, ledger.lock("default"):

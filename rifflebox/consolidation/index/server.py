@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 import numpy as np
 from qdrant_client import QdrantClient, models
@@ -86,25 +86,33 @@ class ServerIndex:
 
     def _make_if_missing(self) -> None:
         with _explaining_faults():
-            if self._client.collection_exists(self._collection):
-                return
-            shape = models.VectorParams(size=self._width, distance=models.Distance.COSINE)
-            try:
-                self._client.create_collection(self._collection, {_VECTOR: shape})
-            except UnexpectedResponse:
-                if not self._client.collection_exists(self._collection):  # else another worker was first
-                    raise
-            by_tenant = models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, is_tenant=True)
-            self._client.create_payload_index(self._collection, "scope", by_tenant)
+            if not self._client.collection_exists(self._collection):
+                shape = models.VectorParams(size=self._width, distance=models.Distance.COSINE)
+                try:
+                    self._client.create_collection(self._collection, {_VECTOR: shape})
+                except UnexpectedResponse:
+                    if not self._client.collection_exists(self._collection):  # else another worker was first
+                        raise
+            # In strict mode, a filter on a field with no index is refused.
+            if "scope" not in self._client.get_collection(self._collection).payload_schema:
+                by_tenant = models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, is_tenant=True)
+                self._client.create_payload_index(self._collection, "scope", by_tenant)
 
 
 @contextmanager
 def open_server_index(ledger: Ledger, url: str) -> Iterator[ServerIndex]:
-    model = ledger.model()
-    if model is None:
-        raise StoreError(f"The store {ledger.name} has no model yet, and so no index. Write to it first.")
+    """It deletes the collections of the store's earlier models."""
+    prefix = f"rifflebox-{ledger.id}-"
     with connect(url) as client:
-        yield ServerIndex(client, f"rifflebox-{ledger.id}-{model.tag}", len(model.probe))
+        with _explaining_faults():  # before the model is read, or a later model's collection could pass for an old one
+            held = {each.name for each in client.get_collections().collections if each.name.startswith(prefix)}
+        model = ledger.model()
+        if model is None:
+            raise StoreError(f"The store {ledger.name} has no model yet, and so no index. Write to it first.")
+        with _explaining_faults():
+            for outdated in held - {prefix + model.tag}:
+                client.delete_collection(outdated)
+        yield ServerIndex(client, prefix + model.tag, len(model.probe))
 
 
 @contextmanager
@@ -112,8 +120,10 @@ def connect(url: str) -> Iterator[QdrantClient]:
     """Raises unless the server answers."""
     if not is_web_address(url):
         raise InputError("Write the Qdrant server's URL as http://HOST:6333, and put its key in QDRANT_API_KEY.")
-    key = os.environ.get("QDRANT_API_KEY")
-    with closing(QdrantClient(url=url, api_key=key, timeout=30, check_compatibility=False)) as client:
+    if (key := _key()) and not (key.isascii() and key.isprintable()):
+        raise InputError("QDRANT_API_KEY holds a character that cannot be sent. Set it to the key alone.")
+    port = 443 if url.startswith("https:") else 6333  # where the URL has none
+    with closing(QdrantClient(url=url, port=port, api_key=key, timeout=30, check_compatibility=False)) as client:
         with _explaining_faults():
             client.get_collections()
         yield client
@@ -124,10 +134,25 @@ def _explaining_faults() -> Iterator[None]:
     try:
         yield
     except (ApiException, QdrantException, ValueError) as error:  # a ValueError would be blamed on an event
-        cause = f"it answered {error.status_code}" if isinstance(error, UnexpectedResponse) else str(error)[:200]
+        cause = " ".join(_cause(error).split())
+        cause = (cause.replace(key, "[key]") if (key := _key()) else cause)[:300].rstrip(".")
         raise StoreError(
             f"Cannot use the Qdrant server ({cause}). Check that it is up, and its URL and QDRANT_API_KEY."
         ) from error
+
+
+def _cause(error: Exception) -> str:
+    """The server's own words can be shown, since it is sent no customer's text."""
+    if not isinstance(error, UnexpectedResponse):
+        return str(error)
+    said = error.content.decode(errors="replace")
+    with suppress(ValueError, LookupError, TypeError):  # a refused key, or a proxy, is answered in plain text
+        said = error.structured()["status"]["error"]
+    return f"it answered {error.status_code}: {said or error.reason_phrase}"
+
+
+def _key() -> str | None:
+    return os.environ.get("QDRANT_API_KEY", "").strip() or None
 
 
 def _within(scope: str) -> models.Filter:
