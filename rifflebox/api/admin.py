@@ -18,6 +18,7 @@ from rifflebox.api.arguments import (
 from rifflebox.api.scope import Scope
 from rifflebox.api.tokens import Tokens, checked_url
 from rifflebox.consolidation.amendments.upkeep import lacking
+from rifflebox.consolidation.index.factory import open_index
 from rifflebox.consolidation.review.retention import newly_overdue
 from rifflebox.consolidation.schedule import Pace
 from rifflebox.ledger import commits
@@ -116,6 +117,9 @@ class Administration(Scope):
             pipeline = Pipeline.start(ledger, scope, None, self._clock, self._qdrant)
             with ledger.lock(scope), closing(Run(pipeline, progress or Progress())) as run:
                 run.drain(Pace.FLUSH)
+        if self._qdrant and ledger.model():
+            with open_index(ledger, self._qdrant):  # which deletes the old model's collection
+                pass
 
     def tokens(self) -> list[Token]:
         """The store's tokens, the latest first, ended ones too."""
