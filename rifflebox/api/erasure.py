@@ -15,7 +15,7 @@ from rifflebox.consolidation.review.responder import Responder
 from rifflebox.ledger import commits, journal
 from rifflebox.ledger.queries import overview
 from rifflebox.schemas.access import Right
-from rifflebox.schemas.errors import InputError, NotFoundError
+from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.limits import ERASED_TEXT_CHARACTERS
 from rifflebox.schemas.responses import Impact
 from rifflebox.streams.redaction import redact_scope
@@ -57,10 +57,9 @@ class Erasure(Reviews):
             caution = "What was redacted is not held. " * bool(text) + _searched(scopes) if impact.is_empty else ""
         elif impact.events:
             caution = self._namesakes(author, scopes).strip()
-        elif impact.is_empty:  # only now, so that a second call still finishes an interrupted one
-            finished = " If they were erased before, that erasure is complete." * (not dry_run)
-            raise NotFoundError(f"Nothing was erased. {self._no_such_author(author, scopes)}{finished}")
-        else:
+        elif not impact.is_empty:
+            caution = "No message of theirs is held." + self._namesakes(author, scopes)
+        else:  # only now, so that a second call still finishes an interrupted one
             caution = self._no_such_author(author, scopes)
         return impact.model_copy(update={"caution": caution or None})
 

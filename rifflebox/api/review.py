@@ -138,7 +138,7 @@ class Reviews(Scope):
         if source is not None and source not in (known := [each.name for each in self.sources()]):
             raise NotFoundError(f"The scope `{self._scope}` has no source {source!r}. It has: {', '.join(known)}.")
         if author is not None and not self._has_written(author, [self._scope]):
-            raise NotFoundError(self._no_such_author(author, [self._scope]))
+            self._say(self._no_such_author(author, [self._scope]))
         criteria = Criteria(
             source,
             self._pseudonyms(author) if author is not None else (),
@@ -222,11 +222,15 @@ class Reviews(Scope):
         return f" Messages are held under {' and '.join(known)}, who may be someone else." if known else ""
 
     def _no_such_author(self, author: str, scopes: Sequence[str]) -> str:
+        """Scripts erase people who may never have written, so it is an error only if another spelling is known."""
         where = f"the scope `{scopes[0]}`" if len(scopes) == 1 else f"any of {len(scopes):,} scopes"
-        return (
+        said = (
             f"No author of that name is known in {where}. Names are matched exactly, with the letter case and "
-            f"spacing that the source wrote.{self._namesakes(author, scopes)}"
+            "spacing that the source wrote."
         )
+        if namesakes := self._namesakes(author, scopes):
+            raise NotFoundError(said + namesakes)
+        return said
 
     def _held(self, ids: Iterable[str], source: str | None, rule: str | None) -> list[str]:
         if bool(ids := as_list(ids)) == bool(source or rule):

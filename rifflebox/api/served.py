@@ -9,6 +9,7 @@ from rifflebox.api.console_reads import ConsoleReads
 from rifflebox.clock import Clock
 from rifflebox.detectors.provenance import Keyring
 from rifflebox.insights.digest.cache import DigestCache
+from rifflebox.insights.periods import first_view
 from rifflebox.ledger import commits, inbox, proposals
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.queries import browse, touched
@@ -65,6 +66,10 @@ class Served(ConsoleReads):
 
     def _digest_of(self, tx: Transaction, selection: Selection) -> Digest:
         return self._digests.digest(tx, self._policy_for(tx), selection)
+
+    def first_view(self) -> Selection:
+        with self._read() as tx:
+            return first_view(tx)
 
     def summary(self) -> Summary:
         with self._read() as tx:

@@ -132,7 +132,7 @@ class _Section(Record):
 class BatchPolicy(_Section):
     size: int = Field(default=200, ge=1, le=5_000)
     """A batch is consolidated when this many messages wait."""
-    max_wait_seconds: Seconds = 60
+    max_wait_seconds: Seconds = 10
     """A smaller batch is consolidated when its oldest message has waited this long."""
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from rifflebox import Rifflebox
 from rifflebox.ledger import engines
-from rifflebox.schemas import InputError, NotFoundError, StoreError
+from rifflebox.schemas import InputError, StoreError
 from tests.support import BILLING, INJECTION, LOGIN, by_id, concept_about, everything_in, feed, messages
 
 OWN = [
@@ -133,8 +133,7 @@ def test_a_reader_that_holds_the_journal_is_reported_and_a_second_try_finishes(b
     with pytest.raises(StoreError, match="still reading"):
         box.erase(author="Zed Quincy")
     reader.execute("COMMIT")
-    with pytest.raises(NotFoundError, match="that erasure is complete"):
-        box.erase(author="Zed Quincy")
+    box.erase(author="Zed Quincy")
     assert "marmoset" not in everything_in(store)
     reader.close()
 

@@ -2,9 +2,6 @@
 
 import re
 
-import pytest
-
-from rifflebox.schemas import NotFoundError
 from rifflebox.sinks.render.footnote import accounts
 from tests.console.world import COPIED
 from tests.support import INJECTION, LOGIN, feed, messages
@@ -41,8 +38,8 @@ def test_an_author_who_is_spelt_another_way_is_never_taken_for_erased(cli, box):
         for command in ("erase", "rollback"):
             refusal = cli(command, "--author", name, "--yes")
             assert refusal.is_one_line_error("matched exactly") and "“Zoë Quincy”" in refusal.err
-    with pytest.raises(NotFoundError, match="No author of that name"):
-        box.erase(author="Nobody", dry_run=True)
+    stranger = cli("erase", "--author", "Nobody", "--yes")
+    assert stranger.code == 0 and "No author of that name is known" in said(stranger)
     assert len(box.erase(author="Zoe\u0308  Quincy").events) == 1
     assert "Messages are held under “bo li”" in said(cli("erase", "--author", "Bo Li", "--yes"))
 

@@ -21,6 +21,8 @@ _AS_A_FILE = 'attachment; filename="digest.html"'
 @router.get("/")
 def digest(visit: Reading, selection: Picked, times: AsOf, all: bool = False, download: bool = False) -> Response:
     box, selection = visit.caller.box, selection.for_figures
+    if visit.request.query_params.keys() <= {"scope"} and (first := box.first_view()) != selection:
+        return go_to(visit.within("/", first))
     found = box.digest(selection=selection, **times)
     if download:
         return HTMLResponse(to_html(found, everything=all), headers={"Content-Disposition": _AS_A_FILE})
