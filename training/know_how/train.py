@@ -1,0 +1,122 @@
+"""Train the weights that find know-how: python -m training.know_how.train DATA. See training/README.md."""
+
+import argparse
+import csv
+import random
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from rifflebox.text.clean import mask_markup, readable
+from rifflebox.text.embed import load_encoder
+from rifflebox.text.know_how import SURE
+from rifflebox.text.learned import know_how
+from rifflebox.text.learned.know_how import LABELS
+from rifflebox.text.learned.weights import Floats, Linear, softmax
+from rifflebox.text.models import DEFAULT_MODEL
+from rifflebox.text.spans import sentences
+from rifflebox.text.vectors import unit
+from training.reading import examples, fit
+
+HERE, WEIGHTS = Path(__file__).parent, Path(know_how.__file__).with_name(know_how.FILE)
+ORDINARY = 5_000
+
+
+class Example(NamedTuple):
+    raw: str
+    label: str
+    steps: Sequence[tuple[int, int]]
+    origin: str
+    fold: int
+
+
+def written() -> Iterator[Example]:
+    for path in sorted((HERE / "written").glob("*.txt")):
+        for line in filter(None, path.read_text(encoding="utf-8").splitlines()):
+            label, _, marked = line.partition(" ")
+            ends = [each.start() - at for at, each in enumerate(re.finditer("[{}]", marked))]
+            if label not in LABELS or len(ends) % 2:
+                raise ValueError(f"Unknown label, or an odd brace, in: {line}")
+            raw, origin = re.sub("[{}]", "", marked), "written" if path.stem[:2] == "en" else "other languages"
+            yield Example(raw, label, _pairs(ends), origin, zlib.crc32(raw.encode()) % examples.FOLDS)
+
+
+def public(data: Path) -> Iterator[Example]:
+    """A line of `labels/` names a message by its CRC-32, and gives a sentence's offsets, its label and its steps'."""
+    with (data / "screen_train.csv").open(newline="", encoding="utf-8") as file:
+        texts = {zlib.crc32(row["text"].encode()): row["text"] for row in csv.DictReader(file)}
+    for path in sorted((HERE / "labels").glob("*.txt")):
+        for key, start, stop, label, *ends in map(str.split, path.read_text(encoding="utf-8").splitlines()):
+            raw, steps = texts[int(key, 16)][int(start) : int(stop)], _pairs([int(it) - int(start) for it in ends])
+            yield Example(raw, label, steps, "posts", int(key, 16) % examples.FOLDS)
+
+
+def ordinary() -> list[Example]:
+    """Sentences of the reader's examples, without the background and the fixes among which know-how is found."""
+    found = [
+        Example(message.raw[start:stop], "none", (), "ordinary", message.fold)
+        for message in examples.written()
+        if not any(tag.labels & {"context", "fixed"} for tag in message.tags)
+        for start, stop in sentences(message.raw)
+    ]
+    return random.Random(0).sample(found, ORDINARY)
+
+
+def vectors_of(given: Sequence[Example]) -> list[Floats]:
+    """As the reader has them: each sentence's is the mean of its spans'."""
+    spans = load_encoder(DEFAULT_MODEL).spans([each.raw for each in given])
+    return [unit(np.sum([each.embedding.common for each in own], axis=0)) for own in spans]
+
+
+def sentence_model(given: Sequence[Example]) -> Linear:
+    features = map(know_how.of_a_sentence, (readable(each.raw) for each in given), vectors_of(given))
+    rows, labels = fit.matrix(list(features), 2**16), np.array([LABELS.index(each.label) for each in given])
+    wanted, is_test = np.eye(len(LABELS), dtype=np.float32)[labels], np.array([each.fold == 0 for each in given])
+    trial = fit.linear(rows[~is_test], wanted[~is_test], len(LABELS), 12, 0.5)
+    chances, origins = softmax(rows @ (trial.steps * trial.step) + trial.bias), np.array([it.origin for it in given])
+    for origin in np.unique(origins):
+        for at, label in enumerate(LABELS[1:], 1):
+            found, right = (each[is_test & (origins == origin)] for each in (chances[:, at] >= SURE, labels == at))
+            if found.any() or right.any():
+                print(f"{origin}, {label}: {(found & right).sum()} of {found.sum()} are right, of {right.sum()} in all")
+    return fit.linear(rows, wanted, len(LABELS), 12, 0.5)
+
+
+def step_model(given: Sequence[Example]) -> Linear:
+    features, wanted, folds = [], [], []
+    for each in given:
+        tokens = know_how.tokens_in(mask_markup(each.raw), 0, len(each.raw))
+        inside = [any(start <= token.start < stop for start, stop in each.steps) for token in tokens]
+        features += know_how.of_tokens(tokens, each.label)
+        wanted += [(np.nan, now) if was else (now, np.nan) for was, now in zip([False, *inside], inside, strict=False)]
+        folds += [each.fold] * len(tokens)
+    rows, targets, is_test = fit.matrix(features, 2**16), np.array(wanted, np.float32), np.array(folds) == 0
+    trial = fit.linear(rows[~is_test], targets[~is_test], 0, 20, 0.5)
+    for origin in sorted({each.origin for each in given}):
+        tests = [each for each in given if each.fold == 0 and each.origin == origin]
+        found = [know_how.steps(know_how.tokens_in(it.raw, 0, len(it.raw)), it.label, trial) for it in tests]
+        exact = sum(len(set(own) & set(each.steps)) for own, each in zip(found, tests, strict=True))
+        print(f"{origin}, steps: {exact} of {sum(map(len, found))} are exact, of {sum(len(it.steps) for it in tests)}")
+    return fit.linear(rows, targets, 0, 20, 0.5)
+
+
+def _pairs(ends: Sequence[int]) -> list[tuple[int, int]]:
+    return list(zip(ends[::2], ends[1::2], strict=True))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds screen_train.csv")
+    given = [each for each in (*written(), *public(parser.parse_args().data), *ordinary()) if readable(each.raw)]
+    parts = {"sentences": sentence_model(given), "steps": step_model([each for each in given if each.steps])}
+    np.savez_compressed(WEIGHTS, **{f"{part}.{key}": it for part in parts for key, it in asdict(parts[part]).items()})
+    print(f"Wrote {WEIGHTS.name}, {WEIGHTS.stat().st_size:,} bytes, from {len(given):,} sentences.")
+
+
+if __name__ == "__main__":
+    main()
