@@ -96,7 +96,7 @@ class RawSearch:
     """Over every message that stands, with those that consolidation keeps out of concepts."""
 
     def __init__(self, corpus: Corpus) -> None:
-        self._corpus, spans = corpus, search.set_aside(corpus.tx, Reason.BELIEF, Reason.OWNED_FACT)
+        self._corpus, spans = corpus, search.set_aside(corpus.tx, Reason.BELIEF, Reason.OWNED_FACT, Reason.KNOW_HOW)
         vectors = list(corpus.encoder.encode(list(map(readable, spans["text"])))) if len(spans) else []
         self._set_aside = spans.with_columns(vector=pl.Series([pack(each) for each in vectors], dtype=pl.Binary))
 

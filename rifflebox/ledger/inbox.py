@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from rifflebox.ledger import fulltext
+from rifflebox.ledger import fulltext, know_how
 from rifflebox.ledger.commits import lock_counter, record_producer, require_model, set_counter
 from rifflebox.ledger.queries.evidence import POINT_TEXT
 from rifflebox.ledger.rows import NOBODY, NewEvent, Origin, PendingEvent
@@ -146,6 +146,7 @@ def add_events(tx: Transaction, source: str, new: Sequence[NewEvent], producer: 
         update = events.update().where(tx.owns(events), events.c.id == sa.bindparam("old"))
         tx.connection.execute(update.values(replaced_by=sa.bindparam("new")), edits)
     _add_spans(tx, fresh, producer.model)
+    know_how.add(tx, producer.model, {key: event.steps for key, event in fresh.items()})
     fulltext.add(tx, {key: event.text for key, event in fresh.items()})
     tx.insert(inbox, ({"event_id": key, "received": now, "spans": len(event.spans)} for key, event in fresh.items()))
     set_counter(tx, "events", last_id)
@@ -239,7 +240,7 @@ def _own_words(event: NewEvent) -> str:
 
 
 def _columns(event: NewEvent) -> dict[str, Any]:
-    columns = {name: value for name, value in vars(event).items() if name not in ("spans", "has_lasting_id")}
+    columns = {name: value for name, value in vars(event).items() if name not in ("spans", "steps", "has_lasting_id")}
     return (
         columns
         | cues_of([each.read for each in event.spans])

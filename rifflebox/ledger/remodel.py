@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import sqlalchemy as sa
 
+from rifflebox.ledger import know_how
 from rifflebox.ledger.queries.evidence import OF_THE_MODEL
 from rifflebox.ledger.rows import NewSpan, StoredModel
 from rifflebox.ledger.tables import (
@@ -18,11 +19,13 @@ from rifflebox.ledger.tables import (
     placements,
     spans,
     statuses,
+    steps,
     store,
     vectors,
 )
 from rifflebox.ledger.transaction import Transaction, same
 from rifflebox.schemas.vocabulary import Status, Tier
+from rifflebox.text.know_how import Step
 from rifflebox.text.reader import Reading, ReadSpan, cues_of
 from rifflebox.text.vectors import Vectors, unpack
 
@@ -36,6 +39,7 @@ class Stored(NamedTuple):
     spans: list[ReadSpan]
     admitted: list[ReadSpan]
     """The first of those: the ones that it had before any later reading."""
+    steps: list[Step]
 
 
 def last_embedded(tx: Transaction, model: str) -> int:
@@ -72,8 +76,9 @@ def add_vectors(tx: Transaction, model: str, embedded: Mapping[int, Sequence[New
 def switch(tx: Transaction, model: StoredModel) -> None:
     """For every scope at once. Until now its vectors went by its tag, since the old model may have the same name."""
     tx.connection.execute(store.update().values(model=model.name, probe=model.probe))
-    tx.connection.execute(vectors.delete().where(vectors.c.model != model.tag))
-    tx.connection.execute(vectors.update().values(model=model.name))
+    for table in (vectors, steps):
+        tx.connection.execute(table.delete().where(table.c.model != model.tag))
+        tx.connection.execute(table.update().values(model=model.name))
 
 
 def totals(tx: Transaction, width: int) -> dict[int, Vectors]:
@@ -110,6 +115,9 @@ def reread(tx: Transaction, model: str, event_id: int, own: Sequence[NewSpan], r
         tx.connection.execute(table.delete().where(tx.owns(table), table.c.event_id == event_id))
     tx.insert(spans, ({"event_id": event_id, "position": at} | each.read._asdict() for at, each in enumerate(own)))
     add_vectors(tx, model, {event_id: own})
+    known = know_how.of_events(tx, [event_id])[event_id]  # these keep their places, which are their ids
+    new = [each for each in reading.steps if all(each.sentence_start != it.sentence_start for it in known)]
+    know_how.put(tx, model, {event_id: known + new})
     update = events.update().where(tx.owns(events), events.c.id == event_id)
     update = update.values(language=reading.language, stance=reading.stance)
     tx.connection.execute(update.values(**cues_of([each.read for each in own])))
@@ -118,11 +126,13 @@ def reread(tx: Transaction, model: str, event_id: int, own: Sequence[NewSpan], r
 def _stored(tx: Transaction, where: sa.ColumnElement[bool], count: int) -> list[Stored]:
     query = sa.select(*events.c["id", "text", "rating", "rating_scale", "tier"]).where(tx.owns(events), where)
     found = {
-        row.id: Stored(row.id, row.text, row.rating, row.rating_scale, Tier(row.tier), [], [])
+        row.id: Stored(row.id, row.text, row.rating, row.rating_scale, Tier(row.tier), [], [], [])
         for row in tx.rows(query.order_by(events.c.id).limit(count))
     }
     query = sa.select(*spans.c["event_id", "reader"], *spans.c[ReadSpan._fields]).where(tx.owns(spans))
     for event_id, reader, *columns in tx.rows_among(query.order_by(spans.c.position), spans.c.event_id, found):
         found[event_id].spans.append(span := ReadSpan(*columns))
         found[event_id].admitted.extend([span] * (reader is None))
+    for event_id, own in know_how.of_events(tx, found).items():
+        found[event_id].steps.extend(own)
     return list(found.values())

@@ -24,6 +24,7 @@ from rifflebox.schemas.vocabulary import (
     Tier,
     Verdict,
 )
+from rifflebox.text.know_how import Step
 from rifflebox.text.reader import ReadSpan
 from rifflebox.text.vectors import Vectors
 
@@ -86,6 +87,7 @@ class NewEvent:
     subject: str | None
     text: str
     spans: tuple[NewSpan, ...]
+    steps: Sequence[Step] = ()
     announced_for: datetime | None = None
     rating_scale: float | None = None
     stance: str = Stance.NEUTRAL

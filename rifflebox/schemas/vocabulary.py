@@ -36,6 +36,7 @@ class Reason(StrEnum):
     OWN_OUTPUT = "own-output"
     BELIEF = "belief"
     UNMATCHED = "unmatched"
+    KNOW_HOW = "know-how"
     OWNED_FACT = "owned-fact"
     OTHER_LANGUAGE = "other-language"
     NO_CONTENT = "no-content"
@@ -47,6 +48,7 @@ class Substance(StrEnum):
     """What a span is made of. Only a topic has a stored vector."""
 
     TOPIC = "topic"
+    KNOW_HOW = "know-how"
     OWNED_FACT = "owned-fact"
     OTHER_LANGUAGE = "other-language"
     ABUSE = "abuse"

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import starmap
+from typing import NamedTuple
 
 import numpy as np
 
 from rifflebox.clock import Clock
 from rifflebox.consolidation.maintenance.maintainer import space_of
-from rifflebox.ledger import commits, readings, remodel
+from rifflebox.ledger import commits, inbox, know_how, readings, remodel
 from rifflebox.ledger.changes import commit_change
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.queries import evidence, overview
@@ -22,6 +23,7 @@ from rifflebox.streams.producer import producer_for
 from rifflebox.streams.progress import Progress
 from rifflebox.text.embed import Encoder, load_encoder, load_multilingual
 from rifflebox.text.gist import HEARD, as_stored
+from rifflebox.text.know_how import Step, embedded, steps_in
 from rifflebox.text.reader import Point, ReadSpan
 from rifflebox.text.vectors import highest, is_same_model, pack, unpack
 
@@ -41,6 +43,11 @@ def reembed(ledger: Ledger, name: str, clock: Clock, progress: Progress) -> list
             job.try_a_sample(scope)
         job.switch({scope: job.embed(scope, progress) for scope in scopes})
     return scopes
+
+
+class _Embedded(NamedTuple):
+    spans: list[NewSpan]
+    steps: list[Step]
 
 
 @dataclass(frozen=True)
@@ -73,12 +80,12 @@ class _Job:
                 progress.started(scope, remodel.count_after(tx, last))
             while True:
                 with self.ledger.read(scope) as tx:
-                    events = remodel.events_after(tx, last, _EVENTS_AT_ONCE)
+                    events, is_early = remodel.events_after(tx, last, _EVENTS_AT_ONCE), inbox.has_early_events(tx)
                 if not events:
                     return last
-                spans, last = self._spans(events), events[-1].id
+                found, last = self._embedded(events, is_early), events[-1].id
                 with self.ledger.write(scope) as tx:
-                    remodel.add_vectors(tx, self.model.tag, spans)
+                    self._store(tx, found)
                 progress.advanced(len(events))
 
     def switch(self, reached: dict[str, int]) -> None:
@@ -90,7 +97,7 @@ class _Job:
                 commits.lock_head(tx)
                 last = max(reached.get(tx.scope, 0), remodel.last_embedded(tx, self.model.tag))
                 while events := remodel.events_after(tx, last, _EVENTS_AT_ONCE):
-                    remodel.add_vectors(tx, self.model.tag, self._spans(events))
+                    self._store(tx, self._embedded(events, inbox.has_early_events(tx)))
                     last = events[-1].id
             remodel.switch(across, self.model)
             for tx in scopes:
@@ -100,19 +107,28 @@ class _Job:
                 commit_change(tx, commits.head(tx), self._new_centres(tx), self._signature(tx, policy or Policy()))
                 readings.learn_again(tx)
 
-    def _spans(self, events: Sequence[remodel.Stored]) -> dict[int, list[NewSpan]]:
-        """What each span says stays as it was read."""
+    def _store(self, tx: Transaction, found: dict[int, _Embedded]) -> None:
+        remodel.add_vectors(tx, self.model.tag, {key: each.spans for key, each in found.items()})
+        know_how.put(tx, self.model.tag, {key: each.steps for key, each in found.items()})
+
+    def _embedded(self, events: Sequence[remodel.Stored], is_early: bool) -> dict[int, _Embedded]:
+        """What each span says stays as it was read. The first format had no know-how, so that is looked for now."""
         heard = [[each for each in event.admitted if each.substance in HEARD] for event in events]
-        embedded = self.encoder.spans([each.text for each in events], [[it.extent for it in own] for own in heard])
+        anew = self.encoder.spans([each.text for each in events], [[it.extent for it in own] for own in heard])
         found = {}
-        for event, own in zip(events, embedded, strict=True):
+        for event, own in zip(events, anew, strict=True):
             if not all(each.embedding for each in own):
                 load_multilingual()  # it says what is wrong
-                return self._spans(events)
+                return self._embedded(events, is_early)
             points = {it.extent: (it.sentence, it.text, it.embedding and it.embedding.vector) for it in own}
             read = [Point(span, *points.get(span.extent, (0, "", None))) for span in event.admitted]
             admitted = list(starmap(NewSpan, as_stored(read, event.text)))
-            found[event.id] = admitted + [self._later(each, admitted) for each in event.spans[len(admitted) :]]
+            later = [self._later(each, admitted) for each in event.spans[len(admitted) :]]
+            if is_early and not event.steps:
+                steps = steps_in(event.text, own, event.tier, self.encoder)
+            else:
+                steps = embedded(event.text, event.steps, own, self.encoder)
+            found[event.id] = _Embedded(admitted + later, steps)
         return found
 
     def _later(self, span: ReadSpan, admitted: Sequence[NewSpan]) -> NewSpan:

@@ -9,8 +9,8 @@ from rifflebox.text.reader import Point, ReadSpan
 from rifflebox.text.vectors import Vectors, pack, unit
 from rifflebox.text.words import terms
 
-# Background is no point of its own, but it says what the points are about.
-HEARD = (Substance.TOPIC, Substance.FILLER)
+# Background and know-how are no points of their own, but they say what the points are about.
+HEARD = (Substance.TOPIC, Substance.FILLER, Substance.KNOW_HOW)
 # The main span stands for the message, so it takes in much of the rest. Any other stays close to its own words.
 _GIST_IN_THE_MAIN, _GIST_IN_OTHERS = 1.5, 0.6
 _WEIGHT_OF_KIND = {Kind.PRAISE: 0.5, Kind.REMARK: 0.7}

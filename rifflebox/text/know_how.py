@@ -48,6 +48,12 @@ def embedded(raw: str, steps: Sequence[Step], heard: Sequence[Embedded], encoder
     return found
 
 
+def without_steps(raw: str, steps: Sequence[Step]) -> str:
+    for step in steps:
+        raw = raw[: step.start] + " " * (step.stop - step.start) + raw[step.stop :]
+    return raw
+
+
 def _found(raw: str, heard: Sequence[Embedded], tier: Tier) -> Iterator[Step]:
     for _, group in groupby(heard, lambda each: each.sentence):
         own = list(group)

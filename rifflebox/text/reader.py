@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
-from rifflebox.schemas.vocabulary import Correction, Harm, Kind, Stance, Substance, Tier
+from rifflebox.schemas.vocabulary import WAYS_OF_WORKING, Correction, Harm, Kind, Stance, Substance, Tier
+from rifflebox.text.clean import readable
 from rifflebox.text.embed import Embedded, Encoder
+from rifflebox.text.know_how import Step, steps_in
 from rifflebox.text.language import other_language
 from rifflebox.text.learned.judgement import Judgement, stance_of
 from rifflebox.text.mail import quoted
@@ -14,6 +16,7 @@ from rifflebox.text.vectors import Vectors
 from rifflebox.text.words import words
 
 STANCES = {Kind.PROBLEM: Stance.AGAINST, Kind.PRAISE: Stance.FOR}
+_ASKING = (Kind.PROBLEM, Kind.REQUEST, Kind.QUESTION)
 _LINES_OF_A_SIGNATURE, _WORDS_OF_A_LINE = 8, 12
 
 
@@ -53,6 +56,7 @@ class Reading(NamedTuple):
     points: list[Point]
     language: str | None
     stance: Stance | Literal["mixed"]
+    steps: Sequence[Step] = ()
 
 
 class Unread(NamedTuple):
@@ -82,7 +86,7 @@ class LearnedReader:
 
     def read(self, messages: Sequence[Unread], extents: Sequence[Sequence[Extent]] | None = None) -> list[Reading]:
         embedded = self.encoder.spans([each.raw for each in messages], extents)
-        return list(map(_reading, messages, embedded))
+        return [_reading(message, spans, self.encoder) for message, spans in zip(messages, embedded, strict=True)]
 
 
 def cues_of(spans: Sequence[ReadSpan]) -> dict[str, object]:
@@ -94,7 +98,7 @@ def cues_of(spans: Sequence[ReadSpan]) -> dict[str, object]:
     }
 
 
-def _reading(message: Unread, spans: Sequence[Embedded]) -> Reading:
+def _reading(message: Unread, spans: Sequence[Embedded], encoder: Encoder) -> Reading:
     judged = [
         Judgement.of(it.text, it.embedding and (it.embedding.head, it.embedding.seen), message.stars) for it in spans
     ]
@@ -106,7 +110,32 @@ def _reading(message: Unread, spans: Sequence[Embedded]) -> Reading:
         fields = judgement.beside(jokes).fields(is_all_there_is=is_all_there_is, is_a_statement=is_a_statement)
         read = ReadSpan(*span.extent, substance=aside[at]) if at in aside else ReadSpan(*span.extent, **fields)
         points.append(Point(read, span.sentence, span.text, span.embedding.vector if span.embedding else None))
-    return Reading(points, _language(spans), stance_of(own))
+    steps = steps_in(message.raw, [each for at, each in enumerate(spans) if at not in aside], message.tier, encoder)
+    apart = {at for at, it in enumerate(points) if at not in aside and _is_only_know_how(message.raw, it.span, steps)}
+    complaints = [
+        at for at, it in enumerate(points) if (it.span.kind, it.span.stance) == (Kind.PROBLEM, Stance.AGAINST)
+    ]
+    if apart.issuperset(complaints) and all(each.advice not in WAYS_OF_WORKING for each in steps):
+        apart -= set(complaints[:1])  # to lose a message's only report is worse than to count a workaround as one
+    for at in apart:
+        kept = ReadSpan(*points[at].span.extent, substance=Substance.KNOW_HOW, leaving=points[at].span.leaving)
+        points[at] = points[at]._replace(span=kept)
+    return Reading(points, _language(spans), stance_of(own), steps)
+
+
+def _is_only_know_how(raw: str, span: ReadSpan, steps: Sequence[Step]) -> bool:
+    """Not if it still reports or asks something without its steps, as "it crashes unless I turn off sync" does."""
+    if not (beside := [each for each in steps if each.sentence_start <= span.start < each.sentence_stop]):
+        return False
+    if beside[0].advice in WAYS_OF_WORKING:
+        return True
+    if not (own := [each for each in beside if each.start < span.stop and span.start < each.stop]):
+        return span.correction == Correction.FIXED  # by the step, and not by the maker
+    if span.substance != Substance.TOPIC or span.kind not in _ASKING:
+        return not span.harm
+    gaps = zip([span.start, *(each.stop for each in own)], [*(each.start for each in own), span.stop], strict=True)
+    rest = Judgement.of(readable(" ".join(raw[start:stop] for start, stop in gaps)))
+    return not (span.harm or (rest.has_a_point and rest.kind in _ASKING))
 
 
 def _set_aside(raw: str, spans: Sequence[Embedded], judged: Sequence[Judgement]) -> dict[int, Substance]:

@@ -78,7 +78,7 @@ def test_a_run_on_text_is_split_to_fit_the_model_and_none_of_it_is_dropped(text)
         ("No search", "topic"),
         ("Crashes", "topic"),
         ("Please support iPad", "topic"),
-        ("I already tried restarting", "filler"),
+        ("I already tried restarting", "know-how"),
         ("Really very good app", "praise"),
         ("niceee", "praise"),
         ("awsome aplication", "praise"),

@@ -5,26 +5,30 @@ import csv
 import random
 import re
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rifflebox.text.clean import mask_markup, readable
 from rifflebox.text.embed import load_encoder
 from rifflebox.text.know_how import SURE
 from rifflebox.text.learned import know_how
-from rifflebox.text.learned.know_how import LABELS
-from rifflebox.text.learned.weights import Floats, Linear, softmax
+from rifflebox.text.learned.know_how import LABELS, Network
+from rifflebox.text.learned.weights import Floats, Linear
+from rifflebox.text.learned.wording import phrases
 from rifflebox.text.models import DEFAULT_MODEL
 from rifflebox.text.spans import sentences
 from rifflebox.text.vectors import unit
 from training.reading import examples, fit
 
 HERE, WEIGHTS = Path(__file__).parent, Path(know_how.__file__).with_name(know_how.FILE)
-ORDINARY = 5_000
+ORDINARY_WRITTEN, ORDINARY_REAL, WATCHED = 5_000, 2_500, 500
+MAY_BE_KNOW_HOW = {"context", "fixed"}
 
 
 class Example(NamedTuple):
@@ -56,15 +60,18 @@ def public(data: Path) -> Iterator[Example]:
             yield Example(raw, label, steps, "posts", int(key, 16) % examples.FOLDS)
 
 
-def ordinary() -> list[Example]:
+def ordinary(data: Path) -> list[Example]:
     """Sentences of the reader's examples, without the background and the fixes among which know-how is found."""
     found = [
         Example(message.raw[start:stop], "none", (), "ordinary", message.fold)
         for message in examples.written()
-        if not any(tag.labels & {"context", "fixed"} for tag in message.tags)
+        if not any(tag.labels & MAY_BE_KNOW_HOW for tag in message.tags)
         for start, stop in sentences(message.raw)
     ]
-    return random.Random(0).sample(found, ORDINARY)
+    real = [each for each in examples.public(data) if not each.labels & MAY_BE_KNOW_HOW]
+    return random.Random(0).sample(found, ORDINARY_WRITTEN) + [
+        Example(each.text, "none", (), "ordinary", each.fold) for each in random.Random(0).sample(real, ORDINARY_REAL)
+    ]
 
 
 def vectors_of(given: Sequence[Example]) -> list[Floats]:
@@ -73,18 +80,27 @@ def vectors_of(given: Sequence[Example]) -> list[Floats]:
     return [unit(np.sum([each.embedding.common for each in own], axis=0)) for own in spans]
 
 
-def sentence_model(given: Sequence[Example]) -> Linear:
-    features = map(know_how.of_a_sentence, (readable(each.raw) for each in given), vectors_of(given))
-    rows, labels = fit.matrix(list(features), 2**16), np.array([LABELS.index(each.label) for each in given])
-    wanted, is_test = np.eye(len(LABELS), dtype=np.float32)[labels], np.array([each.fold == 0 for each in given])
-    trial = fit.linear(rows[~is_test], wanted[~is_test], len(LABELS), 12, 0.5)
-    chances, origins = softmax(rows @ (trial.steps * trial.step) + trial.bias), np.array([it.origin for it in given])
+def sentence_model(given: Sequence[Example]) -> tuple[Network, list[str]]:
+    """With the phrases that it watches for: the commonest in know-how."""
+    uses = Counter(phrase for each in given if each.label != "none" for phrase in sorted(phrases(readable(each.raw))))
+    watched = {phrase: at for at, (phrase, _) in enumerate(uses.most_common(WATCHED))}
+    pairs = zip(given, vectors_of(given), strict=True)
+    rows = np.array([know_how.of_a_sentence(readable(each.raw), vector, watched) for each, vector in pairs])
+    labels, origins = np.array([LABELS.index(it.label) for it in given]), np.array([it.origin for it in given])
+    is_test = np.array([each.fold == 0 for each in given])
+    chances = _network(rows[~is_test], labels[~is_test])(rows)
     for origin in np.unique(origins):
         for at, label in enumerate(LABELS[1:], 1):
             found, right = (each[is_test & (origins == origin)] for each in (chances[:, at] >= SURE, labels == at))
             if found.any() or right.any():
                 print(f"{origin}, {label}: {(found & right).sum()} of {found.sum()} are right, of {right.sum()} in all")
-    return fit.linear(rows, wanted, len(LABELS), 12, 0.5)
+    return _network(rows, labels), list(watched)
+
+
+def _network(rows: Floats, labels: NDArray[np.intp]) -> Network:
+    wanted = np.eye(len(LABELS), dtype=np.float32)[labels]
+    head = fit.head(rows, np.zeros_like(wanted), wanted, len(LABELS), 20)
+    return Network(head.hidden, head.shift, head.output, head.bias)
 
 
 def step_model(given: Sequence[Example]) -> Linear:
@@ -111,10 +127,18 @@ def _pairs(ends: Sequence[int]) -> list[tuple[int, int]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds screen_train.csv")
-    given = [each for each in (*written(), *public(parser.parse_args().data), *ordinary()) if readable(each.raw)]
-    parts = {"sentences": sentence_model(given), "steps": step_model([each for each in given if each.steps])}
-    np.savez_compressed(WEIGHTS, **{f"{part}.{key}": it for part in parts for key, it in asdict(parts[part]).items()})
+    parser.add_argument("data", type=Path, help="the folder that holds screen_train.csv and reading/")
+    data = parser.parse_args().data
+    labelled = [*written(), *public(data)]
+    known = {readable(each.raw) for each in labelled} | {""}
+    given = labelled + [each for each in ordinary(data) if readable(each.raw) not in known]
+    network, watched = sentence_model(given)
+    parts = {
+        "sentences": {key: each.astype(np.float16) for key, each in asdict(network).items()},
+        "words": {"watched": watched},
+        "steps": asdict(step_model([each for each in given if each.steps])),
+    }
+    np.savez_compressed(WEIGHTS, **{f"{part}.{key}": it for part, each in parts.items() for key, it in each.items()})
     print(f"Wrote {WEIGHTS.name}, {WEIGHTS.stat().st_size:,} bytes, from {len(given):,} sentences.")
 
 

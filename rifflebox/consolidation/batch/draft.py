@@ -18,9 +18,11 @@ from rifflebox.schemas.policy import Policy
 from rifflebox.schemas.vocabulary import Reason, Status, Substance, Tier, Verdict
 
 _CANDIDATES = 5
+_NEVER_BELIEVED = (Substance.OWNED_FACT, Substance.KNOW_HOW, Substance.OWN_OUTPUT)
 _DISCARDED_AS = {
     Substance.OTHER_LANGUAGE: Reason.OTHER_LANGUAGE,
     Substance.OWNED_FACT: Reason.OWNED_FACT,
+    Substance.KNOW_HOW: Reason.KNOW_HOW,
     Substance.REPEAT: Reason.REPEAT,
     Substance.OWN_OUTPUT: Reason.OWN_OUTPUT,
 }
@@ -72,7 +74,7 @@ def _sort_out(event: PendingEvent, change: Change) -> bool:
             key = SpanKey(event.id, position)
             if substance is None:
                 continue
-            if event.tier == Tier.AUTHORITY and substance not in (Substance.OWNED_FACT, Substance.OWN_OUTPUT):
+            if event.tier == Tier.AUTHORITY and substance not in _NEVER_BELIEVED:
                 change.placements[key] = Placement(key, Reason.BELIEF, reason=Reason.BELIEF)
             elif substance != Substance.TOPIC:
                 change.placements[key] = discarded(key, substance)

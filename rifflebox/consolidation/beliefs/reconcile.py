@@ -9,7 +9,7 @@ from rifflebox.consolidation.beliefs.contradictions import Matters
 from rifflebox.consolidation.beliefs.precedence import Pair, hold_together, may_supersede, settle
 from rifflebox.consolidation.maintenance.stale import overtaken
 from rifflebox.detectors import owned
-from rifflebox.ledger import beliefs, proposals, relations, sources, versions
+from rifflebox.ledger import beliefs, know_how, proposals, relations, sources, versions
 from rifflebox.ledger.beliefs import BeliefRow, Held, NewBelief
 from rifflebox.ledger.changes import commit_change
 from rifflebox.ledger.commits import Head, Signature
@@ -32,6 +32,7 @@ from rifflebox.schemas.vocabulary import (
 )
 from rifflebox.text.claims import states_something, subject_key
 from rifflebox.text.clean import readable
+from rifflebox.text.know_how import without_steps
 from rifflebox.text.links import stated_links
 
 # A new belief is held against this many earlier spans from staff, and as many from customers.
@@ -82,6 +83,7 @@ def _stated(tx: Transaction, change: Change, policy: Policy) -> Iterator[NewBeli
         return
     made = {each.row.event_id for each in beliefs.held(tx, list(beliefs.resting_on(tx, change.taken))).values()}
     grounds, blocked, number = Grounds(tx, (each.id for each in said)), sources.blocked(tx), beliefs.last_id(tx)
+    steps = know_how.of_events(tx, (each.id for each in said))
     for each in said:
         standing = change.standings[each.id]
         is_unread = standing.reason in (Reason.FAILED, Reason.OWN_OUTPUT)
@@ -91,7 +93,7 @@ def _stated(tx: Transaction, change: Change, policy: Policy) -> Iterator[NewBeli
             continue
         if each.id in made or is_unread or is_shut_out or grounds.lapse(each.id) not in (None, Lapse.SUSPECT):
             continue
-        statement = owned.without_them(each.text, each.subject, policy.owned_facts)
+        statement = owned.without_them(without_steps(each.text, steps[each.id]), each.subject, policy.owned_facts)
         if states_something(statement, each.subject):
             number, subject = number + 1, readable(each.subject or "") if subject_key(each.subject) else None
             row = BeliefRow(number, each.tier, each.time, each.dated, each.id)

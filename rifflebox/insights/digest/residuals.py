@@ -17,6 +17,7 @@ _DESCRIPTIONS: dict[str, str] = {
     Reason.OTHER_LANGUAGE: "in other languages (not read yet)",
     Reason.OWN_OUTPUT: "that are Rifflebox's own output",
     Reason.BELIEF: "from an authority",
+    Reason.KNOW_HOW: "workarounds or ways of working",
     Reason.OWNED_FACT: "facts that another system owns",
     Reason.EMPTY: "empty",
     Reason.FAILED: "could not be processed",
@@ -26,6 +27,8 @@ _DESCRIPTIONS: dict[str, str] = {
     Substance.FILLER: "about nothing in particular",
     Substance.SYMBOLS: "emoji or signs",
 }
+# A digest is sent on, and a customer's advice may be a harmful link or command.
+_NOT_QUOTED = [Reason.OWN_OUTPUT.value, Reason.KNOW_HOW.value]
 _QUOTED_WHOLE_UP_TO, _NEAR_MISS_QUOTED_UP_TO = 200, 600
 _FEWEST_IN_A_RISE = 10
 _MOST_COMPARED, _MOST_MISSES, _SHORTEST = 3_000, 10, 25
@@ -43,7 +46,7 @@ def residual_groups(view: View) -> list[ResidualGroup]:
 
 def _group(view: View, own: pl.DataFrame) -> ResidualGroup:
     shown, counts = own.filter("shown"), own["counts"].all()
-    rows = shown.filter(QUOTABLE, pl.col("reason") != Reason.OWN_OUTPUT.value).tail(10).reverse().to_dicts()
+    rows = shown.filter(QUOTABLE, ~pl.col("reason").is_in(_NOT_QUOTED)).tail(10).reverse().to_dicts()
     texts = frames.event_texts(view.tx, (row["event"] for row in rows), _QUOTED_WHOLE_UP_TO)
     quotes = [quote(row, text) for row in rows if (text := texts.get(row["event"]))]
     recent, was = view.shares(own) if counts else (None, None)

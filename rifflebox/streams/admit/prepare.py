@@ -45,14 +45,13 @@ def prepare(
         for row, (text, _, _) in zip(rows, parts, strict=True)
     ]
     events = []
-    for row, stored, (points, language, stance) in zip(rows, parts, reader.read(unread), strict=True):
+    for row, stored, (points, language, stance, steps) in zip(rows, parts, reader.read(unread), strict=True):
         points = [
             _made_of(it, Substance.OWN_OUTPUT) if row.is_own_output else _unless_owned(it, policy) for it in points
         ]
         spans = tuple(starmap(NewSpan, as_stored(points, stored[0])))
-        events.append(
-            replace(_event(row, stored, tier, keyring, screen, now), spans=spans, language=language, stance=stance)
-        )
+        event, steps = _event(row, stored, tier, keyring, screen, now), () if row.is_own_output else steps
+        events.append(replace(event, spans=spans, steps=steps, language=language, stance=stance))
     return events
 
 

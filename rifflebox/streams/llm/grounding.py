@@ -22,6 +22,7 @@ _LONGEST_STATEMENT = 100
 _BORNE_OUT = 0.25
 # And one less than this is nonsense.
 _RELATED = 0.1
+_KEPT_APART = (Substance.OWNED_FACT, Substance.KNOW_HOW)
 _BARE = {Stance.FOR: (Substance.PRAISE, Kind.PRAISE), Stance.AGAINST: (Substance.ABUSE, Kind.REMARK)}
 
 
@@ -58,17 +59,17 @@ class Grounder:
             return None
         spans, is_borne_out, foreign = list[NewSpan](), len(valid) == len(points), beside - terms(text)
         for span, own, vector, likeness in valid:
-            is_a_fact = all(each.substance == Substance.OWNED_FACT for each in own)
-            if is_a_fact or any(each.read.statement == span.statement for each in spans):
+            is_apart = all(each.substance in _KEPT_APART for each in own)
+            if is_apart or any(each.read.statement == span.statement for each in spans):
                 continue
             borrowed = (word for word in whole_words(span.statement or "") if term(word) in foreign)
             is_borne_out &= (
                 likeness >= _BORNE_OUT and all(map(self.is_ordinary, borrowed)) and not _is_turned(span, own)
             )
             spans.append(NewSpan(span._replace(main=not spans, leads=not spans), pack(vector)))
-        facts = [NewSpan(each, None) for each in event.admitted if each.substance == Substance.OWNED_FACT]
+        apart = [NewSpan(each, None) for each in event.admitted if each.substance in _KEPT_APART]
         is_silenced = not spans and any(map(_is_grave, event.admitted))
-        return Grounded(spans + facts or [NewSpan(_bare(event.admitted), None)], is_borne_out and not is_silenced)
+        return Grounded(spans + apart or [NewSpan(_bare(event.admitted), None)], is_borne_out and not is_silenced)
 
     def _checked(self, event: Stored, text: str, point: Point) -> _Checked | None:
         own = _quoted(event, point.quote)

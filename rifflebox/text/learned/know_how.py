@@ -1,7 +1,8 @@
 """Whether a sentence is know-how, and which of its words are steps. `training/know_how` makes the weights."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
 
@@ -9,28 +10,38 @@ import numpy as np
 
 from rifflebox.text.learned import wording
 from rifflebox.text.learned.cuts import Token
-from rifflebox.text.learned.heads import probabilities
+from rifflebox.text.learned.heads import inputs, present
 from rifflebox.text.learned.weights import Features, Floats, Linear, hashed, shipped, softmax
 
 FILE = "know_how.npz"
 # training/know_how/LABELS.md says what each means.
 LABELS = ("none", "worked", "failed", "procedure", "preference")
-_WEIGHT_OF_THE_VECTOR, _WEIGHT_OF_THE_READER = 1.5, 0.5
 _REACH = 8
 # In logits. The sentence is known to hold a step by then, so less than even odds will open one.
 _EAGERNESS = 1.0
 
 
+@dataclass(frozen=True, eq=False)
+class Network:
+    """One hidden layer, on what the reader's own heads are given."""
+
+    hidden: Floats
+    shift: Floats
+    output: Floats
+    bias: Floats
+
+    def __call__(self, given: Floats) -> Floats:
+        return softmax(np.maximum(given @ self.hidden + self.shift, 0) @ self.output + self.bias)
+
+
 def chances(text: str, vector: Floats) -> dict[str, float]:
     """`vector` is in the default model's space."""
-    return dict(zip(LABELS, softmax(_model("sentences")(of_a_sentence(text, vector))).tolist(), strict=True))
+    network, watched = _network()
+    return dict(zip(LABELS, network(of_a_sentence(text, vector, watched)).tolist(), strict=True))
 
 
-def of_a_sentence(text: str, vector: Floats) -> Features:
-    """Its wording, its vector, and what the reader makes of that wording."""
-    own, read = wording.features(text), probabilities(wording.scores(text))
-    dense = np.concatenate([_WEIGHT_OF_THE_VECTOR * vector, _WEIGHT_OF_THE_READER * read])
-    return Features([*own.hashes, *range(len(dense))], [*own.values, *dense.tolist()])
+def of_a_sentence(text: str, vector: Floats, watched: Mapping[str, int]) -> Floats:
+    return inputs(vector, present(wording.phrases(text), watched), wording.scores(text))
 
 
 def tokens_in(text: str, start: int, stop: int) -> list[Token]:
@@ -59,7 +70,7 @@ def of_tokens(tokens: Sequence[Token], label: str) -> Iterator[Features]:
 def steps(tokens: Sequence[Token], label: str, model: Linear | None = None) -> list[tuple[int, int]]:
     """The likeliest, by Viterbi. A token has two scores: that it opens a step, and that it goes on with one."""
     best: list[tuple[float, tuple[bool, ...]]] = [(0, ()), (-math.inf, ())]
-    for scores in map(model or _model("steps"), of_tokens(tokens, label)):
+    for scores in map(model or _tagger(), of_tokens(tokens, label)):
         odds = [float(scores[0]) + _EAGERNESS, float(scores[1])]
         paths = [
             (total - math.log1p(math.exp(each)), each, path) for (total, path), each in zip(best, odds, strict=True)
@@ -71,5 +82,11 @@ def steps(tokens: Sequence[Token], label: str, model: Linear | None = None) -> l
 
 
 @cache
-def _model(part: str) -> Linear:
-    return Linear(**shipped(part, FILE))
+def _network() -> tuple[Network, dict[str, int]]:
+    weights = {key: each.astype(np.float32) for key, each in shipped("sentences", FILE).items()}
+    return Network(**weights), {phrase: at for at, phrase in enumerate(shipped("words", FILE)["watched"].tolist())}
+
+
+@cache
+def _tagger() -> Linear:
+    return Linear(**shipped("steps", FILE))
