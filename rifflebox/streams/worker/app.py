@@ -1,6 +1,7 @@
 """The Faust app: one agent for each topic, which hands its records to the intake."""
 
 import asyncio
+import logging
 import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -28,6 +29,7 @@ class _ConsumerOnly(BootStrategy):
 
 class _App(faust.App):
     BootStrategy = _ConsumerOnly
+    logger = logging.getLogger("faust")  # or its chatter would pass for ours
 
     def _create_directories(self) -> None:
         """It has no tables, and so needs no folder."""

@@ -1,6 +1,7 @@
 """Faust's Kafka consumer, made to hold topics back and to commit without losing a record."""
 
 import asyncio
+import logging
 import math
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -60,6 +61,7 @@ def client_settings(broker: Broker, group: str) -> dict[str, Any]:
 
 
 class SafeConsumer(driver.Consumer):
+    logger = logging.getLogger("faust")  # or its chatter would pass for ours
     _thread: "_Thread"
 
     def __init__(
@@ -145,10 +147,17 @@ class SafeConsumer(driver.Consumer):
 
 
 class _Thread(driver.AIOKafkaConsumerThread):
+    logger = SafeConsumer.logger
     consumer: SafeConsumer
 
     def _create_consumer(self, loop: asyncio.AbstractEventLoop) -> aiokafka.AIOKafkaConsumer:
-        return aiokafka.AIOKafkaConsumer(**self.consumer.settings)
+        consumer = aiokafka.AIOKafkaConsumer(**self.consumer.settings)
+        if tokens := self.consumer.settings.get("sasl_oauth_token_provider"):
+            tokens.renew_connections_of(consumer._client)
+        return consumer
+
+    async def _keepalive2(self) -> None:
+        """Faust would log an error whenever a busy process sleeps two seconds too long. `Health` sees real stalls."""
 
 
 class Offsets:

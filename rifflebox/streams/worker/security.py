@@ -1,13 +1,16 @@
 """The TLS and SASL settings, from librdkafka's names into aiokafka's."""
 
 import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from rifflebox.schemas.errors import InputError
 from rifflebox.sinks.kafka.broker import Broker
+from rifflebox.streams.worker import oauth
 
-_MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512")
+_MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER")
 UNDERSTOOD = (
     "sasl.mechanism",
     "sasl.mechanisms",
@@ -20,6 +23,9 @@ UNDERSTOOD = (
     "ssl.key.password",
     "ssl.endpoint.identification.algorithm",
     "enable.ssl.certificate.verification",
+    *oauth.SETTINGS,
+    "https.ca.location",
+    "https.ca.pem",
 )
 
 
@@ -39,22 +45,36 @@ def security_settings(broker: Broker) -> dict[str, Any]:
             "sasl_plain_username": given.get("sasl.username"),
             "sasl_plain_password": given.get("sasl.password"),
         }
+        if mechanism == "OAUTHBEARER":
+            with _reading_files():
+                settings["sasl_oauth_token_provider"] = oauth.Tokens(given, _trusting(broker, "https"))
     return settings | {"ssl_context": _context(broker)} if protocol.endswith("SSL") else settings
 
 
 def _context(broker: Broker) -> ssl.SSLContext:
     given = broker.properties
-    authority = given.get("ssl.ca.location", "probe")
-    location = {} if authority == "probe" else {"capath" if Path(authority).is_dir() else "cafile": authority}
-    try:
-        context = ssl.create_default_context(cadata=given.get("ssl.ca.pem"), **location)  # type: ignore[arg-type]
+    with _reading_files():
+        context = _trusting(broker, "ssl")
         if certificate := given.get("ssl.certificate.location"):
             context.load_cert_chain(certificate, given.get("ssl.key.location"), given.get("ssl.key.password", ""))
-    except OSError as error:
-        raise InputError(f"Cannot read the TLS files in the Kafka settings ({error.strerror}). Check them.") from error
     is_unverified = given.get("enable.ssl.certificate.verification", "true").lower() in ("false", "f", "0")
     if is_unverified or given.get("ssl.endpoint.identification.algorithm", "https").lower() == "none":
         context.check_hostname = False
     if is_unverified:
         context.verify_mode = ssl.CERT_NONE
     return context
+
+
+def _trusting(broker: Broker, kind: str) -> ssl.SSLContext:
+    """`kind` is "ssl" for the broker's authorities, and "https" for the token endpoint's."""
+    authority = broker.properties.get(f"{kind}.ca.location", "probe")
+    location = {} if authority == "probe" else {"capath" if Path(authority).is_dir() else "cafile": authority}
+    return ssl.create_default_context(cadata=broker.properties.get(f"{kind}.ca.pem"), **location)  # type: ignore[arg-type]
+
+
+@contextmanager
+def _reading_files() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot read the TLS files in the Kafka settings ({error.strerror}). Check them.") from error
