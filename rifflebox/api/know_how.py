@@ -10,7 +10,9 @@ from rifflebox.insights.know_how.playbook import lines
 from rifflebox.insights.know_how.workarounds import workarounds
 from rifflebox.ledger import commits, know_how
 from rifflebox.ledger.know_how import Ruling, StepKey
+from rifflebox.ledger.queries import steps
 from rifflebox.schemas.access import Right
+from rifflebox.schemas.base import event_ref
 from rifflebox.schemas.errors import InputError, NotFoundError
 from rifflebox.schemas.know_how import KnowHow, KnowHowState
 from rifflebox.schemas.limits import PLAYBOOK_LINE_CHARACTERS
@@ -43,6 +45,11 @@ class KnowingHow(Scope):
         """The ways of working that staff and authorities have written, in all states."""
         with self._read(known_at, valid_at) as tx:
             return list(lines(tx).values())
+
+    def held_lines(self, *, known_at: Time = None) -> list[str]:
+        """The messages whose ways of working screening took for orders to an AI. They are proposed once released."""
+        with self._read(known_at) as tx:
+            return list(map(event_ref, steps.held_ways_of_working(tx)))
 
     def skill(self, *, known_at: Time = None) -> str:
         """The accepted lines of the playbook, as the text of an agent's SKILL.md."""

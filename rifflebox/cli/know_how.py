@@ -8,8 +8,9 @@ import typer
 from rifflebox.cli.commands import command
 from rifflebox.cli.options import AsOf, Box, Format, KnownAt, Limit, Output, Selected
 from rifflebox.cli.output import write_list
-from rifflebox.sinks.render.know_how import print_playbook, print_workarounds
+from rifflebox.sinks.render.know_how import HELD, print_playbook, print_workarounds
 from rifflebox.sinks.render.records import print_messages
+from rifflebox.text.prose import listed
 
 
 @command("workarounds list")
@@ -37,6 +38,8 @@ def messages(
 def playbook(box: Box, times: AsOf, limit: Limit = None, output: Output = Format.TEXT) -> None:
     """List the team's ways of working, with those that are proposed."""
     write_list(lambda count: box.playbook(**times)[:count], limit, output, print_playbook)
+    if held := box.held_lines(known_at=times["known_at"]):
+        print(HELD, listed(held, 20), file=sys.stderr)
 
 
 @command("playbook export")

@@ -1,6 +1,6 @@
 """What a message says. It is decided once, at admission, and stored."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
@@ -111,16 +111,18 @@ def _reading(message: Unread, spans: Sequence[Embedded], encoder: Encoder) -> Re
         read = ReadSpan(*span.extent, substance=aside[at]) if at in aside else ReadSpan(*span.extent, **fields)
         points.append(Point(read, span.sentence, span.text, span.embedding.vector if span.embedding else None))
     steps = steps_in(message.raw, [each for at, each in enumerate(spans) if at not in aside], message.tier, encoder)
-    apart = {at for at, it in enumerate(points) if at not in aside and _is_only_know_how(message.raw, it.span, steps)}
-    complaints = [
-        at for at, it in enumerate(points) if (it.span.kind, it.span.stance) == (Kind.PROBLEM, Stance.AGAINST)
-    ]
-    if apart.issuperset(complaints) and all(each.advice not in WAYS_OF_WORKING for each in steps):
-        apart -= set(complaints[:1])  # to lose a message's only report is worse than to count a workaround as one
-    for at in apart:
+    for at in _only_know_how(message.raw, {at: it.span for at, it in enumerate(points) if at not in aside}, steps):
         kept = ReadSpan(*points[at].span.extent, substance=Substance.KNOW_HOW, leaving=points[at].span.leaving)
         points[at] = points[at]._replace(span=kept)
     return Reading(points, _language(spans), stance_of(own), steps)
+
+
+def _only_know_how(raw: str, spans: Mapping[int, ReadSpan], steps: Sequence[Step]) -> set[int]:
+    """To lose a message's only report is worse than to count a workaround as one, so one complaint always stays."""
+    apart = {at for at, span in spans.items() if _is_only_know_how(raw, span, steps)}
+    complaints = [at for at, span in spans.items() if (span.kind, span.stance) == (Kind.PROBLEM, Stance.AGAINST)]
+    loses_its_report = apart.issuperset(complaints) and all(each.advice not in WAYS_OF_WORKING for each in steps)
+    return apart - set(complaints[:loses_its_report])
 
 
 def _is_only_know_how(raw: str, span: ReadSpan, steps: Sequence[Step]) -> bool:

@@ -40,8 +40,8 @@ def playbook(visit: Reading, times: AsOf, window: Paged, state: KnowHowState | L
     lines = visit.caller.box.playbook(**times)
     states = {each: [it for it in lines if it.state == each] for each in KnowHowState}
     state = state or (KnowHowState.PROPOSED if states[KnowHowState.PROPOSED] else KnowHowState.ACCEPTED)
-    labels = {each.id: each.label for each in lines}
-    return visit.page("playbook", states=states, state=state, page=window.of(states[state]), labels=labels)
+    labels, held = {each.id: each.label for each in lines}, visit.caller.box.held_lines(known_at=times["known_at"])
+    return visit.page("playbook", states=states, state=state, page=window.of(states[state]), labels=labels, held=held)
 
 
 @router.get("/playbook/SKILL.md")

@@ -10,11 +10,11 @@ import sqlalchemy as sa
 from rifflebox.ledger.know_how import OF_THE_MODEL, StepKey
 from rifflebox.ledger.queries.evidence import between
 from rifflebox.ledger.queries.selection import STANDS, among, selected
-from rifflebox.ledger.tables import events, placements, statuses, steps
+from rifflebox.ledger.tables import events, placements, statuses, steps, verdicts
 from rifflebox.ledger.transaction import Query, Transaction, same
-from rifflebox.ledger.versions import VERDICT, with_status
+from rifflebox.ledger.versions import VERDICT, is_current, with_status
 from rifflebox.schemas.selection import Selection
-from rifflebox.schemas.vocabulary import WAYS_OF_WORKING, Advice, Verdict
+from rifflebox.schemas.vocabulary import WAYS_OF_WORKING, Advice, Status, Verdict
 
 
 class Found(NamedTuple):
@@ -50,6 +50,15 @@ def ways_of_working(tx: Transaction) -> list[Found]:
     """Of every version that has been consolidated, in their order of arrival."""
     query = _found(tx).where(steps.c.advice.in_(WAYS_OF_WORKING), statuses.c.status.is_not(None), tx.was_said(events))
     return [Found(*row) for row in tx.rows(query.order_by(*steps.c["event_id", "position"]))]
+
+
+def held_ways_of_working(tx: Transaction) -> list[int]:
+    """The messages with one that screening has doubts about, and that nobody has reviewed."""
+    own = sa.select(steps.c.event_id).where(tx.owns(steps), steps.c.advice.in_(WAYS_OF_WORKING))
+    query = sa.select(events.c.id).select_from(with_status(tx)).where(tx.owns(events), events.c.id.in_(own))
+    is_doubted = VERDICT.not_in([Verdict.PASS.value]) & verdicts.c.review.is_(None)
+    query = query.where(is_current(tx), is_doubted, STANDS | (statuses.c.status == Status.QUARANTINED))
+    return [row.id for row in tx.rows(query.order_by(events.c.id))]
 
 
 def concepts_of(tx: Transaction, event_ids: Iterable[int]) -> defaultdict[int, set[int]]:

@@ -11,6 +11,7 @@ from rifflebox.sinks.render.terminal import one_line, table, visible
 UNVERIFIED = "This is what customers say they tried. Nobody has checked it, so try a step before you pass it on."
 NO_WORKAROUNDS = "Nobody has said what they tried against a problem."
 NO_LINES = "No staff or authority source has given a way of working."
+HELD = "Screening took some instructions for orders to an AI. They are proposed once these messages are released:"
 NOT_QUOTED = "[Its words are suspect, and not quoted]"
 HEADINGS = {"procedure": "Procedures", "preference": "Preferences"}
 _SKILL = """\
