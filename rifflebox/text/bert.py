@@ -17,29 +17,32 @@ _WEIGHT_RANGE = 63
 _OF_THE_RUNTIME = ("DynamicQuantizeMatMul", "MultiHeadAttention", "SkipLayerNormalization", "Gelu")
 
 
-def convert(folder: Path, file: Path, tuning: Path | None = None) -> None:
-    """The graph has int8 weights, and takes one text at a time, so it needs no mask."""
+def convert(folder: Path, file: Path, tuning: Path | None = None, *, is_batched: bool = False) -> None:
+    """The graph has int8 weights, and takes one text at a time, so it needs no mask. A batched one has floats."""
     config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
     if (config.get("model_type"), config.get("hidden_act")) != ("bert", "gelu"):
         raise ModelError("it has no ONNX file, and only a plain BERT can be converted")
     saved = load_file(folder / "model.safetensors")
     if tuning:
         _tune(saved, tuning)
-    graph = _Graph({name.removeprefix("bert."): each for name, each in saved.items()}, config["layer_norm_eps"])
+    kind, texts = (_FloatGraph, "texts") if is_batched else (_Graph, 1)
+    graph = kind({name.removeprefix("bert."): each for name, each in saved.items()}, config["layer_norm_eps"])
     state = graph.embedded("input_ids")
+    masking = ["", graph.node("Cast", "attention_mask", to=TensorProto.INT32)] if is_batched else []
     for layer in (f"encoder.layer.{number}" for number in range(config["num_hidden_layers"])):
         together = graph.dense(state, *(f"{layer}.attention.self.{part}" for part in ("query", "key", "value")))
         parts = graph.split(together, 3)
-        attended = graph.node("MultiHeadAttention", *parts, num_heads=config["num_attention_heads"])
+        attended = graph.node("MultiHeadAttention", *parts, *masking, num_heads=config["num_attention_heads"])
         state = graph.added(
             graph.dense(attended, f"{layer}.attention.output.dense"), state, f"{layer}.attention.output"
         )
         inner = graph.node("Gelu", graph.dense(state, f"{layer}.intermediate.dense"))
         state = graph.added(graph.dense(inner, f"{layer}.output.dense"), state, f"{layer}.output")
-    ids = helper.make_tensor_value_info("input_ids", TensorProto.INT64, [1, "tokens"])
-    states = helper.make_tensor_value_info(state, TensorProto.FLOAT, [1, "tokens", config["hidden_size"]])
+    names = ["input_ids", "attention_mask"] if is_batched else ["input_ids"]
+    inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, [texts, "tokens"]) for name in names]
+    states = helper.make_tensor_value_info(state, TensorProto.FLOAT, [texts, "tokens", config["hidden_size"]])
     opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-    whole = helper.make_graph(graph.nodes, "bert", [ids], [states], graph.constants)
+    whole = helper.make_graph(graph.nodes, "bert", inputs, [states], graph.constants)
     onnx.save(helper.make_model(whole, opset_imports=opsets, ir_version=8), file)
 
 
@@ -77,6 +80,9 @@ class _Graph:
     def dense(self, state: str, *names: str) -> str:
         """Several layers side by side, so that their one input is quantised once."""
         weight, bias = (np.concatenate([self._weight(f"{it}.{part}") for it in names]) for part in ("weight", "bias"))
+        return self._product(state, weight, bias)
+
+    def _product(self, state: str, weight: NDArray[np.float32], bias: NDArray[np.float32]) -> str:
         steps, scales = _quantised(weight, _WEIGHT_RANGE)
         return self.node("DynamicQuantizeMatMul", state, steps.T, scales[:, 0], "", bias)
 
@@ -95,6 +101,11 @@ class _Graph:
     def _constant(self, value: NDArray[Any]) -> str:
         self.constants.append(numpy_helper.from_array(value, f"constant{len(self.constants)}"))
         return self.constants[-1].name
+
+
+class _FloatGraph(_Graph):
+    def _product(self, state: str, weight: NDArray[np.float32], bias: NDArray[np.float32]) -> str:
+        return self.node("Add", self.node("MatMul", state, weight.T), bias)
 
 
 def _quantised(rows: NDArray[np.float32], limit: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:

@@ -20,6 +20,7 @@ from filelock import FileLock
 from rifflebox.folders import cache_folder
 from rifflebox.logs import log
 from rifflebox.schemas.errors import ModelError
+from rifflebox.text.devices import Device, chosen_device, require
 from rifflebox.text.vectors import Vectors, unit
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ _ONNX_FILES = (
     *("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "onnx/model.onnx"),
     *("model_quantized.onnx", "model.onnx"),
 )
+_FLOAT_FILES = ("onnx/model.onnx", "model.onnx")
 _SAFETENSORS, _POOLING = "model.safetensors", "1_Pooling/config.json"
 _SETTINGS = ("config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", _POOLING)
 # What these families' model cards ask for before a text that is compared with others of its kind.
@@ -41,6 +43,7 @@ _PREFIXES = {"e5": "query: ", "nomic": "clustering: "}
 _MULTILINGUAL_VOCABULARY = 100_000
 # Short phrases and candidate titles recur, and a message's spans are asked for twice: to read and to screen them.
 _REMEMBERED = 20_000
+_TEXTS_IN_A_BATCH = 128
 _LOADING = threading.Lock()
 
 
@@ -78,14 +81,34 @@ class Model:
         return len(self.vocabulary()) >= _MULTILINGUAL_VOCABULARY or "zh" in self.name.split("-")
 
 
+class BatchedModel(Model):
+    """For a float graph, where only a vector's last digits depend on the texts beside it."""
+
+    def __init__(self, name: str, runner: "TextEmbedding") -> None:
+        super().__init__(name, runner)
+        self._recent: dict[str, Vectors] = {}
+
+    def embed(self, texts: Sequence[str], threads: int = 1) -> Vectors:
+        if len(self._recent) > _REMEMBERED:
+            self._recent = {}  # and not cleared, since another thread may be reading it
+        known = self._recent
+        if new := [text for text in dict.fromkeys(texts) if text not in known]:
+            vectors = self._runner.embed([self.prefix + text for text in new], _TEXTS_IN_A_BATCH)
+            known.update(zip(new, unit(np.array(list(vectors), dtype=np.float32)), strict=True))
+        return np.array([known[text] for text in texts])
+
+
 def load_model(name: str) -> Model:
     """Blocks while it downloads, the first time."""
     with _LOADING:
-        return _load(name, cache_folder() / "models")
+        return _load(name, cache_folder() / "models", chosen_device())
 
 
 def cached(folder: Path, make: Callable[[Path], object]) -> Path:
     """One process fills the folder while others wait, and it appears only when it is whole."""
+    shipped = os.environ.get("RIFFLEBOX_READ_ONLY_CACHE")
+    if shipped and (ready := Path(shipped, folder.relative_to(cache_folder()))).exists():
+        return ready
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"), TemporaryDirectory(dir=folder.parent) as scratch:
@@ -97,75 +120,80 @@ def cached(folder: Path, make: Callable[[Path], object]) -> Path:
 
 
 @cache
-def _load(name: str, models: Path) -> Model:
+def _load(name: str, models: Path, device: Device) -> Model:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     warnings.filterwarnings("ignore", "Cannot enable progress bars")
     from loguru import logger
+    from onnxruntime import get_available_providers
 
     logger.disable("fastembed")  # it logs each retry; the error below says it once
     if not Path(name).is_dir() and (name.startswith(".") or Path(name).is_absolute()):
         raise ModelError(f"The model's folder {name} does not exist.")
+    require(device, get_available_providers())
     try:
-        model = Model(name, _runner(name, models))
-        model.run("warm up")  # some models load their tokenizer on first use
+        runner = _runner(name, models / "float" if device.is_batched else models, device)
+        model = (BatchedModel if device.is_batched else Model)(name, runner)
+        model.embed(["warm", "warm up"])  # some models load their tokenizer on first use
     except Exception as error:  # fastembed, the hub client and onnxruntime share no error type
         cause = " ".join(str(error).split())[:200].rstrip(".")
         raise ModelError(
             f"Cannot load the model {name} ({cause}). Check that huggingface.co can be reached and {models} can be "
             "written, or use a folder that holds the model."
         ) from error
+    require(device, runner.model.model.get_providers())  # type: ignore[attr-defined]
     return model
 
 
-def _runner(name: str, models: Path) -> "TextEmbedding":
+def _runner(name: str, models: Path, device: Device) -> "TextEmbedding":
     from fastembed import TextEmbedding
     from fastembed.common.model_description import ModelSource, PoolingType
 
     def is_known(key: str) -> bool:
         return key.lower() in {each["model"].lower() for each in TextEmbedding.list_supported_models()}
 
+    run = partial(TextEmbedding, cache_dir=str(models), threads=1, providers=[device.provider])
     if name == DEFAULT_MODEL:
         version = hashlib.sha256(TUNING.read_bytes()).hexdigest()[:8]
-        folder = cached(models / f"{name}-{version}", partial(_download, BASE_MODEL, tuning=TUNING))
+        folder = cached(models / f"{name}-{version}", partial(_download, BASE_MODEL, device, tuning=TUNING))
     elif Path(name).is_dir():
-        folder = _with_onnx(Path(name), models)
+        folder = _with_onnx(Path(name), models, device)
     elif name != MULTILINGUAL_MODEL and is_known(name):
-        return TextEmbedding(name, cache_dir=str(models), threads=1)
+        return run(name)
     else:
-        folder = _fetched(name, models)
+        folder = _fetched(name, models, device)
     if not is_known(key := str(folder.resolve())):
         is_cls = (folder / _POOLING).is_file() and _settings(folder / _POOLING).get("pooling_mode_cls_token")
         pooling, width = (
             PoolingType.CLS if is_cls else PoolingType.MEAN,
             _settings(folder / "config.json")["hidden_size"],
         )
-        TextEmbedding.add_custom_model(key, pooling, True, ModelSource(hf=key), width, _onnx_file(folder) or "")
-    return TextEmbedding(key, cache_dir=str(models), threads=1, specific_model_path=key)
+        TextEmbedding.add_custom_model(key, pooling, True, ModelSource(hf=key), width, _onnx_file(folder, device) or "")
+    return run(key, specific_model_path=key)
 
 
-def _fetched(name: str, models: Path) -> Path:
+def _fetched(name: str, models: Path, device: Device) -> Path:
     if not re.fullmatch(r"[\w.-]+/[\w.-]+", name):
         raise ModelError("it is neither one of fastembed's models, a repository on the hub, nor a folder")
-    return cached(models / name.replace("/", "--"), partial(_download, name))
+    return cached(models / name.replace("/", "--"), partial(_download, name, device))
 
 
-def _download(name: str, folder: Path, *, tuning: Path | None = None) -> None:
+def _download(name: str, device: Device, folder: Path, *, tuning: Path | None = None) -> None:
     from huggingface_hub import hf_hub_download, list_repo_files
 
     offered = list_repo_files(name)
-    weights = next((file for file in _ONNX_FILES if file in offered and not tuning), _SAFETENSORS)
+    weights = next((file for file in _graphs(device) if file in offered and not tuning), _SAFETENSORS)
     log("A model is being downloaded. This happens once.", model=name)
     for file in (weights, *(file for file in _SETTINGS if file in offered)):
         hf_hub_download(name, file, local_dir=folder)
     if weights == _SAFETENSORS:
-        _convert(folder, folder, tuning)
+        _convert(folder, folder, device, tuning)
         (folder / weights).unlink()
 
 
-def _with_onnx(folder: Path, models: Path) -> Path:
+def _with_onnx(folder: Path, models: Path, device: Device) -> Path:
     """A user's folder is never written to."""
-    weights = folder / (_onnx_file(folder) or _SAFETENSORS)
+    weights = folder / (_onnx_file(folder, device) or _SAFETENSORS)
     if not (weights.is_file() and (folder / "config.json").is_file()):
         raise ModelError(f"it needs config.json, tokenizer.json, and onnx/model.onnx or {_SAFETENSORS}")
     if weights.name != _SAFETENSORS:
@@ -175,20 +203,24 @@ def _with_onnx(folder: Path, models: Path) -> Path:
         for file in (file for file in _SETTINGS if (folder / file).is_file()):
             (made / file).parent.mkdir(exist_ok=True)
             shutil.copyfile(folder / file, made / file)
-        _convert(folder, made)
+        _convert(folder, made, device)
 
     stamp = f"{weights.resolve()} {weights.stat().st_size} {weights.stat().st_mtime_ns}"
     return cached(models / f"converted-{hashlib.sha256(stamp.encode()).hexdigest()[:16]}", copy)
 
 
-def _convert(source: Path, destination: Path, tuning: Path | None = None) -> None:
+def _convert(source: Path, destination: Path, device: Device, tuning: Path | None = None) -> None:
     from rifflebox.text import bert
 
-    bert.convert(source, destination / "model.onnx", tuning)
+    bert.convert(source, destination / "model.onnx", tuning, is_batched=device.is_batched)
 
 
-def _onnx_file(folder: Path) -> str | None:
-    return next((file for file in _ONNX_FILES if (folder / file).is_file()), None)
+def _graphs(device: Device) -> Sequence[str]:
+    return _FLOAT_FILES if device.is_batched else _ONNX_FILES
+
+
+def _onnx_file(folder: Path, device: Device) -> str | None:
+    return next((file for file in _graphs(device) if (folder / file).is_file()), None)
 
 
 def _settings(file: Path) -> dict[str, int]:

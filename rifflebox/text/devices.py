@@ -1,0 +1,32 @@
+"""Where the embedding models run."""
+
+import os
+from typing import NamedTuple
+
+from rifflebox.schemas.errors import ModelError
+
+
+class Device(NamedTuple):
+    provider: str
+    """ONNX Runtime's name for it."""
+    is_batched: bool
+    """A GPU has none of the int8 operators and gains only from batches, so it gets a float graph that takes them."""
+
+
+DEVICES = {"cpu": Device("CPUExecutionProvider", False), "cuda": Device("CUDAExecutionProvider", True)}
+
+
+def chosen_device() -> Device:
+    name = os.environ.get("RIFFLEBOX_DEVICE") or "cpu"
+    if name not in DEVICES:
+        raise ModelError(f"RIFFLEBOX_DEVICE is {name[:40]!r}. Set it to {' or '.join(DEVICES)}.")
+    return DEVICES[name]
+
+
+def require(device: Device, providers: list[str]) -> None:
+    """ONNX Runtime would fall back to the processor, where a float graph is slower than the usual one."""
+    if device.provider not in providers:
+        raise ModelError(
+            f"RIFFLEBOX_DEVICE asks for a GPU, but ONNX Runtime cannot use {device.provider}. Install Rifflebox with "
+            'the `gpu` extra, as in pip install ".[gpu]", and check the driver with nvidia-smi. Or unset the variable.'
+        )

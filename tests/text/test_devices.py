@@ -1,0 +1,45 @@
+"""Where models run, and where they are kept. The GPU's graph and batches are run on the processor."""
+
+import numpy as np
+import onnxruntime
+import pytest
+from huggingface_hub import snapshot_download
+
+from rifflebox.folders import cache_folder
+from rifflebox.schemas import ModelError
+from rifflebox.text.devices import DEVICES, Device
+from rifflebox.text.models import BASE_MODEL, DEFAULT_MODEL, cached, load_model
+from tests.support import BILLING, LOGIN
+
+TEXTS = ["ok", *LOGIN, " ".join(BILLING), "ok"]
+
+
+@pytest.fixture
+def weights():
+    return snapshot_download(BASE_MODEL, allow_patterns=["*.json", "model.safetensors"], cache_dir=cache_folder())
+
+
+def test_padded_batches_of_the_float_graph_agree_with_single_texts_and_with_the_usual_graph(weights, monkeypatch):
+    usual = load_model(weights).embed(TEXTS)
+    monkeypatch.setitem(DEVICES, "cuda", Device("CPUExecutionProvider", is_batched=True))
+    monkeypatch.setenv("RIFFLEBOX_DEVICE", "cuda")
+    model = load_model(weights)
+    together = model.embed(TEXTS)
+    assert np.allclose(together, [model.run(text) for text in TEXTS], atol=1e-5)
+    assert (together * usual).sum(axis=1).mean() > 0.98  # the usual one rounds to eight bits
+
+
+@pytest.mark.parametrize(("device", "words"), [("cuda", "`gpu` extra"), ("tpu", "cpu or cuda")])
+def test_a_device_that_is_not_there_is_refused(device, words, monkeypatch):
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CPUExecutionProvider"])
+    monkeypatch.setenv("RIFFLEBOX_DEVICE", device)
+    with pytest.raises(ModelError, match=words):
+        load_model(DEFAULT_MODEL)
+
+
+def test_a_read_only_cache_is_used_first_and_other_models_go_to_the_usual_one(tmp_path, monkeypatch):
+    (shipped := tmp_path / "image/models/one").mkdir(parents=True)
+    monkeypatch.setenv("RIFFLEBOX_READ_ONLY_CACHE", str(tmp_path / "image"))
+    monkeypatch.setenv("RIFFLEBOX_CACHE", str(tmp_path / "own"))
+    found = [cached(cache_folder() / "models" / name, lambda _: None) for name in ("one", "two")]
+    assert found == [shipped, tmp_path / "own/models/two"]
