@@ -3,9 +3,10 @@ FROM python:3.11-slim AS build
 
 WORKDIR /source
 COPY pyproject.toml README.md LICENSE ./
-COPY examples/larder_feedback.csv examples/
+COPY examples examples
 COPY rifflebox rifflebox
-RUN python -m venv /opt/rifflebox && /opt/rifflebox/bin/pip install --no-cache-dir ".[cluster]"
+ARG EXTRAS=cluster,code,llm,mcp
+RUN python -m venv /opt/rifflebox && /opt/rifflebox/bin/pip install --no-cache-dir ".[${EXTRAS}]"
 
 # Both models go into the image: the default, and the one for other languages.
 ENV RIFFLEBOX_CACHE=/opt/rifflebox/cache
@@ -15,16 +16,19 @@ RUN /opt/rifflebox/bin/rifflebox doctor \
 
 FROM python:3.11-slim
 
-RUN useradd --uid 10001 --create-home rifflebox && install -d -o 10001 -m 700 /var/lib/rifflebox
+# `rifflebox code map` reads a checkout with git.
+RUN apt-get update && apt-get install --yes --no-install-recommends git && rm -rf /var/lib/apt/lists/* \
+    && useradd --uid 10001 --create-home rifflebox && install -d -o 10001 -m 700 /var/lib/rifflebox
 COPY --from=build /opt/rifflebox /opt/rifflebox
 ENV PATH=/opt/rifflebox/bin:$PATH \
-    RIFFLEBOX_CACHE=/opt/rifflebox/cache \
+    RIFFLEBOX_READ_ONLY_CACHE=/opt/rifflebox/cache \
     RIFFLEBOX_JOURNAL=/var/lib/rifflebox \
-    RIFFLEBOX_LISTEN=0.0.0.0:9464 \
-    HF_HUB_OFFLINE=1
+    RIFFLEBOX_LISTEN=0.0.0.0:9464
 
 # A restore needs what is kept here, so mount a volume that outlives the container.
 VOLUME /var/lib/rifflebox
+# The default store, and the cache with any other model.
+VOLUME /home/rifflebox
 USER 10001
 WORKDIR /home/rifflebox
 EXPOSE 9464

@@ -1,14 +1,12 @@
 # One machine, for a trial or as a pattern: a single broker keeps one copy of each topic, and nothing uses TLS.
-#   export POSTGRES_PASSWORD=$(openssl rand -hex 16)
+#   echo "POSTGRES_PASSWORD=$(openssl rand -hex 16)" >> deploy/.env
+#   echo "ALERTS_URL=https://YOUR-PAGER/WEBHOOK" >> deploy/.env
 #   docker compose -f deploy/compose.yaml up --build
 name: rifflebox
 
 x-rifflebox: &rifflebox
   image: rifflebox
-  pull_policy: build
-  build:
-    context: ..
-    dockerfile: deploy/Dockerfile
+  pull_policy: never
   environment:
     RIFFLEBOX_BROKER: kafka:19092
     RIFFLEBOX_STORE: postgresql://rifflebox@postgres/rifflebox
@@ -17,6 +15,7 @@ x-rifflebox: &rifflebox
   volumes:
     - ./policy.toml:/etc/rifflebox/policy.toml:ro
     - journal:/var/lib/rifflebox
+    - home:/home/rifflebox
   read_only: true
   tmpfs: [/tmp]
   cap_drop: [ALL]
@@ -67,10 +66,22 @@ services:
     environment:
       QDRANT__TELEMETRY_DISABLED: "true"
 
+  # This alone builds the image, and every other service that uses the image waits for it.
+  migrate:
+    <<: *rifflebox
+    pull_policy: build
+    build:
+      context: ..
+      dockerfile: deploy/Dockerfile
+    command: [store, migrate]
+    depends_on:
+      postgres: { condition: service_healthy }
+
   topics:
     <<: *rifflebox
     command: [topics, create, --policy, /etc/rifflebox/policy.toml]
     depends_on:
+      migrate: { condition: service_completed_successfully }
       kafka: { condition: service_healthy }
 
   worker:
@@ -82,7 +93,6 @@ services:
       replicas: 2
     depends_on:
       topics: { condition: service_completed_successfully }
-      postgres: { condition: service_healthy }
       qdrant: { condition: service_started }
 
   # Its log has the first sign-in link.
@@ -95,7 +105,7 @@ services:
     healthcheck:
       test: [CMD, python, -c, "from urllib.request import urlopen; urlopen('http://127.0.0.1:8470/healthz', timeout=5)"]
     depends_on:
-      postgres: { condition: service_healthy }
+      migrate: { condition: service_completed_successfully }
       qdrant: { condition: service_started }
 
   prometheus:
@@ -106,7 +116,29 @@ services:
       - ./prometheus.yml:/etc/prometheus/prometheus.yml:ro
       - ./alerts.yml:/etc/prometheus/alerts.yml:ro
 
+  alertmanager:
+    image: prom/alertmanager:v0.28.1
+    restart: unless-stopped
+    command: [--config.file=/etc/alertmanager/rifflebox.yml, --storage.path=/alertmanager, --cluster.listen-address=]
+    ports: ["127.0.0.1:9093:9093"]
+    configs: [{ source: alertmanager, target: /etc/alertmanager/rifflebox.yml }]
+    volumes: ["alertmanager:/alertmanager"]
+
+configs:
+  # For Slack, e-mail or a pager's own API, put Alertmanager's settings for it in place of webhook_configs.
+  alertmanager:
+    content: |
+      route:
+        receiver: operators
+        group_by: [alertname]
+      receivers:
+        - name: operators
+          webhook_configs:
+            - url: "${ALERTS_URL:?set it to the webhook that takes alerts about Rifflebox itself}"
+
 volumes:
+  alertmanager:
+  home:
   journal:
   kafka:
   postgres:
