@@ -15,7 +15,7 @@ from rifflebox.schemas.vocabulary import Advice
 from rifflebox.text.clean import readable
 from rifflebox.text.vectors import unpack
 
-_SAME_MATTER = 0.65
+_SAME_MATTER = 0.72
 
 
 def lines(tx: Transaction) -> dict[StepKey, KnowHow]:
