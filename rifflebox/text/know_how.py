@@ -70,7 +70,7 @@ def _found(raw: str, heard: Sequence[Embedded], tier: Tier) -> Iterator[Step]:
             yield Step(Advice.PREFERENCE if is_a_preference else Advice.PROCEDURE, start, stop, start, stop)
         elif tier != Tier.AUTHORITY and chances[advice := max(Advice, key=chances.__getitem__)] >= SURE:
             tokens = know_how.tokens_in(mask_markup(raw), start, stop) if advice not in WAYS_OF_WORKING else []
-            yield from (Step(advice, *each, start, stop) for each in know_how.steps(tokens, advice))
+            yield from (Step(advice, *each, start, stop) for each in know_how.steps(tokens))
 
 
 def _mean(spans: Sequence[Embedded]) -> Vectors:

@@ -104,21 +104,22 @@ def _network(rows: Floats, labels: NDArray[np.intp]) -> Network:
 
 
 def step_model(given: Sequence[Example]) -> Linear:
+    """It is also given some look-alikes, so that it finds no step in a sentence that only seemed to have one."""
     features, wanted, folds = [], [], []
     for each in given:
         tokens = know_how.tokens_in(mask_markup(each.raw), 0, len(each.raw))
         inside = [any(start <= token.start < stop for start, stop in each.steps) for token in tokens]
-        features += know_how.of_tokens(tokens, each.label)
+        features += know_how.of_tokens(tokens)
         wanted += [(np.nan, now) if was else (now, np.nan) for was, now in zip([False, *inside], inside, strict=False)]
         folds += [each.fold] * len(tokens)
     rows, targets, is_test = fit.matrix(features, 2**16), np.array(wanted, np.float32), np.array(folds) == 0
-    trial = fit.linear(rows[~is_test], targets[~is_test], 0, 20, 0.5)
+    trial = fit.linear(rows[~is_test], targets[~is_test], 0, 10, 0.7)
     for origin in sorted({each.origin for each in given}):
-        tests = [each for each in given if each.fold == 0 and each.origin == origin]
-        found = [know_how.steps(know_how.tokens_in(it.raw, 0, len(it.raw)), it.label, trial) for it in tests]
+        tests = [each for each in given if each.fold == 0 and each.origin == origin and each.steps]
+        found = [know_how.steps(know_how.tokens_in(it.raw, 0, len(it.raw)), trial) for it in tests]
         exact = sum(len(set(own) & set(each.steps)) for own, each in zip(found, tests, strict=True))
         print(f"{origin}, steps: {exact} of {sum(map(len, found))} are exact, of {sum(len(it.steps) for it in tests)}")
-    return fit.linear(rows, targets, 0, 20, 0.5)
+    return fit.linear(rows, targets, 0, 10, 0.7)
 
 
 def _pairs(ends: Sequence[int]) -> list[tuple[int, int]]:
@@ -136,7 +137,9 @@ def main() -> None:
     parts = {
         "sentences": {key: each.astype(np.float16) for key, each in asdict(network).items()},
         "words": {"watched": watched},
-        "steps": asdict(step_model([each for each in given if each.steps])),
+        "steps": asdict(
+            step_model([it for at, it in enumerate(labelled) if it.steps or (it.label == "none" and at % 2)])
+        ),
     }
     np.savez_compressed(WEIGHTS, **{f"{part}.{key}": it for part, each in parts.items() for key, it in each.items()})
     print(f"Wrote {WEIGHTS.name}, {WEIGHTS.stat().st_size:,} bytes, from {len(given):,} sentences.")

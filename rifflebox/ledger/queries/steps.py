@@ -12,7 +12,7 @@ from rifflebox.ledger.queries.evidence import between
 from rifflebox.ledger.queries.selection import STANDS, among, selected
 from rifflebox.ledger.tables import events, placements, statuses, steps, verdicts
 from rifflebox.ledger.transaction import Query, Transaction, same
-from rifflebox.ledger.versions import VERDICT, is_current, with_status
+from rifflebox.ledger.versions import VERDICT, is_current, was_known, with_status
 from rifflebox.schemas.selection import Selection
 from rifflebox.schemas.vocabulary import WAYS_OF_WORKING, Advice, Status, Verdict
 
@@ -47,8 +47,8 @@ def tried(tx: Transaction, selection: Selection, latest: int) -> list[Found]:
 
 
 def ways_of_working(tx: Transaction) -> list[Found]:
-    """Of every version that has been consolidated, in their order of arrival."""
-    query = _found(tx).where(steps.c.advice.in_(WAYS_OF_WORKING), statuses.c.status.is_not(None), tx.was_said(events))
+    """Of every version of each message, in their order of arrival."""
+    query = _found(tx).where(steps.c.advice.in_(WAYS_OF_WORKING), was_known(tx), tx.was_said(events))
     return [Found(*row) for row in tx.rows(query.order_by(*steps.c["event_id", "position"]))]
 
 

@@ -17,7 +17,7 @@ FILE = "know_how.npz"
 # training/know_how/LABELS.md says what each means.
 LABELS = ("none", "worked", "failed", "procedure", "preference")
 _REACH = 8
-# In logits. The sentence is known to hold a step by then, so less than even odds will open one.
+# In logits. The sentence is likely to hold a step by then, so less than even odds will open one.
 _EAGERNESS = 1.0
 
 
@@ -49,7 +49,7 @@ def tokens_in(text: str, start: int, stop: int) -> list[Token]:
     return [Token(*each.span(), wording.folded(each["word"] or each["sign"])) for each in found]
 
 
-def of_tokens(tokens: Sequence[Token], label: str) -> Iterator[Features]:
+def of_tokens(tokens: Sequence[Token]) -> Iterator[Features]:
     words = ["^", "^", "^", *(each.word for each in tokens), "$", "$", "$"]
     for at in range(3, len(words) - 3):
         near = {step: words[at + step] for step in range(-3, 4)}
@@ -58,8 +58,7 @@ def of_tokens(tokens: Sequence[Token], label: str) -> Iterator[Features]:
             *(f"{step} {near[step]} {near[step + 1]}" for step in range(-3, 3)),
             *(f"{step}-{size} {near[step][-size:]}" for step in (-1, 0, 1) for size in (2, 3)),
             *(f"{step}+ {near[step][:5]}" for step in (-1, 0, 1)),
-            *(f"{label} {step} {near[step]}" for step in (-1, 0)),
-            *(f"{near[-1]}|{near[0][-2:]}", f"{near[0][-2:]}|{near[1]}", f"{near[-1]}_{near[1]}", label),
+            *(f"{near[-1]}|{near[0][-2:]}", f"{near[0][-2:]}|{near[1]}", f"{near[-1]}_{near[1]}"),
         ]
         sides = (("L", words[max(3, at - _REACH) : at]), ("R", words[at + 1 : at + 1 + _REACH]))
         bags = [(f"{side} {word}", 0.4 / math.sqrt(len(some))) for side, some in sides for word in some]
@@ -67,10 +66,10 @@ def of_tokens(tokens: Sequence[Token], label: str) -> Iterator[Features]:
         yield Features([hashed(each) for each in (*names, *(name for name, _ in bags))], values)
 
 
-def steps(tokens: Sequence[Token], label: str, model: Linear | None = None) -> list[tuple[int, int]]:
+def steps(tokens: Sequence[Token], model: Linear | None = None) -> list[tuple[int, int]]:
     """The likeliest, by Viterbi. A token has two scores: that it opens a step, and that it goes on with one."""
     best: list[tuple[float, tuple[bool, ...]]] = [(0, ()), (-math.inf, ())]
-    for scores in map(model or _tagger(), of_tokens(tokens, label)):
+    for scores in map(model or _tagger(), of_tokens(tokens)):
         odds = [float(scores[0]) + _EAGERNESS, float(scores[1])]
         paths = [
             (total - math.log1p(math.exp(each)), each, path) for (total, path), each in zip(best, odds, strict=True)
