@@ -15,7 +15,7 @@ from rifflebox.cli import main
 from rifflebox.memory import collect_seldom
 from tests import shortcuts
 from tests.services.running import kafka_server, new_database, postgres_server
-from tests.support import Outcome, write_csv
+from tests.support import Outcome, built_once, write_csv
 
 
 @pytest.hookimpl(wrapper=True)
@@ -141,10 +141,11 @@ def demo_store(tmp_path_factory):
     """Shared, so only read it."""
     from rifflebox.api.demo import example_file
 
-    folder = tmp_path_factory.mktemp("demo")
-    with Rifflebox(folder) as opened:
-        opened.run(example_file(), source="demo")
-    return str(folder)
+    def build(folder):
+        with Rifflebox(folder) as opened:
+            opened.run(example_file(), source="demo")
+
+    return str(built_once(tmp_path_factory, "demo", build))
 
 
 @pytest.fixture(scope="module")

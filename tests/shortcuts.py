@@ -1,25 +1,47 @@
 """Work that the product does once for a store, or once for a command, is done once for all the tests in a process."""
 
+import sqlite3
+from contextlib import closing
 from functools import cache
 
 import sqlalchemy as sa
 import typer
 from sqlalchemy.engine.default import DefaultDialect
 
-from rifflebox.ledger import migrate
+from rifflebox.ledger import engines, migrate
+from rifflebox.ledger.ledger import Ledger
 
 _statements: dict[str, list[tuple]] = {}
-_upgrade = migrate.upgrade
+_upgrade, _prepare = migrate.upgrade, Ledger._prepare
+_empty_store: list[bytes] = []
 
 
 def take(patch):
     patch.setattr(migrate, "upgrade", _upgrade_from_memory)
+    patch.setattr(Ledger, "_prepare", _prepare_from_a_copy)
     patch.setattr(typer.main, "get_command", cache(typer.main.get_command))
     # Compiled SQL is kept by engine and by dialect object, and each store that is opened has its own of both.
     patch.setattr(DefaultDialect, "__eq__", lambda one, other: type(one) is type(other))
     patch.setattr(DefaultDialect, "__hash__", lambda one: hash(type(one)))
     compiled = sa.util.LRUCache(5_000)
     sa.event.listen(sa.Engine, "engine_connect", lambda each: each.execution_options(compiled_cache=compiled))
+
+
+def _prepare_from_a_copy(ledger, create):
+    """A new store in a new folder is a copy of the first, with an id and a key of its own."""
+    if not (create and ledger.folder) or ledger.folder.exists():
+        return _prepare(ledger, create)
+    file = ledger.folder / engines.LEDGER_FILE
+    if _empty_store:
+        ledger.folder.mkdir(mode=0o700, parents=True)
+        file.write_bytes(_empty_store[0])
+    else:
+        _prepare(ledger, create)
+    with closing(sqlite3.connect(file)) as connection:
+        with connection:
+            connection.execute("UPDATE store SET id = lower(hex(randomblob(16))), key = randomblob(32)")
+        _empty_store[:] = _empty_store or [connection.serialize()]
+    return None
 
 
 def _upgrade_from_memory(connection):

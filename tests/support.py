@@ -14,8 +14,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import sqlalchemy as sa
+from filelock import FileLock
 
 from rifflebox import Rifflebox
+from rifflebox.folders import journal_folder
 from rifflebox.ledger import tables
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.schemas import Policy
@@ -218,6 +220,23 @@ def grouping(box):
 def as_published(concept):
     """Age changes with no commit, so a topic does not carry it."""
     return concept.model_dump(mode="json") | {"age_days": None, "weight": None}
+
+
+def built_once(tmp_path_factory, name, build):
+    """This process's copy of a store that the first of the test processes to need it builds."""
+    base = tmp_path_factory.getbasetemp()
+    shared = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / f"shared-{name}"
+    own = tmp_path_factory.mktemp(name) / "store"
+    with FileLock(f"{shared}.lock"):
+        if shared.exists():
+            shutil.copytree(shared / "journals", journal_folder(), dirs_exist_ok=True)
+            with copy_of(shared / "store", own) as box:
+                box.log()  # which gives the copy its own journal
+        else:
+            build(own)
+            shutil.copytree(journal_folder(), shared / "journals")
+            shutil.copytree(own, shared / "store", ignore=shutil.ignore_patterns("index", "span-index"))
+    return own
 
 
 def copy_of(folder, store):

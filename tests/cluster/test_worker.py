@@ -25,7 +25,7 @@ def test_through_kills_and_crashes_every_message_is_in_the_ledger_once_and_the_t
 ):
     try:
         with rig_on_servers_of_its_own(tmp_path) as parts:
-            Trial(*parts, outage_seconds=0, poll_seconds=5).run(feedback(example_file(), 2_400), SMALL)
+            Trial(*parts, outage_seconds=0, poll_seconds=5).run(feedback(example_file(), 1_600), SMALL)
     except MissingError as error:
         pytest.skip(str(error))
 

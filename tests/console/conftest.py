@@ -1,13 +1,12 @@
 import pytest
 
 from tests.console import world
-from tests.support import copy_of
+from tests.support import built_once, copy_of
 
 
 @pytest.fixture(scope="session")
 def world_store(tmp_path_factory):
-    world.build(folder := tmp_path_factory.mktemp("world"))
-    return folder
+    return built_once(tmp_path_factory, "world", world.build)
 
 
 @pytest.fixture

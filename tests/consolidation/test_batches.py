@@ -25,7 +25,7 @@ def test_a_batch_is_fired_by_200_waiting_events(box):
 
 def test_a_batch_is_fired_by_the_wait_of_its_oldest_event(box, clock):
     box.admit(messages(LOGIN))
-    clock.advance(seconds=59)
+    clock.advance(seconds=9)
     box.admit(messages(BILLING, "b"))
     assert box.consolidate() == []
     clock.advance(seconds=1)
