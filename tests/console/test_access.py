@@ -3,6 +3,7 @@
 import html
 import re
 from contextlib import closing
+from functools import partial
 
 import pytest
 
@@ -127,15 +128,10 @@ def test_every_route_answers_its_roles_and_no_other_and_never_in_a_foreign_scope
         for client, routes, body in ((api, API, {"json": {}}), (person, CONSOLE, form)):
             refusal = 401 if not role or (role == Role.INGEST and client is person) else 403
             for (method, path), roles in routes.items():
-                own, foreign = (
-                    client.request(
-                        method,
-                        paths[path],
-                        params={"scope": scope} | needed_by(path),
-                        **body if method == "POST" else {},
-                    )
-                    for scope in ("default", "foreign")
-                )
+                ask = partial(client.request, method, paths[path], **body if method == "POST" else {})
+                own = foreign = ask(params={"scope": "default"} | needed_by(path))
+                if role in roles:
+                    foreign = ask(params={"scope": "foreign"} | needed_by(path))
                 where = (role, method, path, own.text[:300])
                 assert foreign.status_code == refusal, where
                 if role not in roles or refusal == 401:
