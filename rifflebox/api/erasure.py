@@ -122,5 +122,6 @@ def _summed(impacts: Mapping[str, Impact]) -> Impact:
         rejects=sum(each.rejects for each in changed.values()),
         notes=sum(each.notes for each in changed.values()),
         titles=sum(each.titles for each in changed.values()),
+        amendments=tuple(f"{name}/{ref}" for name, each in changed.items() for ref in each.amendments),
         scopes=changed,
     )

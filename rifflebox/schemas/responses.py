@@ -61,6 +61,8 @@ class Impact(Record):
     """How many notes, watched phrases and names lose words."""
     titles: int = 0
     """How many titles that an LLM wrote lapse, because it was shown these messages."""
+    amendments: tuple[str, ...] = ()
+    """The accepted proposals whose screening rule or allowed phrase leaves the policy with these messages."""
     caution: str | None = None
     """What may have been missed, such as an author whose name is spelt another way."""
     samples: tuple[Quote, ...] = ()

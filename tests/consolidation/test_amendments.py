@@ -14,6 +14,7 @@ from rifflebox.ledger.rows import Change
 from rifflebox.schemas import InputError, Policy, PolicyError
 from rifflebox.schemas.amendments import Amendment
 from rifflebox.schemas.policy import compiled
+from rifflebox.sinks.render.review import remarks_on
 from tests.console.browsing import opened, submit
 from tests.console.world import serving
 from tests.support import BILLING, INJECTION, LOGIN, by_id, concept_about, copy_of, everything_in, feed, messages
@@ -178,6 +179,7 @@ def test_an_allowed_phrase_leaves_the_policy_when_its_evidence_is_rolled_back(bo
     box.accept(waiting["allow"].id)
     rollback = box.rollback(author="said-author-0")
     assert not box.policy().screening.allow and state(box, waiting["allow"]) == "outdated"
+    assert rollback.amendments == (waiting["allow"].id,)
     box.undo(rollback.commit)
     assert "allow" in proposed(box)
 
@@ -185,7 +187,9 @@ def test_an_allowed_phrase_leaves_the_policy_when_its_evidence_is_rolled_back(bo
 def test_an_erased_phrase_is_in_no_proposal_and_no_policy_past_or_present(box, waiting, store):
     box.accept(waiting["rule"].id)
     box.set_policy(box.policy().edited({"batch": {"size": 50}}))
-    box.erase(author="spam-author-0")
+    assert not box.erase(author="spam-author-0").amendments
+    preview = box.erase(events=["spam1", "spam2"], dry_run=True)
+    assert f"would take the screening rule or allowed phrase of {waiting['rule'].id} out" in remarks_on(preview)
     assert box.policy().screening.rules
     box.erase(events=["spam1", "spam2", "said0", "said1", "said2"])
     assert not box.policy().screening.rules and box.policy().batch.size == 50

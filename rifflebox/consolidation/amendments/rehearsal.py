@@ -42,8 +42,8 @@ def rehearsed(
         affected = changed(others[:_MOST_SCREENED])
         effect = "held" if amendment.setting == Setting.RULE else "lowered the verdict of"
         said = (
-            f"It would have {effect} {len(settled)} of the last {len(decided)} that reviewers decided, and "
-            f"{'at least ' * (len(others) > _MOST_SCREENED)}{len(affected) or 'none'} of the latest "
+            f"It would have {effect} {len(settled)} of the last {len(decided)} messages in its evidence, and "
+            f"{'at least ' * (len(others) > _MOST_SCREENED)}{counted(len(affected), 'other')} among the latest "
             f"{counted(len(latest), 'message')} that count."
         )
     elif amendment.setting == Setting.GRANULARITY:

@@ -66,9 +66,11 @@ def strike_out(tx: Transaction, reworded: Mapping[TeamText, str], signature: com
             policy = commits.stored_policy(tx) or Policy()
             about = f"{proposal_ref(row.id)} has lost its phrase"
             with commits.committing(tx, commits.head(tx), signature._replace(about=about), {}) as number:
-                proposals.write(tx, number, [replace(row, state=Decision.OUTDATED)])
+                ended = replace(row, state=Decision.OUTDATED)
                 if (new := it.reversed().made_in(policy, row.label)) != policy:
+                    ended = replace(ended, note=f"It left the policy in {commit_ref(number)}, with its phrase.")
                     commits.write_policy(tx, number, new)
+                proposals.write(tx, number, [ended])
             erasure.destroy_phrase(tx, it, row.label)
             erasure.destroy_label(tx, row.id)
 
@@ -79,6 +81,13 @@ def forget_phrases(tx: Transaction) -> None:
         is_unused = row.label not in (None, erasure.ERASED) and not proposals.was_ever_applied(tx, row.id)
         if is_unused and all(each.status == Status.ERASED for each in _messages(tx, it)):
             erasure.destroy_label(tx, row.id)
+
+
+def phrases_in_force(tx: Transaction) -> set[int]:
+    """The accepted proposals whose rule or allowed phrase the policy has."""
+    rows = [(row, it) for row, it in _amendments(tx) if row.state == Decision.APPLIED and it.setting in ON_A_PHRASE]
+    policy = commits.stored_policy(tx) if rows else None
+    return {row.id for row, it in rows if policy and it.value_in(policy, row.label)}
 
 
 def lacking(tx: Transaction, given: Policy) -> list[ProposalRow]:

@@ -38,7 +38,7 @@ from rifflebox.ledger.queries import evidence, reads
 from rifflebox.ledger.rows import SUPERSEDED, Change, Judgement, Version
 from rifflebox.ledger.team_texts import TeamText
 from rifflebox.ledger.transaction import Transaction
-from rifflebox.schemas.base import commit_ref, event_ref, incident_ref, ref_number
+from rifflebox.schemas.base import commit_ref, event_ref, incident_ref, proposal_ref, ref_number
 from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.messages import WithdrawalMessage, message_id
 from rifflebox.schemas.records import Concept, Finding
@@ -173,6 +173,7 @@ class Responder(Actor):
         acted_on = [each for each in chosen if each.id in decided or cause == REDACT]
         if not (acted_on or always or reworded):
             return Impact(cause=cause, about=about, dry_run=self.dry_run, commit=None)
+        accepted = upkeep.phrases_in_force(tx)
         upkeep.strike_out(tx, reworded, self.signature("policy"))
         base, (renamed, restated) = commits.head(tx).number, team_texts.owners(tx, reworded)
         for key in renamed:  # so that its topic gets it again
@@ -194,7 +195,8 @@ class Responder(Actor):
             since = _EVER if any(each.kind != "note" for each in reworded) else since
         refs = {*map(event_ref, shown), *map(incident_ref, incidents.holding(tx, shown))}
         self._take_back_insights(tx, since, refs | {each.id for each in impact.concepts}, cause)
-        return impact.model_copy(update={"merges_reviewed": reviewed})
+        lapsed = tuple(map(proposal_ref, sorted(accepted - upkeep.phrases_in_force(tx))))
+        return impact.model_copy(update={"merges_reviewed": reviewed, "amendments": lapsed})
 
     def _fingerprints(self, tx: Transaction, event_ids: Iterable[int]) -> tuple[str, ...]:
         return tuple(map(self.fingerprint, awaited.identities(tx, event_ids)))

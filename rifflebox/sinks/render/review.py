@@ -115,6 +115,11 @@ def remarks_on(impact: Impact) -> str:
             f"Screening flagged the words of {counted(held, 'message')} too, and lifting a hold vouches for no words. "
             "To let such a message count, read it and release it again."
         )
+    if impact.amendments:
+        said.append(
+            f"This {'would take' if impact.dry_run else 'took'} the screening rule or allowed phrase of "
+            f"{', '.join(impact.amendments)} out of the policy, which changes how new messages are screened."
+        )
     if impact.titles:
         said.append(
             f"{counted(impact.titles, 'title')} that an LLM wrote {'would lapse' if impact.dry_run else 'lapsed'} too. "
