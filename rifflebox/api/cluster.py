@@ -11,7 +11,7 @@ from rifflebox.clock import now
 from rifflebox.extras import needing
 from rifflebox.ledger.ledger import Ledger, NoStoreError
 from rifflebox.ledger.queries import overview
-from rifflebox.schemas.errors import DeliveryError, InputError
+from rifflebox.schemas.errors import DeliveryError, InputError, PolicyError
 from rifflebox.schemas.policy import Policy, ReadOptions
 from rifflebox.schemas.records import Reading
 from rifflebox.schemas.topics import INPUT_SETTINGS, SETTINGS
@@ -70,22 +70,23 @@ class Cluster:
     def shorten_compaction_lags(self) -> list[str]:
         return Admin(self.broker).shorten_compaction_lags()
 
-    def test_webhooks(self, name: str | None) -> Iterator[tuple[str, DeliveryError | None]]:
+    def test_webhooks(self, name: str | None) -> Iterator[tuple[str, DeliveryError | PolicyError | None]]:
         """Each of the policy's, or the one with that name, and why it did not accept a test."""
         known = self.policy.webhooks
-        if not (chosen := [Webhook(each, known[each], now) for each in known if name in (None, each)]):
+        if not (chosen := [each for each in known if name in (None, each)]):
             named, others = f" `{name}`" if name else "", f", or name one of: {', '.join(known)}" if known else ""
             raise InputError(f"The policy has no webhook{named}. Pass the workers' --policy{others}.")
         with ExitStack() as held:
             ledger = None
             with suppress(NoStoreError):
                 ledger = held.enter_context(closing(open_store(self.store, create=False)))
-            for webhook in chosen:
+            for each in chosen:
                 try:
+                    webhook = Webhook(each, known[each], now)
                     send_test(webhook, ledger, (*webhook.policy.scopes, self.scope)[0], now())
-                    yield webhook.name, None
-                except DeliveryError as error:
-                    yield webhook.name, error
+                    yield each, None
+                except (DeliveryError, PolicyError) as error:
+                    yield each, error
 
     def resend(self) -> list[str]:
         """Have the workers send the output topics again, for all the store's scopes."""

@@ -541,11 +541,20 @@ def _path(problem: Mapping[str, Any]) -> str:
     return ".".join(parts[:-1] if is_a_choice else parts)
 
 
+# Pydantic names Python's types.
+_IN_TOML_WORDS = {
+    "tuple_type": "write a list, in square brackets, even for one value",
+    **dict.fromkeys(
+        ("dict_type", "model_type"), "write a table, with its name in single square brackets above its keys"
+    ),
+}
+
+
 def _explain(problem: Mapping[str, Any]) -> str:
     kind, location, message = problem["type"], problem["loc"], problem["msg"]
     path = _path(problem)
     if kind != "extra_forbidden":
-        return f"`{path}`: {message.removeprefix('Value error, ')}."
+        return f"`{path}`: {_IN_TOML_WORDS.get(kind) or message.removeprefix('Value error, ')}."
     section: Any = Policy
     for part in location[:-1]:
         is_model = isinstance(section, type) and issubclass(section, BaseModel)

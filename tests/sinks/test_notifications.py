@@ -166,7 +166,31 @@ def test_in_slack_and_teams_customers_words_are_plain_and_only_our_links_are_lin
 
 def test_an_alert_says_that_a_fix_came_back_and_whose_it_is(clock):
     notice = notice_of(alert(clock(), text="Sync fails", regressed=clock(), owner="dana"), None)
-    assert (notice.heading, notice.lines[1], notice.link) == ("Came back: Sync fails", "owner dana, new", None)
+    assert (notice.heading, notice.link) == ("Came back: Sync fails", None)
+    assert notice.lines[1] == "Owner: dana · Status: new"
+
+
+@pytest.mark.parametrize(
+    "shown",
+    [
+        "10[.]1.2.3/pay",
+        r"[\]\evil\share",
+        "evil[。]com",
+        "भारती[.]भारत",
+        "i❤[.]ws",
+        "tel[:]+123 file[:]/share",
+        "Error: at 09:30 in 5.2.0.1234, e.g. wait...then 坏了。请修",
+    ],
+)
+def test_every_kind_of_address_is_broken_and_other_text_is_not(shown, clock):
+    said = shown.replace("[", "").replace("]", "")
+    assert notice_of(alert(clock(), text=said), None).heading == f"Spike: {shown}"
+
+
+def test_a_webhook_whose_secret_is_unset_does_not_keep_the_others_from_their_test(team, receiver, cli):
+    team.subscribe(first={"url_env": "NOT_SET"}, second={"url": receiver.url, "format": "slack"})
+    result = cli("webhooks", "test")
+    assert result.code == 1 and "Set NOT_SET" in result.out and "`second` accepted" in result.out
 
 
 def test_the_longest_digest_is_within_each_services_limits(demo_store, clock):
@@ -285,6 +309,7 @@ def test_a_schedule_keeps_local_time_when_the_clocks_change(at, now, due):
     [
         ('format = "email"', "go together"),
         ('format = "email"\nto = ["a@example.com\\nBcc: b@example.com"]', "one address"),
+        ('themes = "Billing"', "write a list"),
         ('digest_at = "9am"', "09:00"),
         ('digest_days = ["monday"]', "needs a time"),
         ('digests = true\nowners = ["dana"]', "set `digest_at`"),

@@ -16,7 +16,16 @@ from rifflebox.text.prose import counted, days
 # Inside Slack's 150 for a header, and with a title and four details, inside its 3,000 for a section.
 _TITLE, _DETAIL = 140, 600
 # Readers' programs make a link of whatever looks like an address, even in plain text.
-_MAKES_AN_ADDRESS = re.compile(r":(?=//)|(?<=\w)\.(?=[^\W\d_]{2})")
+_MAKES_AN_ADDRESS = re.compile(
+    r"""
+      :(?=//) | (?<=[a-zA-Z]):(?=[\w/\\+])          # a scheme
+    | (?<=[^\s.])\.(?=[^\W\d_][^\s\d.])             # a host's name, in any script
+    | (?<=[a-zA-Z\d])[\u3002\uff0e\uff61](?=[a-zA-Z]{2})  # with the other dots that browsers take
+    | (?<=\d)\.(?=\d{1,3}\.\d{1,3}\.\d{1,3}\b)      # an IP address
+    | \\(?=\\\w)                                    # a Windows share
+    """,
+    re.VERBOSE,
+)
 _PAGES = {"c": "concepts", "i": "incidents", "t": "themes", "b": "beliefs", "e": "events"}
 
 Link = Callable[[str, Selection], str | None]
@@ -72,8 +81,8 @@ def _alert(message: AlertMessage, link: Link) -> Notice:
     alert = message.alert
     heading = f"{'Came back' if alert.regressed else alert.kind.capitalize()}: {marked(alert)}"
     lines = [alert.why, _facts(alert), *(f"“{quote.text}”" for quote in alert.quotes)]
-    page = link("" if message.test else alert.ref, EVERYTHING)
-    return Notice(heading, lines, (), _note([alert]), f"rifflebox show {alert.ref}", page)
+    ref, command = ("", "rifflebox digest") if message.test else (alert.ref, f"rifflebox show {alert.ref}")
+    return Notice(heading, lines, (), _note([alert]), command, link(ref, EVERYTHING))
 
 
 def _assignment(message: AssignmentMessage, link: Link) -> Notice:
@@ -131,7 +140,7 @@ def _facts(item: DigestException) -> str:
 
 
 def _work(item: DigestException | DigestConcept) -> str:
-    return f"owner {item.owner}, {item.status.replace('-', ' ')}" if item.owner else ""
+    return f"Owner: {item.owner} · Status: {item.status.replace('-', ' ')}" if item.owner else ""
 
 
 def _note(items: Sequence[Labelled | DigestException]) -> str:
