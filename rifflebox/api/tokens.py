@@ -1,6 +1,7 @@
 """Tokens for the server, and signing browsers in with them."""
 
 import hashlib
+import re
 import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -54,6 +55,8 @@ class Tokens:
             raise ForbiddenError(f"You can give only your own scopes: {', '.join(self.holder.scopes)}.")
         if (role == Role.INGEST) != (source is not None):
             raise InputError("An ingest token needs a source, and no other token takes one.", field="source")
+        if re.fullmatch(r"t[0-9]+", _folded(name)):  # revoking it by name would end another token
+            raise InputError(f"`{name}` reads as a token's id. Choose another name.", field="name")
         fields = {"name": checked_person(name), "role": role, "scopes": named, "expires": self._expiry(expires)}
         fields |= {"source": source if source is None else checked_name("source", source), "created": self.clock()}
         secret = _secret("rfb")
@@ -62,8 +65,10 @@ class Tokens:
             namesakes = [each for each in tokens.every(tx) if _folded(each.name) == _folded(name)]
             if any(each.identity for each in namesakes):
                 raise InputError(f"`{name}` is a person who signs in at the provider. Give the token another name.")
-            if any(map(self._live, namesakes)):
-                raise InputError(f"A live token is called `{name}`. Choose another name, or revoke it.", field="name")
+            if live := next(filter(self._live, namesakes), None):
+                raise InputError(
+                    f"A live token is called `{live.name}`. Choose another name, or revoke it.", field="name"
+                )
             token = tokens.add(tx, _hash(secret), created_by=checked_person(by), **fields)
             return NewToken(token=token, secret=secret, link=self._link(tx, token) if token.may(Right.READ) else None)
 

@@ -52,7 +52,8 @@ class Token(Record):
 
     def require(self, right: Right) -> None:
         if not self.may(right):
-            raise ForbiddenError(f"That needs the role {' or '.join(right.value)}, and yours is {self.role}.")
+            roles = ", ".join([*right.value[:-2], " or ".join(right.value[-2:])])
+            raise ForbiddenError(f"That needs the role {roles}, and yours is {self.role}.")
 
     def reaches(self, *scopes: str) -> bool:
         return EVERY_SCOPE in self.scopes or set(scopes) <= set(self.scopes)

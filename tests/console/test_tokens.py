@@ -72,7 +72,8 @@ def test_the_commands_make_list_and_revoke_tokens_and_a_copy_keeps_them(cli):
 
 def test_live_names_are_unique_and_the_log_tells_apart_twins_of_an_older_store(site, full, cli):
     first = site.token("security", name="Zoë")
-    assert cli("tokens", "create", "ZOE\u0308", "--role", "reader").is_one_line_error("A live token is called")
+    assert cli("tokens", "create", "ZOE\u0308", "--role", "reader").is_one_line_error("is called `Zoë`")
+    assert cli("tokens", "create", first.token.id, "--role", "reader").is_one_line_error("reads as a token's id")
     second = site.token("security", name="other")
     with full._open().write("") as tx:
         tokens.update(tx, ref_number(second.token.id), name="Zoë")
