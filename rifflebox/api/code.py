@@ -124,5 +124,7 @@ class Code(Scope):
             self._holder.require(Right.SEE_CODE)
         with self._read(known_at, valid_at) as tx:
             if needs_a_map and not code.repositories(tx):
+                if known_at:
+                    raise NotFoundError(f"The scope `{self._scope}` had no map of code then.")
                 raise NotFoundError(f"The scope `{self._scope}` has no map of code. Make one: `rifflebox code map`.")
             yield tx

@@ -42,7 +42,10 @@ def _named(symbols: Mapping[str, SymbolRow], name: str) -> str:
     found = [name] if name in symbols else [id for id in symbols if id.endswith(ends)]
     found = found or [id for id, each in symbols.items() if each.name.endswith(f".{name}")]
     if not found:
-        raise NotFoundError(f"No symbol or file in the map is named {name[:200]!r}.")
+        raise NotFoundError(
+            f"No symbol or file in the map is named {name[:200]!r}. "
+            "Write it in the code's letter case, like charge, Cart.total, billing/cards.py or cards.py::charge."
+        )
     if found[1:]:
         raise InputError(f"Several have that name. Give one of: {listed(sorted(found), 8)}.")
     return found[0]
