@@ -12,8 +12,9 @@ from rifflebox.insights import concepts as insights
 from rifflebox.insights.explorer.changes import theme_map
 from rifflebox.insights.explorer.overview import overview
 from rifflebox.insights.explorer.sides import two_periods
+from rifflebox.insights.incidents import incidents_in
 from rifflebox.insights.themes import theme_titles
-from rifflebox.ledger import commits, proposals
+from rifflebox.ledger import assignments, commits, proposals
 from rifflebox.ledger.queries import browse, reads
 from rifflebox.ledger.queries.selection import Times, plausible_times
 from rifflebox.schemas.base import concept_ref, ref_number
@@ -26,6 +27,7 @@ from rifflebox.schemas.records import Commit, Concept, Event, EventDetail, Propo
 from rifflebox.schemas.responses import ConceptChange
 from rifflebox.schemas.selection import EVERYTHING, Selection
 from rifflebox.schemas.vocabulary import Decision, Stance
+from rifflebox.schemas.work import Assigned
 from rifflebox.streams.model import settle_model
 
 D = TypeVar("D")
@@ -113,6 +115,20 @@ class ConsoleReads(Rifflebox):
     def theme_titles(self, *, known_at: Time = None) -> dict[str, str]:
         with self._read(known_at) as tx:
             return theme_titles(tx)
+
+    def titles_in(self, selection: Selection, *, known_at: Time = None) -> dict[str, str]:
+        """By id, for the theme, the concepts and the incident that it names."""
+        found = self.labels(selection.concepts, known_at=known_at) if selection.concepts else {}
+        with self._read(known_at) as tx:
+            risen = incidents_in(tx, number=ref_number(selection.incident)) if selection.incident else []
+            return found | (theme_titles(tx) if selection.theme else {}) | {each.id: each.label for each in risen}
+
+    def incidents_taken_up(self, concept: str, *, known_at: Time = None) -> dict[str, Assigned]:
+        """Those that a person has set something on, and whose messages are mostly in this concept."""
+        with self._read(known_at) as tx:
+            leading = assignments.leading_concepts(tx, [ref for ref in assignments.in_force(tx) if ref[0] == "i"])
+            own = sorted((ref for ref, each in leading.items() if each == concept), key=ref_number)
+            return {ref: Assigned(**assignments.of_item(tx, ref).fields) for ref in own}
 
     def concept_titles(self, like: str | None = None) -> dict[str, str]:
         """Of every concept that can be given messages: in the order of the alphabet, or the most `like` one first."""

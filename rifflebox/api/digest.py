@@ -44,7 +44,7 @@ Items = Annotated[str, Param("As the digest prints it, such as c12 or e345.", "I
 
 
 def _quieted(found: list[DigestException], given: Mapping[str, Any]) -> str:
-    verb = "Muted" if given.get("mute") else "Acknowledged"
+    verb = "Ignored" if given.get("mute") else "Acknowledged"
     return f"{verb} {given['item']}, until it grows again: {' '.join(found[0].title.split())[:100]}"
 
 

@@ -80,7 +80,7 @@ def in_each_slice(slices: pl.Series, starts: list[datetime]) -> list[int]:
 def summary(events: pl.DataFrame, lowest_rating: float) -> Period | None:
     if events.is_empty():
         return None
-    rating, lowest = pl.col("rating").mean().round(2), (pl.col("rating") == lowest_rating).mean().round(3)
+    rating, lowest = pl.col("rating").mean().round(2), (pl.col("rating") == lowest_rating).mean().round(5)
     found = events.select(first=_SAID.min(), last=_SAID.max(), rating=rating, lowest=lowest)
     return Period(messages=len(events), **found.row(0, named=True))
 

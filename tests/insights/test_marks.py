@@ -27,7 +27,7 @@ def test_an_acknowledged_alert_stays_quiet_while_it_holds_and_returns_when_it_gr
 def test_a_muted_item_is_not_named_until_it_is_unmuted_and_both_are_logged(cli, box, alert):
     assert "crash" in cli("mute", alert.ref, "--by", "dana", "--note", "known").out.lower()
     printed = cli("digest").out
-    assert "ACT NOW" not in printed and "1 muted item." in printed
+    assert "ACT NOW" not in printed and "1 ignored item." in printed
     cli("unmute", alert.ref)
     assert "ACT NOW" in cli("digest").out
     assert {(each.actor, each.cause) for each in box.log(people=True)} >= {("dana", "mute"), ("operator", "unmute")}

@@ -17,6 +17,8 @@ from rifflebox.schemas.limits import ISSUE_LINK_CHARACTERS
 from rifflebox.schemas.policy import TrackerPolicy
 from rifflebox.schemas.vocabulary import Action
 from rifflebox.sinks.trackers import new_issue_link
+from tests.console.browsing import opened
+from tests.console.world import serving
 from tests.support import CRASH, LOGIN, concept_about, copy_of, days, everything_in, feed, sql, usual
 
 TICKET = "https://example.com/issues/7"
@@ -33,8 +35,8 @@ def crashed(tmp_path_factory):
 
 @pytest.fixture
 def box(crashed, store):
-    with copy_of(crashed, store) as opened:
-        yield opened
+    with copy_of(crashed, store) as copy:
+        yield copy
 
 
 def on(version, rows):
@@ -104,13 +106,23 @@ def test_a_fix_in_a_version_outlasts_stragglers_reopens_and_stands_again_after_a
     assert (box.work(crash).status, box.inbox().regressed) == ("fixed", ()) and box.verify().ok
 
 
-def test_a_fix_that_never_worked_is_reopened(box):
+def test_a_fix_that_never_worked_is_reopened_and_its_count_opens_the_later_messages(box, store):
     box.assign("i1", fixed_at="2026-03-11")
     feed(box, usual(11, 12) + days(11, 12, CRASH, 10))
     work = box.work("i1")
     assert (work.status, work.fix.outcome, work.fix.after.voices) == ("new", "never-fell", 20)
     (item,) = (each for each in box.digest().exceptions if each.ref == "i1")
-    assert item.regressed and "20 of 60 messages" in item.why
+    assert item.regressed and "20 of 60 messages" in item.why and "whole scope" not in item.why
+
+    with serving(store, works=False) as site:
+        reader = site.person("reader")
+        digest = opened(reader.get("/"))
+        (link,) = digest.xpath("//a[.='Read all 20']/@href")
+        assert opened(reader.get(link)).xpath("//h2[.='20 messages']")
+        work = opened(reader.get(f"/concepts/{item.concepts[0]}")).get_element_by_id("work")
+        assert "incident i1: regressed" in work.text_content()
+        narrowed = reader.get(f"/?incident=i1&concept={item.concepts[0]}").text
+        assert f"and incident “{item.title}”" in narrowed and "before the fix across the whole scope" in narrowed
 
 
 def test_a_merge_carries_the_work_along_until_it_is_undone_and_erasure_reaches_the_notes(box, store):

@@ -88,11 +88,16 @@ class Visit:
 
     def listed(self, words: str, selection: Selection, item: DigestException | NearMiss | None = None) -> Markup:
         """A count, as a link to exactly its messages."""
-        if item and item.ref[0] == "i" and selection.incident in (None, item.ref):
+        # A regression counts only what came after the fix, so it is not the whole of its incident.
+        is_an_incident = isinstance(item, DigestException) and item.ref[0] == "i" and not item.regressed
+        if item and is_an_incident and selection.incident in (None, item.ref):
             selection, item = selection.but(incident=item.ref), None
         kind = item.kind if isinstance(item, DigestException) else "near-miss" if item else None
         url = self.within(f"/exceptions/{item.ref}" if item else "/messages", selection, kind=kind)
         return Markup('<a class="listed" href="{}">{}</a>').format(url, visible(words))
+
+    def titles(self, selection: Selection) -> dict[str, str]:
+        return self.caller.box.titles_in(selection, known_at=self.asked("known_at") or None)
 
     def about(self, commit: Commit) -> Markup:
         """With our own ids in it as links. An export names only its token, whose id looks like a theme's."""

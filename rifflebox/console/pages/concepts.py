@@ -68,6 +68,7 @@ def concept(
         history=box.milestones(id, known_at=times["known_at"]),
         relations=box.relations(id, **times),
         titles=box.theme_titles(known_at=times["known_at"]),
+        taken_up=box.incidents_taken_up(id, known_at=times["known_at"]),
         is_named=box.is_named_by_a_person(id),
         others=box.neighbours(id) if visit.may("curate") and not visit.is_past else {},
     )

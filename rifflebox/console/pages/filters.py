@@ -29,8 +29,8 @@ class Filters(NamedTuple):
     menus: dict[str, list[SegmentValue]]
     """Each segment, the source and the rating, if there is a choice of values."""
     themes: dict[str, str]
-    concepts: dict[str, str]
-    """The titles of all themes, and of the selection's concepts."""
+    titles: dict[str, str]
+    """The titles of all themes, and of whatever the selection names."""
 
     @property
     def last_day(self) -> str | None:
@@ -58,5 +58,5 @@ def filters_for(visit: Visit, selection: Selection, times: Times) -> Filters:
         selection,
         {name: some for name, some in menus.items() if len(some) > 1},
         box.theme_titles(known_at=times["known_at"]),
-        box.labels(selection.concepts, known_at=times["known_at"]),
+        visit.titles(selection),
     )

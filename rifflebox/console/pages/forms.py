@@ -38,7 +38,7 @@ from rifflebox.text.prose import day
 router = APIRouter()
 _SAID_IN_A_LINE = ("release", "confirm")
 _CHOICE = "choice:"
-_OUTCOMES = {Decision.OPEN: "Saved, and still open", Decision.OUTDATED: "Later changes left nothing to do"}
+_OUTCOMES = {Decision.OPEN: "Saved, and open for a decision", Decision.OUTDATED: "Later changes left nothing to do"}
 
 
 def _add(action: Action) -> None:

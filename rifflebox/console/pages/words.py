@@ -1,6 +1,10 @@
 """What pages call each stored word, for people who have not read the docs. Addresses and JSON keep the stored ones."""
 
+from datetime import timedelta
+
+from rifflebox.ledger.queries.selection import length_of
 from rifflebox.schemas.vocabulary import Review
+from rifflebox.text.prose import counted
 
 # The name, and what it means where the name does not say it all. A word that is not here is plain as it is.
 _WORDS: dict[str, tuple[str, str]] = {
@@ -49,6 +53,11 @@ _WORDS: dict[str, tuple[str, str]] = {
     "superseded": ("superseded", "A newer belief has taken its place."),
     "outranked": ("overruled", "A higher authority says otherwise."),
     "withheld": ("on hold", "What it rests on is in doubt."),
+    # How a message differs from a belief
+    "quantity": ("gives another number", ""),
+    "date": ("gives another date", ""),
+    "polarity": ("says the opposite", ""),
+    "wording": ("puts it otherwise", ""),
     # Know-how
     "unverified": ("unverified", "It is customers' own advice, which nobody has checked."),
     "accept-line": ("accept a line of the playbook", ""),
@@ -96,6 +105,13 @@ def called(word: str) -> str:
 
 def meaning(word: str) -> str:
     return _entry(word)[1]
+
+
+def spelt_out(length: str) -> str:
+    """A selection's `last`, such as 7d. Hours are counted back in another way than days, so they stay hours."""
+    if not (time := length_of(length)):
+        return length
+    return counted(time // timedelta(hours=1), "hour") if "h" in length.lower() else counted(time.days, "day")
 
 
 def tally(counts: dict[str, int]) -> str:

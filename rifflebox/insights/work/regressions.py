@@ -17,6 +17,7 @@ from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import concept_ref, incident_ref, ref_number
 from rifflebox.schemas.digest import DigestException
 from rifflebox.schemas.incidents import Course
+from rifflebox.schemas.selection import EVERYTHING
 from rifflebox.schemas.vocabulary import WorkStatus
 from rifflebox.text.prose import day, percent
 
@@ -78,13 +79,15 @@ def regression_item(view: View, ref: str, row: AssignmentRow) -> Iterator[Digest
         named = written.fields(view.titles.get(key)) | {"concepts": (ref,), "title": view.labels[key]}
         quotes = view.quotes(spans.filter(pl.col("concept") == key), key, _QUOTES)
     on, share = " on that version or a later one" * bool(row.fixed_in), len(own) / len(since)
+    elsewhere = " across the whole scope" * (view.selection.timeless != EVERYTHING)
     yield DigestException(
         **named,
         **row.fields,
         kind="spike",
         ref=ref,
-        why=f"It was marked fixed {fixed_when(row)}, and is reopened: {len(own):,} of {len(since):,} messages{on} "
-        f"since {day(since['said'][0])}: {percent(share)}, against {percent(sides.level.share)} before the fix.",
+        why=f"It was marked fixed {fixed_when(row)}, and is reopened. {len(own):,} of {len(since):,} messages{on} "
+        f"since {day(since['said'][0], hour=True)}: {percent(share)}, against {percent(sides.level.share)} "
+        f"before the fix{elsewhere}.",
         alert=True,
         events=own_ids(own),
         refs=refs_of(own),

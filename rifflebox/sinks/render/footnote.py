@@ -66,7 +66,7 @@ def notes(digest: Digest, *, everything: bool = False) -> Iterator[str]:
     if seen:
         yield f"Acknowledged: {listed(seen, len(seen) if everything else _ACKNOWLEDGED_NAMED)}."
     if muted:
-        yield counted(len(muted), "muted item") + (f": {', '.join(muted)}." if everything else ".")
+        yield counted(len(muted), "ignored item") + (f": {', '.join(muted)}." if everything else ".")
     if everything:
         yield from _details(digest)
 

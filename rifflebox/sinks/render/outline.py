@@ -1,6 +1,6 @@
 """What a digest says to a reader, in what order. Every form of it is made from this: no hashes, states or jargon."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
@@ -156,19 +156,29 @@ def why(item: DigestException) -> str:
 
 def emptiness(digest: Digest) -> str:
     where = f" with {narrowing(digest)}" * bool(narrowing(digest)) + " in that range" * digest.selection.has_range
-    return f"The scope `{digest.scope}` has no messages{' that count' * bool(arrived(digest))}{where}."
+    lead = "There are" if where else f"The scope `{digest.scope}` has"
+    return f"{lead} no messages{' that count' * bool(arrived(digest))}{where}."
 
 
 def narrowing(digest: Digest) -> str:
     return described(digest.selection)
 
 
-def described(selection: Selection) -> str:
-    """All but its range."""
+def titles_in(digest: Digest) -> dict[str, str]:
+    topics = {each.id: each.label for some in (digest.themes, digest.concepts) for each in some if each.id}
+    return {each.ref: each.title for each in (*digest.exceptions, *digest.quiet)} | topics
+
+
+def described(selection: Selection, titles: Mapping[str, str] | None = None) -> str:
+    """All but its range. What has no title goes by its id."""
+
+    def called(ref: str) -> str:
+        return f"“{titles[ref]}”" if titles and ref in titles else ref
+
     named = {
-        "concept": " or ".join(selection.concepts),
-        "theme": selection.theme,
-        "incident": selection.incident,
+        "concept": " or ".join(map(called, selection.concepts)),
+        "theme": selection.theme and called(selection.theme),
+        "incident": selection.incident and called(selection.incident),
         "the words": selection.words and f"“{selection.words}”",
         "kind": " or ".join(selection.kinds),
         **{name: getattr(selection, name) for name in ("saying", "verdict", "status", "reason")},
@@ -265,7 +275,7 @@ def watch_line(digest: Digest, watch: Watch) -> str:
 
 def watched_concept(watch: Watch) -> str:
     part = watch.concept
-    return f"In any words: “{part.label}” ({part.id}), {counted(part.messages, 'message')}." if part else ""
+    return f"Most are in “{part.label}” ({part.id}), which has {counted(part.messages, 'message')}." if part else ""
 
 
 def arrived(digest: Digest) -> int:

@@ -15,7 +15,7 @@ from rifflebox.text.prose import counted, day, percent
 TRACKERS = {"github": "GitHub", "jira": "Jira", "linear": "Linear"}
 EMPTY = "Nothing is waiting."
 _OUTCOMES = {
-    FixOutcome.UNCLEAR: "It is too early to tell whether the fix worked.",
+    FixOutcome.UNCLEAR: "Reports have not clearly fallen yet.",
     FixOutcome.FELL: "Reports have fallen beyond chance.",
     FixOutcome.CAME_BACK: "Reports fell, and then came back.",
     FixOutcome.NEVER_FELL: "Reports have gone on: the fix does not seem to have worked.",
@@ -41,7 +41,7 @@ def sides(fix: Fix) -> Iterator[tuple[str, Reports]]:
 
 
 def figures(reports: Reports) -> str:
-    return f"{counted(reports.voices, 'voice')} in {counted(reports.messages, 'message')}"
+    return f"{counted(reports.voices, 'voice')} reported it, among {counted(reports.messages, 'message')}"
 
 
 def compared(fix: Fix) -> list[str]:
