@@ -35,6 +35,7 @@ TEMPLATES.filters |= {
     "called": words.called,
     "meaning": words.meaning,
     "tally": words.tally,
+    "spelt_out": words.spelt_out,
     "explained": findings.explained,
 }
 TEMPLATES.globals |= {
