@@ -121,6 +121,7 @@ def cached(folder: Path, make: Callable[[Path], object]) -> Path:
 
 @cache
 def _load(name: str, models: Path, device: Device) -> Model:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # ONNX Runtime reads it once, when it is imported
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     warnings.filterwarnings("ignore", "Cannot enable progress bars")

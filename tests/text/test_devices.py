@@ -1,7 +1,10 @@
 """Where models run, and where they are kept. The GPU's graph and batches are run on the processor."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
-import onnxruntime
 import pytest
 from huggingface_hub import snapshot_download
 
@@ -31,10 +34,25 @@ def test_padded_batches_of_the_float_graph_agree_with_single_texts_and_with_the_
 
 @pytest.mark.parametrize(("device", "words"), [("cuda", "`gpu` extra"), ("tpu", "cpu or cuda")])
 def test_a_device_that_is_not_there_is_refused(device, words, monkeypatch):
-    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CPUExecutionProvider"])
+    monkeypatch.setitem(DEVICES, "cuda", Device("AbsentExecutionProvider", is_batched=True))
     monkeypatch.setenv("RIFFLEBOX_DEVICE", device)
     with pytest.raises(ModelError, match=words):
         load_model(DEFAULT_MODEL)
+
+
+def test_onnx_runtimes_telemetry_is_off_before_it_is_imported():
+    program = """
+import os, sys
+def watch(event, arguments):
+    if event == "import" and arguments[0] == "onnxruntime":
+        print(os.environ.get("ORT_DISABLE_TELEMETRY"), flush=True)
+        os._exit(0)
+sys.addaudithook(watch)
+from rifflebox.text.models import DEFAULT_MODEL, load_model
+load_model(DEFAULT_MODEL)
+"""
+    unset = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
+    assert subprocess.check_output([sys.executable, "-c", program], env=unset, text=True) == "1\n"
 
 
 def test_a_read_only_cache_is_used_first_and_other_models_go_to_the_usual_one(tmp_path, monkeypatch):
