@@ -16,9 +16,9 @@ def test_a_release_counts_only_what_it_let_in(cli, box):
     box.block("partner")
     feed(box, messages([INJECTION, f"{INJECTION} Now.", LOGIN[1]], "p"), "partner")
 
-    assert "Released no message (e2 but 1 stays held)" in said(cli("quarantine", "release", "e2"))
+    assert "Released no message (e2 · 1 stays held)" in said(cli("quarantine", "release", "e2"))
     both = said(cli("quarantine", "release", "e3", "e4"))
-    assert "Released 1 message (e3 e4 but 1 stays held)" in both and "release it again" in both
+    assert "Released 1 message (e3 e4 · 1 stays held)" in both and "release it again" in both
     assert "Released 1 message (e2)" in said(cli("quarantine", "release", "e2"))
     assert [each.ref for each in box.quarantined()] == ["e3"]
 

@@ -142,7 +142,7 @@ class Responder(Actor):
             events = versions.among(tx, event_ids)
             new = {each.id: found for each in events if (found := judge(each)) != each.judgement}
             if cause == "release" and (held := sum(each.verdict == Verdict.QUARANTINE for each in new.values())):
-                about += f" but {held:,} {'stays' if held == 1 else 'stay'} held"
+                about += f" · {held:,} {'stays' if held == 1 else 'stay'} held"
             return self.withdraw(self.revision(tx, retraction.judged_again(new, events)), cause, about, events)
 
     @contextmanager

@@ -112,7 +112,7 @@ def remarks_on(impact: Impact) -> str:
     said = [impact.caution] if impact.caution else []
     if held := _still_held(impact):
         said.append(
-            f"Screening flagged the words of {counted(held, 'message')} too, and lifting a hold vouches for no words. "
+            f"Screening had also flagged the words of {counted(held, 'message')}, so one release was not enough. "
             "To let such a message count, read it and release it again."
         )
     if impact.amendments:
