@@ -1,5 +1,6 @@
 """A route for each action, and exports."""
 
+import warnings
 from collections.abc import Callable
 from inspect import Parameter, signature
 from typing import Annotated, Any
@@ -15,6 +16,8 @@ from rifflebox.console.exports import ExportRequest, exported
 from rifflebox.console.uploads import A_FILE, file_in
 
 router = APIRouter(tags=["Deciding"])
+# FastAPI hides this one itself while it builds a route, but in a way that another thread can undo.
+warnings.filterwarnings("ignore", "The 'alias' attribute with value")
 
 
 def _taking_json(action: Action) -> Callable[..., Any]:
