@@ -27,16 +27,16 @@ def take(patch):
     sa.event.listen(sa.Engine, "engine_connect", lambda each: each.execution_options(compiled_cache=compiled))
 
 
-def _prepare_from_a_copy(ledger, create):
+def _prepare_from_a_copy(ledger, create, migrate_in_use):
     """A new store in a new folder is a copy of the first, with an id and a key of its own."""
     if not (create and ledger.folder) or ledger.folder.exists():
-        return _prepare(ledger, create)
+        return _prepare(ledger, create, migrate_in_use)
     file = ledger.folder / engines.LEDGER_FILE
     if _empty_store:
         ledger.folder.mkdir(mode=0o700, parents=True)
         file.write_bytes(_empty_store[0])
     else:
-        _prepare(ledger, create)
+        _prepare(ledger, create, migrate_in_use)
     with closing(sqlite3.connect(file)) as connection:
         with connection:
             connection.execute("UPDATE store SET id = lower(hex(randomblob(16))), key = randomblob(32)")
