@@ -11,7 +11,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from rifflebox import Rifflebox
-from rifflebox.ledger import commits, tables
+from rifflebox.ledger import commits, migrate, tables
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.queries import reads
 from rifflebox.schemas import Policy, Producer, StoreError
@@ -258,10 +258,11 @@ def test_text_can_be_destroyed_without_breaking_the_chain(any_box, any_store):
     assert any_box.verify().ok
 
 
-def test_a_store_from_a_newer_version_is_refused_and_left_alone(any_box, any_store):
+def test_a_store_from_a_newer_version_is_refused_and_left_alone(any_box, any_store, monkeypatch):
     feed(any_box, messages(LOGIN))
     sql(any_store, "UPDATE alembic_version SET version_num = '9999'")
     for create in (True, False):
         with pytest.raises(StoreError, match=r"format 9999, from a newer Rifflebox.*Upgrade"):
             Ledger(any_store, create=create)
+    monkeypatch.setattr(migrate, "FORMATS", (*migrate.FORMATS, "9999"))  # as that version
     assert len(by_id(any_box)) == 5
