@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 import pytest
 import sqlalchemy as sa
 
+from rifflebox.api import stores
 from rifflebox.ledger import migrate
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.schemas import StoreError
@@ -28,6 +29,7 @@ def next_version(monkeypatch):
 
     def become():
         monkeypatch.setattr(migrate, "FORMATS", (*migrate.FORMATS, "9999"))
+        monkeypatch.setattr(stores, "FORMATS", migrate.FORMATS)
         step = sa.text("UPDATE alembic_version SET version_num = '9999'")
         monkeypatch.setattr(migrate, "upgrade", lambda connection: connection.execute(step))
 
