@@ -10,7 +10,7 @@ from tests.cluster.conftest import new_rig, rig  # noqa: F401  fixtures
 from tests.console.test_browser import press, sign_in
 from tests.console.world import serving
 from tests.services import eventually
-from tests.support import CRASH, concept_about, days, usual
+from tests.support import CRASH, concept_about, days, feed, usual
 
 pytestmark = pytest.mark.browser
 TICKET = "https://example.com/acme/app/issues/7"
@@ -24,10 +24,10 @@ def test_a_finding_is_assigned_ticketed_and_fixed_and_returns_to_the_inbox_with_
         'tracker = {kind = "github", url = "https://example.com/acme/app/issues/new"}',
         partitions=1,
     )
-    rig.start_worker().ready()
-    rig.produce(first := usual(1, 4) + days(1, 4, CRASH, 6, version="1.0"))
-    rig.settle()
     with rig.box() as box, serving(rig.store, works=False) as site:
+        # Before the worker starts, whose maintenance would retitle the concept at any moment.
+        feed(box, first := usual(1, 4) + days(1, 4, CRASH, 6, version="1.0"))
+        rig.start_worker().ready()
         crash = concept_about(box, "crash")
         sign_in(page, site, "curator")
         page.get_by_role("link", name="Inbox").click()
