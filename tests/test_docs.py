@@ -81,6 +81,11 @@ def test_a_change_to_the_policy_is_proposed_as_it_is_told(any_store, cli, monkey
     follow(page, cli)
 
 
+def test_workarounds_and_the_playbook_go_as_they_are_told(cli):
+    subprocess.run(["sh", "-e", "-c", *blocks("sh", page := "docs/product/know-how.md")], check=True)
+    follow(page, cli)
+
+
 def test_the_python_examples_run(capsys):
     names = {}
     for example in blocks("python", *MANUAL):

@@ -11,7 +11,7 @@ from rifflebox.schemas import vocabulary
 from tests.code.checkouts import commit
 from tests.code.test_places import FILES
 from tests.console.browsing import crawl, opened, submit
-from tests.console.world import serving
+from tests.console.world import add_know_how, serving
 from tests.support import LOGIN, copy_of
 
 FAULTS = Path(__file__).with_name("legibility.js").read_text(encoding="utf-8")
@@ -42,6 +42,7 @@ def crawled(world_store, tmp_path_factory):
         box.map_code(str(folder / "app"))
         box.assign("i2", owner="admin", ticket="https://example.com/issues/1", fixed_at="2026-03-12", note="A fix")
         box.assign("c1", owner="admin", status="in-progress")
+        add_know_how(box)
         pages = dict(crawl(admin := site.person("admin"), of_a_kind=2))
         assert {"/residuals", "/log?all=true", "/rejects", "/define"} <= pages.keys()
         assert [address for address, page in pages.items() if page.get("status") != "200"] == []
