@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.console.test_access import CONSOLE
-from tests.console.world import add_know_how, MARKUP, SOURCE
+from tests.console.world import MARKUP, SOURCE, add_know_how
 from tests.support import BILLING, CRASH, concept_about, days, usual
 
 pytestmark = pytest.mark.browser
@@ -241,7 +241,7 @@ def test_markup_stays_text_on_every_page_and_nothing_comes_from_elsewhere(site, 
     )
     incident = next(each.id for each in full.incidents() if marked in each.concepts)
     theme = full.show(marked).concept.theme
-    step = add_know_how(full, f" for {MARKUP}")
+    step = add_know_how(full)
     paths = f"""/ /exceptions/{ref} /compare /ask?q=exports+break /concepts /concepts/{marked} /proposals
         /proposals/{ruling} /events/{held} /residuals?reason=belief /beliefs /beliefs/b2 /log /commits/{named}
         /quarantine /campaigns/{campaign} /sources /rejects /upload /uploads/{started["id"]} /tokens /policy
@@ -249,7 +249,9 @@ def test_markup_stays_text_on_every_page_and_nothing_comes_from_elsewhere(site, 
         /concepts/{marked}/definition /concepts/{marked}/audit /inbox /work/{marked}/senders /code /playbook?state=accepted
         /workarounds /workarounds/{step}""".split()
     assert {re.sub(r"(?<=\w)/[\w-]+", "/{}", count=1, string=path.partition("?")[0]) for path in paths} == {
-        re.sub("{.*}", "{}", path) for method, path in CONSOLE if method == "GET" and not path.endswith(("/issue", ".md"))
+        re.sub("{.*}", "{}", path)
+        for method, path in CONSOLE
+        if method == "GET" and not path.endswith(("/issue", ".md"))
     }
     full.assign(marked, owner="admin", ticket=f"https://example.com/{MARKUP}".replace(" ", "/"), note=MARKUP)
     full.assign(incident, owner=MARKUP, fixed_in=f"1 {MARKUP}")

@@ -40,6 +40,15 @@ def concept_with(box, text):
     return box.show(next(each for each in box.events() if each.text == text).concepts[0]).concept
 
 
+def add_know_how(box):
+    """A workaround, whose id it returns, and a playbook with one line accepted and one that would replace it."""
+    feed(box, messages([f"{LOGIN[0]}. Clearing the cache fixed it for me {MARKUP}"], "tip", time="2026-03-12"))
+    ways = ["For a late parcel, call the courier first.", "For a late parcel, offer a refund straight away."]
+    feed(box, messages(ways, "way"), "policies")
+    box.accept_line(box.playbook()[0].id, text=f"Call the courier {MARKUP}")
+    return next(each.id for each in box.workarounds() if "tip0" in each.events)
+
+
 def build(folder):
     with Rifflebox(folder, policy=POLICY) as box:
         feed(box, usual(1, 12) + days(11, 12, CRASH, 12, version="2.0"))
