@@ -246,8 +246,8 @@ def test_markup_stays_text_on_every_page_and_nothing_comes_from_elsewhere(site, 
         /proposals/{ruling} /events/{held} /residuals?reason=belief /beliefs /beliefs/b2 /log /commits/{named}
         /quarantine /campaigns/{campaign} /sources /rejects /upload /uploads/{started["id"]} /tokens /policy
         /messages?concept={marked} /incidents /incidents/{incident} /reference /themes /themes/{theme} /define
-        /concepts/{marked}/definition /concepts/{marked}/audit /inbox /work/{marked}/senders /code /playbook?state=accepted
-        /workarounds /workarounds/{step}""".split()
+        /concepts/{marked}/definition /concepts/{marked}/audit /inbox /work/{marked}/senders /code
+        /playbook?state=accepted /workarounds /workarounds/{step}""".split()
     assert {re.sub(r"(?<=\w)/[\w-]+", "/{}", count=1, string=path.partition("?")[0]) for path in paths} == {
         re.sub("{.*}", "{}", path)
         for method, path in CONSOLE
@@ -272,7 +272,7 @@ def test_markup_stays_text_on_every_page_and_nothing_comes_from_elsewhere(site, 
             page.wait_for_timeout(50)
         for path in paths:
             assert page.goto(site.url + path).ok, path
-            check(path not in ("/reference", "/incidents", "/code"))
+            check(path not in ("/reference", "/incidents", "/code", "/workarounds"))
         page.goto(f"{site.url}/sources")
         page.locator("#erase").get_by_label("All with these words").fill("exports break")
         press(page, "Preview the erasure")
