@@ -12,8 +12,9 @@ from rifflebox.text.embed import Embedded, Encoder
 from rifflebox.text.learned import know_how
 from rifflebox.text.vectors import Vectors, pack, unit
 
-# What is taken for know-how no longer counts as anything else, so it needs better than even odds.
-SURE = 0.6
+# What is taken for know-how no longer counts as anything else, so it needs better than even odds. A step needs
+# more, since far more of customers' sentences look like one.
+SURE_OF_A_WAY, SURE_OF_A_STEP = 0.6, 0.8
 _GIST_IN_A_SENTENCE = 0.6
 # They bound the work on one message. A longer sentence is a pasted log, or has no full stops.
 _MOST_STEPS, _LONGEST_SENTENCE = 30, 600
@@ -65,10 +66,10 @@ def _found(raw: str, heard: Sequence[Embedded], tier: Tier) -> Iterator[Step]:
         ways = sum(chances[each] for each in WAYS_OF_WORKING) * (tier.rank >= Tier.STAFF.rank)
         if tier == Tier.AUTHORITY:  # its advice is the official way, and what it says did not work is a fact
             ways += chances[Advice.WORKED]
-        if ways >= SURE:
+        if ways >= SURE_OF_A_WAY:
             is_a_preference = chances[Advice.PREFERENCE] > ways / 2
             yield Step(Advice.PREFERENCE if is_a_preference else Advice.PROCEDURE, start, stop, start, stop)
-        elif tier != Tier.AUTHORITY and chances[advice := max(Advice, key=chances.__getitem__)] >= SURE:
+        elif tier != Tier.AUTHORITY and chances[advice := max(Advice, key=chances.__getitem__)] >= SURE_OF_A_STEP:
             tokens = know_how.tokens_in(mask_markup(raw), start, stop) if advice not in WAYS_OF_WORKING else []
             yield from (Step(advice, *each, start, stop) for each in know_how.steps(tokens))
 

@@ -14,9 +14,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rifflebox.schemas.vocabulary import WAYS_OF_WORKING
 from rifflebox.text.clean import mask_markup, readable
 from rifflebox.text.embed import load_encoder
-from rifflebox.text.know_how import SURE
+from rifflebox.text.know_how import SURE_OF_A_STEP, SURE_OF_A_WAY
 from rifflebox.text.learned import know_how
 from rifflebox.text.learned.know_how import LABELS, Network
 from rifflebox.text.learned.weights import Floats, Linear
@@ -27,7 +28,7 @@ from rifflebox.text.vectors import unit
 from training.reading import examples, fit
 
 HERE, WEIGHTS = Path(__file__).parent, Path(know_how.__file__).with_name(know_how.FILE)
-ORDINARY_WRITTEN, ORDINARY_REAL, WATCHED = 5_000, 2_500, 500
+ORDINARY_WRITTEN, ORDINARY_REAL, WATCHED = 5_000, 7_000, 500
 MAY_BE_KNOW_HOW = {"context", "fixed"}
 
 
@@ -91,7 +92,8 @@ def sentence_model(given: Sequence[Example]) -> tuple[Network, list[str]]:
     chances = _network(rows[~is_test], labels[~is_test])(rows)
     for origin in np.unique(origins):
         for at, label in enumerate(LABELS[1:], 1):
-            found, right = (each[is_test & (origins == origin)] for each in (chances[:, at] >= SURE, labels == at))
+            least = SURE_OF_A_WAY if label in WAYS_OF_WORKING else SURE_OF_A_STEP
+            found, right = (each[is_test & (origins == origin)] for each in (chances[:, at] >= least, labels == at))
             if found.any() or right.any():
                 print(f"{origin}, {label}: {(found & right).sum()} of {found.sum()} are right, of {right.sum()} in all")
     return _network(rows, labels), list(watched)

@@ -18,7 +18,7 @@ from rifflebox.schemas.vocabulary import Advice, Kind, Status
 from rifflebox.text.clean import readable
 from rifflebox.text.vectors import Vectors, unpack
 
-_SAME_STEP = 0.75
+_SAME_STEP = 0.66
 # For a message in no concept, by its length. A remedy is less like its problem than a report is, and a long message
 # has more chances to match by accident.
 _LENGTHS, _LEAST_FITS = (170, 380), (0.42, 0.72)
@@ -26,12 +26,12 @@ _STEPS_AT_ONCE, _LATEST_STEPS = 128, 10_000
 
 
 def workarounds(tx: Transaction, selection: Selection) -> list[KnowHow]:
-    """Those that helped most voices come first."""
+    """Those that helped most voices come first, and those for no concept last."""
     found = []
     for concept, own in _by_problem(tx, resolved(tx, selection)).items():
         vectors = unpack([each.vector for each in own])
         found += [_workaround(concept, [own[at] for at in rows], vectors[rows]) for rows in _same_steps(vectors)]
-    return sorted(found, key=lambda each: (-each.worked, not each.concept, -each.failed, ref_number(each.refs[0])))
+    return sorted(found, key=lambda each: (not each.concept, -each.worked, -each.failed, ref_number(each.refs[0])))
 
 
 def _by_problem(tx: Transaction, selection: Selection) -> dict[int | None, list[Found]]:
@@ -67,15 +67,16 @@ def _with_concepts(tx: Transaction, found: Sequence[Found]) -> Iterator[tuple[Fo
 
 
 def _same_steps(vectors: Vectors) -> list[list[int]]:
-    """Each joins the earlier group whose first step it is most like, so a later message changes no group's id."""
+    """Each joins the earliest group whose first step it is like, so a later message changes no group's id."""
     groups: dict[int, list[int]] = {}
     for start in range(0, len(vectors), _STEPS_AT_ONCE):
         rows = list(range(start, min(start + _STEPS_AT_ONCE, len(vectors))))
         firsts, is_first = [*groups, *rows], np.arange(len(groups) + len(rows)) < len(groups)
         for column, similarity in enumerate(vectors[rows] @ vectors[firsts].T, len(groups)):
-            best = int((similarity * is_first).argmax())
-            is_first[column] = not (is_first[best] and similarity[best] >= _SAME_STEP)
-            groups.setdefault(firsts[column if is_first[column] else best], []).append(firsts[column])
+            is_first[column] = True  # it is like itself, if like no earlier one
+            earliest = int((is_first & (similarity >= _SAME_STEP)).argmax())
+            is_first[column] = earliest == column
+            groups.setdefault(firsts[earliest], []).append(firsts[column])
     return list(groups.values())
 
 
