@@ -14,7 +14,7 @@ from rifflebox.text.vectors import Vectors, pack, unit
 
 # What is taken for know-how no longer counts as anything else, so it needs better than even odds. A step needs
 # more, since far more of customers' sentences look like one.
-SURE_OF_A_WAY, SURE_OF_A_STEP = 0.6, 0.8
+SURE_OF_A_WAY, SURE_OF_A_STEP = 0.6, 0.7
 _GIST_IN_A_SENTENCE = 0.6
 # They bound the work on one message. A longer sentence is a pasted log, or has no full stops.
 _MOST_STEPS, _LONGEST_SENTENCE = 30, 600

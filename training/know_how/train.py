@@ -28,7 +28,7 @@ from rifflebox.text.vectors import unit
 from training.reading import examples, fit
 
 HERE, WEIGHTS = Path(__file__).parent, Path(know_how.__file__).with_name(know_how.FILE)
-ORDINARY_WRITTEN, ORDINARY_REAL, WATCHED = 5_000, 7_000, 500
+ORDINARY_WRITTEN, ORDINARY_REAL, WATCHED = 5_000, 5_000, 500
 MAY_BE_KNOW_HOW = {"context", "fixed"}
 
 
@@ -62,14 +62,14 @@ def public(data: Path) -> Iterator[Example]:
 
 
 def ordinary(data: Path) -> list[Example]:
-    """Sentences of the reader's examples, without the background and the fixes among which know-how is found."""
+    """Sentences of the reader's examples, without the background, fixes and support posts that hold know-how."""
     found = [
         Example(message.raw[start:stop], "none", (), "ordinary", message.fold)
         for message in examples.written()
         if not any(tag.labels & MAY_BE_KNOW_HOW for tag in message.tags)
         for start, stop in sentences(message.raw)
     ]
-    real = [each for each in examples.public(data) if not each.labels & MAY_BE_KNOW_HOW]
+    real = [each for each in examples.public(data) if "reviews" in each.origin and not each.labels & MAY_BE_KNOW_HOW]
     return random.Random(0).sample(found, ORDINARY_WRITTEN) + [
         Example(each.text, "none", (), "ordinary", each.fold) for each in random.Random(0).sample(real, ORDINARY_REAL)
     ]
