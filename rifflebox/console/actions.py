@@ -16,11 +16,6 @@ ACTIONS = [each for each in all_actions().values() if each.path]
 _SEEN = "The head (k12) when you looked. If what this is about has changed since: 409."
 
 
-class Body(Record):
-    # FastAPI silences a warning of pydantic's while it builds a body's validator, which a deferred build would escape.
-    model_config = pydantic.ConfigDict(defer_build=False)
-
-
 class Done(Record):
     done: str
 
@@ -39,7 +34,7 @@ def body_of(action: Action) -> type[pydantic.BaseModel]:
     if action.watches:
         fields["seen"] = str | None, pydantic.Field(None, description=_SEEN)
     name = action.name.title().replace("_", "") + "Request"
-    return pydantic.create_model(name, __base__=Body, **fields)
+    return pydantic.create_model(name, __base__=Record, **fields)
 
 
 def decide(action: Action, caller: Caller, body: pydantic.BaseModel, **given: Any) -> Any:

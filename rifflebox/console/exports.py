@@ -10,14 +10,13 @@ from pydantic import Field
 
 from rifflebox.api.exports import Exportable, ExportFormat, export
 from rifflebox.api.selections import Listing
-from rifflebox.console.actions import Body
 from rifflebox.console.callers import Caller
 from rifflebox.schemas.access import Right
 
 _TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
 
 
-class ExportRequest(Listing, Body):
+class ExportRequest(Listing):
     what: Exportable
     format: ExportFormat = ExportFormat.JSONL
     author: Annotated[str | None, Field(description="All that is held about one person.")] = None

@@ -7,10 +7,13 @@ from rifflebox.console.mcp import lines
 from rifflebox.console.mcp.tools import Lines, Tool, tool_of
 from rifflebox.console.parameters import Window
 from rifflebox.schemas.code import Symbol
+from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.limits import ITEMS_FOR_AN_AGENT
 from rifflebox.sinks.render import code
 from rifflebox.sinks.render.context import fenced
 from rifflebox.text.prose import counted, listed
+
+_LONGEST_LIST = 1_000
 
 
 def code_where(
@@ -35,7 +38,11 @@ def code_dependents(
     depth: Annotated[int, "How many steps to follow."] = 2,
 ) -> Lines:
     """What calls, extends, imports or is given the result of a symbol, the nearest first."""
-    found = agent.dependents(symbol, depth=depth)
+    try:
+        found = agent.dependents(symbol, depth=depth)
+    except InputError as error:  # it may list the repository's names
+        yield fenced(str(error), _LONGEST_LIST)
+        return
     yield counted(len(found), "dependent") if found else code.NO_DEPENDENTS
     for it in (page := window.of(found)).items:
         yield f"Step {it.distance}: {_symbol(it.symbol)}, {code.DEPENDS_BY[it.type]} {fenced(it.on)}"
