@@ -4,6 +4,7 @@ import html
 import re
 from contextlib import closing
 from functools import partial
+from itertools import accumulate
 
 import pytest
 
@@ -178,8 +179,8 @@ def test_only_security_and_admin_see_quarantined_words_even_in_the_past(world_st
     with closing(Ledger(world_store, create=False)) as old, closing(Ledger(any_store, create=True)) as new:
         copy_store(old, new)
     with serving(any_store) as site, Rifflebox(any_store) as box:
-        seen = " ".join(reply.text for _, reply in everything_read_by(site, "security", box)).lower()
-        assert all(word in seen for word in SECRETS if word != "walrus")
+        so_far = accumulate(reply.text.lower() for _, reply in everything_read_by(site, "security", box))
+        assert any(all(word in seen for word in SECRETS if word != "walrus") for seen in so_far)
         for path, reply in everything_read_by(site, "curator", box):
             assert reply.status_code == 200, (path, reply.text)
             assert [word for word in SECRETS if word in reply.text.lower()] == [], path
