@@ -21,7 +21,9 @@ def main(store: str) -> None:
     with tempfile.TemporaryDirectory() as folder, bound(":0") as listener:
         shutil.copytree(store, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("index"))
         with closing(Service(folder, url_of(listener))) as service:
+            started = time.perf_counter()
             service.warm_up()
+            print(f"{time.perf_counter() - started:6.2f} s  to warm up")
             server = server_for(service, Limits())
             thread = threading.Thread(target=server.run, args=([listener],))
             thread.start()
@@ -35,19 +37,28 @@ def main(store: str) -> None:
 def _fetch_all(service: Service) -> None:
     admin = service.tokens.create("benchmark", "admin", ["*"])
     box = service.open("default", admin.token)
-    largest, batch = box.concepts()[0].id, next(each.id for each in box.log() if each.actor == "consolidate")
+    largest, fixed = (each.id for each in box.concepts()[:2])
+    batch = next(each.id for each in box.log() if each.actor == "consolidate")
     theme = next(each.id for each in box.themes() if each.id)
-    paths = f"""/ /?last=7d /incidents /ask?q=notifications+are+late /concepts /concepts?q=battery /concepts/{largest}
-        /concepts/{largest}?known_at={batch} /proposals?state=all /quarantine /events/e1 /residuals /beliefs /log
-        /commits/{batch} /sources /upload /tokens /messages /messages?words=app&rating=1 /messages?theme={theme}
-        /messages?kinds=problem&last=30d /themes /themes?last=7d /compare
-        /compare?side=rating%3D1&side=rating%3D5""".split()
+    paths = f"""/ /?last=7d /incidents /incidents/i1 /ask?q=notifications+are+late /concepts /concepts?q=battery
+        /concepts/{largest} /concepts/{largest}?known_at={batch} /proposals?state=all /quarantine /events/e1 /residuals
+        /beliefs /log /commits/{batch} /sources /upload /tokens /policy /messages /messages?words=app&rating=1
+        /messages?theme={theme} /messages?kinds=problem&last=30d /themes /themes?last=7d /themes/{theme} /compare
+        /compare?side=rating%3D1&side=rating%3D5 /inbox /workarounds /playbook /code""".split()
     with httpx.Client(base_url=service.url, timeout=600, trust_env=False) as client:
         client.post("/sign-in", data={"secret": admin.secret})
-        for path in paths:
-            started = time.perf_counter()
-            client.get(path).raise_for_status()
-            print(f"{time.perf_counter() - started:6.2f} s  {path}", flush=True)
+        _fetch(client, paths)
+        times = box.plausible_times()
+        box.assign(fixed, fixed_at=times.first + (times.last - times.first) / 4)
+        print("After a commit, which marks a large concept fixed:")
+        _fetch(client, ["/", f"/concepts/{fixed}", f"/work/{fixed}/senders"])
+
+
+def _fetch(client: httpx.Client, paths: list[str]) -> None:
+    for path in paths:
+        started = time.perf_counter()
+        client.get(path).raise_for_status()
+        print(f"{time.perf_counter() - started:6.2f} s  {path}", flush=True)
 
 
 if __name__ == "__main__":

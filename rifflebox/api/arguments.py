@@ -13,7 +13,8 @@ from pydantic import ValidationError
 
 from rifflebox.schemas.errors import InputError, PolicyError
 from rifflebox.schemas.limits import BUDGET_TOKENS, LABEL_CHARACTERS, NAME_CHARACTERS, NOTE_CHARACTERS
-from rifflebox.schemas.policy import Policy, ReadOptions, SourcePolicy, is_name
+from rifflebox.schemas.policy import Policy, ReadOptions, SourcePolicy
+from rifflebox.schemas.policy_values import is_name
 from rifflebox.schemas.printable import is_printable
 from rifflebox.streams.formats.files import Given, Received
 from rifflebox.streams.formats.times import parse_time

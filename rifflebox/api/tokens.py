@@ -20,7 +20,7 @@ from rifflebox.schemas.base import ref_number
 from rifflebox.schemas.errors import ForbiddenError, InputError, NotFoundError
 from rifflebox.schemas.limits import NAME_CHARACTERS
 from rifflebox.schemas.oidc import Person
-from rifflebox.schemas.policy import is_web_address
+from rifflebox.schemas.policy_values import is_web_address
 from rifflebox.text.clean import readable
 
 SESSION, _LINK = timedelta(days=7), timedelta(days=1)

@@ -32,7 +32,7 @@ from rifflebox.schemas.access import Right
 from rifflebox.schemas.base import concept_ref
 from rifflebox.schemas.errors import InputError, NotFoundError
 from rifflebox.schemas.limits import TICKET_CHARACTERS
-from rifflebox.schemas.policy import is_web_address
+from rifflebox.schemas.policy_values import is_web_address
 from rifflebox.schemas.records import Event
 from rifflebox.schemas.vocabulary import WorkStatus
 from rifflebox.schemas.work import Inbox, Work

@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from rifflebox.schemas.policy import OwnedFactPolicy, compiled
+from rifflebox.schemas.policy import OwnedFactPolicy
+from rifflebox.schemas.policy_values import compiled
 from rifflebox.schemas.vocabulary import Kind
 from rifflebox.text.clean import mask_markup, readable
 from rifflebox.text.spans import sentences

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, ValidationError
 from rifflebox.schemas.access import Role
 from rifflebox.schemas.base import Record
 from rifflebox.schemas.errors import InputError, RiffleboxError
-from rifflebox.schemas.policy import Name, is_name, is_web_address
+from rifflebox.schemas.policy_values import Name, is_name, is_web_address
 
 
 class ProviderError(RiffleboxError):

@@ -1,33 +1,38 @@
 """The policy: every judgement that a team may want to change."""
 
-import codecs
 import hashlib
-import re
 import tomllib
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from difflib import get_close_matches
-from types import UnionType
-from typing import Annotated, Any, Literal, Self, TypedDict, get_args
-from zoneinfo import ZoneInfo
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal, Self, TypedDict, get_args
 
-import re2
 from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
     Field,
-    GetCoreSchemaHandler,
     PrivateAttr,
     ValidationError,
     field_validator,
     model_validator,
 )
 
-from rifflebox.schemas.base import Record
 from rifflebox.schemas.errors import PolicyError
-from rifflebox.schemas.limits import NAME_CHARACTERS, TRACKER_CHARACTERS
-from rifflebox.schemas.printable import is_printable
-from rifflebox.schemas.topics import TOPIC_NAME_RULE, is_topic_name
+from rifflebox.schemas.limits import TRACKER_CHARACTERS
+from rifflebox.schemas.policy_faults import explained
+from rifflebox.schemas.policy_values import (
+    Days,
+    Encoding,
+    Fraction,
+    Host,
+    MailAddress,
+    Name,
+    Pattern,
+    Seconds,
+    Section,
+    TimeOfDay,
+    Timezone,
+    TopicName,
+    Variable,
+    WebAddress,
+    refuse,
+)
 from rifflebox.schemas.vocabulary import HOLDS, Basis, Kind, RelationType, Rule, Tier
 
 FieldName = Literal["id", "time", "author", "text", "rating", "subject"]
@@ -35,108 +40,17 @@ DateOrder = Literal["day-first", "month-first", "year-first"]
 InputFormat = Literal["csv", "json", "jsonl", "lines", "paragraphs", "document"]
 Proposed = Literal["merge", "split", "promote", "move", "dissolve", "boilerplate", "topical", "supersede", "archive"]
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-Fraction = Annotated[float, Field(gt=0, le=1)]
-Seconds = Annotated[float, Field(ge=0, le=31_536_000)]
-Days = Annotated[float, Field(gt=0, le=36_500)]
 OWNED_BY_DEFAULT = ("order", "balance", "plan")
 
 
-def _such_that(holds: Callable[[str], object], otherwise: str) -> AfterValidator:
-    def check(value: str) -> str:
-        if not holds(value):
-            raise ValueError(otherwise)
-        return value
-
-    return AfterValidator(check)
-
-
-def is_name(text: str) -> bool:
-    return bool(text.strip()) and len(text) <= NAME_CHARACTERS and is_printable(text)
-
-
-def is_web_address(text: str) -> bool:
-    return bool(re.fullmatch(r"https?://(?:[\w.-]+|\[[0-9a-fA-F:.]+\])(?::\d{1,5})?(?:[/?][!-~]*)?", text, re.ASCII))
-
-
-def is_timezone(name: str) -> bool:
-    try:
-        return bool(ZoneInfo(name))
-    except (KeyError, ValueError, OSError):
-        return False
-
-
-def _is_encoding(name: str) -> bool:
-    try:
-        return b"".decode(name) == "" and bool("a".encode(name)) and bool(codecs.getincrementaldecoder(name))
-    except (LookupError, ValueError):
-        return False
-
-
-def compiled(pattern: str) -> Any:
-    """RE2 matches in linear time, whatever the pattern."""
-    options = re2.Options()
-    options.log_errors, options.case_sensitive = False, False
-    return re2.compile(pattern, options)
-
-
-def _checked_pattern(pattern: str) -> str:
-    try:
-        matches_nothing = compiled(pattern).search("")
-    except re2.error as error:
-        cause = error.args[0].decode(errors="replace")
-        raise ValueError(f"it is not an RE2 pattern ({cause}); RE2 has no lookaround or backreference") from error
-    if matches_nothing:
-        raise ValueError("it matches every message")
-    return pattern
-
-
-Pattern = Annotated[str, Field(max_length=1_000), AfterValidator(_checked_pattern)]
-Host = Annotated[str, _such_that(re.compile(r"[a-z0-9.-]+").fullmatch, "write a host in lower case, as example.com")]
-Name = Annotated[str, _such_that(is_name, f"a name has 1 to {NAME_CHARACTERS} printable characters")]
-TopicName = Annotated[str, _such_that(is_topic_name, TOPIC_NAME_RULE)]
-WebAddress = Annotated[str, _such_that(is_web_address, "write an http:// or https:// URL, with no user or password")]
-Timezone = Annotated[str, _such_that(is_timezone, "name a time zone, such as Europe/Berlin")]
-TimeOfDay = Annotated[str, _such_that(re.compile("([01][0-9]|2[0-3]):[0-5][0-9]").fullmatch, 'write it like "09:00"')]
-MailAddress = Annotated[
-    str, _such_that(re.compile(r"[\w.+'=-]+@[\w.-]+", re.ASCII).fullmatch, "write one address, as dana@example.com")
-]
-# The policy is stored in the ledger, so it names the variable that holds a secret and never the secret.
-Variable = Annotated[
-    str, _such_that(re.compile("[A-Z_][A-Z0-9_]*").fullmatch, "name an environment variable, such as REVIEWS_KEY")
-]
-
-
-def _make_scalars_strict(schema: Any) -> None:
-    """So that `true` is not 1, nor "5" a number. A strict model would also refuse a list for a tuple."""
-    if isinstance(schema, dict) and schema.get("type") in ("int", "float", "bool"):
-        schema["strict"] = True
-    elif isinstance(schema, dict | list | tuple):
-        for part in schema.values() if isinstance(schema, dict) else schema:
-            _make_scalars_strict(part)
-
-
-def _refuse(faults: Sequence[str]) -> None:
-    if faults:
-        raise ValueError("; ".join(faults))
-
-
-class _Section(Record):
-    model_config = ConfigDict(allow_inf_nan=False)
-
-    @classmethod
-    def __get_pydantic_core_schema__(cls, source: type[BaseModel], handler: GetCoreSchemaHandler, /) -> Any:
-        _make_scalars_strict(schema := handler(source))
-        return schema
-
-
-class BatchPolicy(_Section):
+class BatchPolicy(Section):
     size: int = Field(default=200, ge=1, le=5_000)
     """A batch is consolidated when this many messages wait."""
     max_wait_seconds: Seconds = 10
     """A smaller batch is consolidated when its oldest message has waited this long."""
 
 
-class ConceptPolicy(_Section):
+class ConceptPolicy(Section):
     granularity: float = Field(default=1, ge=0.1, le=10)
     """From 0.1, for a few broad concepts, to 10, for many fine ones."""
     voices_to_add: int = Field(default=3, ge=2)
@@ -147,7 +61,7 @@ class ConceptPolicy(_Section):
     """How many of the latest unmatched spans each batch looks at again. Older ones stay in the ledger."""
 
 
-class MaintenancePolicy(_Section):
+class MaintenancePolicy(Section):
     every_messages: int = Field(default=10_000, ge=1)
     """Maintenance runs after this many messages, and sooner in a young scope."""
     every_seconds: Seconds = 600
@@ -158,12 +72,12 @@ class MaintenancePolicy(_Section):
     """A proposal that would move more spans than this waits for a person."""
 
 
-class BeliefPolicy(_Section):
+class BeliefPolicy(Section):
     promoters: dict[Name, Literal["staff", "authority"]] = Field(default={"operator": "staff"})
     """Who may change beliefs, and with which authority."""
 
 
-class RelationPolicy(_Section):
+class RelationPolicy(Section):
     contradicts: tuple[Basis, ...] = (Basis.DIRECT,)
     """The bases that a `contradicts` relation may rest on."""
     refines: tuple[Basis, ...] = (Basis.DIRECT, Basis.STRUCTURAL)
@@ -178,7 +92,7 @@ class RelationPolicy(_Section):
         return found
 
 
-class HalfLifePolicy(_Section):
+class HalfLifePolicy(Section):
     problem: Days = 60
     """In how many days a voice's support for a problem halves."""
     request: Days = 180
@@ -192,12 +106,12 @@ class HalfLifePolicy(_Section):
         return float(getattr(self, kind, self.problem))
 
 
-class RetentionPolicy(_Section):
+class RetentionPolicy(Section):
     days: Days | None = None
     """How long after it was received a message is erased. By default there is no limit."""
 
 
-class OwnedFactPolicy(_Section):
+class OwnedFactPolicy(Section):
     pattern: Pattern | None = None
     """An RE2 pattern for a fact that another system owns. `order`, `balance` and `plan` are built in."""
     system: Name | None = None
@@ -206,14 +120,14 @@ class OwnedFactPolicy(_Section):
     """Whether to recognise it."""
 
 
-class RulePolicy(_Section):
+class RulePolicy(Section):
     pattern: Pattern | None = None
     """An RE2 pattern, for a rule of your own."""
     score: float = Field(default=0.9, ge=0, le=1)
     """The rule's score, or a built-in rule's. 0 turns it off."""
 
 
-class ScreeningPolicy(_Section):
+class ScreeningPolicy(Section):
     suspect: Fraction = 0.4
     """The risk from which a message is suspect."""
     quarantine: Fraction = 0.8
@@ -239,11 +153,11 @@ class ScreeningPolicy(_Section):
                 faults.append(f"`{name}` is the name of a built-in rule, so give yours another")
             elif not rule.pattern and name not in tuple(Rule):
                 faults.append(f"the rule `{name}` needs a `pattern`, since no built-in rule has that name")
-        _refuse(faults)
+        refuse(faults)
         return rules
 
 
-class CampaignPolicy(_Section):
+class CampaignPolicy(Section):
     flood_messages: int = Field(default=25, ge=3)
     """This many messages from one voice within the window are held as a flood."""
     copies: int = Field(default=5, ge=3)
@@ -252,7 +166,7 @@ class CampaignPolicy(_Section):
     """The length of that window."""
 
 
-class RedactionPolicy(_Section):
+class RedactionPolicy(Section):
     keep_handles: tuple[Name, ...] = ()
     """Handles that are not redacted, such as `["@larder"]`."""
     keep_names: tuple[Name, ...] = ()
@@ -263,7 +177,7 @@ class RedactionPolicy(_Section):
         return self.keep_handles + self.keep_names
 
 
-class DigestPolicy(_Section):
+class DigestPolicy(Section):
     growth: float = Field(default=2, gt=1)
     """The factor by which a share must change to be shown as rising or fading."""
     alert_growth: float = Field(default=3, gt=1)
@@ -276,7 +190,7 @@ class DigestPolicy(_Section):
     """How many single messages a digest holds."""
 
 
-class SourcePolicy(_Section):
+class SourcePolicy(Section):
     tier: Tier = Tier.ANONYMOUS
     """An authority's messages are beliefs, and the others' are evidence. A message keeps its tier once admitted."""
     columns: dict[FieldName, str | tuple[str, ...]] = Field(default_factory=dict)
@@ -287,7 +201,7 @@ class SourcePolicy(_Section):
     """The order of day, month and year, if no date shows it."""
     timezone: Timezone | None = None
     """The zone of times that name none. By default it is UTC."""
-    encoding: Annotated[str, _such_that(_is_encoding, "name an encoding, such as windows-1250")] | None = None
+    encoding: Encoding | None = None
     """Such as `windows-1250`, if it is not recognised."""
     format: InputFormat | None = None
     """As `--input-format`. By default it is recognised."""
@@ -312,7 +226,7 @@ class SourcePolicy(_Section):
                 faults.append("text needs one, as in --column text=NAME")
             if field != "text" and len(self.named(field)) != 1:
                 faults.append(f"{field} takes one column; only text takes several")
-        _refuse(faults)
+        refuse(faults)
         return self
 
 
@@ -328,7 +242,7 @@ class ReadOptions(TypedDict, total=False):
     sheet: str | None
 
 
-class TopicPolicy(_Section):
+class TopicPolicy(Section):
     source: Name | None = None
     """The source of its messages. By default it is the topic's name."""
     scope: Name | None = None
@@ -337,7 +251,7 @@ class TopicPolicy(_Section):
     """With `auto`, a record is read as JSON if it starts like JSON."""
 
 
-class WebhookPolicy(_Section):
+class WebhookPolicy(Section):
     url: WebAddress | None = None
     """Where alerts are posted."""
     url_env: Variable | None = None
@@ -380,7 +294,7 @@ class WebhookPolicy(_Section):
         return self
 
 
-class WorkerPolicy(_Section):
+class WorkerPolicy(Section):
     max_pending: int = Field(default=10_000, ge=1)
     """While this many messages wait in a scope, its topics are not read and `POST /events` answers 429."""
     digest_every_seconds: Seconds = 3_600
@@ -391,7 +305,7 @@ class WorkerPolicy(_Section):
     """How many of a scope's latest messages a running digest covers."""
 
 
-class LlmPolicy(_Section):
+class LlmPolicy(Section):
     model: Name
     """The model's name at its provider."""
     base_url: WebAddress | None = None
@@ -410,14 +324,14 @@ class LlmPolicy(_Section):
     """A run starts no request once it has been reading, or writing titles, for this long. The next run goes on."""
 
 
-class TrackerPolicy(_Section):
+class TrackerPolicy(Section):
     kind: Literal["github", "jira", "linear"]
     """Which issue tracker the team uses."""
     url: WebAddress = Field(max_length=TRACKER_CHARACTERS)
     """The address of its form for a new issue, with any parameters of your own. The title and text are added."""
 
 
-class Policy(_Section):
+class Policy(Section):
     """Every setting of a scope. All keys are optional, and an unknown key is an error."""
 
     model: str | None = Field(default=None, min_length=1, max_length=250)
@@ -451,7 +365,7 @@ class Policy(_Section):
     @classmethod
     def _each_has_a_pattern(cls, facts: dict[str, OwnedFactPolicy]) -> dict[str, OwnedFactPolicy]:
         bare = [name for name, fact in facts.items() if not fact.pattern and name not in OWNED_BY_DEFAULT]
-        _refuse([f"`{name}` needs a `pattern`; only {', '.join(OWNED_BY_DEFAULT)} are built in" for name in bare])
+        refuse([f"`{name}` needs a `pattern`; only {', '.join(OWNED_BY_DEFAULT)} are built in" for name in bare])
         return facts
 
     def to_toml(self, *, defaults: bool = True) -> str:
@@ -483,8 +397,7 @@ class Policy(_Section):
         except (tomllib.TOMLDecodeError, UnicodeError, RecursionError) as error:
             raise PolicyError(f"Mend {name}: it is not valid TOML ({error}).") from error
         except ValidationError as error:
-            faults = {_path(each): _explain(each) for each in reversed(error.errors())}
-            raise PolicyError(f"Mend {name}: {' '.join(reversed(faults.values()))}") from error
+            raise PolicyError(f"Mend {name}: {explained(cls, error)}") from error
         policy._text = _tidy(text)
         return policy
 
@@ -532,36 +445,3 @@ def changed_keys(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "
             yield from changed_keys(was, now, f"{prefix}{key}.")
         elif was != now:
             yield prefix + key
-
-
-def _path(problem: Mapping[str, Any]) -> str:
-    """Without the labels that pydantic adds for a table's key and for each type that a value may have."""
-    parts = [str(part) for part in problem["loc"]]
-    is_a_choice = problem["type"] != "extra_forbidden" and re.fullmatch(r"str|\w*\[.*\]", parts[-1] if parts else "")
-    return ".".join(parts[:-1] if is_a_choice else parts)
-
-
-# Pydantic names Python's types.
-_IN_TOML_WORDS = {
-    "tuple_type": "write a list, in square brackets, even for one value",
-    **dict.fromkeys(
-        ("dict_type", "model_type"), "write a table, with its name in single square brackets above its keys"
-    ),
-}
-
-
-def _explain(problem: Mapping[str, Any]) -> str:
-    kind, location, message = problem["type"], problem["loc"], problem["msg"]
-    path = _path(problem)
-    if kind != "extra_forbidden":
-        return f"`{path}`: {_IN_TOML_WORDS.get(kind) or message.removeprefix('Value error, ')}."
-    section: Any = Policy
-    for part in location[:-1]:
-        is_model = isinstance(section, type) and issubclass(section, BaseModel)
-        section = section.model_fields[part].annotation if is_model else get_args(section)[1]
-    section = get_args(section)[0] if isinstance(section, UnionType) else section
-    if section is TopicPolicy and isinstance(problem["input"], dict):
-        return f'`{path}`: put a topic\'s name in quotes if it has a dot, as in [topics."app.reviews"].'
-    keys = list(section.model_fields)
-    close = get_close_matches(str(location[-1]), keys, n=1)
-    return f"unknown key `{path}`. " + (f"Did you mean `{close[0]}`?" if close else f"Use one of: {', '.join(keys)}.")

@@ -23,7 +23,8 @@ from rifflebox.detectors.provenance import keys_in
 from rifflebox.schemas.digest import DigestException
 from rifflebox.schemas.errors import DeliveryError, PolicyError
 from rifflebox.schemas.messages import AlertMessage, Notification
-from rifflebox.schemas.policy import WebhookPolicy, is_web_address
+from rifflebox.schemas.policy import WebhookPolicy
+from rifflebox.schemas.policy_values import is_web_address
 from rifflebox.sinks.payloads import payload, shortened
 from rifflebox.sinks.render import chat
 from rifflebox.sinks.render.notices import notice_of

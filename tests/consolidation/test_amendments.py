@@ -13,7 +13,7 @@ from rifflebox.ledger.changes import commit_change
 from rifflebox.ledger.rows import Change
 from rifflebox.schemas import InputError, Policy, PolicyError
 from rifflebox.schemas.amendments import Amendment
-from rifflebox.schemas.policy import compiled
+from rifflebox.schemas.policy_values import compiled
 from rifflebox.sinks.render.review import remarks_on
 from tests.console.browsing import opened, submit
 from tests.console.world import serving

@@ -13,7 +13,8 @@ from rifflebox.ledger.rows import ProposalRow, Version
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.amendments import Amendment, Setting
 from rifflebox.schemas.base import event_ref
-from rifflebox.schemas.policy import ScreeningPolicy, compiled
+from rifflebox.schemas.policy import ScreeningPolicy
+from rifflebox.schemas.policy_values import compiled
 from rifflebox.schemas.vocabulary import HOLDS, Action, Review, Rule, Status, Verdict
 from rifflebox.text.words import terms
 

@@ -17,7 +17,8 @@ from rifflebox.ledger.rows import Version
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.amendments import Amendment, Setting
 from rifflebox.schemas.base import event_ref, ref_number
-from rifflebox.schemas.policy import Policy, compiled
+from rifflebox.schemas.policy import Policy
+from rifflebox.schemas.policy_values import compiled
 from rifflebox.text.prose import counted
 
 _MOST_SCREENED, _MOST_GROUPED = 50, 1_000

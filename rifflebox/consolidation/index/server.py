@@ -14,7 +14,7 @@ from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.rows import ConceptRow
 from rifflebox.ledger.transaction import chunks
 from rifflebox.schemas.errors import InputError, StoreError
-from rifflebox.schemas.policy import is_web_address
+from rifflebox.schemas.policy_values import is_web_address
 from rifflebox.text.vectors import Vectors
 
 _VECTOR = "centre"

@@ -16,7 +16,8 @@ from rifflebox.detectors.injection.unmask import unmask
 from rifflebox.detectors.own_output import without_our_notice
 from rifflebox.ledger import classifiers
 from rifflebox.ledger.transaction import Transaction
-from rifflebox.schemas.policy import ScreeningPolicy, compiled
+from rifflebox.schemas.policy import ScreeningPolicy
+from rifflebox.schemas.policy_values import compiled
 from rifflebox.schemas.records import Finding
 from rifflebox.schemas.vocabulary import Rule, Verdict
 from rifflebox.text.decode import DEEPEST

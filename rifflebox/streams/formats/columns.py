@@ -5,7 +5,8 @@ from enum import IntEnum
 from zoneinfo import ZoneInfo
 
 from rifflebox.schemas.errors import InputError
-from rifflebox.schemas.policy import FieldName, SourcePolicy, is_timezone
+from rifflebox.schemas.policy import FieldName, SourcePolicy
+from rifflebox.schemas.policy_values import is_timezone
 from rifflebox.streams.formats import names
 from rifflebox.streams.formats.contents import Column
 from rifflebox.streams.formats.exports import Export

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 from rifflebox.clock import as_utc
-from rifflebox.schemas.policy import DateOrder, is_timezone
+from rifflebox.schemas.policy import DateOrder
+from rifflebox.schemas.policy_values import is_timezone
 
 if TYPE_CHECKING:
     from dateparser.date import DateDataParser

@@ -13,7 +13,7 @@ from aiokafka.conn import CloseReason
 
 from rifflebox.logs import log
 from rifflebox.schemas.errors import InputError
-from rifflebox.schemas.policy import is_web_address
+from rifflebox.schemas.policy_values import is_web_address
 
 _PREFIX = "sasl.oauthbearer."
 _NEEDED = ("client.id", "client.secret", "token.endpoint.url")
