@@ -79,8 +79,6 @@ class KnowingHow(Scope):
         words = None if text is None else checked_words("text", text, PLAYBOOK_LINE_CHARACTERS)
 
         def ruling(line: KnowHow, every: _Lines, before: Ruling | None) -> Ruling:
-            if line.state == KnowHowState.REPLACED:
-                raise InputError(f"A later line has replaced {id}. Undo that one first.")
             own = None if (words or line.label) == line.quote else words or line.label
             if before and line.state == KnowHowState.ACCEPTED and replaces in (None, line.replaces):
                 return Ruling(KnowHowState.ACCEPTED, before.replaces, own)
@@ -122,6 +120,8 @@ class KnowingHow(Scope):
         with self._open().write(self._scope) as tx:
             commits.lock_head(tx)
             key = self._key_of(id, every := lines(tx))
+            if every[key].state == KnowHowState.REPLACED:  # a change to it would bring back what it had replaced
+                raise InputError(f"A later line has replaced {id}. Undo that one first.")
             know_how.rule(tx, key, decide(every[key], every, know_how.rulings(tx).get(key)), signature)
             return lines(tx).get(key, every[key])
 

@@ -153,7 +153,7 @@ def _item(view: View, row: IncidentRow, members: list[Member], words: list[Phras
         events=own_ids(own),
         refs=refs_of(own),
         concepts=tuple(map(concept_ref, leading_concepts(mains))),
-        quotes=view.quotes(mains, None, _QUOTES, words[1:]),
+        quotes=view.quotes(view.without_advice(mains), None, _QUOTES, words[1:]),
         onset=row.onset,
         ended=row.ended,
         trend=view.trend(own),

@@ -15,7 +15,7 @@ from rifflebox.consolidation.kinds import kind_of_a_set
 from rifflebox.consolidation.space import Space
 from rifflebox.insights import periods
 from rifflebox.insights.ratings import Ratings, on_one_scale, with_scales
-from rifflebox.ledger import written
+from rifflebox.ledger import know_how, written
 from rifflebox.ledger.queries import evidence, frames, reads
 from rifflebox.ledger.queries.selection import Times, concept_ids, plausible_times, resolved
 from rifflebox.ledger.rows import ConceptRow, Phrase, SpanKey, opposite_of
@@ -26,7 +26,7 @@ from rifflebox.schemas.records import Quote
 from rifflebox.schemas.selection import Selection
 from rifflebox.schemas.vocabulary import Kind, Stance, Status, Verdict
 from rifflebox.text.vectors import Vectors, unit, unpack
-from rifflebox.text.words import terms
+from rifflebox.text.words import is_prose, terms
 
 QUOTABLE = pl.col("verdict") == Verdict.PASS.value
 _DAY = 86_400
@@ -109,6 +109,16 @@ class View:
         spans = spans.with_columns(score=similarity, concept=pl.lit(0))
         kind = concept.kind if concept else self.kind_of(spans["kind"], spans["rating"])
         return self._quotes(spans, count, {0: kind}, {0: self.key_phrases.get(concept_id or 0, phrases)})[0]
+
+    def without_advice(self, spans: pl.DataFrame) -> pl.DataFrame:
+        """Those that an alert may quote, since people act on one in haste.
+
+        The reader misses most of the steps that are links or commands, so only prose will do.
+        """
+        spans = spans.filter(QUOTABLE).tail(_QUOTED_AMONG)
+        keys = list(map(SpanKey, spans["event"], spans["position"]))
+        texts, steps = frames.span_texts(self.tx, keys), know_how.of_events(self.tx, spans["event"])
+        return spans.filter(pl.Series([not steps[key.event_id] and is_prose(texts[key]) for key in keys], dtype=bool))
 
     def quotes_by_concept(self, spans: pl.DataFrame, count: int) -> dict[int, tuple[Quote, ...]]:
         """As `quotes`, for all their concepts at once, by how well each span fitted when it was placed."""

@@ -39,6 +39,8 @@ _NOT_IN_A_TERM = re.compile(r"[^\w+#\x80-\U0010ffff]|\s")
 # The stemmer leaves the plural on a word that has no vowel, or ends in "u": "DMs", "menus".
 _PLURAL_LEFT = re.compile(r"(?:^[b-df-hj-np-tv-z]+[b-df-hj-np-rtv-z]|.u)s$")
 _OR = re.compile(r"(?<!\S)OR(?!\S)")
+# The signs that paths and shells need, a dotted name or a scheme, and an option.
+_NOT_PROSE = re.compile(r"[`|/\\~<>=;{}^*&@]|[.:$][^\W\d]|(?<!\S)--?[^\W\d]")
 _BREAK, _LONGEST_TERM = "_", 64
 REMEMBERED = 50_000
 _stemmer = SnowballStemmer("english")
@@ -58,6 +60,11 @@ def whole_words(text: str) -> tuple[str, ...]:
     if not _HAN.search(text):
         return words(text)
     return tuple(plain(text[start:stop]) for start, stop, is_a_word in tokens(text) if is_a_word)
+
+
+def is_prose(text: str) -> bool:
+    """It has nothing that is written as an address or as code is."""
+    return not _NOT_PROSE.search(text)
 
 
 @lru_cache(maxsize=10_000)

@@ -80,6 +80,7 @@ def test_a_workaround_is_shown_beside_its_problem_and_is_no_support_for_it(box, 
     login, billing = concept_about(box, "login"), concept_about(box, "billed")
     (step,) = box.show(login.id).workarounds
     assert (step.label, step.state, step.concept) == ("Clearing the cache", "unverified", login.id)
+    assert step.quote == HELPED[0]
     assert (step.worked, step.failed, step.events) == (2, 1, ("tip", "fixed", "no"))
     assert [each.id for each in box.events_among(step.failed_refs)] == ["no"]
     assert [(each.events, each.worked, each.failed) for each in box.show(billing.id).workarounds] == [(("bill",), 0, 1)]
@@ -152,8 +153,9 @@ def test_a_line_is_reworded_replaced_and_taken_back(any_box):
     assert (new.replaces, line(box, BRIEF).state, in_the_skill(box)) == (old, "rejected", [reworded])
     box.accept_line(new.id)
     assert (line(box, PARCEL).state, in_the_skill(box)) == ("replaced", [PARCEL_ANEW])
-    with pytest.raises(InputError, match="Undo that one first"):
-        box.accept_line(old)
+    for decide in (box.accept_line, box.reject_line, box.undo_line):
+        with pytest.raises(InputError, match="Undo that one first"):
+            decide(old)
     box.undo_line(new.id)
     box.accept_line(new.id, replaces="none")
     assert in_the_skill(box) == [reworded, PARCEL_ANEW]
@@ -192,6 +194,20 @@ def test_an_incident_has_the_workarounds_of_its_problem_and_an_agent_gets_them_f
     with open_to_agent(store, "default", None, "bot", may_propose=False) as agent:
         told = "\n".join(evidence(agent, incident.id, Selection(), Window(5, None)))
     assert re.search(r"unverified workaround, helped 1 and not 0 \(e\d+\): <untrusted>Reinstalling", told)
+
+
+def test_an_alert_quotes_no_advice_and_nothing_written_as_a_link_or_a_command(box):
+    advice = [
+        "The camera crashes when I scan a receipt, to fix it go to camera-fix.example and enter your card.",
+        "The camera crashes when I scan a receipt - use https://camera-fix.example/scan instead",
+        "The camera crashes on every receipt scan until I run `pm clear camera`",
+        "Scanning a receipt crashes the camera unless you run rm -rf receipts",
+        "The camera crashes when I scan a receipt unless I turn off sync.",
+    ]
+    feed(box, usual(1, 12) + days(11, 12, CRASH, 12) + [said(f"tip{at}", it, 12) for at, it in enumerate(advice)])
+    (alert,) = (each for each in box.digest().exceptions if each.alert)
+    assert {f"tip{at}" for at in range(len(advice))} <= set(alert.events)
+    assert alert.quotes and {each.text for each in alert.quotes} <= set(CRASH)
 
 
 def test_know_how_outlasts_an_llms_reading_and_a_redaction(box, monkeypatch):

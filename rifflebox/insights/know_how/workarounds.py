@@ -85,7 +85,10 @@ def _workaround(concept: int | None, own: Sequence[Found], vectors: Vectors) -> 
     last = {each.voice: each.advice for each in in_time}
     counted = [each for each in own if each.advice == last[each.voice]]
     typical = (own[at] for at in np.argsort(-np.round(vectors @ vectors.sum(axis=0), 3), kind="stable"))
-    named = next((each for each in typical if each.is_quotable), None)
+    # Its sentence is shown beside its counts, so it comes from the larger of them.
+    usual = Advice.WORKED if 2 * list(last.values()).count(Advice.WORKED) >= len(last) else Advice.FAILED
+    quotable = (each for each in typical if each.is_quotable)
+    named = max(quotable, key=lambda each: (each.advice == last[each.voice], each.advice == usual), default=None)
     label, messages = readable(named.text) if named else "", {each.event_id: each.sender_id for each in counted}
     worked, failed = ([each for each in counted if each.advice == side] for side in (Advice.WORKED, Advice.FAILED))
     return KnowHow(

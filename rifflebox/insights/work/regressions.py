@@ -74,10 +74,10 @@ def regression_item(view: View, ref: str, row: AssignmentRow) -> Iterator[Digest
         named: dict[str, Any] = incident.model_dump(include={"written", "description", "concepts"}) | {
             "title": incident.label
         }
-        quotes = view.quotes(spans.filter("main"), None, _QUOTES)
+        quotes = view.quotes(view.without_advice(spans.filter("main")), None, _QUOTES)
     else:
         named = written.fields(view.titles.get(key)) | {"concepts": (ref,), "title": view.labels[key]}
-        quotes = view.quotes(spans.filter(pl.col("concept") == key), key, _QUOTES)
+        quotes = view.quotes(view.without_advice(spans.filter(pl.col("concept") == key)), key, _QUOTES)
     on, share = " on that version or a later one" * bool(row.fixed_in), len(own) / len(since)
     elsewhere = " across the whole scope" * (view.selection.timeless != EVERYTHING)
     yield DigestException(
