@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 from functools import cache
+from threading import current_thread, main_thread
 
 import sqlalchemy as sa
 import typer
@@ -28,8 +29,11 @@ def take(patch):
 
 
 def _prepare_from_a_copy(ledger, create, migrate_in_use):
-    """A new store in a new folder is a copy of the first, with an id and a key of its own."""
-    if not (create and ledger.folder) or ledger.folder.exists():
+    """A new store in a new folder is a copy of the first, with an id and a key of its own.
+
+    Threads make their own, since they may race to.
+    """
+    if not (create and ledger.folder) or ledger.folder.exists() or current_thread() is not main_thread():
         return _prepare(ledger, create, migrate_in_use)
     file = ledger.folder / engines.LEDGER_FILE
     if _empty_store:

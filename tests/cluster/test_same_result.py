@@ -64,4 +64,5 @@ def test_by_kafka(expected, rig):
     rig.set_up(POLICY)
     rig.produce(ROWS)
     rig.start_worker().ready()
+    rig.settle()  # which costs the worker far less than to compare again and again
     eventually(lambda: result(rig.store) == expected, what="the same concepts")

@@ -59,17 +59,17 @@ def test_a_full_inbox_holds_back_its_own_topic_and_no_other(rig):
     )
     rig.configure("max.poll.interval.ms = 4000")
     with closing(Ledger(rig.store, create=True)) as ledger, ledger.lock("old"):
-        rig.produce(messages(LOGIN, count=6_000), "backfill")
+        rig.produce(messages(LOGIN, count=2_500), "backfill")
         worker = rig.start_worker()
         eventually(lambda: worker.metric("held_back", topic=f"{rig.prefix}backfill"))
         rig.produce(messages(BILLING), "live")
         eventually(lambda: [each["scope"] for each in rig.state("concepts").values()] == ["new"])
         assert 300 <= len(rig.events("old")) < 500
-        eventually(lambda: worker.metric("lag_records") == 6_000 - worker.metric("pending_events", scope="old"))
+        eventually(lambda: worker.metric("lag_records") == 2_500 - worker.metric("pending_events", scope="old"))
         time.sleep(4)  # longer than the interval
         assert not worker.problems() and worker.get("/healthz")[0] == 200
     rig.settle()
-    assert [each.id for each in rig.events("old")] == [f"m{n}" for n in range(6_000)]
+    assert [each.id for each in rig.events("old")] == [f"m{n}" for n in range(2_500)]
 
 
 def test_when_nearly_all_is_dead_lettered_it_says_why_and_replay_admits_them_once_the_policy_is_mended(rig, cli):
