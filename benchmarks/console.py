@@ -15,9 +15,11 @@ import httpx
 from rifflebox.api.service import Service
 from rifflebox.console.limits import Limits
 from rifflebox.console.server import bound, server_for, url_of
+from rifflebox.memory import collect_seldom
 
 
 def main(store: str) -> None:
+    collect_seldom()
     with tempfile.TemporaryDirectory() as folder, bound(":0") as listener:
         shutil.copytree(store, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("index"))
         with closing(Service(folder, url_of(listener))) as service:

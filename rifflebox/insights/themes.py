@@ -46,7 +46,8 @@ def headings(tx: Transaction, sizes: Mapping[int, int], labels: Mapping[int, str
 
 def theme_titles(tx: Transaction) -> dict[str, str]:
     """Of those with a live concept, by id. No message is counted."""
-    sizes = {key: each.messages for key, each in evidence.live_concepts(tx).items() if not each.boilerplate}
+    concepts = evidence.any_concepts(tx, None).values()  # `live_concepts` would sum a past view's centroids
+    sizes = {each.id: each.messages for each in concepts if each.is_live and not each.boilerplate}
     found = headings(tx, sizes, reads.labels(tx))
     return {theme_ref(it.theme_id): it.label for it in found if it.theme_id and sizes.keys() & it.concepts}
 

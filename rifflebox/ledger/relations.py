@@ -129,7 +129,8 @@ def attested(tx: Transaction, *, drift: bool) -> list[Attested]:
             row.said or row.received,
             row.words or "",
         )
-        for row in tx.rows(query.where(VERDICT.in_([Verdict.PASS])).order_by(events.c.id.desc(), relations.c.id))
+        # In the primary key's own order, SQLite would read every event of the scope to find the few with a row.
+        for row in tx.rows(query.where(VERDICT.in_([Verdict.PASS])).order_by(-events.c.id, relations.c.id))
     ]
 
 

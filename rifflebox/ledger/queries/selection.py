@@ -218,13 +218,16 @@ def _in_concepts(tx: Transaction, selection: Selection) -> sa.Select[int]:
     if selection.theme:
         own = sa.select(filings.c.concept_id).where(tx.in_force(filings), filings.c.theme_id == theme_id(tx, selection))
         placed = placed.where(placements.c.concept_id.in_(own))
+    side = sa.func.min(spans.c.stance)  # "against" sorts before "for", and that before "neutral"
+    if selection.saying not in (Saying.CORRECTION, Saying.OTHERWISE):  # only those need the concept's kind
+        placed = placed.select_from(evidence.PLACED_SPANS).where(placements.c.reason.is_(None))
+        return placed.group_by(*placements.c["event_id", "concept_id"]).having(side == selection.saying)
     placed = placed.select_from(evidence.PLACED_SPANS.join(concepts, same(placements, concepts, "concept_id=id")))
     placed = placed.where(tx.in_force(concepts))
     if selection.saying == Saying.CORRECTION:  # of what the message is mainly about
         return placed.where(spans.c.leads | spans.c.main, concepts.c.kind != Kind.PRAISE)
-    side = sa.func.min(spans.c.stance)  # "against" sorts before "for", and that before "neutral"
     opposites = {kind.value: other.value for kind in Kind if (other := opposite_of(kind))}
-    wanted = sa.case(opposites, value=concepts.c.kind) if selection.saying == Saying.OTHERWISE else selection.saying
+    wanted = sa.case(opposites, value=concepts.c.kind)
     return placed.group_by(*placements.c["event_id", "concept_id"], concepts.c.kind).having(side == wanted)
 
 

@@ -28,6 +28,8 @@ def make_console(*, stderr: bool = False) -> Console:
 
 def visible(text: str) -> str:
     """Spell out controls and hidden characters, which a terminal would obey or not show."""
+    if text.isascii() and text.isprintable():
+        return text
     text = text.replace("\r\n", "\n")
     return "".join(
         f"<U+{ord(sign):04X}>" if is_hidden(sign, text[at - 1 : at]) else sign for at, sign in enumerate(text)
