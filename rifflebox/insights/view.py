@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any
@@ -307,8 +307,9 @@ def _with_baseline(
     recent = selection.since or periods.start_of_recent(shown["said"])
     start = periods.start_of_baseline(tx, selection, Times(recent, last), plausible.first, policy.baseline_days)
     if selection.since and start < recent:
-        earlier = frames.event_frame(tx, selection.but(since=start, until=recent)).filter("counts")
-        events = pl.concat([earlier.with_columns(shown=False), events]).sort("event")
+        # No message that counts is held, so none needs blanking, which is slow.
+        earlier = frames.event_frame(replace(tx, withholding=False), selection.but(since=start, until=recent))
+        events = pl.concat([earlier.filter("counts").with_columns(shown=False), events]).sort("event")
     return events.with_columns(
         recent=(said >= recent).fill_null(False), baseline=said.is_between(start, recent, "left").fill_null(False)
     )

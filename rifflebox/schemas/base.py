@@ -8,6 +8,12 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True)
 
 
+class Generated(Record):
+    """For records that are made at run time. They have no source, and pydantic takes long to find that out."""
+
+    model_config = ConfigDict(use_attribute_docstrings=False)
+
+
 # Numbers count up within a scope; the letter says what they number.
 def event_ref(number: int) -> str:
     return f"e{number}"

@@ -3,17 +3,18 @@
 from datetime import datetime
 from typing import Generic, Literal, TypeVar
 
-from rifflebox.schemas.base import Record
+from pydantic import Field
+
+from rifflebox.schemas.base import Generated, Record
 from rifflebox.schemas.records import Admission, Commit, Span
 from rifflebox.schemas.vocabulary import State
 
 T = TypeVar("T")
 
 
-class Page(Record, Generic[T]):
+class Page(Generated, Generic[T]):
     items: tuple[T, ...]
-    next: int | None
-    """Pass it as `cursor` for the page after this. Null on the last."""
+    next: int | None = Field(description="Pass it as `cursor` for the page after this. Null on the last.")
 
 
 class Summary(Record):
