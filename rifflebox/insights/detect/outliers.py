@@ -76,7 +76,9 @@ def _ranked(view: View, spans: pl.DataFrame) -> Iterator[dict[str, Any]]:
     misfit = pl.when(pl.col("concept").is_null()).then(1).otherwise(1 - pl.col("score").fill_null(0))
     first = pl.col("worth").is_not_null(), pl.col("weight") * misfit
     spans = spans.sort(*first, descending=True, maintain_order=True).head(_MOST_COMPARED)
-    sample = view.spans.select("row", "event").gather_every(len(view.spans) // _MOST_COMPARED_WITH + 1)
+    # By message, since a message's vectors are read together.
+    is_sampled = pl.col("event").rank("dense") % (len(view.spans) // _MOST_COMPARED_WITH + 1) == 0
+    sample = view.spans.select("row", "event").filter(is_sampled)
     others, events = view.vectors(sample["row"]), sample["event"].to_numpy()
     step = len(sample) // _MOST_AT_FIRST + 1
     compared: list[tuple[float, float, int, dict[str, Any]]] = []
