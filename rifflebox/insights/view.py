@@ -118,7 +118,8 @@ class View:
         spans = spans.filter(QUOTABLE).tail(_QUOTED_AMONG)
         keys = list(map(SpanKey, spans["event"], spans["position"]))
         texts, steps = frames.span_texts(self.tx, keys), know_how.of_events(self.tx, spans["event"])
-        return spans.filter(pl.Series([not steps[key.event_id] and is_prose(texts[key]) for key in keys], dtype=bool))
+        is_plain = [not steps[key.event_id] and is_prose(texts[key]) for key in keys]
+        return spans.filter(pl.Series(is_plain, dtype=pl.Boolean))
 
     def quotes_by_concept(self, spans: pl.DataFrame, count: int) -> dict[int, tuple[Quote, ...]]:
         """As `quotes`, for all their concepts at once, by how well each span fitted when it was placed."""

@@ -64,8 +64,8 @@ def successors_then(tx: Transaction, event_ids: Iterable[int]) -> dict[int, int]
     old = events.alias("old")
     is_same_message = sa.and_(*(events.c[name] == old.c[name] for name in _OF_A_MESSAGE))
     # Few messages have two versions, and asking which is far quicker than the query below.
-    twins = sa.select(old.c.id).join_from(old, events, is_same_message).where(tx.owns(old), old.c.id != events.c.id)
-    event_ids = [row.id for row in tx.rows_among(twins, old.c.id, event_ids)]
+    twins = sa.select(events.c.id).join_from(events, old, is_same_message).where(old.c.id != events.c.id)
+    event_ids = [row.id for row in tx.rows_among(twins.where(tx.owns(events)), events.c.id, event_ids)]
     query = sa.select(old.c.id, events.c.id).select_from(with_status(tx).join(old, is_same_message))
     query = query.where(tx.owns(events), is_current(replace(tx, valid_at=None)), old.c.id != events.c.id)
     return {row[0]: row[1] for row in tx.rows_among(query.order_by(events.c.id), old.c.id, event_ids)}

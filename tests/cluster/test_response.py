@@ -47,6 +47,11 @@ def withdrawn(rig):
     return {key for each in rig.messages("insights") for key in each.get("withdrawn", ())}
 
 
+def standing(rig, receiver):
+    sent, taken_back = posted(receiver), withdrawn(rig)
+    return [each for each in sent if each["id"] not in taken_back]
+
+
 def statuses(rig):
     return {event.id: event.status for event in rig.events() if event.status != "erased"}
 
@@ -82,11 +87,10 @@ def test_erasure_and_rollback_reach_the_topics_and_the_webhook_and_outlast_a_res
         with rig.box() as box:
             box.block("partner")
             rollback, erasure = box.rollback(source="partner"), box.erase(author="zed")
-        eventually(lambda: says(posted(team)[len(before) :], "camera"), what="the rise that stands to be told again")
-        rig.settle()
         # The worker may send more between the three decisions, and the next one takes that back.
-        standing = [each for each in posted(team) if each["id"] not in withdrawn(rig)]
-        assert says(standing, "camera") and not any(says(standing, word) for word in ("marmoset", "pdf"))
+        rig.settle()
+        eventually(lambda: says(standing(rig, team), "camera"), what="the rise that stands to be told again")
+        assert not any(says(standing(rig, team), word) for word in ("marmoset", "pdf"))
         assert {each["id"] for each in before} <= withdrawn(rig)
         assert {each["id"] for each in rig.messages("insights") if says(each, "marmoset")} <= withdrawn(rig)
         states = [rig.state(topic) for topic in ("concepts", "residuals", "quarantine")]
