@@ -26,8 +26,9 @@ _CERTIFICATE = """openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 
 
 
 @contextmanager
-def proxying(folder, port, servers):
-    """nginx, with the settings that the manual gives."""
+def proxying(folder, reserved, servers):
+    """nginx, with the settings that the manual gives. It takes over the port that `reserved` has kept from others."""
+    port = reserved.getsockname()[1]
     if not (program := shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")):
         pytest.skip("needs `nginx`")
     subprocess.run(_CERTIFICATE.split(), cwd=folder, check=True, capture_output=True)
@@ -43,6 +44,7 @@ def proxying(folder, port, servers):
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", port)) == 0
 
+    reserved.close()
     with subprocess.Popen([program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as nginx:
         try:
             eventually(is_listening, bool)
@@ -54,14 +56,13 @@ def proxying(folder, port, servers):
 def test_a_person_signs_in_behind_the_proxy_and_uploads_a_file_that_was_chosen_once(
     postgres_url, browser, tmp_path, csv_file
 ):
-    with bound(":0") as free:
-        url = f"https://127.0.0.1:{(port := free.getsockname()[1])}"
     forged = {"X-Forwarded-Host": "example.com", "X-Forwarded-Proto": "http", "Forwarded": "host=example.com"}
     with (
+        bound(":0") as reserved,
         issuing() as issuer,
-        serving(postgres_url, url=url) as one,
+        serving(postgres_url, url=(url := f"https://127.0.0.1:{reserved.getsockname()[1]}")) as one,
         serving(postgres_url, url=url) as two,
-        proxying(tmp_path, port, (one.url, two.url)),
+        proxying(tmp_path, reserved, (one.url, two.url)),
         browser.new_context(ignore_https_errors=True, extra_http_headers=forged) as context,
     ):
         one.app.state.site.provider = two.app.state.site.provider = issuer.client(url)
