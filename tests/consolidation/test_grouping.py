@@ -8,7 +8,7 @@ from rifflebox.consolidation.batch.pool import Pool
 from rifflebox.consolidation.maintenance import communities
 from rifflebox.consolidation.maintenance.homes import Home, Homes
 from rifflebox.consolidation.maintenance.initials import Initials
-from rifflebox.consolidation.maintenance.neighbours import Points, links
+from rifflebox.consolidation.maintenance.neighbours import Graph, Points, links
 from rifflebox.consolidation.maintenance.regroup import regroup
 from rifflebox.consolidation.space import LEAST_FIT, Space
 from rifflebox.consolidation.teaching.lessons import Lessons
@@ -74,7 +74,7 @@ def points(vectors, sides=0, weights=1, first_voice=0):
 
 def grouped(vectors, current=None, sides=0):
     start = np.full(len(vectors), communities.NONE) if current is None else current
-    return communities.find(points(vectors, sides), start, 1).groups
+    return communities.find(Graph.of(points(vectors, sides)), start, 1).groups
 
 
 @pytest.mark.parametrize("noise", [0.4, 1.1], ids=["tight", "loose"])
@@ -84,7 +84,9 @@ def test_communities_are_the_matters_whatever_their_density_and_strays_are_left_
     groups = 1 + grouped(vectors := np.vstack([around(matters, noise), strays]))
     homes = {key: Home(unit(vectors[groups == key].sum(axis=0)), 0, True) for key in set(groups.tolist()) - {0}}
     least = np.full(len(vectors), LEAST_FIT)
-    chosen = Homes(homes, points(vectors), groups).choose(points(vectors), least, [None] * len(vectors))
+    choose, now = Homes(homes, Graph.of(points(vectors)), groups).choose, [None] * len(vectors)
+    chosen = choose(points(vectors), np.arange(len(vectors)), least, now)
+    assert chosen == choose(points(vectors), np.full(len(vectors), communities.NONE), least, now)
     pairs = set(zip(matters.tolist(), chosen[:-20], strict=True))
     assert len(pairs) == len({key for _, key in pairs} - {None}) == 12 and chosen[-20:] == [None] * 20
 
@@ -120,11 +122,11 @@ def test_spans_of_a_minority_language_are_neighbours_for_what_they_say_and_not_f
 def test_a_span_between_two_centres_goes_with_its_neighbours_and_one_far_from_all_to_the_pool():
     between = unit(0.95 * CENTRES[0] + CENTRES[1])
     arm = unit(between + 0.2 * around([2] * 10, 9))
-    sample = points(np.vstack([around([0] * 20 + [1] * 20, 0.3), arm]))
+    sample, outside = Graph.of(points(np.vstack([around([0] * 20 + [1] * 20, 0.3), arm]))), np.full(2, communities.NONE)
     homes = {key: Home(CENTRES[key - 1], 0, is_sampled=True) for key in (1, 2)}
     new, least = points(np.array([between, CENTRES[5]]), first_voice=100), np.full(2, 0.5)
-    assert Homes(homes, None, []).choose(new, least, [None, 1]) == [2, None]
-    assert Homes(homes, sample, [1] * 20 + [2] * 20 + [1] * 10).choose(new, least, [None, 1]) == [1, None]
+    assert Homes(homes, None, []).choose(new, outside, least, [None, 1]) == [2, None]
+    assert Homes(homes, sample, [1] * 20 + [2] * 20 + [1] * 10).choose(new, outside, least, [None, 1]) == [1, None]
 
 
 def test_a_loose_concept_is_not_merged_into_one_that_a_few_of_its_spans_are_like():

@@ -178,7 +178,7 @@ def test_a_maintenance_run_looks_at_a_bounded_sample_however_much_there_is(demo,
     for limit, value in (("_OF_THE_POOL", 20), ("FULL_SAMPLE", 60), ("_MOST_OF_ONE", 10)):
         monkeypatch.setattr(sample, limit, value)
     sizes, find = [], regroup.communities.find
-    monkeypatch.setattr(regroup.communities, "find", lambda *given: sizes.append(len(given[0].vectors)) or find(*given))
+    monkeypatch.setattr(regroup.communities, "find", lambda *given: sizes.append(len(given[1])) or find(*given))
     demo.maintain(), demo.apply()
     assert 40 <= sizes[0] <= 20 + 60 + 10 and demo.verify().ok
 

@@ -8,7 +8,7 @@ import numpy as np
 from rifflebox.consolidation.amendments.phrases import COUNTING, LATEST_MESSAGES, voices
 from rifflebox.consolidation.amendments.settings import SHOWN
 from rifflebox.consolidation.maintenance import communities
-from rifflebox.consolidation.maintenance.neighbours import Points
+from rifflebox.consolidation.maintenance.neighbours import Graph, Points
 from rifflebox.consolidation.space import SAMPLE, Space
 from rifflebox.detectors.injection.screen import Screen
 from rifflebox.ledger import decisions, relations, versions
@@ -69,8 +69,8 @@ def _regrouped(tx: Transaction, *granularities: float) -> str:
     if len(spans) < communities.FEWEST:
         return "There are too few messages to rehearse it on."
     space = Space.of(latest)
-    points, nowhere = Points.of(spans, space), np.full(len(spans), communities.NONE)
-    found = (communities.find(points, nowhere, each * space.fineness).groups for each in granularities)
+    graph, nowhere = Graph.of(Points.of(spans, space)), np.full(len(spans), communities.NONE)
+    found = (communities.find(graph, nowhere, each * space.fineness).groups for each in granularities)
     before, after = (len(set(groups.tolist()) - {communities.NONE}) for groups in found)
     return (
         f"Sorted afresh, the latest {len(spans):,} different points make {after} groups where they now make {before}."

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import graspologic_native
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
-from rifflebox.consolidation.maintenance.neighbours import Points, links
+from rifflebox.consolidation.maintenance.neighbours import Graph, Points
 from rifflebox.consolidation.space import LEAST_FIT, Indices
 from rifflebox.text.vectors import Vectors
 
@@ -38,10 +38,9 @@ def are_sound(vectors: Vectors, groups: Indices, usual_cohesion: float, lenience
     return np.asarray((cohesion >= lenience * _GRAB_BAG * usual_cohesion) & (fit >= lenience * LEAST_FIT))
 
 
-def find(points: Points, current: Indices, granularity: float, extent: float = 1) -> Communities:
+def find(sample: Graph, current: Indices, granularity: float, extent: float = 1) -> Communities:
     """It starts from the `current` groups, so that what is settled stays so."""
-    graph = links(points, points)
-    graph = sparse.csr_array(graph + graph.T)
+    points, graph = sample.points, scipy.sparse.csr_array(sample.links + sample.links.T)
     graph.eliminate_zeros()
     # Resolution is relative to the graph, so a sample of a smaller `extent` would be cut into finer groups.
     size = len(current) / extent / _AT_SPANS
@@ -53,11 +52,11 @@ def find(points: Points, current: Indices, granularity: float, extent: float = 1
     return Communities(np.where(are_sound(points.vectors, groups, usual)[groups], groups, NONE), usual)
 
 
-def membership(groups: Indices, count: int = 0) -> sparse.csr_array:
+def membership(groups: Indices, count: int = 0) -> "scipy.sparse.csr_array":
     """A row for each group, with a 1 for each of its spans."""
     members = np.flatnonzero(groups != NONE)
     shape = (max(count, int(groups.max()) + 1, 1), len(groups))
-    return sparse.csr_array((np.ones(len(members), dtype=np.float32), (groups[members], members)), shape=shape)
+    return scipy.sparse.csr_array((np.ones(len(members), dtype=np.float32), (groups[members], members)), shape=shape)
 
 
 def cohesions(vectors: Vectors, groups: Indices) -> Vectors:
@@ -67,9 +66,9 @@ def cohesions(vectors: Vectors, groups: Indices) -> Vectors:
     return np.asarray(((totals**2).sum(axis=1) - sizes) / np.maximum(sizes * (sizes - 1), 1))
 
 
-def _leiden(graph: sparse.csr_array, current: Indices, resolution: float) -> Indices:
+def _leiden(graph: "scipy.sparse.csr_array", current: Indices, resolution: float) -> Indices:
     alone = np.arange(len(current))
-    edges = sparse.triu(graph, 1, format="coo")
+    edges = scipy.sparse.triu(graph, 1, format="coo")
     if not edges.nnz:
         return alone
     names = list(map(str, alone.tolist()))
@@ -86,7 +85,7 @@ def _leiden(graph: sparse.csr_array, current: Indices, resolution: float) -> Ind
 
 
 def _joined(
-    points: Points, graph: sparse.csr_array, groups: Indices, granularity: float, usual_mixing: float
+    points: Points, graph: "scipy.sparse.csr_array", groups: Indices, granularity: float, usual_mixing: float
 ) -> Indices:
     members = membership(groups)
     totals, between = members @ points.vectors, (members @ graph @ members.T).toarray()

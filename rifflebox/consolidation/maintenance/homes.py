@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from rifflebox.consolidation.maintenance.communities import NONE, membership
-from rifflebox.consolidation.maintenance.neighbours import Points, links
+from rifflebox.consolidation.maintenance.neighbours import Graph, Points, links
+from rifflebox.consolidation.space import Indices
 from rifflebox.text.vectors import Vectors
 
 # A matter is seldom a ball around its centre. So a span fits better by half of this where all its neighbours are,
@@ -24,26 +26,40 @@ class Home(NamedTuple):
 
 
 class Homes:
-    def __init__(self, homes: Mapping[int, Home], sample: Points | None, lives_in: Sequence[int | None]) -> None:
+    def __init__(self, homes: Mapping[int, Home], sample: Graph | None, lives_in: Sequence[int | None]) -> None:
         """`lives_in` has the home of each of the sample's points."""
         self._keys, self._columns = list(homes), {key: at for at, key in enumerate(homes)}
         self._centres, self._sides, self._is_sampled = map(np.array, zip(*homes.values(), strict=True))
         self._sample, self._groups = sample, np.array([self._columns.get(key or 0, NONE) for key in lives_in])
 
-    def choose(self, points: Points, least: Vectors, now: Sequence[int | None]) -> list[int | None]:
-        """None is the pool. A denial leaves its concept for any that it fits on its own side."""
+    def choose(self, points: Points, rows: Indices, least: Vectors, now: Sequence[int | None]) -> list[int | None]:
+        """None is the pool. A denial leaves its concept for any that it fits on its own side.
+
+        `rows` has each point's place in the sample, or NONE.
+        """
         is_home = np.array([self._columns.get(key or 0, NONE) for key in now])[:, None] == np.arange(len(self._keys))
         agrees = np.outer(points.sides, self._sides) >= 0
-        merit = points.vectors @ self._centres.T + np.float32(_HOLD) * is_home
-        hopeful = np.flatnonzero(merit.max(axis=1) + _WEIGHT_OF_NEIGHBOURS / 2 >= least)
-        if self._sample and len(hopeful):
-            leaning = (self._shares(points.at(hopeful), self._sample) - 0.5) * self._is_sampled * agrees[hopeful]
-            merit[hopeful] += _WEIGHT_OF_NEIGHBOURS * leaning
-        merit *= (merit >= least[:, None]) * np.where(agrees, 1, _LAST_RESORT * is_home)
-        return [self._keys[best] if merit[row, best] else None for row, best in enumerate(merit.argmax(axis=1))]
+        fit = points.vectors @ self._centres.T + np.float32(_HOLD) * is_home
+        worth = np.where(agrees, np.float32(1), np.float32(_LAST_RESORT) * is_home)
+        sway = np.float32(_WEIGHT_OF_NEIGHBOURS) * (agrees & self._is_sampled & bool(self._sample))
 
-    def _shares(self, points: Points, sample: Points) -> Vectors:
+        def merit(shares: Vectors | float) -> Vectors:
+            leaning = fit + sway * (shares - 0.5)
+            return np.asarray(leaning * (leaning >= least[:, None]) * worth)
+
+        # Finding neighbours is most of a run's work, so it is done only where they could change the choice.
+        worst, shares = merit(0), np.zeros_like(fit)
+        assured = worst.max(axis=1, keepdims=True)
+        is_open = ((merit(1) > assured) & ((worst < assured) | (assured == 0))).any(axis=1)
+        if self._sample:
+            if len(inside := np.flatnonzero(rows != NONE)):
+                shares[inside] = self._shares(self._sample.links[rows[inside]])
+            if len(outside := np.flatnonzero(is_open & (rows == NONE))):
+                shares[outside] = self._shares(links(points.at(outside), self._sample.points))
+        found = merit(shares)
+        return [self._keys[at] if found[row, at] else None for row, at in enumerate(found.argmax(axis=1))]
+
+    def _shares(self, found: "scipy.sparse.csr_array") -> Vectors:
         """Of each point's neighbours, in each home."""
-        found = links(points, sample)
         within = (found @ membership(self._groups, len(self._keys)).T).toarray()
         return np.asarray(within / np.maximum(found.sum(axis=1), 1e-9)[:, None])

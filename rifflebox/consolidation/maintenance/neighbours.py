@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from rifflebox.consolidation.space import Indices, Space
 from rifflebox.ledger.rows import Evidence
@@ -35,7 +35,18 @@ class Points(NamedTuple):
         return Points(self.vectors[rows], self.voices[rows], self.sides[rows], self.weights[rows])
 
 
-def links(points: Points, sample: Points) -> sparse.csr_array:
+class Graph(NamedTuple):
+    """A sample's points, and their links to each other."""
+
+    points: Points
+    links: "scipy.sparse.csr_array"
+
+    @classmethod
+    def of(cls, points: Points) -> Self:
+        return cls(points, links(points, points))
+
+
+def links(points: Points, sample: Points) -> "scipy.sparse.csr_array":
     """A row for each point, whose weights follow its own neighbourhood, so that no cut-off is fixed in advance.
 
     No voice is its own neighbour, nor is a denial one.
@@ -53,4 +64,6 @@ def links(points: Points, sample: Points) -> sparse.csr_array:
         nearest.append(columns)
         weights.append(np.exp(-behind / np.maximum(behind.mean(axis=1, keepdims=True), 1e-4)) * (found > _BARRED))
     rows, shape = np.repeat(np.arange(len(points.vectors)), count), (len(points.vectors), len(sample.vectors))
-    return sparse.csr_array((np.concatenate(weights).ravel(), (rows, np.concatenate(nearest).ravel())), shape=shape)
+    return scipy.sparse.csr_array(
+        (np.concatenate(weights).ravel(), (rows, np.concatenate(nearest).ravel())), shape=shape
+    )

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from rifflebox.consolidation.index.base import ConceptIndex
 from rifflebox.consolidation.labels import term_shares
 from rifflebox.consolidation.maintenance import boilerplate, drift
 from rifflebox.consolidation.maintenance.apply import spans_at
-from rifflebox.consolidation.maintenance.communities import SAME_CENTRE
+from rifflebox.consolidation.maintenance.communities import NONE, SAME_CENTRE
 from rifflebox.consolidation.maintenance.earlier import Earlier
 from rifflebox.consolidation.maintenance.homes import Home, Homes
 from rifflebox.consolidation.maintenance.initials import Initials
@@ -88,13 +89,13 @@ class _Proposer:
         similarity, rows = centres @ centres.T, {each.id: row for row, each in enumerate(concepts)}
         stricter = 0.05 * np.log2(self._policy.granularity * self._space.fineness)
         sides = np.array([each.side for each in concepts])
-        initials = [Initials.of(self._sample.main_spans[each.id]) for each in concepts]
+        initials = cache(lambda row: Initials.of(self._sample.main_spans[concepts[row].id]))
         for row, concept in enumerate(concepts):
             is_aside = len(self._sample.main_spans[concept.id]) < _FEW_MAIN_SPANS
             enough = (_SAME_ASIDE if is_aside else SAME_CENTRE) + stricter
             larger = similarity[row, :row] * (sides[:row] * concept.side >= 0)
             near = np.flatnonzero(larger >= _SAME_SPELT_OUT + stricter).tolist()
-            larger[[at for at in near if initials[row].matches(initials[at])]] += 1
+            larger[[at for at in near if initials(row).matches(initials(at))]] += 1
             if concept.id not in self._merges and larger.max(initial=0) >= enough:
                 into = self._survivor(concepts[int(larger.argmax())].id)
                 if into != concept.id and not self._is_apart(concept.id, into):
@@ -120,11 +121,12 @@ class _Proposer:
         if not (ahead := self._concepts_ahead()):
             return
         lives_in = [to and self._survivor(to) for to in self._found.point_destinations]
-        homes = Homes(ahead, self._found.points, lives_in)
+        homes = Homes(ahead, self._found.graph, lives_in)
         for some in chunks(self._held(), _AT_ONCE):
             spans, now = [span for span, _ in some], [source and self._survivor(source) for _, source in some]
             least = self._space.least_fits(spans, self._policy.granularity)
-            chosen = homes.choose(Points.of(spans, self._space), least, now)
+            rows = np.array([self._found.rows.get(span.key, NONE) for span in spans])
+            chosen = homes.choose(Points.of(spans, self._space), rows, least, now)
             yield from (
                 Move(span.key, source, to)
                 for (span, source), was, to in zip(some, now, chosen, strict=True)

@@ -2,15 +2,15 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from rifflebox.consolidation.maintenance import communities
 from rifflebox.consolidation.maintenance.communities import NONE, Communities
-from rifflebox.consolidation.maintenance.neighbours import Points
+from rifflebox.consolidation.maintenance.neighbours import Graph, Points
 from rifflebox.consolidation.space import Indices, Space
-from rifflebox.ledger.rows import ConceptRow, Evidence
+from rifflebox.ledger.rows import ConceptRow, Evidence, SpanKey
 from rifflebox.schemas.policy import ConceptPolicy
 from rifflebox.text.vectors import Vectors, unit
 
@@ -27,8 +27,10 @@ class Groups:
     merges: dict[int, int]
     dissolved: set[int]
     usual_cohesion: float
-    points: Points | None = None
-    """The distinct spans, if there were enough to group."""
+    graph: Graph | None = None
+    """Of the distinct spans, if there were enough to group."""
+    rows: Mapping[SpanKey, int] = field(default_factory=dict)
+    """Where those are in the graph."""
     point_destinations: Sequence[int | None] = ()
 
 
@@ -49,15 +51,15 @@ def regroup(
     firsts = [spans[at] for at in np.unique(node_of, return_index=True)[1]]
     ids = sorted({key for key in held_by if key})
     rows = {None: NONE} | {key: row for row, key in enumerate(ids)}
-    current, points = np.array([rows[key] for _, key in nodes]), Points.of(firsts, space)
-    found = communities.find(points, current, policy.granularity * space.fineness, extent)
+    current, graph = np.array([rows[key] for _, key in nodes]), Graph.of(Points.of(firsts, space))
+    found = communities.find(graph, current, policy.granularity * space.fineness, extent)
 
     def enough_voices(groups: Indices) -> np.ndarray:
         heard = Counter(group for group, _ in set(zip(groups[node_of].tolist(), (s.voice for s in spans), strict=True)))
         return np.array([group != NONE and heard[group] >= policy.voices_to_add for group in groups.tolist()])
 
     groups = np.where(enough_voices(found.groups), found.groups, NONE)
-    survivor, owner = _owners(points.vectors, current, groups, found, [concepts[key] for key in ids], apart)
+    survivor, owner = _owners(graph.points.vectors, current, groups, found, [concepts[key] for key in ids], apart)
     stay = np.array([survivor.get(row, NONE) for row in current.tolist()])
     wanted = np.array([owner.get(group, len(ids) + group) if group != NONE else NONE for group in groups.tolist()])
     # A concept that is no community's owner keeps its spans.
@@ -70,7 +72,8 @@ def regroup(
         {ids[row]: ids[into] for row, into in survivor.items() if row != into},
         {key for row, key in enumerate(ids) if row not in survivor},
         found.usual_cohesion,
-        points,
+        graph,
+        {span.key: row for row, span in enumerate(firsts)},
         destinations,
     )
 
