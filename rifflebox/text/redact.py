@@ -13,6 +13,8 @@ from rifflebox.text.personal.marks import Detail, Mark
 _TOO_DEEP = "encoded too deeply to be read"
 _ROUNDS = 4
 _DIGITS = re.compile(r"\d\d")
+# Alone it names nobody and opens nothing. After "password:" or "address:", it numbers a list.
+_SMALL_NUMBER = re.compile(r"\W*\d\d?\W*")
 
 
 def redact(text: str, keep: Collection[str] = ()) -> str:
@@ -78,7 +80,7 @@ def _tagged(text: str, kept: Collection[str]) -> Iterator[Detail]:
         return
     # An IP address is one only if it is valid.
     found = [each for each in tagging.details() if each.mark != Mark.IP and not _is_kept(text[slice(*each[:2])], kept)]
-    yield from found
+    yield from (each for each in found if not _SMALL_NUMBER.fullmatch(text, each.start, each.stop))
     # Whoever is named once is the same person further on, where the context may say less.
     names = {word for start, stop, mark in found if mark == Mark.NAME for word in text[start:stop].split()}
     if names := {word for word in names if word.istitle() and len(word) > 2}:

@@ -107,6 +107,14 @@ def test_versions_dates_codes_and_prices_stay(text):
     assert redact(text) == text
 
 
+@pytest.mark.parametrize("what", ["password", "address", "date of birth", "account number"])
+@pytest.mark.parametrize(
+    "steps", [":\n1. Open settings\n2. Tap reset", ": 1. Open it 2. Log in", ":\n(1) open\n(2) tap"]
+)
+def test_the_numbers_of_a_list_stay(what, steps):
+    assert redact(text := f"To change my {what}{steps}") == text
+
+
 def test_a_teams_own_handles_stay():
     assert redact("@Larder ask @ann", ["@larder"]) == "@Larder ask [handle]"
 
