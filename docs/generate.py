@@ -22,6 +22,7 @@ from rifflebox.console.app import API, make_app
 from rifflebox.console.limits import Limits
 from rifflebox.console.routes import actions, ingest, reads
 from rifflebox.schemas import Policy
+from rifflebox.schemas.field_docs import field_docs
 
 # An option or parameter that this many commands or routes share is explained once, at the top.
 _SHARED_BY = 6
@@ -78,7 +79,7 @@ def _is_a_model(kind: Any) -> bool:
     return inspect.isclass(kind) and issubclass(kind, BaseModel)
 
 
-def policy_keys(section: Any = Policy, path: str = "") -> Iterator[tuple[str, FieldInfo]]:
+def policy_keys(section: Any = Policy, path: str = "") -> Iterator[tuple[str, FieldInfo, str]]:
     for name, field in section.model_fields.items():
         kind = field.annotation
         if table := next(filter(_is_a_model, get_args(kind) if get_origin(kind) is UnionType else [kind]), None):
@@ -86,7 +87,7 @@ def policy_keys(section: Any = Policy, path: str = "") -> Iterator[tuple[str, Fi
         elif get_origin(kind) is dict and _is_a_model(get_args(kind)[1]):
             yield from policy_keys(get_args(kind)[1], f"{path}{name}.NAME.")
         else:
-            yield path + name, field
+            yield path + name, field, field.description or field_docs(section).get(name, "")
 
 
 def _allowed(kind: Any, marks: Iterable[Any] = ()) -> list[str]:
@@ -105,10 +106,10 @@ def policy() -> Iterator[str]:
         "shows how to put one in force."
     )
     rows = []
-    for key, field in policy_keys():
+    for key, field, meaning in policy_keys():
         default = None if field.is_required() else field.get_default(call_default_factory=True)
         shown = "" if default in (None, (), {}) else _code([re.sub(r'"(\w+)":', r"\1 =", json.dumps(default))])
-        rows.append((f"`{key}`", shown, ", ".join(_allowed(field.annotation, field.metadata)), field.description or ""))
+        rows.append((f"`{key}`", shown, ", ".join(_allowed(field.annotation, field.metadata)), meaning))
     yield _table(("Key", "Default", "Values", "Meaning"), rows)
 
 

@@ -146,7 +146,7 @@ def test_the_reference_is_what_the_code_generates():
 
 
 def test_every_policy_key_and_python_method_is_explained():
-    assert [key for key, field in generate.policy_keys() if not field.description] == []
+    assert [key for key, _, meaning in generate.policy_keys() if not meaning] == []
     assert [name for name, it in generate.methods(Rifflebox) if not it.__doc__] == []
 
 

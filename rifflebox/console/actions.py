@@ -9,7 +9,7 @@ from rifflebox.api.actions import Action, Field, all_actions
 from rifflebox.api.scope import remarks_of
 from rifflebox.console.callers import Caller
 from rifflebox.console.wording import without_commands
-from rifflebox.schemas.base import Generated, Record
+from rifflebox.schemas.base import Record
 from rifflebox.schemas.policy import Policy
 
 ACTIONS = [each for each in all_actions().values() if each.path]
@@ -34,7 +34,7 @@ def body_of(action: Action) -> type[pydantic.BaseModel]:
     if action.watches:
         fields["seen"] = str | None, pydantic.Field(None, description=_SEEN)
     name = action.name.title().replace("_", "") + "Request"
-    return pydantic.create_model(name, __base__=Generated, **fields)
+    return pydantic.create_model(name, __base__=Record, **fields)
 
 
 def decide(action: Action, caller: Caller, body: pydantic.BaseModel, **given: Any) -> Any:

@@ -5,8 +5,8 @@ from datetime import timedelta
 from functools import cached_property
 
 import polars as pl
-from scipy.special import bdtr, bdtrc
 
+from rifflebox.insights.binomial import at_least, at_most
 from rifflebox.insights.detect.afresh import matched_afresh
 from rifflebox.insights.detect.timeline import Timeline
 from rifflebox.insights.digest.watches import latest_quotes, saying
@@ -122,7 +122,7 @@ class _Sides:
 def p_values(hits: Sequence[int], share_after: float) -> tuple[float, float]:
     """Of so few after the mark, and of so many, if the reports fell on its two sides as all messages do."""
     total = sum(hits)
-    return float(bdtr(hits[1], total, share_after)), float(bdtrc(hits[1] - 1, total, share_after))
+    return at_most(hits[1], total, share_after), at_least(hits[1], total, share_after)
 
 
 def _affected(view: View, still: pl.DataFrame, after: pl.DataFrame) -> tuple[Affected, ...]:

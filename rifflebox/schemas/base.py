@@ -1,17 +1,23 @@
 """What all records share."""
 
-from pydantic import BaseModel, ConfigDict
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler
+
+from rifflebox.schemas.field_docs import field_docs
 
 
 class Record(BaseModel):
     # A command uses few of the records, so each one's validator is built when it is first needed.
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
-
-class Generated(Record):
-    """For records that are made at run time. They have no source, and pydantic takes long to find that out."""
-
-    model_config = ConfigDict(use_attribute_docstrings=False)
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core: Any, handler: GetJsonSchemaHandler, /) -> dict[str, Any]:
+        schema, docs = handler(core), field_docs(cls)
+        for name, field in handler.resolve_ref_schema(schema).get("properties", {}).items():
+            if name in docs:
+                field.setdefault("description", docs[name])
+        return schema
 
 
 # Numbers count up within a scope; the letter says what they number.

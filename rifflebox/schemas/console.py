@@ -5,14 +5,14 @@ from typing import Generic, Literal, TypeVar
 
 from pydantic import Field
 
-from rifflebox.schemas.base import Generated, Record
+from rifflebox.schemas.base import Record
 from rifflebox.schemas.records import Admission, Commit, Span
 from rifflebox.schemas.vocabulary import State
 
 T = TypeVar("T")
 
 
-class Page(Generated, Generic[T]):
+class Page(Record, Generic[T]):
     items: tuple[T, ...]
     next: int | None = Field(description="Pass it as `cursor` for the page after this. Null on the last.")
 

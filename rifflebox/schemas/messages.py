@@ -5,7 +5,7 @@ import uuid
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, TypeAdapter
+from pydantic import ConfigDict, Field, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import CoreSchema
 
@@ -162,7 +162,7 @@ Insight = Annotated[DigestMessage | AlertMessage | WithdrawalMessage, Field(disc
 CARRIED: dict[Topic, TypeAdapter[Any]] = {
     Topic.CONCEPTS: TypeAdapter(ConceptMessage),
     Topic.DIFFS: TypeAdapter(DiffMessage),
-    Topic.INSIGHTS: TypeAdapter(Insight),
+    Topic.INSIGHTS: TypeAdapter(Insight, config=ConfigDict(defer_build=True)),
     Topic.QUARANTINE: TypeAdapter(QuarantineMessage),
     Topic.RESIDUALS: TypeAdapter(ResidualMessage),
     Topic.DEAD_LETTERS: TypeAdapter(DeadLetterMessage),

@@ -10,7 +10,7 @@ from itertools import chain, combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+import scipy  # which loads each of its parts on first use
 
 from rifflebox.text.words import UNSPACED
 
@@ -44,7 +44,7 @@ def sentences(unmasked: str) -> Iterator[Sentence]:
             yield Sentence(found[first].start(), found[last - 1].end(), tokens[first:last])
 
 
-def matrix(rows: Sequence[Sequence[str]]) -> sparse.csr_array:
+def matrix(rows: Sequence[Sequence[str]]) -> "scipy.sparse.csr_array":
     """A row for each sentence's tokens."""
     columns, values, ends = array("q"), array("d"), [0]
     for tokens in rows:
@@ -52,7 +52,7 @@ def matrix(rows: Sequence[Sequence[str]]) -> sparse.csr_array:
             columns.extend(family)
             values.extend([_scale(at, len(family))] * len(family))
         ends.append(len(columns))
-    return sparse.csr_array((np.array(values), np.array(columns), ends), shape=(len(rows), WIDTH))
+    return scipy.sparse.csr_array((np.array(values), np.array(columns), ends), shape=(len(rows), WIDTH))
 
 
 def score(tokens: Sequence[str], weights: Sequence[float]) -> float:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import polars as pl
-from scipy.special import bdtrc
 
+from rifflebox.insights.binomial import at_least
 from rifflebox.insights.view import View, grouped, own_ids, refs_of
 from rifflebox.schemas.base import concept_ref
 from rifflebox.schemas.digest import DigestException
@@ -34,7 +34,7 @@ class Concentration(NamedTuple):
 
     @property
     def p_value(self) -> float:
-        return float(bdtrc(self.hits - 1, self.among, min(self.usual, 1)))
+        return at_least(self.hits, self.among, self.usual)
 
     @property
     def sentence(self) -> str:

@@ -8,8 +8,8 @@ from datetime import datetime
 from typing import Literal
 
 import polars as pl
-from scipy.special import bdtrc
 
+from rifflebox.insights.binomial import at_least
 from rifflebox.insights.view import View
 from rifflebox.ledger import assignments, bookmarks
 from rifflebox.ledger.assignments import UNASSIGNED, AssignmentRow
@@ -116,7 +116,7 @@ def _judged(view: View, item: DigestException, seen: DealtWith | None) -> Digest
         since = view.counted.filter("shown", pl.col("said") > seen.until)
         new = since.filter(pl.col("own_id").is_in(list(item.events)))["voice"].n_unique()
         is_more = new >= max(_FEWEST_NEW, _GROWN * seen.share * len(since))
-        if is_more and float(bdtrc(new - 1, len(since), min(seen.share, 1))) < _BY_CHANCE:
+        if is_more and at_least(new, len(since), seen.share) < _BY_CHANCE:
             how = f"{percent(new / len(since))} of messages since, against {percent(seen.share)} then"
     if how and item.kind != "drop":
         was = seen.state if item.status == WorkStatus.NEW else item.status.replace("-", " ")

@@ -2,9 +2,9 @@
 
 import numpy as np
 import polars as pl
-from scipy.special import bdtrc
 
 from rifflebox.consolidation.labels import term_shares
+from rifflebox.insights.binomial import at_least
 from rifflebox.insights.view import QUOTABLE, View, grouped, own_ids, quote, refs_of
 from rifflebox.ledger.queries import evidence, frames
 from rifflebox.schemas.base import concept_ref, event_ref
@@ -62,7 +62,7 @@ def _group(view: View, own: pl.DataFrame) -> ResidualGroup:
         trend=view.trend(shown) if counts else (),
         recent=recent,
         was=was,
-        growing=has_grown and bool(bdtrc(hits - 1, total, was or 0) < view.policy.significance / len(_DESCRIPTIONS)),
+        growing=has_grown and at_least(hits, total, was or 0) < view.policy.significance / len(_DESCRIPTIONS),
     )
 
 

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from scipy.special import bdtr
-
+from rifflebox.insights.binomial import at_most
 from rifflebox.insights.explorer.overview import concepts_with, ends_of, figures
 from rifflebox.ledger.queries import tallies
 from rifflebox.ledger.queries.selection import count, first_time, resolved
@@ -31,7 +30,7 @@ def judged(rows: Sequence[Counts], totals: tuple[int, int], significance: float)
 
     def test(row: Counts) -> tuple[float, Outcome]:
         sides = zip((row.first, row.second), totals, (Outcome.ROSE, Outcome.FELL), strict=True)
-        return min((2 * float(bdtr(own, row.first + row.second, total / sum(totals))), it) for own, total, it in sides)
+        return min((2 * at_most(own, row.first + row.second, total / sum(totals)), it) for own, total, it in sides)
 
     tests = [test(row) if all(totals) else (1, Outcome.UNCLEAR) for row in rows]
     bar = max((p for rank, (p, _) in enumerate(sorted(tests), 1) if p < significance * rank / len(rows)), default=-1)

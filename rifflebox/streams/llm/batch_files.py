@@ -18,11 +18,11 @@ from rifflebox.text.clean import storable
 _BYTES_IN_A_TOKEN = 4
 
 
-class _Response(BaseModel):
+class _Response(BaseModel, defer_build=True):
     body: Any = None
 
 
-class _Line(BaseModel):
+class _Line(BaseModel, defer_build=True):
     custom_id: str
     response: _Response | None
 

@@ -9,20 +9,20 @@ from rifflebox.schemas.llm import Prompt
 _LONGEST_REPLY = 200_000
 
 
-class _Message(BaseModel):
+class _Message(BaseModel, defer_build=True):
     content: Annotated[str, Field(max_length=_LONGEST_REPLY)] | None = None
 
 
-class _Choice(BaseModel):
+class _Choice(BaseModel, defer_build=True):
     message: _Message
 
 
-class _Tokens(BaseModel):
+class _Tokens(BaseModel, defer_build=True):
     prompt_tokens: int = Field(default=0, ge=0, lt=2**31)
     completion_tokens: int = Field(default=0, ge=0, lt=2**31)
 
 
-class _Completion(BaseModel):
+class _Completion(BaseModel, defer_build=True):
     choices: list[_Choice] = Field(min_length=1)
     usage: _Tokens | None = None
 
