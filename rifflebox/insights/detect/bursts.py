@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import bdtrc, ndtr, xlogy
+from scipy.special import bdtrc, ndtr
 
 Counts = NDArray[np.int64]
 
@@ -67,32 +67,47 @@ class Scan:
     def has_baseline(self) -> bool:
         return bool(len(self._starts))
 
-    def rise(self, hits: Counts, factor: float) -> Burst | None:
+    def rises(self, hits: Counts, factor: float) -> list[Burst | None]:
+        """For each row of counts."""
         return self._best(hits, factor, rising=True)
+
+    def rise(self, hits: Counts, factor: float) -> Burst | None:
+        return self.rises(hits[None], factor)[0]
 
     def fall(self, hits: Counts, factor: float) -> Burst | None:
         """Only a fall that lasts to the end is of interest."""
-        return self._best(hits, factor, rising=False)
+        return self._best(hits[None], factor, rising=False)[0]
 
-    def _best(self, hits: Counts, factor: float, *, rising: bool) -> Burst | None:
-        running = np.concatenate([[0], np.cumsum(hits)])
-        before, within = running[self._starts], running[self._stops] - running[self._starts]
+    def _best(self, hits: Counts, factor: float, *, rising: bool) -> list[Burst | None]:
+        if not self.has_baseline:
+            return [None] * len(hits)
+        running = np.hstack([np.zeros((len(hits), 1)), np.cumsum(hits, axis=1)])
+        before, until = running[:, self._starts], running[:, self._stops]
+        within = until - before
         share, was = within / self._within, before / self._before
-        has_risen = (share >= factor * was) & (within >= FEWEST_IN_A_RISE)
-        changed = has_risen if rising else (share * factor <= was) & self._to_the_end
-        # A stretch has ended only if the share came at least halfway back.
-        after = (running[-1] - running[self._stops]) / np.maximum(self._after, 1)
-        at = np.flatnonzero(changed & (self._to_the_end | (after <= (share + was) / 2)))
-        if not len(at):
-            return None
-        apart = _log_likelihood(within[at], self._within[at]) + _log_likelihood(before[at], self._before[at])
-        evidence = 2 * (apart - _log_likelihood(within[at] + before[at], self._within[at] + self._before[at]))
-        lasting = np.where(self._to_the_end[at], evidence, 0)
-        best = lasting.argmax() if lasting.max() >= _NEARLY_AS_GOOD * evidence.max() else evidence.argmax()
-        columns = (self._starts, self._stops, within, self._within, before, self._before)
-        start, stop, found, total, found_before, total_before = (int(column[at[best]]) for column in columns)
-        return Burst(start, stop, found, total, found_before, total_before, max(0.0, float(evidence[best])))
+        if rising:
+            # A stretch has ended only if the share came at least halfway back.
+            is_back = (running[:, -1:] - until) / np.maximum(self._after, 1) <= (share + was) / 2
+            changed = (share >= factor * was) & (within >= FEWEST_IN_A_RISE) & (self._to_the_end | is_back)
+        else:
+            changed = (share * factor <= was) & self._to_the_end
+        at = np.nonzero(changed)[1]
+        parts = (within[changed], self._within[at]), (before[changed], self._before[at])
+        together = _log_likelihood(until[changed], self._within[at] + self._before[at])
+        evidence = np.full(changed.shape, -1.0)
+        evidence[changed] = np.maximum(0, 2 * (sum(_log_likelihood(*each) for each in parts) - together))
+        lasting, clearest = np.where(self._to_the_end, evidence, -1), evidence.max(axis=1)
+        lasts = lasting.max(axis=1) >= _NEARLY_AS_GOOD * clearest
+        rows, best = np.arange(len(hits)), np.where(lasts, lasting.argmax(axis=1), evidence.argmax(axis=1))
+        stretches = self._starts[best], self._stops[best]
+        counts = (*stretches, within[rows, best], self._within[best], before[rows, best], self._before[best])
+        found = np.array(counts, dtype=np.int64).T.tolist()
+        return [
+            Burst._make([*each, value]) if value >= 0 else None
+            for each, value in zip(found, evidence[rows, best].tolist(), strict=True)
+        ]
 
 
-def _log_likelihood(hits: Counts, totals: Counts) -> NDArray[np.float64]:
-    return np.asarray(xlogy(hits, hits / totals) + xlogy(totals - hits, 1 - hits / totals), dtype=np.float64)
+def _log_likelihood(hits: NDArray[np.float64], totals: Counts) -> NDArray[np.float64]:
+    misses = totals - hits
+    return np.asarray(hits * np.log(np.maximum(hits, 1) / totals) + misses * np.log(np.maximum(misses, 1) / totals))

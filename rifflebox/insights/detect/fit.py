@@ -62,12 +62,14 @@ def fit(
     policy: DigestPolicy,
     version: tuple[int, int] | None = None,
     known: Known | None = None,
+    similarity: Vectors | None = None,
 ) -> Fit | None:
     """Its stretch holds the time `around`.
 
     With a `version` and a time, that version's messages from then on are compared with all before.
+    Give each message's `similarity` to the centre if it is at hand.
     """
-    similarity = np.round(stream.similarity(centre), 4)
+    similarity = np.round(stream.similarity(centre) if similarity is None else similarity, 4)
     is_compared = (stream.times < version[1]) | (stream.versions == version[0]) if version else stream.times > -np.inf
     times, voices, similarity = stream.times[is_compared], stream.voices[is_compared], similarity[is_compared]
     if len(like := np.flatnonzero(similarity >= LEAST_SIMILARITY)) < FEWEST_IN_A_RISE:
@@ -77,13 +79,11 @@ def fit(
     scan = Scan(np.bincount(buckets), edges, around)
 
     balls: list[tuple[Burst, float]] = []
-    held = similarity[np.isin(stream.events[is_compared], known.members if known else ())]
+    held = similarity[np.isin(stream.events[is_compared], known.members)] if known else np.zeros(0)
     holding_all = max(float(held.min()), LEAST_SIMILARITY) if len(held) else 1
-    for radius in sorted({*_radii(similarity[like]), holding_all}, reverse=True):
-        inside = like[similarity[like] >= radius]
-        # Each voice counts once, when it first spoke, so one author cannot make a rise.
-        firsts = inside[np.unique(voices[inside], return_index=True)[1]]
-        burst = scan.rise(np.bincount(buckets[firsts], minlength=scan.buckets), 1 if known else policy.growth)
+    radii = sorted({*_radii(similarity[like]), holding_all}, reverse=True)
+    hits = _voices_within(radii, similarity[like], voices[like], buckets[like], scan.buckets)
+    for radius, burst in zip(radii, scan.rises(hits, 1 if known else policy.growth), strict=True):
         doubt = 0.5 if radius >= holding_all else _SURELY_NEW
         if burst and (radius >= _WIDEST or burst.p_value_against(_MOSTLY_NEW) < doubt):
             balls.append((burst, radius))
@@ -115,11 +115,24 @@ def fit(
     )
 
 
+def _voices_within(radii: list[float], similarity: Vectors, voices: Numbers, buckets: Numbers, width: int) -> Numbers:
+    """For each ball and bucket. A voice counts once, when it first spoke, so one author cannot make a rise."""
+    order, none = np.argsort(voices, kind="stable"), len(radii)
+    voices, buckets = voices[order], buckets[order]
+    # A message counts from the first ball that holds it, until one that holds an earlier message of its voice.
+    enters = np.searchsorted(-np.array(radii, dtype=similarity.dtype), -similarity[order])
+    apart = voices * (none + 1)
+    earlier = np.concatenate([[none], np.minimum.accumulate(enters - apart)[:-1] + apart[1:]])
+    ends = (enters, np.clip(earlier, enters, none))
+    entered, left = (np.bincount(each * width + buckets, minlength=(none + 1) * width) for each in ends)
+    return np.cumsum((entered - left).reshape(-1, width)[:-1], axis=0)
+
+
 def _radii(similarities: NDArray[np.floating]) -> list[float]:
     """Each holds about a third more messages than the one before."""
     steps = int(np.log(len(similarities) / FEWEST_IN_A_RISE) / np.log(4 / 3)) + 2
-    counts = np.geomspace(FEWEST_IN_A_RISE, len(similarities), steps).round().astype(int)
-    return sorted(set(np.minimum(np.sort(similarities)[::-1][counts - 1], _TIGHTEST).tolist()), reverse=True)
+    counts = np.rint(FEWEST_IN_A_RISE * (len(similarities) / FEWEST_IN_A_RISE) ** (np.arange(steps) / (steps - 1)))
+    return sorted(set(np.minimum(np.sort(similarities)[-counts.astype(int)], _TIGHTEST).tolist()), reverse=True)
 
 
 def _has_dates_only(times: Numbers) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from itertools import groupby, pairwise, zip_longest
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from rifflebox.insights.detect.titles import title_of
 from rifflebox.ledger import incidents
 from rifflebox.ledger.incidents import IncidentChange, IncidentRow, Member
 from rifflebox.ledger.queries import selection, traffic
-from rifflebox.ledger.transaction import Row, Transaction
+from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.incidents import Course
 from rifflebox.schemas.policy import DigestPolicy
 from rifflebox.schemas.vocabulary import Kind, Stance
@@ -41,6 +41,17 @@ class _Sample(NamedTuple):
     versions: list[str]
     whole_since: int
     """No message that was said later is left out."""
+
+
+class _Message(NamedTuple):
+    time: int
+    event: int
+    voice: str
+    version: str
+    kind: str | None
+    stance: str | None
+    vectors: list[bytes]
+    """Of its spans with a topic, the main one first."""
 
 
 class _Tracked(NamedTuple):
@@ -72,12 +83,15 @@ def look(tx: Transaction, policy: DigestPolicy, after: int) -> list[IncidentChan
         if rise.id in bereft or ((times >= rise.onset - baseline) & (times <= rise.followed_until)).any()
     }
     tracked: dict[int, _Tracked] = {}
+    read: dict[int, _Message] = {}
     for stride in _strides(sorted([*seeds, *((end, 0) for end in ends)]), now):
         (since, _), (until, _) = stride[0], stride[-1]
         places = _of_concern(rises, since, baseline)
         earlier = [rises[at] for at in places]
         anchors = [key for rise in earlier if rise.followed_until >= since - LONGEST for key in rise.anchors.tolist()]
-        if sample := _sample(tx, since, until, len(stride), baseline, anchors):
+        ids, whole_since = _sampled(tx, since, until, len(stride), baseline)
+        read = _messages(tx, {*anchors, *ids}, read)
+        if sample := _sample(sorted(read.values()), whole_since):
             later = advance(sample.stream, np.array([key for _, key in stride]), earlier, since, until, policy)
             places += range(len(rises), len(rises) + len(later) - len(earlier))
             rises += later[len(earlier) :]
@@ -116,38 +130,48 @@ def _strides(seeds: Sequence[tuple[int, int]], now: int) -> Iterator[Sequence[tu
                 yield stride
 
 
-def _sample(tx: Transaction, since: int, until: int, seeds: int, baseline: int, anchors: list[int]) -> _Sample | None:
+def _sampled(tx: Transaction, since: int, until: int, seeds: int, baseline: int) -> tuple[list[int], int]:
+    """Their ids, and the time after which none is left out."""
     latest = traffic.preceding(tx, _time(until + 1), seeds + _STRIDE)
-    ids, earliest = [*anchors, *(row.id for row in latest)], since - baseline - LONGEST
+    ids, earliest = [key for key, _ in latest], since - baseline - LONGEST
     whole_since = _seconds(latest[-1].said) if len(latest) == seeds + _STRIDE else earliest
     edges = [max(earliest, whole_since - age * DAY) for age in _AGES]
     for later, earlier in pairwise([*edges, earliest]):
         ids += traffic.sampled(tx, _time(earlier), _time(later), _OF_EACH_AGE) if earlier < later else ()
-    every = _by_message(traffic.spans_of(tx, ids))
-    if not (topical := [spans for spans in every if spans[0].vector]):
+    return ids, whole_since
+
+
+def _messages(tx: Transaction, ids: set[int], known: dict[int, _Message]) -> dict[int, _Message]:
+    """Those that count. Most of a stride's are `known` from the one before."""
+    found = {key: known[key] for key in ids & known.keys()}
+    spans = sorted(traffic.spans_of(tx, ids - known.keys()), key=lambda span: (not span[-3], span[-2] or 0))
+    for key, said, voice, version, kind, stance, _, _, vector in spans:
+        if key not in found:
+            found[key] = _Message(_seconds(said), key, voice, (version or "").lower(), kind, stance, [])
+        if vector:
+            found[key].vectors.append(vector)
+    return found
+
+
+def _sample(every: Sequence[_Message], whole_since: int) -> _Sample | None:
+    if not (topical := [each for each in every if each.vectors]):
         return None
-    events, said, voices, versions, kinds, stances, *_ = zip(*(spans[0] for spans in topical), strict=True)
-    vectors, kind = unpack([span.vector for spans in topical for span in spans]), np.array(kinds)
+    times, events, voices, versions, kinds, stances, packed = zip(*topical, strict=True)
+    vectors, kind = unpack([vector for own in packed for vector in own]), np.array(kinds)
     space = Space.around(vectors)
-    names, numbers = np.unique(["", *((each or "").lower() for each in versions)], return_inverse=True)
+    names, numbers = np.unique(["", *versions], return_inverse=True)
     stream = Stream(
         events=np.array(events),
-        times=np.array(list(map(_seconds, said))),
+        times=np.array(times),
         voices=np.unique(voices, return_inverse=True)[1],
         versions=numbers[1:],
         is_trouble=(kind == Kind.PROBLEM.value) | (np.array(stances) == Stance.AGAINST.value),
         is_request=kind == Kind.REQUEST.value,
         is_praise=kind == Kind.PRAISE.value,
-        sizes=np.array(list(map(len, topical))),
+        sizes=np.array(list(map(len, packed))),
         vectors=space.place(vectors),
     )
-    return _Sample(stream, space, np.array([_seconds(it[0].said) for it in every]), names.tolist(), whole_since)
-
-
-def _by_message(spans: Sequence[Row]) -> list[list[Row]]:
-    """In the order that they were said, each with its main span first."""
-    ordered = sorted(spans, key=lambda span: (span[1], span[0], not span[-3], span[-2]))
-    return [list(own) for _, own in groupby(ordered, key=lambda span: span[0])]
+    return _Sample(stream, space, np.array([each.time for each in every]), names.tolist(), whole_since)
 
 
 def _filled(tx: Transaction, rise: Rise, fit: Fit, sample: _Sample, known_since: int) -> Rise:

@@ -75,19 +75,19 @@ def _ranked(view: View, spans: pl.DataFrame) -> Iterator[dict[str, Any]]:
         return
     misfit = pl.when(pl.col("concept").is_null()).then(1).otherwise(1 - pl.col("score").fill_null(0))
     first = pl.col("worth").is_not_null(), pl.col("weight") * misfit
-    spans = spans.sort(*first, descending=True, maintain_order=True).head(_MOST_COMPARED)
+    spans = spans.sort(*first, descending=True, maintain_order=True).head(_MOST_COMPARED).with_row_index("at")
+    own = view.vectors(spans["row"])
     # By message, since a message's vectors are read together.
     is_sampled = pl.col("event").rank("dense") % (len(view.spans) // _MOST_COMPARED_WITH + 1) == 0
     sample = view.spans.select("row", "event").filter(is_sampled)
     others, events = view.vectors(sample["row"]), sample["event"].to_numpy()
     step = len(sample) // _MOST_AT_FIRST + 1
     compared: list[tuple[float, float, int, dict[str, Any]]] = []
-    for some in _novel(view, spans, others[::step].copy(), events[::step]).iter_slices(_AT_ONCE):
+    for some in _novel(spans, own, others[::step].copy(), events[::step]).iter_slices(_AT_ONCE):
         while compared and compared[0][:2] < (-some["rank"][0], -some["merit"][0]):
             yield heapq.heappop(compared)[-1]
-        some = _novel(view, some, others, events)
-        for row, vector in zip(some.to_dicts(), view.vectors(some["row"]), strict=True):
-            heapq.heappush(compared, (-row["rank"], -row["merit"], row["row"], row | {"vector": vector}))
+        for row in _novel(some, own[some["at"]], others, events).to_dicts():
+            heapq.heappush(compared, (-row["rank"], -row["merit"], row["row"], row | {"vector": own[row["at"]]}))
     yield from (each[-1] for each in sorted(compared))
 
 
@@ -105,9 +105,9 @@ def _key(row: dict[str, Any]) -> SpanKey:
     return SpanKey(row["event"], row["position"])
 
 
-def _novel(view: View, spans: pl.DataFrame, others: Vectors, events: np.ndarray) -> pl.DataFrame:
+def _novel(spans: pl.DataFrame, vectors: Vectors, others: Vectors, events: np.ndarray) -> pl.DataFrame:
     """Those that are far enough from their nearest neighbours in other messages, the best first."""
-    similarity = view.vectors(spans["row"]) @ others.T
+    similarity = vectors @ others.T
     similarity[spans["event"].to_numpy()[:, None] == events] = 0
     novelty = 1 - np.take_along_axis(similarity, highest(similarity, _NEIGHBOURS), axis=1).mean(axis=1)
     merit = np.minimum(novelty, _MOST_NOVELTY) ** 2 * spans["weight"].to_numpy()

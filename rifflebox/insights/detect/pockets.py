@@ -62,9 +62,18 @@ class Stream:
         """The row of each message's main span among `vectors`."""
         return np.cumsum(self.sizes) - self.sizes
 
-    def similarity(self, centres: Vectors) -> Vectors:
+    def similarity(self, centre: Vectors) -> Vectors:
         """Of each message, by its nearest span."""
-        return np.maximum.reduceat(centres @ self.vectors.T, self.mains, axis=-1)
+        return np.maximum.reduceat(self.vectors @ centre, self.mains)
+
+    def similarities(self, centres: Vectors) -> Vectors:
+        """The same for many, where `reduceat` would take as long as the products."""
+        products = self.vectors @ centres.T
+        nearest = products[self.mains]
+        for position in range(1, self.sizes.max()):
+            longer = np.flatnonzero(self.sizes > position)
+            nearest[longer] = np.maximum(nearest[longer], products[self.mains[longer] + position])
+        return nearest.T.copy()
 
     def centre_of(self, events: Numbers) -> Vectors:
         rows = sorted(self._rows[key] for key in events.tolist() if key in self._rows)
@@ -87,6 +96,9 @@ class Pocket(NamedTuple):
     """The message that showed it, and when."""
     anchors: Numbers
     """The messages whose mean is its centre."""
+    centre: Vectors
+    similarity: Vectors
+    """Of each of the stream's messages, to that."""
     members: Numbers
     version: int
     """0 unless it shows only among the messages on one version."""
@@ -113,17 +125,20 @@ def _around(stream: Stream, seeds: NDArray[np.intp], level: float) -> Iterator[P
     mains = stream.vectors[stream.mains]
     anchors, is_anchor = _nearest(mains[seeds] @ mains.T, is_unfit, _ANCHORS)
     centres = unit(mains[seeds] + (mains[anchors] * is_anchor[..., None]).sum(axis=1))
-    nearest, is_like = _nearest(stream.similarity(centres), is_unfit, sizes[-1])
+    similarity = stream.similarities(centres)
+    nearest, is_like = _nearest(similarity.copy(), is_unfit, sizes[-1])
 
     # The share of the messages so far that are at least as recent as each neighbour.
     ages = np.where(is_like, 1 - np.searchsorted(stream.times, stream.times)[nearest] / known, 1)
-    versions, shares = stream.versions[seeds], _shares_of_new_versions(stream)
+    versions = stream.versions[seeds]
+    shares = _shares_of_new_versions(stream)[versions]
     is_on_its_version = is_like & (stream.versions[nearest] == versions[:, None])
 
     def pocket(at: int, p_value: float, which: Flags, version: int = 0) -> Pocket:
         seed, events = seeds[at], stream.events
         own, members = events[[seed, *anchors[at][is_anchor[at]]]], events[[seed, *nearest[at, : len(which)][which]]]
-        return Pocket(p_value, int(events[seed]), int(stream.times[seed]), np.sort(own), members, version)
+        said = int(stream.times[seed])
+        return Pocket(p_value, int(events[seed]), said, np.sort(own), centres[at], similarity[at], members, version)
 
     for size in sizes:
         ranks, ranked = np.arange(1, size + 1), np.sort(ages[:, :size], axis=1)
@@ -131,18 +146,19 @@ def _around(stream: Stream, seeds: NDArray[np.intp], level: float) -> Iterator[P
         for at in np.flatnonzero(is_recent).tolist():
             p_values = bdtrc(ranks - 1, size, ranked[at])
             yield pocket(at, p_values.min(), ages[at, :size] <= ranked[at, p_values.argmin()])
-        p_values = bdtrc(is_on_its_version[:, :size].sum(axis=1) - 1, size, shares[versions])
-        for at in np.flatnonzero((p_values < level) & ~is_recent).tolist():
-            yield pocket(at, p_values[at], is_on_its_version[at, :size], int(versions[at]))
+        rest = np.flatnonzero((shares < 1) & ~is_recent)
+        p_values = bdtrc(is_on_its_version[rest, :size].sum(axis=1) - 1, size, shares[rest])
+        for at, p_value in zip(rest[p_values < level].tolist(), p_values[p_values < level], strict=True):
+            yield pocket(at, p_value, is_on_its_version[at, :size], int(versions[at]))
 
 
 def _nearest(similarity: Vectors, is_unfit: Flags, count: int) -> tuple[NDArray[np.intp], Flags]:
     """For each row, the nearest columns in order, and whether each is about the same thing."""
     similarity[is_unfit] = -1
     columns = highest(similarity, count)
-    order = np.argsort(-np.take_along_axis(similarity, columns, axis=1), axis=1, kind="stable")
-    columns = np.take_along_axis(columns, order, axis=1)
-    return columns, np.take_along_axis(similarity, columns, axis=1) >= LEAST_SIMILARITY
+    scores = np.take_along_axis(similarity, columns, axis=1)
+    is_like = np.arange(count) < (scores >= LEAST_SIMILARITY).sum(axis=1)[:, None]
+    return np.take_along_axis(columns, np.argsort(-scores, axis=1), axis=1), is_like
 
 
 def _shares_of_new_versions(stream: Stream) -> NDArray[np.float64]:

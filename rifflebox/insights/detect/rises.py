@@ -142,12 +142,11 @@ def _stands_out(whole: Stream, found: Fit, policy: DigestPolicy) -> bool:
 def _rise_of(
     stream: Stream, pocket: Pocket, others: Sequence[Pocket], now: int, level: float, policy: DigestPolicy
 ) -> Rise | None:
-    start = int(stream.times[np.isin(stream.events, pocket.members)][0]) // DAY * DAY
-    version = (pocket.version, start) if pocket.version else None
-    found = fit(stream, stream.centre_of(pocket.anchors), pocket.said, policy, version)
-    if not found or _is_an_aside(stream, found):
-        return None
-    if found.burst.p_value_of_the_rest >= level:
+    version = None
+    if pocket.version:
+        version = pocket.version, int(stream.times[np.isin(stream.events, pocket.members)][0]) // DAY * DAY
+    found = fit(stream, pocket.centre, pocket.said, policy, version, similarity=pocket.similarity)
+    if not found or found.burst.p_value_of_the_rest >= level or _is_an_aside(stream, found):
         return None
     own = set(found.members.tolist())
     first = min((each.said for each in others if each.seed in own), default=pocket.said)
@@ -238,7 +237,8 @@ def _is_same(stream: Stream, known: Rise, new: Rise) -> bool:
 def _followed(stream: Stream, rise: Rise, outbreaks: Sequence[Rise], now: int, policy: DigestPolicy) -> Rise:
     seen = stream.between(rise.onset - int(policy.baseline_days * DAY), min(now, rise.followed_until))
     seen = _without(seen, [it for it in outbreaks if it.followed_until <= rise.found])
-    versions, unseen = seen.versions[np.isin(seen.events, rise.members)], np.setdiff1d(rise.members, stream.events)
+    versions = seen.versions[np.isin(seen.events, rise.members)]
+    unseen = rise.members[~np.isin(rise.members, stream.events)]
     version = (int(versions[0]), rise.onset) if rise.is_on_one_version and len(versions) else None
     centre = stream.centre_of(rise.anchors if np.isin(rise.anchors, stream.events).sum() > 1 else rise.members)
     found = (
