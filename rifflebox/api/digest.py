@@ -21,11 +21,11 @@ from rifflebox.insights.comparison import compare
 from rifflebox.insights.digest.acknowledged import State, as_seen, family, has_a_status, is_named
 from rifflebox.insights.digest.build import build_digest
 from rifflebox.insights.incidents import incidents_in
-from rifflebox.ledger import assignments, bookmarks, inbox, incidents
+from rifflebox.insights.periods import first_view
+from rifflebox.ledger import assignments, bookmarks, incidents
 from rifflebox.ledger.assignments import AssignmentRow
 from rifflebox.ledger.bookmarks import Bookmark
 from rifflebox.ledger.queries import browse, evidence
-from rifflebox.ledger.queries.selection import plausible_times, start_of_latest
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.access import Right
 from rifflebox.schemas.base import event_ref, incident_ref, ref_number
@@ -36,8 +36,6 @@ from rifflebox.schemas.selection import EVERYTHING, Selection
 from rifflebox.schemas.vocabulary import WorkStatus
 from rifflebox.text.prose import listed
 
-# A digest of this many messages takes about a second.
-_QUICK_TO_DIGEST = 10_000
 _QUIET, _SIZE = (WorkStatus.ACKNOWLEDGED, WorkStatus.IGNORED), {"until", "messages", "share"}
 _NAMED = 20
 Items = Annotated[str, Param("As the digest prints it, such as c12 or e345.", "ID", several=True)]
@@ -98,11 +96,7 @@ class Digests(Assignments, Bookmarks):
     def latest_days(self, admitted: int) -> Selection:
         """After a run: the whole scope, or if it is large and little of it is new, the days that the run brought."""
         with self._read() as tx:
-            if inbox.taken(tx) <= max(_QUICK_TO_DIGEST, 2 * admitted) or not (times := plausible_times(tx)):
-                return EVERYTHING
-            if not (first := start_of_latest(tx, admitted) if admitted else times.last):
-                return EVERYTHING
-        return Selection(last=f"{min(max(7, (times.last.date() - first.date()).days + 1), 9_999)}d")
+            return first_view(tx, admitted)
 
     def incidents(
         self, *, selection: Selection = EVERYTHING, valid_at: Time = None, known_at: Time = None

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from rifflebox.ledger import inbox
-from rifflebox.ledger.queries.selection import Times, now, time_of_latest
+from rifflebox.ledger.queries.selection import Times, now, start_of_latest, time_of_latest
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.digest import Period
 from rifflebox.schemas.selection import EVERYTHING, Selection
@@ -15,15 +15,24 @@ _WEEK, _DAY = timedelta(days=7), 86_400
 # With fewer messages than these, only a very large change would be beyond chance.
 _ENOUGH_TO_JUDGE, _ENOUGH_FOR_A_BASELINE = 200, 1_000
 _BASELINE_IN_RANGES = 4  # so that the baseline's own noise adds little
+_PLENTY_FOR_A_BASELINE = 50_000  # it measures a share of one in 500 to within a tenth
 _SLICES, _SLICED_BY_DAY = 12, range(5, 17)  # what fits beside a title in a terminal
 _FEWEST_IN_A_SLICE = 20  # fewer say more about chance than about a topic
-_MOST_IN_A_FIRST_VIEW = 50_000
+_QUICK_TO_DIGEST = 10_000  # about a second
 _SAID = pl.col("said")
 
 
-def first_view(tx: Transaction) -> Selection:
-    """What the console shows unasked: the whole scope, or its last week if reading it all would take seconds."""
-    return Selection(last="7d") if inbox.taken(tx) > _MOST_IN_A_FIRST_VIEW and now(tx) else EVERYTHING
+def first_view(tx: Transaction, admitted: int = 0) -> Selection:
+    """What is shown unasked, after a run has `admitted` some messages or in the console.
+
+    That is the whole scope, unless it is large and little of it is new. It is then the days that the run brought, and
+    at least a week.
+    """
+    if inbox.taken(tx) <= max(_QUICK_TO_DIGEST, 2 * admitted) or not (last := now(tx)):
+        return EVERYTHING
+    if not (first := start_of_latest(tx, admitted) if admitted else last):
+        return EVERYTHING
+    return Selection(last=f"{min(max(7, (last.date() - first.date()).days + 1), 9_999)}d")
 
 
 def without_stray_dates(events: pl.DataFrame, selection: Selection, plausible: Times | None) -> pl.DataFrame:
@@ -48,10 +57,16 @@ def start_of_recent(times: pl.Series) -> datetime:
 
 
 def start_of_baseline(tx: Transaction, selection: Selection, recent: Times, first: datetime, days: float) -> datetime:
-    """It ends where `recent` starts, grows until it holds enough messages, and goes back no further than `first`."""
-    length = max(timedelta(days=days), _BASELINE_IN_RANGES * (recent.last - recent.first))
-    enough = time_of_latest(tx, selection.but(since=None, until=recent.first), _ENOUGH_FOR_A_BASELINE) or first
-    return max(first, min(enough, recent.first - min(length, recent.first - first)))
+    """It ends where `recent` starts, grows until it holds enough messages, and goes back no further than `first`.
+
+    Once it has plenty and is as long as `recent`, it stops, so that a busy scope's digest does not read months.
+    """
+    before, least = selection.but(since=None, until=recent.first), recent.last - recent.first
+    length = max(timedelta(days=days), _BASELINE_IN_RANGES * least)
+    start = recent.first - min(length, recent.first - first)
+    if start < recent.first and (plenty := time_of_latest(tx, before.but(since=start), _PLENTY_FOR_A_BASELINE)):
+        return max(start, min(_midnight(plenty), recent.first - min(least, recent.first - start)))
+    return max(first, min(time_of_latest(tx, before, _ENOUGH_FOR_A_BASELINE) or first, start))
 
 
 def slices_of(times: pl.Series) -> list[datetime]:

@@ -185,7 +185,7 @@ class DigestPolicy(Section):
     significance: Fraction = 0.01
     """The p-value that a change must beat, before it is divided by the number of things tested."""
     baseline_days: float = Field(default=56, gt=0, le=3_650)
-    """The baseline reaches at least this far before the range."""
+    """The baseline reaches at least this far before the range, unless 50,000 messages came in less time."""
     outliers: int = Field(default=20, ge=0, le=1_000)
     """How many single messages a digest holds."""
 

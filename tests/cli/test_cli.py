@@ -275,7 +275,7 @@ def test_a_run_that_adds_a_little_to_a_large_scope_prints_the_days_that_it_broug
     def covered(rows):
         return json.loads(cli("run", csv_file(rows), "--format", "json").out)["messages"]
 
-    monkeypatch.setattr("rifflebox.api.digest._QUICK_TO_DIGEST", 100)
+    monkeypatch.setattr("rifflebox.insights.periods._QUICK_TO_DIGEST", 100)
     assert covered(usual(1, 20)) == 400
     assert covered(usual(21, 21)) == covered(usual(21, 21)) == 140
     assert covered(days(12, 12, LOGIN[2:], 5)) == 205

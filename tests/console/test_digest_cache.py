@@ -27,7 +27,7 @@ def test_a_digest_is_built_once_until_another_process_changes_the_store(store, m
 
 def test_a_large_scope_opens_on_its_last_week_and_still_offers_all(box, store, monkeypatch):
     feed(box, messages(LOGIN, time="2026-03-12"))
-    monkeypatch.setattr(periods, "_MOST_IN_A_FIRST_VIEW", 4)
+    monkeypatch.setattr(periods, "_QUICK_TO_DIGEST", 4)
     with serving(store, works=False) as site:
         person = site.person("reader")
         assert person.get("/").headers["location"] == "/?last=7d"

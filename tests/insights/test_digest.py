@@ -251,6 +251,13 @@ def test_the_default_range_and_baseline_are_stated(box):
     assert "too little history" in box.digest(until="2026-03-02").notes[0]
 
 
+def test_a_baseline_stops_at_plenty_of_messages_but_is_as_long_as_its_range(box, monkeypatch):
+    feed(box, usual(1, 20))
+    monkeypatch.setattr("rifflebox.insights.periods._PLENTY_FOR_A_BASELINE", 90)
+    baselines = [box.digest(last=last).baseline for last in ("2d", "8d")]
+    assert [(each.first.day, each.last.day) for each in baselines] == [(14, 18), (5, 12)]
+
+
 def test_a_rise_that_was_under_way_when_the_range_began_has_its_real_onset(box):
     feed(box, usual(1, 16) + days(12, 16, CRASH, 10))
     (item,) = of_kind(box.digest(last="3d"), "new", "spike")

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from rifflebox.insights.detect.bursts import Scan
+from rifflebox.insights.detect.fit import _voices_within
 from rifflebox.insights.detect.pockets import DAY, Stream
 from rifflebox.insights.detect.rises import advance
 from rifflebox.schemas.policy import DigestPolicy
@@ -105,3 +106,9 @@ def test_a_scan_finds_the_stretch_that_differs_most_and_only_a_fall_that_lasts()
     assert scan.rise(np.full(10, 20), 2) is None
     assert scan.fall(np.array([30] * 6 + [3] * 4), 2)[:2] == (6, 10)
     assert scan.fall(np.array([30] * 6 + [3] + [30] * 3), 2) is None
+
+
+def test_each_ball_counts_a_voice_once_when_it_first_spoke_within_it():
+    similarity, voices = np.float32([0.5, 0.9, 0.7, 0.9, 0.2, 0.9]), np.array([3, 3, 0, 0, 1, 3])
+    counted = _voices_within([0.9, 0.7, 0.5], similarity, voices, np.arange(6), 6)
+    assert counted.tolist() == [[0, 1, 0, 1, 0, 0], [0, 1, 1, 0, 0, 0], [1, 0, 1, 0, 0, 0]]

@@ -1,10 +1,11 @@
 """Find the stretch of time in which a share of traffic differs most from all that came before. Pure."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import bdtrc, ndtr
 
 Counts = NDArray[np.int64]
 
@@ -29,7 +30,7 @@ class Burst(NamedTuple):
     @property
     def p_value(self) -> float:
         """One-sided, for this one stretch."""
-        return float(ndtr(-np.sqrt(self.evidence)))
+        return math.erfc(math.sqrt(self.evidence / 2)) / 2
 
     @property
     def p_value_of_the_rest(self) -> float:
@@ -43,7 +44,7 @@ class Burst(NamedTuple):
     def p_value_against(self, growth: float) -> float:
         """Of so many hits, if the share had grown only that many times."""
         within = growth * self.total / (growth * self.total + self.total_before)
-        return float(bdtrc(self.hits - 1, self.hits + self.hits_before, within))
+        return float(scipy.special.bdtrc(self.hits - 1, self.hits + self.hits_before, within))
 
 
 class Scan:

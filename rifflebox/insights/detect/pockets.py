@@ -11,8 +11,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import bdtrc, betaincinv
 
 from rifflebox.text.vectors import Vectors, highest, unit
 
@@ -142,12 +142,12 @@ def _around(stream: Stream, seeds: NDArray[np.intp], level: float) -> Iterator[P
 
     for size in sizes:
         ranks, ranked = np.arange(1, size + 1), np.sort(ages[:, :size], axis=1)
-        is_recent = (ranked < betaincinv(ranks, size + 1 - ranks, level)).any(axis=1)
+        is_recent = (ranked < scipy.special.betaincinv(ranks, size + 1 - ranks, level)).any(axis=1)
         for at in np.flatnonzero(is_recent).tolist():
-            p_values = bdtrc(ranks - 1, size, ranked[at])
+            p_values = scipy.special.bdtrc(ranks - 1, size, ranked[at])
             yield pocket(at, p_values.min(), ages[at, :size] <= ranked[at, p_values.argmin()])
         rest = np.flatnonzero((shares < 1) & ~is_recent)
-        p_values = bdtrc(is_on_its_version[rest, :size].sum(axis=1) - 1, size, shares[rest])
+        p_values = scipy.special.bdtrc(is_on_its_version[rest, :size].sum(axis=1) - 1, size, shares[rest])
         for at, p_value in zip(rest[p_values < level].tolist(), p_values[p_values < level], strict=True):
             yield pocket(at, p_value, is_on_its_version[at, :size], int(versions[at]))
 

@@ -21,7 +21,8 @@ from rifflebox.insights.view import QUOTABLE, View
 from rifflebox.insights.work.regressions import with_regressions
 from rifflebox.ledger import bookmarks, commits, rejects
 from rifflebox.ledger.bookmarks import Bookmark
-from rifflebox.ledger.queries.selection import count, count_undated
+from rifflebox.ledger.queries import browse
+from rifflebox.ledger.queries.selection import count_undated
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import commit_ref, ref_number
 from rifflebox.schemas.digest import Digest, Mark, Period, Slice
@@ -80,7 +81,7 @@ def build_digest(tx: Transaction, policy: Policy, selection: Selection = EVERYTH
         *map(_Note, _on_the_mix(view)),
         *([_Note(_NO_BASELINE)] if since and not baseline and is_judged else []),
     )
-    kept_out = view.selection.but(status=Status.QUARANTINED, reason=Held.KEPT_OUT)
+    held = view.uncounted.filter(pl.col("status") == Status.QUARANTINED.value)["event"]
     return Digest(
         scope=tx.scope,
         commit=commit_ref(head) if head else None,
@@ -94,7 +95,7 @@ def build_digest(tx: Transaction, policy: Policy, selection: Selection = EVERYTH
         last=last,
         messages=len(shown),
         counts={status: counts[status] for status in Status},
-        kept_out=counts[Status.QUARANTINED] and count(tx, kept_out),
+        kept_out=len(browse.selected_among(tx, Selection(status=Status.QUARANTINED, reason=Held.KEPT_OUT), held)),
         rating=mean,
         recent=recent,
         baseline=baseline if recent else None,
