@@ -9,7 +9,8 @@ from rifflebox.schemas.beliefs import Belief
 from rifflebox.schemas.digest import Digest
 from rifflebox.schemas.evaluation import Attempt, Difference, DriftReport, Rehearsed
 from rifflebox.schemas.llm import Coverage
-from rifflebox.schemas.policy import Policy, changed_keys
+from rifflebox.schemas.policy import Policy
+from rifflebox.schemas.policy_text import changed_keys
 from rifflebox.schemas.records import Concept, Event
 from rifflebox.schemas.vocabulary import BeliefState, Status
 from rifflebox.text.prose import counted

@@ -43,7 +43,8 @@ from rifflebox.ledger.tables import (
 )
 from rifflebox.ledger.transaction import Query, Transaction, built_once
 from rifflebox.schemas.errors import ModelError, StoreError
-from rifflebox.schemas.policy import Policy, with_text
+from rifflebox.schemas.policy import Policy
+from rifflebox.schemas.policy_text import with_text
 from rifflebox.schemas.records import Producer
 
 # What the chain covers: ids and codes of the rows that a commit opened or closed. Never text, which can be erased.

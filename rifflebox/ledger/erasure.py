@@ -26,7 +26,8 @@ from rifflebox.ledger.tables import (
 )
 from rifflebox.ledger.transaction import Transaction, chunks, same
 from rifflebox.schemas.amendments import Amendment
-from rifflebox.schemas.policy import Policy, with_text
+from rifflebox.schemas.policy import Policy
+from rifflebox.schemas.policy_text import with_text
 from rifflebox.schemas.vocabulary import Tier
 
 ERASED = "[erased]"

@@ -12,7 +12,8 @@ from rifflebox.ledger.transaction import Row, Transaction, built_once, same
 from rifflebox.schemas.records import Finding
 from rifflebox.schemas.vocabulary import Reason, Review, Status, Tier, Verdict
 
-_OF_A_MESSAGE = ("scope", "source", "sender_id", "ordinal")
+_OTHER = events.alias("other")
+_IS_SAME_MESSAGE = sa.and_(*(events.c[name] == _OTHER.c[name] for name in ("scope", "source", "sender_id", "ordinal")))
 _COPIED = [name for name in Version._fields if name not in ("tier", "time", "status", "judgement")]
 VERDICT = sa.func.coalesce(verdicts.c.verdict, events.c.verdict).label("verdict")
 JUDGEMENT = (
@@ -61,14 +62,11 @@ def was_known(tx: Transaction) -> sa.ColumnElement[bool]:
 
 def successors_then(tx: Transaction, event_ids: Iterable[int]) -> dict[int, int]:
     """For those that had been replaced by the commit that is asked about, their message's version at the time."""
-    old = events.alias("old")
-    is_same_message = sa.and_(*(events.c[name] == old.c[name] for name in _OF_A_MESSAGE))
     # Few messages have two versions, and asking which is far quicker than the query below.
-    twins = sa.select(events.c.id).join_from(events, old, is_same_message).where(old.c.id != events.c.id)
-    event_ids = [row.id for row in tx.rows_among(twins.where(tx.owns(events)), events.c.id, event_ids)]
-    query = sa.select(old.c.id, events.c.id).select_from(with_status(tx).join(old, is_same_message))
-    query = query.where(tx.owns(events), is_current(replace(tx, valid_at=None)), old.c.id != events.c.id)
-    return {row[0]: row[1] for row in tx.rows_among(query.order_by(events.c.id), old.c.id, event_ids)}
+    edited = [own for own, other in _pairs(tx, event_ids) if own != other]
+    query = sa.select(_OTHER.c.id, events.c.id).select_from(with_status(tx).join(_OTHER, _IS_SAME_MESSAGE))
+    query = query.where(tx.owns(events), is_current(replace(tx, valid_at=None)), _OTHER.c.id != events.c.id)
+    return {row[0]: row[1] for row in tx.rows_among(query.order_by(events.c.id), _OTHER.c.id, edited)}
 
 
 def judgement_in(row: Row) -> Judgement:
@@ -110,10 +108,13 @@ def reviewed(tx: Transaction) -> list[Version]:
 
 
 def with_other_versions(tx: Transaction, event_ids: Iterable[int]) -> set[int]:
-    other = events.alias("other")
-    is_same_message = sa.and_(*(events.c[name] == other.c[name] for name in _OF_A_MESSAGE))
-    query = sa.select(other.c.id).join_from(events, other, is_same_message).where(tx.owns(events))
-    return {row.id for row in tx.rows_among(query, events.c.id, event_ids)}
+    return {other for _, other in _pairs(tx, event_ids)}
+
+
+def _pairs(tx: Transaction, event_ids: Iterable[int]) -> list[Row]:
+    """Each of these with every version of its message, itself included."""
+    query = sa.select(events.c.id, _OTHER.c.id).join_from(events, _OTHER, _IS_SAME_MESSAGE).where(tx.owns(events))
+    return tx.rows_among(query, events.c.id, event_ids)
 
 
 def first_received(tx: Transaction, event_ids: Iterable[int]) -> datetime | None:

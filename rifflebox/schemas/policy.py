@@ -2,7 +2,7 @@
 
 import hashlib
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self, TypedDict, get_args
 
 from pydantic import (
@@ -371,7 +371,7 @@ class Policy(Section):
     def to_toml(self, *, defaults: bool = True) -> str:
         """Write it as TOML. Without `defaults`, it is the text that it was read from, with its comments, or else
         only the keys that differ from them."""
-        from rifflebox.schemas.policy_text import edit_between, with_edit
+        from rifflebox.schemas.toml_edits import edit_between, with_edit
 
         if defaults:
             return with_edit("", self.model_dump(mode="json"))
@@ -385,7 +385,7 @@ class Policy(Section):
 
         None removes a key or a table, and a list replaces a list. A wrong value raises a `PolicyError`.
         """
-        from rifflebox.schemas.policy_text import with_edit
+        from rifflebox.schemas.toml_edits import with_edit
 
         return self.from_toml(with_edit(self.to_toml(defaults=False), edit))
 
@@ -412,36 +412,6 @@ class Policy(Section):
         return {name: each for name, each in self.webhooks.items() if scope in (each.scopes or [scope])}
 
 
-def with_text(policy: Policy, text: str | None) -> Policy:
-    """The same settings. Wherever the text says otherwise, it is edited when it is written."""
-    copy = policy.model_copy()
-    copy._text = text or ""
-    return copy
-
-
-def replacing(stored: Policy | None, given: Policy) -> Policy | None:
-    """What to store, or None if nothing would change. A policy made with no text keeps the stored one's comments."""
-    if not stored:
-        return given
-    new = given if given._text else with_text(given, stored._text)
-    is_same = new == stored and (new._text == stored._text or len({_written(new), _written(stored)}) == 1)
-    return None if is_same else new
-
-
-def _written(policy: Policy) -> str:
-    return policy.to_toml(defaults=False)
-
-
 def _tidy(text: str) -> str:
     """A browser sends line ends as CRLF, and drops a first empty line."""
     return text.strip() and text.replace("\r\n", "\n").strip() + "\n"
-
-
-def changed_keys(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
-    """Between two dumps of a policy."""
-    for key in sorted(old.keys() | new.keys()):
-        was, now = old.get(key), new.get(key)
-        if isinstance(was, dict) and isinstance(now, dict):
-            yield from changed_keys(was, now, f"{prefix}{key}.")
-        elif was != now:
-            yield prefix + key

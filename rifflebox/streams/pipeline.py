@@ -13,7 +13,8 @@ from rifflebox.ledger.ledger import Ledger
 from rifflebox.logs import log
 from rifflebox.schemas.base import proposal_ref
 from rifflebox.schemas.errors import RetentionError
-from rifflebox.schemas.policy import Policy, SourcePolicy, changed_keys, replacing
+from rifflebox.schemas.policy import Policy, SourcePolicy
+from rifflebox.schemas.policy_text import changed_keys, replacing
 from rifflebox.schemas.records import Producer
 from rifflebox.streams.admit.admitter import Admitter
 from rifflebox.streams.admit.prepare import Preparer

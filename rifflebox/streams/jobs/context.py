@@ -1,11 +1,11 @@
 """What every job works with."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from rifflebox.clock import Clock
 from rifflebox.consolidation.schedule import Pace
-from rifflebox.ledger import commits
+from rifflebox.ledger import commits, cursors
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.queries import overview
 from rifflebox.schemas.policy import Policy
@@ -35,6 +35,15 @@ class Context:
         model = self.ledger.model()
         with self.ledger.read(scope) as tx:
             return producer_for(tx, model.name if model else DEFAULT_MODEL, policy)
+
+    def webhook_cursors(self, prefix: str) -> Iterator[tuple[str, Policy, str, cursors.Cursor]]:
+        """The scope, policy and name of each webhook that has a cursor with this prefix, and that cursor."""
+        for scope, policy in self.policies().items():
+            for name in policy.webhooks_in(scope):
+                with self.ledger.read(scope) as tx:
+                    seen = cursors.read_if_present(tx, prefix + name)
+                if seen:
+                    yield scope, policy, name, seen
 
 
 def stored_policies(ledger: Ledger) -> Policies:

@@ -19,13 +19,10 @@ from rifflebox.streams.scheduler import Step
 
 def due_handovers(context: Context) -> dict[str, Step]:
     steps: dict[str, Step] = {}
-    for scope, policy in context.policies().items():
-        for name, settings in policy.webhooks_in(scope).items():
-            if settings.owners:
-                with context.ledger.read(scope) as tx:
-                    seen = cursors.read_if_present(tx, OF_OWNERS + name)
-                    if seen and seen.position < commits.head(tx).number:
-                        steps[f"{name} in {scope}"] = partial(_publish, context, scope, name, settings, seen)
+    for scope, policy, name, seen in context.webhook_cursors(OF_OWNERS):
+        with context.ledger.read(scope) as tx:
+            if seen.position < commits.head(tx).number:
+                steps[f"{name} in {scope}"] = partial(_publish, context, scope, name, policy.webhooks[name], seen)
     return steps
 
 

@@ -26,15 +26,11 @@ _SECOND = timedelta(seconds=1)
 
 
 def due_schedules(context: Context) -> dict[str, Step]:
-    steps: dict[str, Step] = {}
-    for scope, policy in context.policies().items():
-        for name, settings in policy.webhooks_in(scope).items():
-            if settings.digest_at:
-                with context.ledger.read(scope) as tx:
-                    seen = cursors.read_if_present(tx, OF_A_SCHEDULE + name)
-                if seen and seen.time < last_due(settings, context.clock()):
-                    steps[f"{name} in {scope}"] = partial(_publish, context, scope, policy, name, seen)
-    return steps
+    return {
+        f"{name} in {scope}": partial(_publish, context, scope, policy, name, seen)
+        for scope, policy, name, seen in context.webhook_cursors(OF_A_SCHEDULE)
+        if policy.webhooks[name].digest_at and seen.time < last_due(policy.webhooks[name], context.clock())
+    }
 
 
 def last_due(settings: WebhookPolicy, now: datetime) -> datetime:
