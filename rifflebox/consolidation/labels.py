@@ -10,10 +10,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, pairwise
-from typing import TypeVar
-
-import numpy as np
+from itertools import chain, islice, pairwise
+from typing import NamedTuple, TypeVar
 
 from rifflebox.consolidation.key_phrases import key_phrases_of
 from rifflebox.consolidation.space import Space
@@ -27,7 +25,9 @@ from rifflebox.text.vectors import Vectors, unit
 from rifflebox.text.words import foreign_stop_words, plain, term, terms, tokens, whole_words
 
 _KEY_PHRASES = 8
-_CONTENDERS, _RUNNERS_UP, _CHECKED, _ALIASES = 120, 15, 30, 3
+# Each test of a wording costs more than the last, so it is put only to the best so far: the most typical spans are cut
+# into wordings, those are scored by how the voices write, and the best of them by the learned models.
+_CONTENDERS, _JUDGED, _SHORTLISTED, _ALIASES = 80, 30, 12, 3
 _USUAL_COUNTS_LESS = 2
 _LONGEST_LABEL = 72
 _COMMON = 0.25
@@ -35,35 +35,43 @@ _COMMON = 0.25
 _JOINT = re.compile(r" ?|[-/]|\" | \"")
 # Ending a label at a comma costs little; ending it in mid-sentence seldom reads well.
 _AT_PUNCTUATION, _MID_SENTENCE = 0.05, 0.3
-# How much it counts that a title, read alone, means what the messages mean, and that it is well worded.
-_WEIGHT_OF_TRUTH, _WEIGHT_OF_WORDING = 4.5, 0.18
+_WEIGHT_OF_WORDING = 0.18
 # Few long wordings read as a title, and some claims need one.
 _UNLIKELY = 0.03
-# A span fits one good wording about this share as well as it fits the centre of many.
-_OF_ONE_WORDING = 0.85
 
 Token = tuple[tuple[int, int], str]
-Encode = Callable[[Sequence[str]], Vectors]
 T = TypeVar("T", bound=Hashable)
+
+
+class Shortlist(NamedTuple):
+    """What a concept could be called."""
+
+    scores: dict[Phrase, float]
+    """The best first."""
+    key_phrases: tuple[Phrase, ...]
+    centre: Vectors
+
+    def name(self, taken: Callable[[Iterable[str]], set[str]] = lambda _: set()) -> Name:
+        """`taken` picks out other concepts' labels."""
+        choices = (*self.scores, *self.key_phrases)
+        others = taken(phrase.text for phrase in choices)
+        label = next((each for each in choices if each.text.lower() not in others), choices[0])
+        aliases = {terms(label.text): label}
+        for phrase in self.scores:
+            aliases.setdefault(terms(phrase.text), phrase)
+        return Name(label, self.key_phrases, tuple(aliases.values())[1 : 1 + _ALIASES])
 
 
 def term_shares(evidence: Sequence[Evidence]) -> dict[str, float]:
     return _shares(evidence, terms)
 
 
-def name(
-    evidence: Sequence[Evidence],
-    kind: Kind,
-    space: Space,
-    taken: Callable[[Iterable[str]], set[str]],
-    *,
-    salience: Mapping[str, float] | None = None,
-    encode: Encode | None = None,
-) -> Name | None:
-    """None when no two voices that may be quoted share a term.
+def shortlist(
+    evidence: Sequence[Evidence], kind: Kind, space: Space, salience: Mapping[str, float] | None = None
+) -> Shortlist | None:
+    """None when no two voices that may be quoted share a term. `salience` weighs terms, in place of their shares.
 
-    `taken` picks out other concepts' labels. `salience` weighs terms, in place of their shares. With `encode`, the best
-    wordings are checked against the messages. Without it no model is needed, so an erasure never waits for one.
+    It needs no embedding model, so an erasure never waits for one.
     """
     if not (evidence := in_one_language([[it for it in evidence if it.stance != opposite_of(kind)], evidence], space)):
         return None
@@ -75,40 +83,23 @@ def name(
         stem: share * max(0.1, 1 - _USUAL_COUNTS_LESS * space.usualness(stem) / share) for stem, share in shares.items()
     }
     weights = {stem: weight for stem, weight in (salience or {}).items() if stem in shares} or weights
-    key_terms = {
-        stem: weights[stem] for stem in sorted(weights, key=lambda stem: (-weights[stem], stem))[:_KEY_PHRASES]
-    }
+    key_terms = sorted(weights, key=lambda stem: (-weights[stem], stem))[:_KEY_PHRASES]
+    # Squared, since a term that nearly all use is worth more than several that some do.
+    whole = sum(weights[stem] ** 2 for stem in key_terms)
+    worth = {stem: weights[stem] ** 2 / whole for stem in key_terms}
+    usage = _Usage(worth, shares, _shares(evidence, whole_words), _shares(evidence, _word_pairs))
+
+    ranked = sorted(zip(standing, quotable, strict=True), key=lambda pair: (-pair[0], pair[1].key))
     # A wish that most put as a complaint is titled as one, or a piece of the complaint could pass for the wish.
     usual = Counter(each.kind for each in evidence).most_common(1)[0][0] if kind == Kind.REQUEST else kind
-    usage = _Usage(usual, key_terms, shares, _shares(evidence, whole_words), _shares(evidence, _word_pairs))
-
-    scores: dict[Phrase, float] = {}
-    tried, spelling = set[str](), Spelling.of(quotable_by_voice(quotable))
-    for typicality, span in sorted(zip(standing, quotable, strict=True), key=lambda pair: (-pair[0], pair[1].key)):
-        if span.text.lower() in tried or (scores and len(tried) >= _CONTENDERS):
-            continue
-        tried.add(span.text.lower())
-        for text, cost in _wordings(span.text, usage.allows):
-            fitness = usage.fitness(text, span)
-            scores[Phrase(spelling.of_title(text), span.key.event_id)] = typicality - cost + fitness
-    wordings: dict[tuple[str, ...], Phrase] = {}
-    for phrase in sorted(scores, key=lambda phrase: -scores[phrase]):
-        wordings.setdefault(whole_words(phrase.text), phrase)
-    best = list(wordings.values())[: _CHECKED if encode else _RUNNERS_UP]
-    if encode and best:
-        truth = dict(zip(best, (space.place(encode([each.text for each in best])) @ centre).tolist(), strict=True))
-        best.sort(key=lambda phrase: -scores[phrase] - _WEIGHT_OF_TRUTH * truth[phrase])
-    key_phrases = key_phrases_of(list(key_terms), quotable, shares)
-    others = taken(phrase.text for phrase in (*best, *key_phrases))
-    label = next((it for it in (*best, *key_phrases) if it.text.lower() not in others), (*best, *key_phrases)[0])
-    aliases = {terms(phrase.text): phrase for phrase in reversed(best) if terms(phrase.text) != terms(label.text)}
-    return Name(label, key_phrases, tuple(phrase for phrase in best if phrase in aliases.values())[:_ALIASES])
-
-
-def truth_of(title: str, spans: Sequence[Evidence], space: Space, encode: Encode) -> float:
-    """At 1 or more, most of the spans would join a concept that was nothing but the title."""
-    fits = space.place_spans(spans) @ space.place(encode([title]))[0]
-    return float(np.median(fits / space.least_fits(spans, 1))) / _OF_ONE_WORDING
+    judged = [
+        (score + _readability(text, usual, span), text, span.key.event_id)
+        for score, text, span in islice(_best_wordings(ranked, usage), _JUDGED)
+    ]
+    best = sorted(judged, key=lambda each: -each[0])[:_SHORTLISTED]
+    spelling = Spelling.of(quotable_by_voice(quotable))
+    scores = {Phrase(spelling.of_title(text), event_id): score for score, text, event_id in best}
+    return Shortlist(scores, key_phrases_of(key_terms, quotable, shares), centre)
 
 
 def quotable_by_voice(spans: Iterable[Evidence]) -> Iterable[str]:
@@ -131,8 +122,8 @@ def in_one_language(choices: Sequence[Sequence[Evidence]], space: Space) -> Sequ
 class _Usage:
     """How a concept's voices write."""
 
-    kind: Kind
     key_terms: Mapping[str, float]
+    """Each one's share of their worth."""
     terms: Mapping[str, float]
     words: Mapping[str, float]
     pairs: Mapping[tuple[str, str], float]
@@ -141,32 +132,46 @@ class _Usage:
         is_grammar = word in FUNCTION_WORDS or word in VAGUE or word in foreign_stop_words()
         return is_grammar or word in self.words or term(word) in self.terms
 
-    def fitness(self, text: str, span: Evidence) -> float:
-        """A good label has the terms that most use, in their usual order, with little else, and is of their kind.
-
-        It is of its span's kind too, since a cut can turn "I have to pay twice" into "Pay twice".
-        """
+    def fitness(self, text: str) -> float:
+        """A good label has the terms that most use, in their usual order, with little else."""
         found, stems, pairs = whole_words(text), terms(text), _word_pairs(text)
-        # Squared, since a term that nearly all use is worth more than several that some do.
-        weights = {stem: weight**2 for stem, weight in self.key_terms.items()}
-        covered = sum(weights[stem] for stem in weights if stem in stems) / sum(weights.values())
+        covered = sum(worth for stem, worth in self.key_terms.items() if stem in stems)
         idiomatic = sum(min(self.pairs.get(pair, 0), 0.3) for pair in pairs) / max(len(pairs), 2)
         unusual = sum(pair not in self.pairs for pair in pairs)
-        particular = sum(max(0.0, _COMMON - self.terms.get(stem, 0)) for stem in stems)
+        particular = sum(max(0.0, _COMMON - self.terms.get(stem, 0)) for stem in sorted(stems))
         padding = sum(max(0.0, _COMMON - self.words.get(word, 0)) for word in found if term(word) not in stems)
         length = 0.2 * max(0, 3 - len(set(found))) + 0.4 * padding
         blemishes = 0.06 * unusual + 0.6 * particular + length + 0.1 * text.isupper()
-        reads = titles.chances(text)
-        reads_well = (
-            _WEIGHT_OF_WORDING * math.log(reads.whole * (reads.statement + _UNLIKELY)) * (span.language == "en")
-        )
-        of_a_kind = 0.5 * _chance_of(self.kind, text) + 0.3 * _chance_of(span.kind, text)
-        return covered + 0.5 * idiomatic + of_a_kind + reads_well - blemishes
+        return covered + 0.5 * idiomatic - blemishes
 
 
-@lru_cache(maxsize=50_000)
-def _chance_of(kind: Kind, text: str) -> float:
-    return Judgement.of(text).chance_of(kind)
+def _best_wordings(ranked: Iterable[tuple[float, Evidence]], usage: _Usage) -> Iterable[tuple[float, str, Evidence]]:
+    """From spans that are ranked by how typical they are. The best is first, and no two have the same words."""
+    tried, scored = set[str](), list[tuple[float, str, Evidence]]()
+    for typicality, span in ranked:
+        if scored and len(tried) >= _CONTENDERS:
+            break
+        if span.text.lower() not in tried:
+            tried.add(span.text.lower())
+            for text, cost in _wordings(span.text, usage.allows):
+                scored.append((typicality - cost + usage.fitness(text), text, span))
+    distinct: dict[tuple[str, ...], tuple[float, str, Evidence]] = {}
+    for each in sorted(scored, key=lambda each: -each[0]):
+        distinct.setdefault(whole_words(each[1]), each)
+    return distinct.values()
+
+
+def _readability(text: str, kind: Kind, span: Evidence) -> float:
+    """Whether it reads as a title, and of that kind.
+
+    It must be of its span's kind too, since a cut can turn "I have to pay twice" into "Pay twice".
+    """
+    judged = Judgement.of(text)
+    of_a_kind = 0.5 * judged.chance_of(kind) + 0.3 * judged.chance_of(span.kind)
+    if span.language != "en":
+        return of_a_kind
+    reads = titles.chances(text)
+    return of_a_kind + _WEIGHT_OF_WORDING * math.log(reads.whole * (reads.statement + _UNLIKELY))
 
 
 def _shares(evidence: Sequence[Evidence], parts: Callable[[str], Iterable[T]]) -> dict[T, float]:

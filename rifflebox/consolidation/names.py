@@ -1,17 +1,19 @@
 """Naming concepts again as their evidence changes, so that no name rests on a message that has gone."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
-from rifflebox.consolidation.labels import Encode, name, term_shares, truth_of
+from rifflebox.consolidation.labels import Shortlist, shortlist, term_shares
 from rifflebox.consolidation.recount import kept_spans
 from rifflebox.consolidation.space import Space
-from rifflebox.consolidation.themes.titles import titles_of
+from rifflebox.consolidation.themes.titles import Encode
+from rifflebox.consolidation.truth import checked
 from rifflebox.ledger.queries import evidence, reads
 from rifflebox.ledger.rows import Change, ConceptRow, Evidence, Name, Phrase
-from rifflebox.ledger.transaction import Transaction
+from rifflebox.ledger.transaction import Transaction, chunks
 from rifflebox.schemas.base import concept_ref
 from rifflebox.schemas.vocabulary import Kind, State
 from rifflebox.text.learned.judgement import Judgement
@@ -21,6 +23,15 @@ _NAMING_SAMPLE = 200
 # A young concept is named again each time it doubles. After that, maintenance looks at its title.
 _YOUNG = 32
 _MOST_ALIASES = 8
+_NAMED_TOGETHER = 100
+
+
+class _Draft(NamedTuple):
+    concept: ConceptRow
+    label: Phrase | None
+    spans: list[Evidence]
+    kind: Kind
+    shortlist: Shortlist | None
 
 
 class Namer:
@@ -33,22 +44,38 @@ class Namer:
         self.labels: dict[int, Phrase | None] = {}
         """People's names. None asks for one from the evidence."""
         self.aliases: dict[int, list[Phrase]] = defaultdict(list)
-        self.checked: dict[int, Encode] = {}
-        """Concepts to name again, each with the model that checks its title."""
+        self.checked: set[int] = set()
+        """Concepts to name again."""
+        self.encode: Encode | None = None
+        """The model that checks the titles, if they are to be checked."""
         self.ending: set[int] = set()
         """Concepts that this change merges or archives, whose labels are free for others."""
 
     def renamed(
-        self, concept: ConceptRow, old: ConceptRow, label: Phrase | None, gained: list[Evidence], lost: list[Evidence]
-    ) -> ConceptRow:
-        """Names it if its stored `label` will no longer do, which may change its kind or end it."""
-        key, label = concept.id, self.labels.get(concept.id, label)
-        is_stale = key in self.labels or key in self.aliases or key in self.checked or _size(concept) != _size(old)
-        if concept.is_live and (is_stale or not old.is_live or key in self.tainted or _loses_its_message(label, lost)):
-            return self._named(concept, label, gained, lost)
-        if not concept.is_live and key in self.tainted:
-            self._change.names[key] = Name(label) if label and not label.event_id else None
-        return concept
+        self,
+        concepts: Mapping[int, ConceptRow],
+        olds: Mapping[int, ConceptRow],
+        gained: Mapping[int, list[Evidence]],
+        lost: Mapping[int, list[Evidence]],
+    ) -> dict[int, ConceptRow]:
+        """Names those whose stored labels will no longer do, which may change their kinds or end them."""
+        labels = {key: own[0] for key, own in reads.phrases(self._tx, "label", concepts).items()} | self.labels
+        asked, due, named = {*self.labels, *self.aliases, *self.checked, *self.tainted}, [], {}
+        for key, concept in concepts.items():
+            label, is_stale = labels.get(key), _size(concept) != _size(olds[key]) or not olds[key].is_live
+            if concept.is_live and (key in asked or is_stale or _loses_its_message(label, lost[key])):
+                due.append(key)
+            elif key in self.tainted:
+                self._change.names[key] = Name(label) if label and not label.event_id else None
+        for some in chunks(due, _NAMED_TOGETHER):
+            drafts = [self._draft(concepts[key], labels.get(key), gained[key], lost[key]) for key in some]
+            if self.encode:
+                found = iter(
+                    checked([(it.shortlist, it.spans) for it in drafts if it.shortlist], self._space, self.encode)
+                )
+                drafts = [each._replace(shortlist=each.shortlist and next(found)) for each in drafts]
+            named |= {each.concept.id: self._named(each) for each in drafts}
+        return named
 
     def tell_apart(self) -> None:
         """Where a label would be shared, the concept that comes to it last adds its id."""
@@ -78,20 +105,19 @@ class Namer:
         }
         return quoting | evidence.live_concepts(self._tx, self.tainted).keys()
 
-    def _named(
-        self, concept: ConceptRow, label: Phrase | None, gained: list[Evidence], lost: list[Evidence]
-    ) -> ConceptRow:
-        """One that no two voices can name any longer comes to an end, unless a person named it."""
-        is_given = label is not None and label.event_id is None
+    def _draft(self, concept: ConceptRow, label: Phrase | None, gained: list[Evidence], lost: list[Evidence]) -> _Draft:
         spans = sorted(kept_spans(self._tx, concept, lost, _NAMING_SAMPLE) + gained)
         kind = self._space.kind_of(spans) if spans else _kind_of_name(label, concept)
-        taken = partial(self._labels_of_others, concept.id)
-        name_from = partial(name, kind=kind, space=self._space, taken=taken, encode=self.checked.get(concept.id))
-        found = name_from(spans[-_NAMING_SAMPLE:])
+        found = shortlist(spans[-_NAMING_SAMPLE:], kind, self._space)
         if not found and len(spans) >= _NAMING_SAMPLE:
-            found = name_from(kept_spans(self._tx, concept, lost, None) + gained)
-        if found and concept.id in self.checked:
-            found = found._replace(label=self._true_label(concept.id, found.label, spans[-_NAMING_SAMPLE:]))
+            found = shortlist(kept_spans(self._tx, concept, lost, None) + gained, kind, self._space)
+        return _Draft(concept, label, spans, kind, found)
+
+    def _named(self, draft: _Draft) -> ConceptRow:
+        """One that no two voices can name any longer comes to an end, unless a person named it."""
+        concept, label, spans, kind, choices = draft
+        is_given = label is not None and label.event_id is None
+        found = choices.name(partial(self._labels_of_others, concept.id)) if choices else None
         if label and is_given and (spans or concept.seed is not None):
             found = (found or Name(label))._replace(label=label)
         elif label and found and concept.pinned and (concept.id not in self.tainted or self._stands(label, spans)):
@@ -103,16 +129,6 @@ class Namer:
             return replace(concept, state=State.RETRACTED if is_withdrawn else State.ARCHIVED)
         self._change.names[concept.id] = found._replace(aliases=self._all_aliases(concept.id, found, spans))
         return replace(concept, kind=kind)
-
-    def _true_label(self, concept_id: int, label: Phrase, spans: Sequence[Evidence]) -> Phrase:
-        """Where its best wording is not true of most of its spans, it takes a truer subject that most name."""
-        encode = self.checked[concept_id]
-        truth = partial(truth_of, spans=spans, space=self._space, encode=encode)
-        if (so_far := truth(label.text)) >= 1:
-            return label
-        subjects = [each for each in titles_of(spans, self._space, encode, frozenset()) if each.weight > 0.5]
-        taken = self._labels_of_others(concept_id, (each.text for each in subjects))
-        return next((it for it in subjects if it.text.lower() not in taken and truth(it.text) > so_far), label)
 
     def _stands(self, label: Phrase, spans: Sequence[Evidence]) -> bool:
         return label.event_id not in self._change.withdrawn and terms(label.text) <= term_shares(spans).keys()

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from rifflebox.consolidation.labels import Encode
 from rifflebox.consolidation.names import Namer
 from rifflebox.consolidation.recount import kept_spans, recounted, with_spans
 from rifflebox.consolidation.space import Space
 from rifflebox.consolidation.states import settle_standings, with_state
+from rifflebox.consolidation.themes.titles import Encode
 from rifflebox.ledger import themes
-from rifflebox.ledger.queries import evidence, reads
+from rifflebox.ledger.queries import evidence
 from rifflebox.ledger.rows import Change, ConceptRow, Evidence, EvidenceLink, Phrase, Placement, SpanKey
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.policy import ConceptPolicy
@@ -66,7 +66,8 @@ class Revision:
         self.edit(concept_id)
 
     def check_title(self, concept_id: int, encode: Encode) -> None:
-        self.namer.checked[concept_id] = encode
+        self.namer.checked.add(concept_id)
+        self.namer.encode = encode
         self.edit(concept_id)
 
     def alias(self, concept_id: int, phrases: Iterable[Phrase]) -> None:
@@ -80,13 +81,11 @@ class Revision:
         held, blank = evidence.any_concepts(self.tx, touched), np.zeros(evidence.width(self.tx), dtype=np.float32)
         olds = {key: held.get(key) or ConceptRow(key, blank) for key in touched}
         edited = {key: replace(old, revision=old.revision + 1, **self._edits.get(key, {})) for key, old in olds.items()}
-        labels, counted = reads.phrases(self.tx, "label", touched), self._counted(edited, was_in)
+        counted = self._counted(edited, was_in)
         self.namer.ending = {
             key for key, it in self._edits.items() if it.get("state") in (State.MERGED, State.ARCHIVED)
         }
-        for key, concept in counted.items():
-            label = next(iter(labels.get(key, ())), None)
-            counted[key] = self.namer.renamed(concept, olds[key], label, gained[key], lost[key])
+        counted |= self.namer.renamed(counted, olds, gained, lost)
 
         was_in |= {
             span.key: key for key, each in counted.items() for span in self._release(each, gained[key], lost[key])

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from rifflebox import Rifflebox
-from rifflebox.consolidation.labels import name
+from rifflebox.consolidation.labels import shortlist
 from rifflebox.consolidation.space import Space
 from rifflebox.ledger.rows import Evidence, SpanKey
 from rifflebox.schemas import Kind, Policy, Stance
@@ -214,6 +214,6 @@ def test_a_script_without_spaces_gets_a_whole_phrase_for_a_label_and_words_for_k
         Evidence(SpanKey(n, 0), f"v{n}", None, True, True, Kind.REMARK, Stance.NEUTRAL, text, pack(vectors[n]))
         for n, text in enumerate(texts)
     ]
-    found = name(spans, Kind.PROBLEM, Space.of(spans), lambda _: set())
+    found = shortlist(spans, Kind.PROBLEM, Space.of(spans)).name()
     assert found.label.text in ("送餐速度太慢", "送餐速度太慢了")
     assert found.key_phrases[0].text.startswith("送餐速度")

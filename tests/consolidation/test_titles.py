@@ -3,8 +3,9 @@
 import pytest
 
 from rifflebox.consolidation.kinds import kind_of_a_set
-from rifflebox.consolidation.labels import name, truth_of
+from rifflebox.consolidation.labels import shortlist
 from rifflebox.consolidation.space import Space
+from rifflebox.consolidation.truth import checked, truth_of
 from rifflebox.ledger.rows import Evidence, SpanKey
 from rifflebox.schemas.vocabulary import Kind, Stance
 from rifflebox.text.embed import load_encoder
@@ -27,7 +28,7 @@ def spans_of(texts, kinds, encode):
 
 def test_a_title_is_true_only_of_messages_that_say_it(encode):
     spans = spans_of(LOGIN, [Kind.PROBLEM] * len(LOGIN), encode)
-    true, false = (truth_of(each, spans, Space.of([]), encode) for each in ("Login fails", "Add a dark mode"))
+    true, false = (truth_of(each, spans, Space.of([])) for each in encode(["Login fails", "Add a dark mode"]))
     assert false < 1 < true
 
 
@@ -41,5 +42,6 @@ def test_a_piece_of_a_complaint_is_not_taken_for_the_wish(encode):
     wishes = ["Let us change plans without cancelling", "Please let me change my plan", "Allow a change of plan"]
     spans = spans_of(complaints + wishes, [Kind.PROBLEM] * 4 + [Kind.REQUEST] * 3, encode)
     assert kind_of_a_set(each.kind for each in spans) == Kind.REQUEST
-    label = name(spans, Kind.REQUEST, Space.of([]), lambda _: set(), encode=encode).label.text
+    (found,) = checked([(shortlist(spans, Kind.REQUEST, Space.of([])), spans)], Space.of([]), encode)
+    label = found.name().label.text
     assert "change" in label.lower() and not label.startswith("Cancel")

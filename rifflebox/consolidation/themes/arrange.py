@@ -10,11 +10,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from rifflebox.consolidation.labels import Encode
 from rifflebox.consolidation.revision import Revision
 from rifflebox.consolidation.space import Indices
 from rifflebox.consolidation.themes.sorting import groups_of, heirs
-from rifflebox.consolidation.themes.titles import titles_of
+from rifflebox.consolidation.themes.titles import Encode, titles_of
 from rifflebox.ledger import proposals, themes
 from rifflebox.ledger.queries import evidence, reads
 from rifflebox.ledger.rows import Change, ConceptRow, Filing, ProposalRow, ThemeRow
@@ -23,8 +22,6 @@ from rifflebox.schemas.vocabulary import ON_THEMES, Action, Decision
 from rifflebox.text.embed import Encoder
 from rifflebox.text.words import terms
 
-# A title is looked at again when what it stands for has changed in size by this factor.
-_CHANGE_OF_SIZE = 1.5
 _TITLED_FROM, _RESIDUALS = 300, 10_000
 
 
@@ -115,7 +112,7 @@ def _title_themes(
     for key in sorted(now.keys() - kept.keys(), key=lambda key: (-now[key], key)):
         shares = {each.id: math.ceil(_TITLED_FROM * each.messages / max(now[key], 1)) for each in under[key]}
         spans = [span for concept_id, count in shares.items() for span in evidence.of_concept(tx, concept_id, count)]
-        revision.change.theme_titles[key] = found = titles_of(spans, revision.space, encode, taken) if spans else []
+        revision.change.theme_titles[key] = found = list(titles_of(spans, revision.space, encode, taken))
         taken.update(terms(each.text) for each in found[:1])
 
 
@@ -137,4 +134,5 @@ def _point_residuals(revision: Revision, concepts: Sequence[ConceptRow], filed: 
 
 
 def _size(messages: int) -> int:
-    return int(math.log(max(messages, 1), _CHANGE_OF_SIZE))
+    """A title is looked at again each time that what it stands for doubles or halves."""
+    return messages.bit_length()

@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from rifflebox.consolidation.labels import name, term_shares
+from rifflebox.consolidation.labels import shortlist, term_shares
 from rifflebox.consolidation.space import Space
 from rifflebox.ledger.queries import evidence
 from rifflebox.ledger.rows import Phrase
@@ -43,11 +43,6 @@ def title_of(tx: Transaction, members: Sequence[int], before: Sequence[int]) -> 
     telling = {stem for stem in ranked[:_TELLING_TERMS] if weights[stem] >= _AS_TELLING * weights[ranked[0]]}
     said = [span for span in spans if span.main or not telling.isdisjoint(terms(span.text))]
     space = Space.of(earlier)
-    found = name(
-        said,
-        space.kind_of(own),
-        Space(space.background),
-        lambda _: set(),
-        salience={stem: weights[stem] for stem in ranked},
-    )
+    choices = shortlist(said, space.kind_of(own), Space(space.background), {stem: weights[stem] for stem in ranked})
+    found = choices.name() if choices else None
     return found and [found.label, *[each for each in found.key_phrases if each.weight >= _A_KEY_WORD][:_KEY_WORDS]]
