@@ -21,10 +21,11 @@ RELAYED = Counter("rifflebox_relayed", "Messages handed to a topic or webhook", 
 DROPPED = Counter("rifflebox_dropped_alerts", "Alerts that a webhook refused, or did not take in time", ["webhook"])
 LLM_TOKENS = Counter("rifflebox_llm_tokens", "Tokens that the LLM counted, in or out", ["scope", "task", "direction"])
 FAILURES = Counter("rifflebox_failures", "Attempts that failed and will be made again", ["task"])
+LOCKED = Counter("rifflebox_locked_cpu_seconds", "Processor time of the thread that holds the scope's lock", ["scope"])
 ADMIT_SECONDS = Histogram("rifflebox_admit_seconds", "Time to admit up to 200 records", ["scope"], buckets=_SECONDS)
 BATCH_SECONDS = Histogram("rifflebox_batch_seconds", "Time to consolidate one batch", ["scope"], buckets=_SECONDS)
 MAINTENANCE_SECONDS = Histogram(
-    "rifflebox_maintenance_seconds", "Time to propose and apply changes to the concepts", ["scope"], buckets=_SECONDS
+    "rifflebox_maintenance_seconds", "Time that a maintenance run keeps batches waiting", ["scope"], buckets=_SECONDS
 )
 DIGEST_SECONDS = Histogram(
     "rifflebox_digest_seconds", "Time to look for alerts, or to make a digest", ["scope"], buckets=_SECONDS

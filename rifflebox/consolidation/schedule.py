@@ -10,13 +10,15 @@ from enum import Enum, auto
 
 from rifflebox.consolidation.maintenance.communities import FEWEST
 from rifflebox.consolidation.maintenance.sample import FULL_SAMPLE
-from rifflebox.ledger import commits, cursors, inbox, proposals
+from rifflebox.ledger import commits, cursors, inbox, plans, proposals
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.policy import BatchPolicy, Policy
 
 # A young scope changes fast, so it gets a run each time it grows by a third. Once a run has a full sample it costs
 # its most and changes little, so the scope must grow by a half.
 _YOUNG_GROWS_BY_ONE_IN, _OLD_GROWS_BY_ONE_IN = 3, 2
+# Batches go on while a run is planned, for this part of the way since the last. A young scope's is under one batch.
+_LAG_IS_ONE_IN = 4
 SCHEDULED = "activity"
 
 
@@ -51,13 +53,25 @@ def cause_of_maintenance(tx: Transaction, policy: Policy, pace: Pace, now: datet
     # A store of the first format gains its themes with no new message.
     if taken < FEWEST or (taken <= seen and proposals.last_maintenance(tx, proposals.ARRANGE)):
         return None
-    if last_mark(taken, policy) > seen or taken - seen >= policy.maintenance.every_messages:
+    if (mark := last_mark(taken, policy)) > seen:
+        return SCHEDULED if taken >= mark + lag(mark, policy) or is_quiet(tx, policy.batch, pace, now) else None
+    if taken - seen >= policy.maintenance.every_messages:
         return SCHEDULED
     if not is_quiet(tx, policy.batch, pace, now):
         return None
     if pace == Pace.FLUSH:
         return "flush"
     return None if last and now - last.time < timedelta(seconds=policy.maintenance.every_seconds) else "max-wait"
+
+
+def is_time_to_plan(tx: Transaction, policy: Policy) -> bool:
+    last = cursors.read_if_present(tx, proposals.MAINTAIN)
+    return last_mark(inbox.taken(tx), policy) > (last.position if last else 0) and not plans.exists(tx)
+
+
+def lag(mark: int, policy: Policy) -> int:
+    """How many messages come between the start of the run at a mark and its commit."""
+    return (mark - last_mark(mark - 1, policy)) // (_LAG_IS_ONE_IN * policy.batch.size) * policy.batch.size
 
 
 def is_quiet(tx: Transaction, policy: BatchPolicy, pace: Pace, now: datetime) -> bool:
@@ -69,7 +83,7 @@ def is_quiet(tx: Transaction, policy: BatchPolicy, pace: Pace, now: datetime) ->
 
 
 def last_mark(taken: int, policy: Policy) -> int:
-    """The greatest count up to `taken` at which a run falls: by default 200, 400, 600, 800, 1,200, 1,600 and so on."""
+    """The greatest count up to `taken` at which a run starts: by default 200, 400, 600, 800, 1,200, 1,600 and so on."""
     mark, size, longest = 0, policy.batch.size, policy.maintenance.every_messages
     while True:
         growth = max(FEWEST, mark / (_YOUNG_GROWS_BY_ONE_IN if mark < FULL_SAMPLE else _OLD_GROWS_BY_ONE_IN))

@@ -1,8 +1,9 @@
 """How alike spans are, given what all of a scope's messages have in common."""
 
+import threading
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain
@@ -38,12 +39,26 @@ _OF_A_CORRECTION = 0.75
 _FINER_WITH_LENGTH = 4  # about twice as fine for support posts
 
 _thread_pools = cache(ThreadpoolController)
+_COUNTING, _LIMITS, _LIMITING = threading.Lock(), ExitStack(), list[None]()
 
 
-def one_blas_thread() -> AbstractContextManager[object]:
-    """The last digits of a product depend on how many threads share it, and a decision can turn on them."""
-    limit: AbstractContextManager[object] = _thread_pools().limit(limits=1, user_api="blas")
-    return limit
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """The last digits of a product depend on how many threads share it, and a decision can turn on them.
+
+    The limit is the whole process's, so it lasts until the last job that needs it is done.
+    """
+    with _COUNTING:
+        if not _LIMITING:
+            _LIMITS.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+        _LIMITING.append(None)
+    try:
+        yield
+    finally:
+        with _COUNTING:
+            _LIMITING.pop()
+            if not _LIMITING:
+                _LIMITS.close()
 
 
 @dataclass(frozen=True)

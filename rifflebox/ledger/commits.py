@@ -28,6 +28,7 @@ from rifflebox.ledger.tables import (
     incident_events,
     incidents,
     placements,
+    plans,
     playbook,
     policies,
     producers,
@@ -99,6 +100,8 @@ _ROWS_OF_A_COMMIT = {
     for edge in ("opened", "closed")
 }
 _TOUCHED = sa.select(*(query.exists() for query in _ROWS_OF_A_COMMIT.values()))
+# Only batches and looks for incidents go on beside a plan for maintenance. Any other commit discards it.
+_BESIDE_A_PLAN = ("consolidate", "detect")
 _as_json = json.JSONEncoder(default=datetime.isoformat, check_circular=False).encode
 
 
@@ -178,6 +181,8 @@ def committing(tx: Transaction, base: Head, signature: Signature, counts: Mappin
     require_model(tx, signature.producer.model)
     if tx.precondition:
         tx.precondition(tx)
+    if signature.actor not in _BESIDE_A_PLAN:
+        tx.connection.execute(plans.delete().where(tx.owns(plans)))
     yield number
     # Commit times rise even when the clock is set back, so that a time names one state.
     time = max(signature.time, base.time + timedelta(microseconds=1)) if base.time else signature.time

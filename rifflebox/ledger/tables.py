@@ -1,8 +1,8 @@
 """The tables. Every key to feedback starts with the scope.
 
 A row with `opened` and `closed` holds from one commit until another: it is closed, never overwritten.
-Customers' words are only in `events`, `event_terms` and `texts`, and their vectors in `vectors`, `steps` and
-`centroids`. What an LLM made of them is also in `spans` and `replies`, and a phrase for screening in
+Customers' words are only in `events`, `event_terms` and `texts`, and their vectors in `vectors`, `steps`,
+`centroids` and `plans`. What an LLM made of them is also in `spans` and `replies`, and a phrase for screening in
 `proposals` and `policies`.
 """
 
@@ -370,6 +370,16 @@ centroids = _scoped(
     _key("model", sa.Text),
     _required("spans", Number),
     _required("total", sa.LargeBinary),
+)
+
+# The maintenance run that is being planned. Centroids have no history, so it keeps those that it starts from.
+plans = _scoped(
+    "plans",
+    _required("base", Number),
+    _required("taken", Number),
+    _required("concepts", sa.JSON),
+    _required("totals", sa.LargeBinary),
+    sa.Column("proposals", sa.Text),
 )
 
 # Changes to concepts and beliefs, whether maintenance proposed them or a person made them. Each decision is a new row.

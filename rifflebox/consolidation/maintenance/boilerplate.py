@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from rifflebox.consolidation.labels import term_shares
 from rifflebox.consolidation.maintenance.sample import Sample
 from rifflebox.consolidation.space import Space
-from rifflebox.ledger import proposals
 from rifflebox.ledger.queries import evidence
 from rifflebox.ledger.rows import Evidence, ProposalRow
 from rifflebox.ledger.transaction import Transaction
@@ -24,9 +23,8 @@ _MARGIN = 1.3
 
 def judged(tx: Transaction, sample: Sample) -> Iterator[ProposalRow]:
     """A proposal for each concept that has become boilerplate, or is so no longer."""
-    changed = evidence.concepts_changed_after(tx, proposals.last_maintenance(tx))
     for concept in sample.concepts.values():
-        if concept.id not in changed or concept.voices < _FEWEST_TO_JUDGE:
+        if concept.id not in sample.changed or concept.voices < _FEWEST_TO_JUDGE:
             continue
         spans = evidence.of_concept(tx, concept.id, _JUDGED_ON)
         margin = _MARGIN if concept.boilerplate else 1

@@ -21,15 +21,15 @@ _TIGHT, _APART = 0.4, 0.6
 _DEFINING, _STILL_USED = 0.5, 0.25
 
 
-def drifted(tx: Transaction, sample: Sample) -> Iterator[ProposalRow]:
-    """A person's decision on one, or their merge into it, confirms it anew."""
-    changed = evidence.concepts_changed_after(tx, proposals.last_maintenance(tx))
+def drifted(tx: Transaction, sample: Sample, commit: int) -> Iterator[ProposalRow]:
+    """As of a commit. A person's decision on one, or their merge into it, confirms it anew."""
     watched = [
         key
         for key, concept in sample.concepts.items()
-        if key in changed and not concept.boilerplate and len(sample.main_spans.get(key, ())) >= _FEWEST
+        if key in sample.changed and not concept.boilerplate and len(sample.main_spans.get(key, ())) >= _FEWEST
     ]
-    confirmed, raised = evidence.first_confirmed(tx, watched), proposals.of_action(tx, Action.DRIFTED)
+    confirmed = {key: at for key, at in evidence.first_confirmed(tx, watched).items() if at <= commit}
+    raised = proposals.of_action(tx, Action.DRIFTED)
     by_people = [each for each in proposals.merges_among(tx, confirmed.keys()) if each.decided_by != proposals.APPLY]
     for each in (*raised, *by_people):
         if (key := each.concept_id if each.action == Action.DRIFTED else each.target_id) in confirmed:

@@ -1,13 +1,11 @@
-"""One maintenance run: look at a sample, and propose. This reads the ledger and the index, and writes neither."""
+"""One maintenance run: look at a sample, and propose. This reads the ledger and does not write it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from rifflebox.consolidation.index.base import ConceptIndex
 from rifflebox.consolidation.labels import term_shares
 from rifflebox.consolidation.maintenance import boilerplate, drift
 from rifflebox.consolidation.maintenance.apply import spans_at
@@ -20,6 +18,7 @@ from rifflebox.consolidation.maintenance.regroup import regroup
 from rifflebox.consolidation.maintenance.sample import Sample, take
 from rifflebox.consolidation.teaching.lessons import Lessons
 from rifflebox.ledger import proposals
+from rifflebox.ledger.plans import Plan
 from rifflebox.ledger.queries import evidence
 from rifflebox.ledger.rows import ConceptRow, Evidence, Move, ProposalRow
 from rifflebox.ledger.transaction import Transaction, chunks
@@ -35,17 +34,15 @@ _SAME_SPELT_OUT = 0.4
 _ORDER = (Action.MERGE, Action.SPLIT, Action.PROMOTE, Action.MOVE, Action.DISSOLVE, Action.BOILERPLATE, Action.TOPICAL)
 
 
-def propose(tx: Transaction, index: ConceptIndex, policy: ConceptPolicy, *, is_scheduled: bool) -> list[ProposalRow]:
-    """New proposals, in the order in which to apply them, and the open ones that they make outdated."""
-    sample = take(tx, index, is_scheduled=is_scheduled)
+def propose(tx: Transaction, plan: Plan, policy: ConceptPolicy, *, is_scheduled: bool) -> list[ProposalRow]:
+    """New proposals, in the order in which to apply them. They are the same whatever batches have come since."""
+    tx = tx.as_of(plan.commit)
+    sample = take(tx, plan, is_scheduled=is_scheduled)
     if not sample.space.sample:
         return []
-    earlier = Earlier(tx)
     found = [*_Proposer(tx, sample, policy).proposals(), *boilerplate.judged(tx, sample)]
-    fresh = sorted(filter(None, map(earlier.new_part, found)), key=lambda each: _ORDER.index(each.action))
-    fresh += drift.drifted(tx, sample)
-    numbered = (replace(each, id=number) for number, each in enumerate(fresh, proposals.last_id(tx) + 1))
-    return [*earlier.replaced_by(fresh), *numbered]
+    fresh = sorted(filter(None, map(Earlier(tx).new_part, found)), key=lambda each: _ORDER.index(each.action))
+    return [*fresh, *drift.drifted(tx, sample, plan.commit)]
 
 
 class _Proposer:

@@ -49,10 +49,14 @@ def overtaken(tx: Transaction, commit: int, change: Change, policy: ConceptPolic
             change.taken and not is_touched and moved.isdisjoint(move.key.event_id for move in each.moves)
         ):
             continue
-        if not (now := as_it_stands(tx, each)) or (now != each and _is_pointless(tx, now, policy)):
-            yield outdated(each)
-        elif now != each:
-            yield now
+        if (now := narrowed(tx, each, policy)) != each:
+            yield now or outdated(each)
+
+
+def narrowed(tx: Transaction, proposal: ProposalRow, policy: ConceptPolicy) -> ProposalRow | None:
+    """As it stands, unless too little is left of it."""
+    now = as_it_stands(tx, proposal)
+    return None if now and now != proposal and _is_pointless(tx, now, policy) else now
 
 
 def outdated(proposal: ProposalRow) -> ProposalRow:

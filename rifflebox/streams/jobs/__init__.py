@@ -11,6 +11,7 @@ from rifflebox.streams.jobs.consolidation import Consolidation
 from rifflebox.streams.jobs.context import Context
 from rifflebox.streams.jobs.handovers import due_handovers
 from rifflebox.streams.jobs.llm import Asking
+from rifflebox.streams.jobs.planning import due_plans
 from rifflebox.streams.jobs.reading import due_readings
 from rifflebox.streams.jobs.relays import THEMES_EVERY_SECONDS, Relays
 from rifflebox.streams.jobs.reports import Reports
@@ -37,6 +38,7 @@ class Jobs:
             Job("llm read", self._reading.due, 10, vital=False, longest_backoff=300),
             # Batches, maintenance, ageing and retention are one job, since each takes the scope's lock.
             Job("consolidate", consolidation.due, 0.25, close=consolidation.close),
+            Job("plan", partial(due_plans, context), vital=False, longest_backoff=300),
             Job("detect", reports.due_looks, 1, vital=False, longest_backoff=300),
             Job("llm write", self._writing.due, 30, vital=False, longest_backoff=300),
             Job("digest", reports.due_digests, 1, vital=False, longest_backoff=300),

@@ -90,10 +90,12 @@ class Consolidation:
         return Pace.COUNTS if self._context.is_hosted and is_new else self._context.pace
 
     def _has_maintenance(self, tx: Transaction, policy: Policy) -> bool:
-        return is_unfinished(tx) or bool(schedule.cause_of_maintenance(tx, policy, self._pace(policy), self._clock()))
+        cause = schedule.cause_of_maintenance(tx, policy, self._pace(policy), self._clock())
+        return bool(cause) or is_unfinished(tx) or schedule.is_time_to_plan(tx, policy)
 
     def _locked(self, work: Callable[[str, Policy], bool], scope: str, policy: Policy) -> bool:
         with self._ledger.try_lock(scope) if self._context.is_hosted else nullcontext(True) as has_lock:
+            started = time.thread_time()
             try:
                 if (has_worked := has_lock and work(scope, policy)) and self._index:
                     with self._ledger.read(scope) as tx:
@@ -103,6 +105,8 @@ class Consolidation:
                 self.close()  # an index that failed, or holds an earlier model's vectors, is opened afresh
                 self._consolidators.pop(scope, None)
                 raise
+            finally:
+                metrics.LOCKED.labels(scope).inc(time.thread_time() - started)
 
     def _consolidate(self, scope: str, policy: Policy) -> bool:
         with self._ledger.read(scope) as tx:

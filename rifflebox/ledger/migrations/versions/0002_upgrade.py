@@ -56,6 +56,15 @@ def upgrade() -> None:
     _add_code()
     _add_assignments()
     _add_know_how()
+    op.create_table(
+        "plans",
+        sa.Column("scope", sa.Text(), primary_key=True),
+        sa.Column("base", sa.BigInteger(), nullable=False),
+        sa.Column("taken", sa.BigInteger(), nullable=False),
+        sa.Column("concepts", sa.JSON(), nullable=False),
+        sa.Column("totals", sa.LargeBinary(), nullable=False),
+        sa.Column("proposals", sa.Text()),
+    )
 
 
 def _replace_lone_surrogates() -> None:
