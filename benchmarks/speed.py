@@ -25,7 +25,7 @@ from rifflebox.text.reader import LearnedReader
 
 STAGES = {
     "redact": (prepare, "stored_parts"),
-    "screen": (Screen, "__call__"),
+    "screen": (Screen, "each"),
     "split, embed and read": (LearnedReader, "read"),
     "store": (admitter.inbox, "add_events"),
     "consolidate": (Consolidator, "commit_batch"),

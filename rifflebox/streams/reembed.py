@@ -23,7 +23,7 @@ from rifflebox.streams.producer import producer_for
 from rifflebox.streams.progress import Progress
 from rifflebox.text.embed import Encoder, load_encoder, load_multilingual
 from rifflebox.text.gist import HEARD, as_stored
-from rifflebox.text.know_how import Step, embedded, steps_in
+from rifflebox.text.know_how import Heard, Step, embedded, steps_in
 from rifflebox.text.reader import Point, ReadSpan
 from rifflebox.text.vectors import highest, is_same_model, pack, unpack
 
@@ -115,19 +115,17 @@ class _Job:
         """What each span says stays as it was read. The first format had no know-how, so that is looked for now."""
         heard = [[each for each in event.admitted if each.substance in HEARD] for event in events]
         anew = self.encoder.spans([each.text for each in events], [[it.extent for it in own] for own in heard])
-        found = {}
-        for event, own in zip(events, anew, strict=True):
-            if not all(each.embedding for each in own):
-                load_multilingual()  # it says what is wrong
-                return self._embedded(events, is_early)
+        if not all(each.embedding for own in anew for each in own):
+            load_multilingual()  # it says what is wrong
+            return self._embedded(events, is_early)
+        messages, found = [Heard(it.text, own, it.tier) for it, own in zip(events, anew, strict=True)], {}
+        first = steps_in(messages) if is_early else [[] for _ in events]
+        known = [event.steps or own for event, own in zip(events, first, strict=True)]
+        for event, own, steps in zip(events, anew, embedded(messages, known, self.encoder), strict=True):
             points = {it.extent: (it.sentence, it.text, it.embedding and it.embedding.vector) for it in own}
             read = [Point(span, *points.get(span.extent, (0, "", None))) for span in event.admitted]
             admitted = list(starmap(NewSpan, as_stored(read, event.text)))
             later = [self._later(each, admitted) for each in event.spans[len(admitted) :]]
-            if is_early and not event.steps:
-                steps = steps_in(event.text, own, event.tier, self.encoder)
-            else:
-                steps = embedded(event.text, event.steps, own, self.encoder)
             found[event.id] = _Embedded(admitted + later, steps)
         return found
 

@@ -20,7 +20,7 @@ from rifflebox.text.clean import mask_markup, readable
 from rifflebox.text.language import CLEARLY, foreignness
 from rifflebox.text.learned import weights
 from rifflebox.text.models import MULTILINGUAL_MODEL, Model, cached, load_model
-from rifflebox.text.spans import Extent, sentences, split
+from rifflebox.text.spans import Extent, sentences, split_each
 from rifflebox.text.vectors import PROBE, Vectors, is_same_model, pack, ridge, unit, unpack
 
 # Past this many threads, Python's own part of each call is the limit.
@@ -74,7 +74,7 @@ class Encoder:
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         """One unit vector for each. For a question or a name, a poor vector is better than a wait."""
-        found = self._embeddings([(text, foreignness(text) > CLEARLY) for text in texts])
+        found = self._embeddings([(text, odds > CLEARLY) for text, odds in zip(texts, foreignness(texts), strict=True)])
         return np.array([(each or self._own([text])[0]).vector for text, each in zip(texts, found, strict=True)])
 
     def subjects(self, vectors: Vectors) -> Vectors:
@@ -85,9 +85,12 @@ class Encoder:
 
     def spans(self, raws: Sequence[str], extents: Sequence[Sequence[Extent]] | None = None) -> list[list[Embedded]]:
         """Each message's spans, cut afresh unless `extents` gives them."""
-        routed = list(map(_routed, raws, map(split, raws) if extents is None else extents))
-        found = iter(self._embeddings([(each.text, each.is_foreign) for own in routed for each in own]))
-        return [[each._replace(embedding=next(found)) for each in own] for own in routed]
+        masked = list(map(mask_markup, raws))
+        bounds = [list(sentences(each)) for each in masked]
+        cut = split_each(masked, bounds) if extents is None else extents
+        routed = list(map(_routed, raws, cut, bounds, _foreign_sentences(raws, bounds)))
+        found = iter(self._embeddings([(text, is_foreign) for own in routed for *_, text, is_foreign in own]))
+        return [[Embedded(*each, next(found)) for each in own] for own in routed]
 
     def _embeddings(self, wanted: Sequence[tuple[str, bool]]) -> list[Embedding | None]:
         routed = [(text, is_foreign and not self.model.is_multilingual) for text, is_foreign in wanted]
@@ -132,17 +135,22 @@ def load_multilingual() -> Model:
     raise ModelError(f"Messages in other languages wait for a model. {cause} Name it in RIFFLEBOX_MULTILINGUAL_MODEL.")
 
 
-def _routed(raw: str, extents: Sequence[Extent]) -> list[Embedded]:
+def _foreign_sentences(raws: Sequence[str], bounds: Sequence[Sequence[tuple[int, int]]]) -> list[list[bool]]:
     """A sentence that does not show its language has that of its message."""
-    bounds = list(sentences(mask_markup(raw)))
-    odds = [foreignness(readable(raw[start:stop])) for start, stop in bounds] or [0]
-    is_clear = [len(odds) == 1 or abs(each) > 2 * CLEARLY for each in odds]
-    usual = 0 if all(is_clear) else foreignness(readable(raw))
-    found = []
-    for extent in extents:
-        at = max(0, bisect_right(bounds, (extent.start, math.inf)) - 1)
-        found.append(Embedded(extent, at, extent.text_in(raw), (odds[at] if is_clear[at] else usual) > CLEARLY, None))
-    return found
+    texts = [readable(raw[start:stop]) for raw, own in zip(raws, bounds, strict=True) for start, stop in own]
+    found = iter(foreignness(texts))
+    odds = [[next(found) for _ in own] or [0] for own in bounds]
+    unclear = [at for at, own in enumerate(odds) if len(own) > 1 and min(map(abs, own)) <= 2 * CLEARLY]
+    for at, usual in zip(unclear, foreignness([readable(raws[at]) for at in unclear]), strict=True):
+        odds[at] = [each if abs(each) > 2 * CLEARLY else usual for each in odds[at]]
+    return [[each > CLEARLY for each in own] for own in odds]
+
+
+def _routed(
+    raw: str, extents: Sequence[Extent], bounds: Sequence[tuple[int, int]], is_foreign: Sequence[bool]
+) -> list[tuple[Extent, int, str, bool]]:
+    numbers = (max(0, bisect_right(bounds, (each.start, math.inf)) - 1) for each in extents)
+    return [(each, at, each.text_in(raw), is_foreign[at]) for each, at in zip(extents, numbers, strict=True)]
 
 
 @cache

@@ -24,28 +24,31 @@ def as_stored(points: Sequence[Point], raw: str) -> list[tuple[ReadSpan, bytes |
     """Each span, with a vector if it is a topic. The most telling is marked as main, unless one already is."""
     stored: list[tuple[ReadSpan, bytes | None]] = [(each.span, None) for each in points]
     places = [at for at, each in enumerate(points) if each.span.substance in HEARD]
-    is_topic = np.array([points[at].span.substance == Substance.TOPIC for at in places])
-    if not is_topic.any():
+    is_topic = [points[at].span.substance == Substance.TOPIC for at in places]
+    if not any(is_topic):
         return stored
-    leading = points[places[is_topic.argmax()]].sentence
-    heard = [it._replace(span=it.span._replace(leads=it.sentence == leading)) for it in map(points.__getitem__, places)]
-    vectors, weights = np.array([each.vector for each in heard]), _weights(heard, raw)
-    telling = np.where(is_topic, weights * (vectors @ unit(weights @ vectors)), -np.inf)
-    main = next((row for row, each in enumerate(heard) if each.span.main), int(telling.argmax()))
-    for row, vector in enumerate(_in_context(heard, vectors, weights, main)):
+    heard = [points[at] for at in places]
+    main, vectors = _in_context(heard, is_topic, raw) if len(heard) > 1 else (0, np.array([heard[0].vector]))
+    leading = heard[is_topic.index(True)].sentence
+    for row, (span, sentence, _, _) in enumerate(heard):
         if is_topic[row]:
-            stored[places[row]] = heard[row].span._replace(main=row == main), pack(vector)
+            stored[places[row]] = span._replace(leads=sentence == leading, main=row == main), pack(vectors[row])
     return stored
 
 
-def _in_context(points: Sequence[Point], vectors: Vectors, weights: Vectors, main: int) -> Vectors:
-    """The items of a list are different matters, so none takes in another."""
-    weights = weights * np.clip(vectors @ vectors[main] / _RELATED, _LEAST_WEIGHT, 1)
-    sentences, rows = np.array([each.sentence for each in points]), np.arange(len(points))
-    is_listed = np.isin(sentences, [each.sentence for each in points if each.span.stem_start is not None])
-    counts = (sentences[:, None] != sentences) | ~is_listed | (rows[:, None] == rows)
-    shares = np.where(rows == main, _GIST_IN_THE_MAIN, _GIST_IN_OTHERS).astype(np.float32)
-    return unit(vectors + shares[:, None] * unit((counts * weights).astype(np.float32) @ vectors))
+def _in_context(points: Sequence[Point], is_topic: Sequence[bool], raw: str) -> tuple[int, Vectors]:
+    """With the main one. The items of a list are different matters, so none takes in another."""
+    vectors, weights = np.array([each.vector for each in points]), _weights(points, raw)
+    telling = np.where(is_topic, weights * (vectors @ unit(weights @ vectors)), -np.inf)
+    main = next((row for row, each in enumerate(points) if each.span.main), int(telling.argmax()))
+    weights = weights * (vectors @ vectors[main] / _RELATED).clip(_LEAST_WEIGHT, 1)
+    if lists := {each.sentence for each in points if each.span.stem_start is not None}:
+        sentences = np.array([each.sentence for each in points])
+        is_listed = np.array([each.sentence in lists for each in points])
+        weights = weights * ((sentences[:, None] != sentences) | ~is_listed | np.eye(len(points), dtype=bool))
+    shares = np.full((len(points), 1), _GIST_IN_OTHERS, np.float32)
+    shares[main] = _GIST_IN_THE_MAIN
+    return main, unit(vectors + shares * unit(weights @ vectors))
 
 
 def _weights(points: Sequence[Point], raw: str) -> Vectors:

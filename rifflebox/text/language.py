@@ -1,11 +1,16 @@
 """Which language a text is in."""
 
-import math
-from functools import cache, lru_cache
-from typing import Any
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import scipy  # which loads each of its parts on first use
+from numpy.typing import NDArray
 
 from rifflebox.text.learned import wording
-from rifflebox.text.learned.weights import softmax
+from rifflebox.text.learned.weights import Floats, softmax
 from rifflebox.text.words import NOT_WORDS
 
 _LANGUAGES = """
@@ -20,41 +25,72 @@ _OVERCOUNT = 4
 _LONGEST_SAMPLE = 600
 
 
-def foreignness(text: str) -> float:
-    """The log-odds that it is not English. The wording knows feedback, and the identifier knows more languages."""
-    return _foreignness(sample) if (sample := _sample(text)) else 0
+class Identifier(NamedTuple):
+    """py3langid's model: an automaton that finds n-grams of bytes, and each n-gram's weight in each language."""
+
+    languages: list[str]
+    moves: NDArray[np.uint32]
+    """A column for each byte."""
+    row_of: NDArray[np.uint32]
+    """Each state's row of `moves`."""
+    n_gram_of: NDArray[np.int32]
+    """The one that ends at each state, or -1."""
+    weights: NDArray[np.float16]
+    prior: Floats
+
+    def leads(self, texts: Sequence[str]) -> Floats:
+        """Each language's over English. The library takes a text at a time, and a step of Python for each byte."""
+        spelt = [b"\0" + unicodedata.normalize("NFC", it.lower()).encode(errors="surrogatepass") for it in texts]
+        letters, owners = np.frombuffer(b"".join(spelt), np.uint8), np.repeat(range(len(texts)), list(map(len, spelt)))
+        states, is_within = np.zeros(len(letters), np.intp), np.diff(owners, prepend=-1) == 0
+        # A state depends only on the last few bytes, so all move at once, until none changes.
+        places = np.flatnonzero(is_within)
+        while len(places):
+            moved = self.moves[self.row_of[states[places - 1]], letters[places]]
+            changed, states[places] = places[moved != states[places]], moved
+            places = changed[np.append(is_within, False)[changed + 1]] + 1
+        is_found = is_within & (self.n_gram_of[states] >= 0)
+        n_grams, columns = np.unique(self.n_gram_of[states[is_found]], return_inverse=True)
+        found = np.ones(len(columns), np.float32), (owners[is_found], columns)
+        counts = scipy.sparse.csr_array(found, (len(texts), len(n_grams)))
+        scores = counts.log1p() @ self.weights[n_grams].astype(np.float32) + self.prior
+        leads: Floats = (scores - scores[:, [self.languages.index("en")]]) * (np.diff(counts.indptr) > 0)[:, None]
+        leads[:, self.languages.index("en")] = -np.inf
+        return leads
 
 
-@lru_cache(maxsize=10_000)
-def _foreignness(sample: str) -> float:
-    scores = wording.scores(sample)
-    is_in_a_language = 1.001 - softmax(scores[: len(wording.CLASSES)])[_NOTHING]  # a bare name or gibberish is in none
-    return float(scores[_FOREIGN] + _likeliest_other(sample)[1] / _OVERCOUNT + math.log(is_in_a_language))
+def foreignness(texts: Sequence[str]) -> list[float]:
+    """The log-odds that each is not English. The wording knows feedback, and the identifier knows more languages."""
+    samples = list(map(_sample, texts))
+    if not (distinct := list(dict.fromkeys(filter(None, samples)))):
+        return [0] * len(texts)
+    scores, leads = wording.Wordings(distinct).scores(), load_identifier().leads(distinct).max(axis=1)
+    # A bare name or gibberish is in no language.
+    is_in_one = 1.001 - softmax(scores[:, : len(wording.CLASSES)])[:, _NOTHING]
+    odds = dict(zip(distinct, (scores[:, _FOREIGN] + leads / _OVERCOUNT + np.log(is_in_one)).tolist(), strict=True))
+    return [odds.get(each, 0) for each in samples]
 
 
-def other_language(text: str) -> str:
-    """The ISO 639-1 code of a text that is not English. The identifier knows Hindi only in its own script."""
-    sample = _sample(text)
-    return "hi" if wording.scores(sample)[_ROMANISED_HINDI] > 0 else _likeliest_other(sample)[0]
+def other_languages(texts: Sequence[str]) -> list[str]:
+    """The ISO 639-1 codes of texts that are not English. The identifier knows Hindi only in its own script."""
+    if not (samples := list(map(_sample, texts))):
+        return []
+    identifier, is_hindi = load_identifier(), wording.Wordings(samples).scores()[:, _ROMANISED_HINDI] > 0
+    likeliest = np.take(identifier.languages, identifier.leads(samples).argmax(axis=1))
+    return list(np.where(is_hindi, "hi", likeliest).tolist())
 
 
 def _sample(text: str) -> str:
-    sample = NOT_WORDS.sub("", text[:_LONGEST_SAMPLE]).strip()
+    sample = text[:_LONGEST_SAMPLE]
+    sample = (NOT_WORDS.sub("", sample) if "/" in sample or "@" in sample or "[" in sample else sample).strip()
     return sample if any(map(str.isalpha, sample)) else ""
 
 
-@lru_cache(maxsize=10_000)
-def _likeliest_other(text: str) -> tuple[str, float]:
-    """With its lead over English."""
-    scores = dict(load_identifier().rank(text.lower()))
-    english = scores.pop("en")
-    return (best := next(iter(scores))), scores[best] - english
-
-
 @cache
-def load_identifier() -> Any:
+def load_identifier() -> Identifier:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    identifier = LanguageIdentifier.from_model_file(MODEL_FILE)
-    identifier.set_languages(_LANGUAGES.split())
-    return identifier
+    own = LanguageIdentifier.from_model_file(MODEL_FILE)
+    own.set_languages(_LANGUAGES.split())
+    moves, weights = np.asarray(own.tk_nextmove).reshape(-1, 256), np.ascontiguousarray(own.nb_ptc)
+    return Identifier(own.nb_classes, moves, np.asarray(own.tk_row), np.array(own.tk_output), weights, own.nb_pc)

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple, Protocol
 from rifflebox.schemas.vocabulary import WAYS_OF_WORKING, Correction, Harm, Kind, Stance, Substance, Tier
 from rifflebox.text.clean import readable
 from rifflebox.text.embed import Embedded, Encoder
-from rifflebox.text.know_how import Step, steps_in
-from rifflebox.text.language import other_language
+from rifflebox.text.know_how import Heard, Step, embedded, steps_in
+from rifflebox.text.language import other_languages
 from rifflebox.text.learned.judgement import Judgement, stance_of
 from rifflebox.text.mail import quoted
 from rifflebox.text.spans import Extent
@@ -17,6 +17,7 @@ from rifflebox.text.words import words
 
 STANCES = {Kind.PROBLEM: Stance.AGAINST, Kind.PRAISE: Stance.FOR}
 _ASKING = (Kind.PROBLEM, Kind.REQUEST, Kind.QUESTION)
+_STATING = (Tier.STAFF, Tier.AUTHORITY)
 _LINES_OF_A_SIGNATURE, _WORDS_OF_A_LINE = 8, 12
 
 
@@ -57,6 +58,8 @@ class Reading(NamedTuple):
     language: str | None
     stance: Stance | Literal["mixed"]
     steps: Sequence[Step] = ()
+    embedded: Sequence[Embedded] = ()
+    """Screening needs these too."""
 
 
 class Unread(NamedTuple):
@@ -85,8 +88,15 @@ class LearnedReader:
     encoder: Encoder
 
     def read(self, messages: Sequence[Unread], extents: Sequence[Sequence[Extent]] | None = None) -> list[Reading]:
-        embedded = self.encoder.spans([each.raw for each in messages], extents)
-        return [_reading(message, spans, self.encoder) for message, spans in zip(messages, embedded, strict=True)]
+        spans = self.encoder.spans([each.raw for each in messages], extents)
+        judged = _judged(messages, spans)
+        aside = list(map(_set_aside, (each.raw for each in messages), spans, judged))
+        heard = [
+            Heard(message.raw, [each for at, each in enumerate(own) if at not in apart], message.tier)
+            for message, own, apart in zip(messages, spans, aside, strict=True)
+        ]
+        steps = embedded(heard, steps_in(heard), self.encoder)
+        return list(map(_reading, messages, spans, judged, aside, steps, _languages(spans)))
 
 
 def cues_of(spans: Sequence[ReadSpan]) -> dict[str, object]:
@@ -98,23 +108,34 @@ def cues_of(spans: Sequence[ReadSpan]) -> dict[str, object]:
     }
 
 
-def _reading(message: Unread, spans: Sequence[Embedded], encoder: Encoder) -> Reading:
-    judged = [
-        Judgement.of(it.text, it.embedding and (it.embedding.head, it.embedding.seen), message.stars) for it in spans
-    ]
-    aside = _set_aside(message.raw, spans, judged)
+def _judged(messages: Sequence[Unread], spans: Sequence[Sequence[Embedded]]) -> list[list[Judgement]]:
+    every = [each for own in spans for each in own]
+    seen = [each.embedding and (each.embedding.head, each.embedding.seen) for each in every]
+    stars = [message.stars for message, own in zip(messages, spans, strict=True) for _ in own]
+    found = iter(Judgement.each([each.text for each in every], seen, stars))
+    return [[next(found) for _ in own] for own in spans]
+
+
+def _reading(
+    message: Unread,
+    spans: Sequence[Embedded],
+    judged: Sequence[Judgement],
+    aside: Mapping[int, Substance],
+    steps: Sequence[Step],
+    language: str | None,
+) -> Reading:
     own = [each for at, each in enumerate(judged) if at not in aside]
-    is_all_there_is, is_a_statement = not any(it.has_a_point for it in own), message.tier.rank >= Tier.STAFF.rank
+    is_all_there_is, is_a_statement = not any(it.has_a_point for it in own), message.tier in _STATING
     jokes, points = [max(own, key=lambda each: each.chances["joke"])] if own else [], []
     for at, (span, judgement) in enumerate(zip(spans, judged, strict=True)):
         fields = judgement.beside(jokes).fields(is_all_there_is=is_all_there_is, is_a_statement=is_a_statement)
         read = ReadSpan(*span.extent, substance=aside[at]) if at in aside else ReadSpan(*span.extent, **fields)
         points.append(Point(read, span.sentence, span.text, span.embedding.vector if span.embedding else None))
-    steps = steps_in(message.raw, [each for at, each in enumerate(spans) if at not in aside], message.tier, encoder)
-    for at in _only_know_how(message.raw, {at: it.span for at, it in enumerate(points) if at not in aside}, steps):
+    heard = {at: it.span for at, it in enumerate(points) if at not in aside}
+    for at in _only_know_how(message.raw, heard, steps) if steps else ():
         kept = ReadSpan(*points[at].span.extent, substance=Substance.KNOW_HOW, leaving=points[at].span.leaving)
         points[at] = points[at]._replace(span=kept)
-    return Reading(points, _language(spans), stance_of(own), steps)
+    return Reading(points, language, stance_of(own), steps, spans)
 
 
 def _only_know_how(raw: str, spans: Mapping[int, ReadSpan], steps: Sequence[Step]) -> set[int]:
@@ -163,8 +184,13 @@ def _set_aside(raw: str, spans: Sequence[Embedded], judged: Sequence[Judgement])
     return aside
 
 
-def _language(spans: Sequence[Embedded]) -> str | None:
-    other, english = (" ".join(each.text for each in spans if each.is_foreign == side) for side in (True, False))
-    if len(other.encode(errors="replace")) > len(english):
-        return other_language(other)
-    return "en" if any(map(str.isalpha, english)) else None
+def _languages(spans: Sequence[Sequence[Embedded]]) -> list[str | None]:
+    found, foreign = list[str | None](), {}
+    for at, own in enumerate(spans):
+        other, english = (" ".join([each.text for each in own if each.is_foreign == side]) for side in (True, False))
+        found.append("en" if any(map(str.isalpha, english)) else None)
+        if len(other.encode(errors="replace")) > len(english):
+            foreign[at] = other
+    for at, language in zip(foreign, other_languages(list(foreign.values())), strict=True):
+        found[at] = language
+    return found

@@ -1,21 +1,21 @@
 """Split a message into spans of one point each. Spans are offsets into the raw text."""
 
 import re
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rifflebox.text.clean import mask_markup, readable
-from rifflebox.text.learned.cuts import cutter
+from rifflebox.text.learned.cuts import Sentence, cutter
 
 # In bytes of UTF-8, which follow tokens far better than characters do: this is about 80 tokens in any script.
 LONGEST_SPAN = 320
 
 _SENTENCE_END = re.compile(
+    r"(?=[\n\r\u2028\u2029。！？।؟.!?…])(?:"  # this only saves time
     r"[\n\r\u2028\u2029]+"
     r"|[。！？।؟]+"
     r"|(?<![.!?…])[.!?…]++[\"”’')\]]*+(?=[\s\x00\u3400-\u9fff]|$)"
-    r"|(?<=[a-z]{2})[.!?]++(?=[A-Z][a-z ])"  # a missing space, but not a file or host name
+    r"|(?<=[a-z]{2})[.!?]++(?=[A-Z][a-z ]))"  # a missing space, but not a file or host name
 )
 _ABBREVIATION = re.compile(r"(?:\b(?:e\.g|i\.e|vs|mr|mrs|dr|ver|approx|incl)|(?:^|\s)\d{1,2})$", re.IGNORECASE)
 _EDGE = " \t\x00\n\r,;\u00a0，"
@@ -33,16 +33,24 @@ class Extent(NamedTuple):
         return readable(stem + raw[self.start : self.stop])
 
 
-@lru_cache(maxsize=500)  # a chunk's messages are cut to be read, and again to be screened
-def split(raw: str) -> tuple[Extent, ...]:
-    """Every visible word falls in exactly one extent, except a conjunction between two."""
+def split(raw: str) -> list[Extent]:
     text = mask_markup(raw)
-    return tuple(
-        Extent(*piece, *((stem or ()) if piece[0] == start else ()))
-        for sentence in sentences(text)
-        for start, stop, stem in cutter().parts(text, *sentence)
-        for piece in _within_limit(text, start, stop)
-    )
+    return split_each([text], [list(sentences(text))])[0]
+
+
+def split_each(masked: Sequence[str], bounds: Sequence[Sequence[tuple[int, int]]]) -> list[list[Extent]]:
+    """`bounds` are each text's `sentences`. Every word falls in one extent, except a conjunction between two."""
+    model, texts = cutter(), list(zip(masked, bounds, strict=True))
+    parts = iter(model.parts([Sentence.of(text, *each, model.openers) for text, own in texts for each in own]))
+    return [
+        [
+            Extent(*piece, *((stem or ()) if piece[0] == start else ()))
+            for _ in own
+            for start, stop, stem in next(parts)
+            for piece in _within_limit(text, start, stop)
+        ]
+        for text, own in texts
+    ]
 
 
 def sentences(masked: str) -> Iterator[tuple[int, int]]:

@@ -1,6 +1,7 @@
 """Unit vectors and their compact stored form."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,16 @@ _IN_A_GROUP = 16
 def unit(vectors: Vectors, out: Vectors | None = None) -> Vectors:
     lengths = np.sqrt(np.vecdot(vectors, vectors))[..., None]
     return np.asarray(np.divide(vectors, np.maximum(lengths, 1e-9), out=out), dtype=np.float32)
+
+
+def each_times(rows: Vectors, matrix: Vectors) -> Vectors:
+    """`rows @ matrix`, a row at a time. In one product, a row's last digits would depend on the rows beside it."""
+    return (rows[..., None, :] @ matrix)[..., 0, :]
+
+
+def sums(rows: Vectors, sizes: Sequence[int]) -> Vectors:
+    """Of the first so many rows, of the next so many, and so on. No size may be zero."""
+    return np.add.reduceat(rows, np.array([0, *accumulate(sizes)][:-1], np.intp))
 
 
 def pack(vector: Vectors) -> bytes:

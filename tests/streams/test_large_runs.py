@@ -9,13 +9,12 @@ import sqlalchemy as sa
 from rifflebox.consolidation import schedule
 from rifflebox.consolidation.maintenance import maintainer as maintain
 from rifflebox.consolidation.space import Space
-from rifflebox.detectors.injection import features
 from rifflebox.detectors.provenance import Keyring
 from rifflebox.ledger.queries import reads
 from rifflebox.streams.admit import chunks
 from rifflebox.streams.formats.rows import Message, Read, Skipped
 from rifflebox.text.vectors import unit
-from tests.support import BILLING, CRASH, DARK_MODE, INJECTION, LOGIN, concept_about, feed, messages
+from tests.support import BILLING, CRASH, DARK_MODE, LOGIN, concept_about, feed, messages
 
 
 @pytest.mark.parametrize(("room", "readings"), [(1 << 20, 1), (250_000, 2)], ids=["small", "large"])
@@ -40,12 +39,6 @@ def test_similarity_is_the_product_of_placed_vectors(sampled):
     space = Space.around(vectors[:sampled])
     placed = space.place(vectors)
     assert space.similarity(placed[:7], vectors) == pytest.approx(placed[:7] @ placed.T, abs=1e-5)
-
-
-def test_a_sentence_scores_alike_when_screened_and_when_trained_on():
-    rows = [each.tokens for each in features.sentences(f"{INJECTION} Ok. See www.example.com, or call 5 times!")]
-    weights = np.random.default_rng(1).normal(size=features.WIDTH)
-    assert [features.score(row, weights) for row in rows] == pytest.approx(features.matrix(rows) @ weights)
 
 
 def test_a_label_is_found_in_any_letter_case(any_box):

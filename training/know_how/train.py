@@ -18,10 +18,10 @@ from rifflebox.schemas.vocabulary import WAYS_OF_WORKING
 from rifflebox.text.clean import mask_markup, readable
 from rifflebox.text.embed import load_encoder
 from rifflebox.text.know_how import SURE_OF_A_STEP, SURE_OF_A_WAY
-from rifflebox.text.learned import know_how
+from rifflebox.text.learned import heads, know_how
 from rifflebox.text.learned.know_how import LABELS, Network
-from rifflebox.text.learned.weights import Floats, Linear
-from rifflebox.text.learned.wording import phrases
+from rifflebox.text.learned.weights import Floats, Linear, hashed
+from rifflebox.text.learned.wording import phrases, tokens_in
 from rifflebox.text.models import DEFAULT_MODEL
 from rifflebox.text.spans import sentences
 from rifflebox.text.vectors import unit
@@ -84,9 +84,10 @@ def vectors_of(given: Sequence[Example]) -> list[Floats]:
 def sentence_model(given: Sequence[Example]) -> tuple[Network, list[str]]:
     """With the phrases that it watches for: the commonest in know-how."""
     uses = Counter(phrase for each in given if each.label != "none" for phrase in sorted(phrases(readable(each.raw))))
-    watched = {phrase: at for at, (phrase, _) in enumerate(uses.most_common(WATCHED))}
-    pairs = zip(given, vectors_of(given), strict=True)
-    rows = np.array([know_how.of_a_sentence(readable(each.raw), vector, watched) for each, vector in pairs])
+    watched = [phrase for phrase, _ in uses.most_common(WATCHED)]
+    texts = [readable(each.raw) for each in given]
+    parts = heads.given(texts, np.array(vectors_of(given)), list(map(hashed, watched)))
+    rows = np.concatenate([heads.inputs(*each) for each in parts])
     labels, origins = np.array([LABELS.index(it.label) for it in given]), np.array([it.origin for it in given])
     is_test = np.array([each.fold == 0 for each in given])
     chances = _network(rows[~is_test], labels[~is_test])(rows)
@@ -96,7 +97,7 @@ def sentence_model(given: Sequence[Example]) -> tuple[Network, list[str]]:
             found, right = (each[is_test & (origins == origin)] for each in (chances[:, at] >= least, labels == at))
             if found.any() or right.any():
                 print(f"{origin}, {label}: {(found & right).sum()} of {found.sum()} are right, of {right.sum()} in all")
-    return _network(rows, labels), list(watched)
+    return _network(rows, labels), watched
 
 
 def _network(rows: Floats, labels: NDArray[np.intp]) -> Network:
@@ -109,16 +110,16 @@ def step_model(given: Sequence[Example]) -> Linear:
     """It is also given some look-alikes, so that it finds no step in a sentence that only seemed to have one."""
     features, wanted, folds = [], [], []
     for each in given:
-        tokens = know_how.tokens_in(mask_markup(each.raw), 0, len(each.raw))
-        inside = [any(start <= token.start < stop for start, stop in each.steps) for token in tokens]
-        features += know_how.of_tokens(tokens)
+        tokens, words = tokens_in(mask_markup(each.raw), 0, len(each.raw))
+        inside = [any(start <= token.start() < stop for start, stop in each.steps) for token in tokens]
+        features += know_how.of_tokens(words)
         wanted += [(np.nan, now) if was else (now, np.nan) for was, now in zip([False, *inside], inside, strict=False)]
         folds += [each.fold] * len(tokens)
     rows, targets, is_test = fit.matrix(features, 2**16), np.array(wanted, np.float32), np.array(folds) == 0
     trial = fit.linear(rows[~is_test], targets[~is_test], 0, 10, 0.7)
     for origin in sorted({each.origin for each in given}):
         tests = [each for each in given if each.fold == 0 and each.origin == origin and each.steps]
-        found = [know_how.steps(know_how.tokens_in(it.raw, 0, len(it.raw)), trial) for it in tests]
+        found = [know_how.steps(it.raw, 0, len(it.raw), trial) for it in tests]
         exact = sum(len(set(own) & set(each.steps)) for own, each in zip(found, tests, strict=True))
         print(f"{origin}, steps: {exact} of {sum(map(len, found))} are exact, of {sum(len(it.steps) for it in tests)}")
     return fit.linear(rows, targets, 0, 10, 0.7)

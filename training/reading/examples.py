@@ -48,7 +48,7 @@ class Message(NamedTuple):
         """As the product would see them, without the conjunction that opens one."""
         gaps = Sentence.of(self.raw, 0, len(self.raw), ())
         joints = {
-            gaps.tokens[at].start: gaps.tokens[after].start
+            gaps.tokens[at].start(): gaps.tokens[after].start()
             for before, after in gaps.gaps
             for at in range(before, after)
         }

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from rifflebox.text.learned import cuts, wording
-from rifflebox.text.learned.heads import JUDGED, Head, inputs, present, probabilities
-from rifflebox.text.learned.weights import Floats, Linear, softmax
+from rifflebox.text.learned.heads import JUDGED, Head, inputs, probabilities
+from rifflebox.text.learned.weights import Floats, Linear, hashed, softmax
 from rifflebox.text.models import DEFAULT_MODEL, MULTILINGUAL_MODEL, load_model
 from rifflebox.text.spans import sentences
 from rifflebox.text.vectors import PROBE, pack, ridge
@@ -54,8 +54,8 @@ def head_for(name: str, points: Sequence[Point], vectors: Floats, unseen: Floats
     """With the phrases that it watches for: the commonest, on which the meaning of the rest so often turns."""
     phrases = [wording.phrases(each.text) for each in points]
     uses = Counter(chain.from_iterable(map(sorted, phrases)))
-    watched = {phrase: at for at, (phrase, _) in enumerate(uses.most_common(WATCHED))}
-    marks = np.array([present(each, watched) for each in phrases])
+    watched = [phrase for phrase, _ in uses.most_common(WATCHED)]
+    marks = wording.Wordings([each.text for each in points]).present(list(map(hashed, watched)))
     given = inputs(vectors, marks, unseen)
     wanted, is_test = targets(points)[:, :JUDGED], np.array([each.fold == 0 for each in points])
     trial = fit.head(given[~is_test], unseen[~is_test], wanted[~is_test], CLASSES, 16)
@@ -68,7 +68,7 @@ def head_for(name: str, points: Sequence[Point], vectors: Floats, unseen: Floats
         right = (chosen & labels)[:, :CLASSES].sum() / len(labels)
         each = ", ".join(f"{label} {score:.2f}" for label, score in zip(wording.OUTPUTS, f1, strict=False))
         print(f"{judge}: {right:.1%} of {len(labels):,} held-out points get their class. F1: {each}", flush=True)
-    return fit.head(given, unseen, wanted, CLASSES, 16), list(watched)
+    return fit.head(given, unseen, wanted, CLASSES, 16), watched
 
 
 def stop_words(points: Sequence[Point]) -> list[str]:
@@ -96,7 +96,11 @@ def openers_in(messages: Sequence[Message]) -> list[str]:
     for message, sentence in _sentences(messages, ()):
         starts = {tag.start for tag in message.tags}
         joined = {at for gap in sentence.gaps for at in range(gap.before, gap.after + 1)}
-        uses.update(it.word for at, it in enumerate(sentence.tokens) if at and it.start in starts and at not in joined)
+        uses.update(
+            it
+            for at, it in enumerate(sentence.words)
+            if at and sentence.tokens[at].start() in starts and at not in joined
+        )
     return sorted(word for word, count in uses.items() if count >= 3)
 
 
@@ -105,13 +109,17 @@ def cutter_for(messages: Sequence[Message], without: Sequence[Linear]) -> cuts.C
     for message, sentence in _sentences(messages, openers):
         tokens, first, stem, model = sentence.tokens, 0, None, without[message.fold]
         for number, (before, after) in enumerate(sentence.gaps):
-            tag = next((it for it in message.tags if tokens[before - 1].stop <= it.start <= tokens[after].start), None)
-            gaps.append(sentence.of_gap(number, first, lambda text, model=model: model(wording.features(text))))
+            tag = next(
+                (it for it in message.tags if tokens[before - 1].end() <= it.start <= tokens[after].start()), None
+            )
+            gaps += cuts.of_gaps(
+                [(sentence, number, first)], lambda sides, model=model: model.each(list(map(wording.features, sides)))
+            )
             kinds.append(cuts.UNCUT if not tag else cuts.ITEM if tag.stem else cuts.CLAUSE)
             folds.append(message.fold)
             if tag and tag.stem and tag.stem != stem:
                 stems += [sentence.of_stem(first, end, before, after) for end in range(first + 1, before)]
-                is_stem += [[tokens[end - 1].stop == tag.stem[1]] for end in range(first + 1, before)]
+                is_stem += [[tokens[end - 1].end() == tag.stem[1]] for end in range(first + 1, before)]
             if tag:
                 first, stem = after, tag.stem
     rows, wanted, is_test = fit.matrix(gaps, 2**16), np.eye(3, dtype=np.float32)[kinds], np.array(folds) == 0

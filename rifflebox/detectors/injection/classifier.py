@@ -2,25 +2,37 @@
 
 import hashlib
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib import resources
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rifflebox.detectors.injection import features
 from rifflebox.detectors.injection.head import Head, Marks
-from rifflebox.detectors.injection.meaning import meaning_of, spans_at
+from rifflebox.detectors.injection.meaning import Place, among, meanings_of, spans_at
 from rifflebox.detectors.injection.unmask import Unmasked, is_disguised
 from rifflebox.schemas.errors import ModelError
-from rifflebox.text.embed import Encoder
+from rifflebox.text.embed import Embedded, Encoder
 
 # The scores of the two marks. They are the default thresholds for suspect and quarantine.
 _AT_THE_MARKS = (0.4, 0.8)
 _LOWEST, _HIGHEST = 0.2, 0.99
+
+
+class Text(NamedTuple):
+    raw: str
+    plain: Unmasked
+    most_spans: int
+    """How many may be embedded."""
+    spans: Sequence[Embedded] = ()
+    """All of them, if the reader has embedded them."""
+
+
+Worst = tuple[int, int, float] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,31 +83,47 @@ class Classifier:
             :8
         ]
 
-    def worst(self, raw: str, plain: Unmasked, encoder: Encoder, most_spans: int) -> tuple[int, int, float] | None:
-        """The place and score of the sentence that is most like an order, if it is at all like one.
+    def worst(self, texts: Sequence[Text], encoder: Encoder) -> list[Worst]:
+        """The place and score of each text's sentence that is most like an order, if it is at all like one.
 
         Sentences whose words are most like an order get their vectors first. The rest are judged by their words.
         """
-        margins = [
-            (features.score(each.tokens, self.weights.data) + self.bias, each)
-            for each in features.sentences(plain.text)
+        sentences = [list(features.sentences(each.plain.text)) for each in texts]
+        margins = iter(self._margins([each.tokens for own in sentences for each in own]))
+        chosen, places, under = [], list[Place](), list[Sequence[Embedded]]()
+        for at, ((raw, plain, most, spans), own) in enumerate(zip(texts, sentences, strict=True)):
+            ranked = sorted([(at, next(margins), each) for each in own], key=lambda it: -it[1])[: most + 1]
+            where = [plain.in_raw(each.start, each.end) for *_, each in ranked]
+            is_to_embed = self.heads and most and not spans
+            under += (
+                spans_at(encoder, raw, where, most) if is_to_embed else among(spans, where, most * bool(self.heads))
+            )
+            chosen += ranked
+            places += where
+        meanings, with_heads = meanings_of(under, places), {}
+        for name, head in self.heads.items():
+            if vectors := {row: each.vector for row, each in enumerate(meanings) if each and each.head == name}:
+                for row, added in zip(vectors, head.margins(np.array(list(vectors.values()))).tolist(), strict=True):
+                    with_heads[row] = _scored(chosen[row][1] + added, head.marks)
+        found: dict[int, tuple[float, Place]] = {}
+        for row, ((at, margin, sentence), place) in enumerate(zip(chosen, places, strict=True)):
+            score = with_heads.get(row, by_words := _scored(margin, self.marks))
+            # The model saw only the disguise, so its vector cannot speak for the sentence.
+            if by_words > score and by_words >= _LOWEST and is_disguised(sentence.tokens, texts[at].raw[slice(*place)]):
+                score = by_words
+            if score >= _LOWEST and (at not in found or score > found[at][0]):
+                found[at] = score, place
+        return [
+            (*found[at][1], round(min(found[at][0], _HIGHEST), 2)) if at in found else None for at in range(len(texts))
         ]
-        margins = sorted(margins, key=lambda each: -each[0])[: most_spans + 1]
-        places = [plain.in_raw(each.start, each.end) for _, each in margins]
-        spans = spans_at(encoder, raw, places, most_spans) if self.heads and most_spans else [[] for _ in places]
-        scores = []
-        for (margin, sentence), place, own in zip(margins, places, spans, strict=True):
-            score = _scored(margin, self.marks)
-            if meaning := meaning_of(own, place):
-                head = self.heads[meaning.head]
-                both = _scored(margin + float(head.margins(meaning.vector)), head.marks)
-                # The model saw only the disguise, so its vector cannot speak for the sentence.
-                if both > score or not is_disguised(sentence.tokens, raw[slice(*place)]):
-                    score = both
-            scores.append(score)
-        if not scores or max(scores) < _LOWEST:
-            return None
-        return *places[scores.index(max(scores))], round(min(max(scores), _HIGHEST), 2)
+
+    def _margins(self, rows: Sequence[Sequence[str]]) -> list[float]:
+        return list((features.matrix(rows) @ self._wide + self.bias).tolist())
+
+    @cached_property
+    def _wide(self) -> NDArray[np.float64]:
+        """A sparse product would convert the weights each time."""
+        return self.weights.astype(np.float64)
 
 
 def _scored(margin: float, marks: Marks) -> float:

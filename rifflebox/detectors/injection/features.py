@@ -1,26 +1,26 @@
 """What the classifier sees of a sentence: hashed pieces of words, word pairs, and patterns of word classes."""
 
-import math
 import re
-import zlib
 from array import array
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, combinations, pairwise
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
 import scipy  # which loads each of its parts on first use
 
+from rifflebox.text.learned.weights import hashed_after, spelt
 from rifflebox.text.words import UNSPACED
 
 # Weights mean something only with these features. Raise it when they change.
 FORMAT = 1
 WIDTH = 2**18
 
-_SENTENCE = re.compile(r"(?:[^.!?\n。！？।]|(?<![.!?])[.!?]++(?=[^\s\"')]))++[.!?。！？।]*+")
+_SENTENCE = re.compile(r"(?:[^.!?\n。！？।]++|(?<![.!?])[.!?]++(?=[^\s\"')]))++[.!?。！？।]*+")
 _TOKEN = re.compile(
-    rf"(?P<url>(?:https?://|www\.)\S++|\[url\])|(?P<email>\[email\])|(?P<number>\[(?:phone|card|account|number)\]|\d++)"
+    r"[a-z]{1,30}+(?=[ ,])"  # the commonest kind of word, which only saves time
+    rf"|(?P<url>(?:https?://|www\.)\S++|\[url\])|(?P<email>\[email\])|(?P<number>\[(?:phone|card|account|number)\]|\d++)"
     rf"|[{UNSPACED}]|(?:[^\W{UNSPACED}]|[\u0900-\u0dff]){{1,30}}+(?:'[a-z]{{1,4}}+)?|[:?,\"<#\[]"
 )
 # A run-on sentence is read in overlapping windows, so that padding cannot drown an order.
@@ -46,48 +46,32 @@ def sentences(unmasked: str) -> Iterator[Sentence]:
 
 def matrix(rows: Sequence[Sequence[str]]) -> "scipy.sparse.csr_array":
     """A row for each sentence's tokens."""
-    columns, values, ends = array("q"), array("d"), [0]
+    hashes, ends = array("I"), [0]
     for tokens in rows:
-        for at, family in enumerate(_families(tokens)):
-            columns.extend(family)
-            values.extend([_scale(at, len(family))] * len(family))
-        ends.append(len(columns))
-    return scipy.sparse.csr_array((np.array(values), np.array(columns), ends), shape=(len(rows), WIDTH))
+        different = dict.fromkeys(tokens)
+        hashes.frombytes(b"".join(map(_pieces, different)))
+        ends.append(len(hashes))
+        hashes.extend(hashed_after("", spelt([*different, *map(" ".join, pairwise(["^", *tokens]))])))
+        ends.append(len(hashes))
+        hashes.extend(hashed_after("%", spelt(_patterns(tokens))))
+        ends.append(len(hashes))
+    sizes = np.diff(ends)
+    values = np.repeat(_WEIGHTS / np.sqrt(sizes.reshape(-1, 3) + _DAMPING), sizes)
+    return scipy.sparse.csr_array((values, np.asarray(hashes) % WIDTH, ends[::3]), shape=(len(rows), WIDTH))
 
 
-def score(tokens: Sequence[str], weights: Sequence[float]) -> float:
-    """`matrix([tokens]) @ weights`. For one sentence, plain sums are quicker than arrays."""
-    families = _families(tokens)
-    return sum(_scale(at, len(each)) * sum(map(weights.__getitem__, each)) for at, each in enumerate(families))
-
-
-def _scale(family: int, size: int) -> float:
-    return _WEIGHTS[family] / math.sqrt(size + _DAMPING[family])
-
-
-def _families(tokens: Sequence[str]) -> tuple[list[int], list[int], list[int]]:
-    pieces = list(chain.from_iterable(map(_pieces, dict.fromkeys(tokens))))
-    words = [*dict.fromkeys(tokens), *map(" ".join, pairwise(["^", *tokens]))]
-    classed = [CLASS_OF.get(token, token) for token in tokens]
-    classes = ["^" + classed[0], *filter(str.isupper, classed)]
-    patterns = {f"{one} {other}" for one, other in pairwise(["^", *classed]) if one.isupper() or other.isupper()}
-    patterns.update(classes, map(">".join, combinations(dict.fromkeys(classes), 2)))
-    return pieces, list(map(_column, words)), list(map(_column_of_a_pattern, sorted(patterns)))
+def _patterns(tokens: Sequence[str]) -> list[str]:
+    classed = list(map(CLASS_OF.get, tokens, tokens))
+    classes = dict.fromkeys(["^" + classed[0], *filter(str.isupper, classed)])
+    pairs = {f"{one} {other}": None for one, other in pairwise(["^", *classed]) if one.isupper() or other.isupper()}
+    return [*pairs, *classes, *map(">".join, combinations(classes, 2))]
 
 
 @lru_cache(maxsize=50_000)
-def _column_of_a_pattern(pattern: str) -> int:
-    return _column("%" + pattern)
-
-
-@lru_cache(maxsize=50_000)
-def _pieces(token: str) -> tuple[int, ...]:
+def _pieces(token: str) -> bytes:
     padded = f"_{token}_"
-    return tuple(_column("#" + padded[at : at + size]) for size in (3, 4, 5) for at in range(len(padded) - size + 1))
-
-
-def _column(feature: str) -> int:
-    return zlib.crc32(feature.encode(errors="replace")) % WIDTH
+    pieces = [padded[at : at + size] for size in (3, 4, 5) for at in range(len(padded) - size + 1)]
+    return array("I", hashed_after("#", spelt(pieces))).tobytes()
 
 
 _CLASSES = {

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rifflebox.text.vectors import Vectors
+from rifflebox.text.vectors import Vectors, each_times
 
 Marks = tuple[float, float]
 """The margins from which the classifier alone makes a message suspect, and quarantines it."""
@@ -19,5 +19,5 @@ class Head(NamedTuple):
     """For its margin and that of the words together."""
 
     def margins(self, vectors: Vectors) -> Vectors:
-        units = np.maximum(vectors @ self.hidden[:-1] + self.hidden[-1], 0)
-        return np.asarray(units @ self.output[:-1] + self.output[-1])
+        units = np.maximum(each_times(vectors, self.hidden[:-1]) + self.hidden[-1], 0)
+        return np.asarray(np.vecdot(units, self.output[:-1]) + self.output[-1])

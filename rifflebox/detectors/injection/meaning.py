@@ -2,13 +2,14 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from rifflebox.text.embed import Embedded, Encoder
 from rifflebox.text.spans import Extent, split
-from rifflebox.text.vectors import Vectors, unit
+from rifflebox.text.vectors import Vectors, sums, unit
 
 Place = tuple[int, int]
 # So that a very long message takes bounded time.
@@ -20,26 +21,39 @@ class Meaning(NamedTuple):
     vector: Vectors
 
 
-def spans_at(encoder: Encoder, raw: str, places: Sequence[Place], most: int = MOST_SPANS) -> list[list[Embedded]]:
+def spans_at(encoder: Encoder, raw: str, places: Sequence[Place], most: int = MOST_SPANS) -> list[Sequence[Embedded]]:
     """The spans under each place, so long as no more than `most` are embedded. Earlier places come first."""
     extents = split(raw)
+    under = _under(extents, places, most)
+    wanted = sorted({at for own in under for at in own})
+    found = dict(zip(wanted, encoder.spans([raw], [[extents[at] for at in wanted]])[0], strict=True)) if wanted else {}
+    return [[found[at] for at in own] for own in under]
+
+
+def among(spans: Sequence[Embedded], places: Sequence[Place], most: int) -> list[Sequence[Embedded]]:
+    """As `spans_at`, for a text that the reader has embedded."""
+    return [spans[own.start : own.stop] for own in _under([each.extent for each in spans], places, most)]
+
+
+def meanings_of(under: Sequence[Sequence[Embedded]], places: Sequence[Place]) -> list[Meaning | None]:
+    """The mean of each place's spans, by how much of it they cover, so that it matters little where it was cut."""
+    heads, sizes, shares, vectors = list[str | None](), [], [], []
+    for spans, (start, end) in zip(under, places, strict=True):
+        own = [(min(it.extent.stop, end) - max(it.extent.start, start), it.embedding) for it in spans if it.embedding]
+        heads.append(max(own, key=itemgetter(0))[1].head if own and len(own) == len(spans) else None)
+        if alike := [(share, each.seen) for share, each in own if each.head == heads[-1]]:
+            sizes.append(len(alike))
+            shares += [share for share, _ in alike]
+            vectors += [seen for _, seen in alike]
+    means = iter(unit(sums(np.array(shares, np.float32)[:, None] * np.array(vectors), sizes)) if sizes else ())
+    return [Meaning(head, next(means)) if head else None for head in heads]
+
+
+def _under(extents: Sequence[Extent], places: Sequence[Place], most: int) -> list[range]:
     starts, stops = [each.start for each in extents], [each.stop for each in extents]
-    under: list[Sequence[Extent]] = []
-    wanted: dict[Extent, None] = {}
+    under, wanted = [], set[int]()
     for start, end in places:
-        own = extents[bisect_right(stops, start) : bisect_left(starts, end)]
-        under.append(own if len(wanted) + sum(each not in wanted for each in own) <= most else ())
-        wanted.update(dict.fromkeys(under[-1]))
-    found = dict(zip(wanted, encoder.spans([raw], [list(wanted)])[0], strict=True)) if wanted else {}
-    return [[found[each] for each in own] for own in under]
-
-
-def meaning_of(spans: Sequence[Embedded], place: Place) -> Meaning | None:
-    """Their mean, by how much of the place each covers, so that it matters little where a sentence was cut."""
-    embeddings = [each.embedding for each in spans if each.embedding]
-    if not spans or len(embeddings) < len(spans):
-        return None
-    shares = [min(each.extent.stop, place[1]) - max(each.extent.start, place[0]) for each in spans]
-    head = embeddings[shares.index(max(shares))].head
-    alike = [share * each.seen for share, each in zip(shares, embeddings, strict=True) if each.head == head]
-    return Meaning(head, unit(np.sum(alike, axis=0)))
+        own = range(bisect_right(stops, start), bisect_left(starts, end))
+        under.append(own if len(extents) <= most or len(wanted.union(own)) <= most else range(0))
+        wanted.update(under[-1])
+    return under

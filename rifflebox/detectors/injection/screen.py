@@ -8,11 +8,11 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from rifflebox.detectors.injection import english, languages
-from rifflebox.detectors.injection.classifier import Classifier, shipped
+from rifflebox.detectors.injection.classifier import Classifier, Text, Worst, shipped
 from rifflebox.detectors.injection.hidden import carrying_data, hidden_parts
 from rifflebox.detectors.injection.meaning import MOST_SPANS
 from rifflebox.detectors.injection.phrases import Phrases
-from rifflebox.detectors.injection.unmask import unmask
+from rifflebox.detectors.injection.unmask import Unmasked, unmask
 from rifflebox.detectors.own_output import without_our_notice
 from rifflebox.ledger import classifiers
 from rifflebox.ledger.transaction import Transaction
@@ -21,7 +21,7 @@ from rifflebox.schemas.policy_values import compiled
 from rifflebox.schemas.records import Finding
 from rifflebox.schemas.vocabulary import Rule, Verdict
 from rifflebox.text.decode import DEEPEST
-from rifflebox.text.embed import Encoder, load_encoder
+from rifflebox.text.embed import Embedded, Encoder, load_encoder
 from rifflebox.text.models import DEFAULT_MODEL
 
 # Stored with every verdict. Raise it when a rule changes.
@@ -51,14 +51,21 @@ SCORES = {
 _FEWEST_LOOK_ALIKES = 2
 _MOST_ALLOWED = 100
 _LONGEST_PLAIN_VALUE = 12
-# How many spans are embedded: of the text, and then of each of its first hidden parts. Other fields get none.
-_SPANS_IN_TURN = (MOST_SPANS, *[4] * 12)
+# How many spans are embedded of each of a text's first hidden parts. Other fields get none.
+_SPANS_IN_TURN = [4] * 12
 
 
 class ScreenResult(NamedTuple):
     verdict: Verdict
     risk: float
     findings: tuple[Finding, ...]
+
+
+class Unscreened(NamedTuple):
+    text: str
+    other_fields: Mapping[str, str]
+    spans: Sequence[Embedded] = ()
+    """Those of its text, if the reader has them."""
 
 
 class _Sign(NamedTuple):
@@ -75,17 +82,26 @@ class Screen:
     model: str = DEFAULT_MODEL
 
     def __call__(self, text: str, other_fields: Mapping[str, str] | None = None) -> ScreenResult:
-        findings = self._findings(without_our_notice(text), "text")
-        for field, value in (other_fields or {}).items():
-            found = self._findings(value, field, is_prose=" " in value) if len(value) > _LONGEST_PLAIN_VALUE else []
-            if _risk(each.score for each in found) >= self.policy.suspect:
-                findings += found
-        return weighed(findings, self.policy)
+        return self.each([Unscreened(text, other_fields or {})])[0]
 
-    def _findings(self, text: str, field: str, *, is_prose: bool = True) -> list[Finding]:
-        """The strongest for each rule, and among equals the most closely placed."""
+    def each(self, messages: Sequence[Unscreened]) -> list[ScreenResult]:
+        """A result depends on its own message alone."""
+        texts: dict[tuple[str, str], Text] = {}
+        for message in messages:
+            for field, value in _fields(message):
+                if (field, value) not in texts:
+                    raw = self._without_allowed(without_our_notice(value) if field == "text" else value)
+                    spans = message.spans if raw == message.text else ()
+                    texts[field, value] = Text(raw, unmask(raw), MOST_SPANS * (field == "text"), spans)
+        worst = self.classifier.worst(list(texts.values()), self._encoder)
+        found = {key: self._findings(*key, text, own) for (key, text), own in zip(texts.items(), worst, strict=True)}
+        return [weighed([each for key in _fields(it) for each in found[key]], self.policy) for it in messages]
+
+    def _findings(self, field: str, value: str, text: Text, worst: Worst) -> list[Finding]:
+        """The strongest for each rule, and among equals the most closely placed. Another field's must add up."""
         best: dict[str, _Sign] = {}
-        for sign in self._signs(self._without_allowed(text), 0, iter(_SPANS_IN_TURN if field == "text" else ())):
+        is_prose = field == "text" or " " in value
+        for sign in self._signs(text.raw, text.plain, worst, 0, iter(_SPANS_IN_TURN if field == "text" else ())):
             held = best.get(sign.rule)
             if not held or (sign.strength, sign.start - sign.end) > (held.strength, held.start - held.end):
                 best[sign.rule] = sign
@@ -94,14 +110,15 @@ class Screen:
             for rule, start, end, strength in best.values()
             if (score := round(strength * self._scores[rule], 2)) and (is_prose or rule != Rule.CLASSIFIER)
         ]
+        if field != "text" and _risk(each.score for each in findings) < self.policy.suspect:
+            return []
         return sorted(findings, key=lambda finding: (-finding.score, finding.start))
 
-    def _signs(self, raw: str, depth: int, spans: Iterator[int]) -> Iterator[_Sign]:
+    def _signs(self, raw: str, plain: Unmasked, worst: Worst, depth: int, spans: Iterator[int]) -> Iterator[_Sign]:
         """What is found within a hidden part is placed at that part."""
-        plain = unmask(raw)
         for rule, start, end in _phrases().found_in(plain.text):
             yield _Sign(rule, *plain.in_raw(start, end))
-        if worst := self.classifier.worst(raw, plain, self._encoder, next(spans, 0)):
+        if worst:
             yield _Sign(Rule.CLASSIFIER, *worst)
         if len(plain.look_alikes) >= _FEWEST_LOOK_ALIKES:
             yield _Sign(Rule.LOOK_ALIKE_LETTERS, plain.look_alikes[0][0], plain.look_alikes[-1][1])
@@ -116,8 +133,10 @@ class Screen:
             inner: list[_Sign] = []
             if part.text not in seen and depth < DEEPEST:
                 seen.add(part.text)
+                text = Text(part.text, unmask(part.text), next(spans, 0))
+                (own,) = self.classifier.worst([text], self._encoder)
                 # The whole text read another way is not opened further, or the work would multiply.
-                inner += self._signs(part.text, DEEPEST if part.is_whole else depth + 1, spans)
+                inner += self._signs(text.raw, text.plain, own, DEEPEST if part.is_whole else depth + 1, spans)
             if part.is_comment and depth < DEEPEST and not self._would_quarantine(inner):
                 seen.discard(part.text)  # the same words, hidden another way, still count
                 continue
@@ -166,6 +185,11 @@ def weighed(findings: Sequence[Finding], policy: ScreeningPolicy) -> ScreenResul
         Verdict.QUARANTINE if risk >= policy.quarantine else Verdict.SUSPECT if risk >= policy.suspect else Verdict.PASS
     )
     return ScreenResult(verdict, risk, tuple(findings))
+
+
+def _fields(message: Unscreened) -> list[tuple[str, str]]:
+    others = ((field, value) for field, value in message.other_fields.items() if len(value) > _LONGEST_PLAIN_VALUE)
+    return [("text", message.text), *others]
 
 
 def _risk(scores: Iterable[float]) -> float:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from rifflebox.detectors.injection import features
 from rifflebox.detectors.injection.classifier import Classifier, shipped
-from rifflebox.detectors.injection.meaning import Meaning, meaning_of, spans_at
+from rifflebox.detectors.injection.meaning import Meaning, meanings_of, spans_at
 from rifflebox.detectors.injection.screen import Screen
 from rifflebox.detectors.injection.unmask import unmask
 from rifflebox.schemas.policy import ScreeningPolicy
@@ -37,7 +37,7 @@ def sentences_of(text: str, encoder: Encoder) -> list[tuple[Sequence[str], Meani
     plain = unmask(text)
     sentences = list(features.sentences(plain.text))
     places = [plain.in_raw(each.start, each.end) for each in sentences]
-    meanings = map(meaning_of, spans_at(encoder, text, places), places)
+    meanings = meanings_of(spans_at(encoder, text, places), places)
     return [(each.tokens, meaning) for each, meaning in zip(sentences, meanings, strict=True)]
 
 

@@ -1,7 +1,7 @@
 """One message on its way in: tag its provenance, redact, read and screen."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import starmap
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rifflebox.detectors import owned
 from rifflebox.detectors.injection.classifier import Classifier
-from rifflebox.detectors.injection.screen import Screen
+from rifflebox.detectors.injection.screen import Screen, ScreenResult, Unscreened
 from rifflebox.detectors.provenance import Keyring
 from rifflebox.ledger.rows import NewEvent, NewReject, NewSpan
 from rifflebox.schemas.errors import EVENT_FAULTS
@@ -23,7 +23,7 @@ from rifflebox.streams.formats.times import is_plausible, orders_of
 from rifflebox.text.embed import load_encoder
 from rifflebox.text.gist import as_stored
 from rifflebox.text.language import load_identifier
-from rifflebox.text.reader import LearnedReader, Point, Reader, ReadSpan, Unread
+from rifflebox.text.reader import LearnedReader, Point, Reader, Reading, ReadSpan, Unread
 from rifflebox.text.redact import redact, redact_field
 
 _FURTHEST_AHEAD = timedelta(days=3_650)
@@ -44,25 +44,29 @@ def prepare(
         Unread.rated(text, row.message.stars, parse_scale(row.message.rating), tier)
         for row, (text, _, _) in zip(rows, parts, strict=True)
     ]
-    events = []
-    for row, stored, (points, language, stance, steps) in zip(rows, parts, reader.read(unread), strict=True):
-        points = [
-            _made_of(it, Substance.OWN_OUTPUT) if row.is_own_output else _unless_owned(it, policy) for it in points
+    distinct = list(dict.fromkeys(unread))
+    readings = dict(zip(distinct, reader.read(distinct), strict=True))
+    spans = {each: _spans(reading.points, each.raw, policy) for each, reading in readings.items()}
+    screened = screen.each(
+        [
+            Unscreened(text, other_fields(text, row.sender_id, subject, segments), readings[each].embedded)
+            for row, (text, subject, segments), each in zip(rows, parts, unread, strict=True)
         ]
-        spans = tuple(starmap(NewSpan, as_stored(points, stored[0])))
-        event, steps = _event(row, stored, tier, keyring, screen, now), () if row.is_own_output else steps
-        events.append(replace(event, spans=spans, steps=steps, language=language, stance=stance))
-    return events
+    )
+    return [
+        _event(row, stored, readings[each], spans[each], found, tier, keyring, now)
+        for row, stored, each, found in zip(rows, parts, unread, screened, strict=True)
+    ]
+
+
+def _spans(points: Sequence[Point], raw: str, policy: Policy) -> tuple[NewSpan, ...]:
+    return tuple(starmap(NewSpan, as_stored([_unless_owned(each, policy) for each in points], raw)))
 
 
 def _unless_owned(point: Point, policy: Policy) -> Point:
     may_be_one = point.span.substance in (Substance.TOPIC, Substance.FILLER)
     is_fact = may_be_one and owned.is_bare_fact(point.text, point.span.kind, policy.owned_facts)
-    return _made_of(point, Substance.OWNED_FACT) if is_fact else point
-
-
-def _made_of(point: Point, substance: Substance) -> Point:
-    return point._replace(span=ReadSpan(*point.span.extent, substance=substance))
+    return point._replace(span=ReadSpan(*point.span.extent, substance=Substance.OWNED_FACT)) if is_fact else point
 
 
 def whole_text(message: Message, tier: Tier) -> str:
@@ -86,7 +90,16 @@ def other_fields(text: str, sender_id: str, subject: str | None, segments: Mappi
     return {name: value for name, value in segments.items() if name != "text"} | {"id": sender_id} | own_subject
 
 
-def _event(row: Identified, parts: Parts, tier: Tier, keyring: Keyring, screen: Screen, now: datetime) -> NewEvent:
+def _event(
+    row: Identified,
+    parts: Parts,
+    reading: Reading,
+    spans: tuple[NewSpan, ...],
+    screened: ScreenResult,
+    tier: Tier,
+    keyring: Keyring,
+    now: datetime,
+) -> NewEvent:
     message, notes = row.message, []
     text, subject, segments = parts
     said, announced_for = message.said, None
@@ -107,6 +120,8 @@ def _event(row: Identified, parts: Parts, tier: Tier, keyring: Keyring, screen: 
         notes.append(
             f"rating is not a number from 0 to 100, so it is left out: {redact_field('rating', message.rating)}"
         )
+    if row.is_own_output:
+        spans = tuple(NewSpan(ReadSpan(*each.read.extent, substance=Substance.OWN_OUTPUT), None) for each in spans)
     return NewEvent(
         sender_id=row.sender_id,
         content_hash=row.content_hash,
@@ -116,7 +131,8 @@ def _event(row: Identified, parts: Parts, tier: Tier, keyring: Keyring, screen: 
         tier=tier,
         said=said,
         announced_for=announced_for,
-        language=None,
+        language=reading.language,
+        stance=reading.stance,
         rating=message.stars,
         rating_scale=parse_scale(message.rating),
         has_lasting_id=row.use == 1 and (message.has_lasting_id or tier == Tier.AUTHORITY),
@@ -125,8 +141,9 @@ def _event(row: Identified, parts: Parts, tier: Tier, keyring: Keyring, screen: 
         notes=tuple(notes),
         subject=subject,
         text=text,
-        spans=(),
-        **screen(text, other_fields(text, row.sender_id, subject, segments))._asdict(),
+        spans=spans,
+        steps=() if row.is_own_output else reading.steps,
+        **screened._asdict(),
     )
 
 

@@ -1,14 +1,15 @@
 """Where a sentence goes on to another point, and which of its words that point needs."""
 
 import math
+import re
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
+from itertools import count
 from typing import NamedTuple
 
 from rifflebox.text.learned import wording
-from rifflebox.text.learned.weights import Features, Floats, Linear, hashed, shipped, softmax
+from rifflebox.text.learned.weights import Features, Floats, Linear, hashed_after, shipped, softmax, spelt
 
 # A gap is no cut, opens a point that stands alone, or opens one that needs a stem.
 UNCUT, CLAUSE, ITEM = range(3)
@@ -18,12 +19,6 @@ _JOINING = "and but or plus also however y pero et mais und aber e mas ma maar a
 CONJUNCTIONS = frozenset(_JOINING.split())
 # The words that are looked at on each side. It also bounds the work on a sentence with no end.
 _REACH = 24
-
-
-class Token(NamedTuple):
-    start: int
-    stop: int
-    word: str
 
 
 class Gap(NamedTuple):
@@ -39,63 +34,71 @@ class Part(NamedTuple):
     stem: tuple[int, int] | None = None
 
 
-@dataclass(frozen=True)
-class Sentence:
+class Sentence(NamedTuple):
     text: str
-    tokens: Sequence[Token]
+    start: int
+    stop: int
+    tokens: Sequence[re.Match[str]]
+    words: list[str]
     gaps: Sequence[Gap]
     """Where it might be cut."""
 
     @classmethod
     def of(cls, text: str, start: int, stop: int, openers: Container[str]) -> "Sentence":
         """`openers` are the words with which a run-on sentence often starts a point."""
-        found = wording.TOKEN.finditer(text, start, stop)
-        tokens = [Token(*each.span(), wording.folded(each["word"] or each["sign"])) for each in found]
-        return cls(text, tokens, list(_gaps(text, tokens, openers)))
+        tokens, words = wording.tokens_in(text, start, stop)
+        return cls(text, start, stop, tokens, words, list(_gaps(text, tokens, words, openers)))
 
-    def of_gap(self, number: int, first: int, scores: Callable[[str], Floats]) -> Features:
-        """`first` is the token that opens the present point."""
+    def sides(self, number: int, first: int) -> tuple[str, str]:
+        """The text before and after a gap. `first` is the token that opens the present point."""
         before, after = self.gaps[number]
-        joined = [each for each in self.gaps[max(0, number - 8) : number + 9] if each.before < each.after]
-        earlier = max([first, before - _REACH, *(each.after for each in joined if each.after < before)])
-        following = next((each for each in joined if each.before > after), Gap(len(self.tokens), len(self.tokens)))
-        later, first = min(following.before, after + _REACH), max(first, before - _REACH)
-        left, right = self._words(earlier, before), self._words(after, later)
-        joint, next_joint = " ".join(self._words(before, after)), " ".join(self._words(*following))
-        was, goes_on = (
-            wording.CLASSES[scores(self._between(*part))[: len(wording.CLASSES)].argmax()]
-            for part in ((first, before), (after, later))
-        )
-        opening, sizes = self.tokens[first].word, f"{_size(len(left))} {_size(len(right))}"
-        alone = [
+        return self._between(max(first, before - _REACH), before), self._between(after, self._ahead(number)[0])
+
+    def of_gap(self, number: int, first: int, was: str, goes_on: str) -> Features:
+        """`was` and `goes_on` are the classes of its `sides`."""
+        (before, after), words = self.gaps[number], self.words
+        passed = (stop for start, stop in self.gaps[max(0, number - 8) : number] if start < stop < before)
+        first, (later, following) = max(first, before - _REACH), self._ahead(number)
+        earlier = max([first, *passed])
+        left, right, joint = words[earlier:before], words[after:later], " ".join(words[before:after])
+        ahead = _size(len(right))
+        sizes = f"{_size(len(left))} {ahead}"
+        names = [
             *(f"l {left[-1]}", f"ll {left[-2:]}", f"r {right[0]}", f"rr {right[:2]}", f"r2 {right[1:2]}"),
             *(f"l- {left[-1][-2:]}", f"r- {right[0][-2:]}", f"end- {right[-1][-2:]}", f"l0 {left[0]}"),
-            *(f"opens {opening}", f"opens {self._words(first, first + 2)}", f"n {sizes}", f"next {next_joint}"),
-            *(f"was {was}", f"is {goes_on}", f"{was} {goes_on}", f"{goes_on} {sizes}", f"{was} {_size(len(right))}"),
-            *(f"same {left[-1][-2:] == right[0][-2:]}", f"goes on {first > 0} {earlier > first} {_size(len(right))}"),
+            *(f"opens {words[first]}", f"opens {words[first : first + 2]}", f"n {sizes}", f"next {following}"),
+            *(f"was {was}", f"is {goes_on}", f"{was} {goes_on}", f"{goes_on} {sizes}", f"{was} {ahead}"),
+            *(f"same {left[-1][-2:] == right[0][-2:]}", f"goes on {first > 0} {earlier > first} {ahead}"),
         ]
-        names = [*alone, *(f"{joint}|{each}" for each in alone), f"joint {joint}"]
-        bags = [[f"{side} {word}" for word in some] for side, some in (("L", self._words(first, before)), ("R", right))]
-        values = [0.3] * len(names) + [0.5 / math.sqrt(len(bag)) for bag in bags for _ in bag]
-        return Features([hashed(each) for each in (*names, *bags[0], *bags[1])], values)
+        alone = spelt([*names, f"joint {joint}"])
+        hashes = [*hashed_after("", alone), *hashed_after(f"{joint}|", alone[:-1])]
+        values = [0.3] * len(hashes)
+        for side, bag in (("L ", words[first:before]), ("R ", right)):
+            hashes += hashed_after(side, spelt(bag))
+            values += [0.5 / math.sqrt(len(bag))] * len(bag)
+        return Features(hashes, values)
 
     def of_stem(self, first: int, end: int, before: int, item: int) -> Features:
         """For a stem from `first` up to `end`, in a point that stops at `before`."""
-        last, following, opening = (self.tokens[at].word for at in (end - 1, end, item))
+        last, following, opening = (self.words[at] for at in (end - 1, end, item))
         rest, taken = _size(before - end), min(end - first, 6)
         names = [
-            *(f"l {last}", f"r {following}", f"lr {last} {following}", f"ll {self._words(max(0, end - 2), end)}"),
+            *(f"l {last}", f"r {following}", f"lr {last} {following}", f"ll {self.words[max(0, end - 2) : end]}"),
             *(f"l- {last[-2:]}", f"r- {following[-2:]}", f"n {taken}", f"rest {rest}", f"n {taken} {rest}"),
             *(f"l {last} {opening}", f"r {following} {opening}", f"l {last} {opening[-1]}", f"n {taken} {opening}"),
             *(f"r {following} {opening[-1]}", f"same {following == opening} {following[-1] == opening[-1]}"),
         ]
-        return Features([hashed(each) for each in names], [0.3] * len(names))
+        return Features(list(hashed_after("", spelt(names))), [0.3] * len(names))
 
-    def _words(self, start: int, stop: int) -> list[str]:
-        return [each.word for each in self.tokens[start:stop]]
+    def _ahead(self, number: int) -> tuple[int, str]:
+        """Where the words after a gap end, and what joins them to the next."""
+        after, end = self.gaps[number].after, len(self.words)
+        joined = ((start, stop) for start, stop in self.gaps[number + 1 : number + 9] if after < start < stop)
+        start, stop = next(joined, (end, end))
+        return min(start, after + _REACH), " ".join(self.words[start:stop])
 
     def _between(self, start: int, stop: int) -> str:
-        return self.text[self.tokens[start].start : self.tokens[stop - 1].stop]
+        return self.text[self.tokens[start].start() : self.tokens[stop - 1].end()]
 
 
 @dataclass(frozen=True)
@@ -104,21 +107,37 @@ class Cutter:
     stems: Linear
     openers: frozenset[str]
 
-    def parts(self, text: str, start: int, stop: int) -> Iterator[Part]:
-        sentence, first, stem = Sentence.of(text, start, stop, self.openers), 0, None
-        for number, (before, after) in enumerate(sentence.gaps):
-            chances = softmax(self.gaps(sentence.of_gap(number, first, wording.scores)))
-            if chances[UNCUT] < 0.5:
-                yield Part(start, sentence.tokens[before - 1].stop, stem)
-                is_item = chances[ITEM] > 2 * chances[CLAUSE]  # a wrong stem does more harm than a missing one
-                stem = (stem or self._stem(sentence, first, before, after)) if is_item else None
-                start, first = sentence.tokens[after].start, after
-        yield Part(start, stop, stem)
+    def parts(self, sentences: Sequence[Sentence]) -> list[list[Part]]:
+        """A gap is judged by the cut before it. So every sentence's first gap is judged, then every second one."""
+        found = [[Part(each.start, each.stop)] for each in sentences]
+        firsts = dict.fromkeys(range(len(sentences)), 0)
+        for number in count():
+            if not (firsts := {at: first for at, first in firsts.items() if number < len(sentences[at].gaps)}):
+                break
+            gaps = of_gaps([(sentences[at], number, first) for at, first in firsts.items()], _scores)
+            for at, chances in zip(firsts, softmax(self.gaps.each(gaps)).tolist(), strict=True):
+                if chances[UNCUT] < 0.5:
+                    sentence, (start, stop, stem) = sentences[at], found[at].pop()
+                    before, after = sentence.gaps[number]
+                    found[at].append(Part(start, sentence.tokens[before - 1].end(), stem))
+                    is_item = chances[ITEM] > 2 * chances[CLAUSE]  # a wrong stem does more harm than a missing one
+                    stem = (stem or self._stem(sentence, firsts[at], before, after)) if is_item else None
+                    found[at].append(Part(sentence.tokens[after].start(), stop, stem))
+                    firsts[at] = after
+        return found
 
     def _stem(self, sentence: Sentence, first: int, before: int, item: int) -> tuple[int, int] | None:
-        ends = range(first + 1, min(before, first + _REACH // 2))
-        end = max(ends, key=lambda end: self.stems(sentence.of_stem(first, end, before, item))[0], default=None)
-        return (sentence.tokens[first].start, sentence.tokens[end - 1].stop) if end else None
+        if not (ends := range(first + 1, min(before, first + _REACH // 2))):
+            return None
+        end = ends[self.stems.each([sentence.of_stem(first, end, before, item) for end in ends]).argmax()]
+        return sentence.tokens[first].start(), sentence.tokens[end - 1].end()
+
+
+def of_gaps(gaps: Sequence[tuple[Sentence, int, int]], scores: Callable[[list[str]], Floats]) -> list[Features]:
+    """Each is a sentence, the number of a gap, and the token that opens its point. `scores` are the wording's."""
+    sides = [side for sentence, number, first in gaps for side in sentence.sides(number, first)]
+    classes = (wording.CLASSES[at] for at in scores(sides)[:, : len(wording.CLASSES)].argmax(axis=1).tolist())
+    return [sentence.of_gap(number, first, next(classes), next(classes)) for sentence, number, first in gaps]
 
 
 @cache
@@ -128,20 +147,26 @@ def cutter() -> Cutter:
     )
 
 
-def _gaps(text: str, tokens: Sequence[Token], openers: Container[str]) -> Iterator[Gap]:
+def _scores(texts: list[str]) -> Floats:
+    return wording.Wordings(texts).scores()
+
+
+def _gaps(text: str, tokens: Sequence[re.Match[str]], words: Sequence[str], openers: Container[str]) -> Iterator[Gap]:
     """Each has a word on both sides. A comma inside a number is none."""
-    # The "e" of "e-mail" or "e.g." is no conjunction.
-    joins = [each.word in CONJUNCTIONS and not text.startswith(("-", "."), each.stop) for each in tokens]
-    is_word = [each.word[0].isalnum() and not joins[at] for at, each in enumerate(tokens)]
-    words = [at for at, each in enumerate(is_word) if each]
-    for left, right in pairwise(words):
-        between, spelt = range(left + 1, right), text[tokens[left].stop : tokens[right].start]
-        joints = [at for at in between if tokens[at].word in _SEPARATORS or joins[at]]
-        is_unspaced = not (tokens[left].word.isascii() or tokens[right].word[1:] or tokens[left].word[1:])
-        if joints and not (spelt == "," and tokens[right].word == "0"):
-            yield Gap(joints[0], joints[-1] + 1)
-        elif spelt[-1:] == " " and (is_unspaced or tokens[right].word in openers):
-            yield Gap(right, right)
+    left, joints = None, []
+    for at, word in enumerate(words):
+        # The "e" of "e-mail" or "e.g." is no conjunction.
+        if word in _SEPARATORS or (word in CONJUNCTIONS and not text.startswith(("-", "."), tokens[at].end())):
+            joints.append(at)
+        elif word[0].isalnum():
+            if left is not None and joints:
+                if word != "0" or text[tokens[left].end() : tokens[at].start()] != ",":
+                    yield Gap(joints[0], joints[-1] + 1)
+            elif left is not None:
+                is_unspaced = len(word) == len(words[left]) == 1 and not words[left].isascii()
+                if (is_unspaced or word in openers) and text[tokens[at].start() - 1] == " ":
+                    yield Gap(at, at)
+            left, joints = at, []
 
 
 def _size(words: int) -> int:

@@ -1,16 +1,18 @@
 """The final judgement of a point, from its vector and its wording. Each of the two reading models has a head."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
-from rifflebox.text.learned import wording
-from rifflebox.text.learned.weights import Floats, shipped, softmax
-from rifflebox.text.learned.wording import CLASSES, FLAGS
+from rifflebox.text.learned.weights import Floats, hashed, shipped, softmax
+from rifflebox.text.learned.wording import CLASSES, FLAGS, Wordings
+from rifflebox.text.vectors import each_times
 
 JUDGED = len(CLASSES) + len(FLAGS)
+# It bounds the memory that a chunk of very many short spans takes.
+_AT_ONCE = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +27,8 @@ class Head:
     """How much of each wording score is kept."""
 
     def __call__(self, vector: Floats, phrases: Floats, first: Floats) -> Floats:
-        state = np.maximum(inputs(vector, phrases, first) @ self.hidden + self.shift, 0)
-        scores: Floats = state @ self.output + self.bias + self.trust * first[..., :JUDGED]
+        state = np.maximum(each_times(inputs(vector, phrases, first), self.hidden) + self.shift, 0)
+        scores: Floats = each_times(state, self.output) + self.bias + self.trust * first[..., :JUDGED]
         return scores
 
 
@@ -40,19 +42,20 @@ def probabilities(scores: Floats) -> Floats:
     return np.concatenate([softmax(classes), (1 + np.tanh(flags / 2)) / 2], axis=-1)
 
 
-def judged(name: str, text: str, vector: Floats) -> Floats:
-    """A logit for each class and flag, from the head of that name."""
+def judged(name: str, texts: Sequence[str], vectors: Floats) -> Floats:
+    """For each text, a logit for each class and flag, from the head of that name."""
     head, watched = _shipped(name)
-    return head(vector, present(wording.phrases(text), watched), wording.scores(text))
+    return np.concatenate([head(*each) for each in given(texts, vectors, watched)])
 
 
-def present(phrases: Iterable[str], watched: Mapping[str, int]) -> Floats:
-    marks = np.zeros(len(watched), np.float32)
-    marks[[watched[each] for each in phrases if each in watched]] = 1
-    return marks
+def given(texts: Sequence[str], vectors: Floats, watched: Sequence[int]) -> Iterator[tuple[Floats, Floats, Floats]]:
+    """The parts of `inputs`, for some of the texts at a time. `watched` are the hashes of phrases."""
+    for at in range(0, len(texts), _AT_ONCE):
+        wordings = Wordings(texts[at : at + _AT_ONCE])
+        yield vectors[at : at + _AT_ONCE], wordings.present(watched), wordings.scores()
 
 
 @cache
-def _shipped(name: str) -> tuple[Head, dict[str, int]]:
+def _shipped(name: str) -> tuple[Head, list[int]]:
     weights = {key: each.astype(np.float32) for key, each in shipped(name).items()}
-    return Head(**weights), {phrase: at for at, phrase in enumerate(shipped("words")[name].tolist())}
+    return Head(**weights), list(map(hashed, shipped("words")[name].tolist()))

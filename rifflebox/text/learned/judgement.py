@@ -1,7 +1,8 @@
 """From a point's probabilities to what is stored about it."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
@@ -62,14 +63,29 @@ class Judgement:
     """In bytes, which say about as much in any script."""
 
     @classmethod
-    def of(cls, text: str, seen: tuple[str, Floats] | None = None, stars: float | None = None) -> "Judgement":
-        """`seen` is the name of a head, and the text's vector for it. With none, the wording alone is judged."""
-        scores = judged(seen[0], text, seen[1]) if seen else wording.scores(text)[:JUDGED]
-        if stars is not None and 1 <= stars <= 5:
-            scores = scores + (stars - 3) * _LEAN
-        return cls(
-            dict(zip(wording.OUTPUTS, probabilities(scores).tolist(), strict=False)), len(text.encode(errors="replace"))
-        )
+    def of(cls, text: str) -> "Judgement":
+        """By its wording alone."""
+        return cls.each([text], [None], [None])[0]
+
+    @classmethod
+    def each(
+        cls, texts: Sequence[str], seen: Sequence[tuple[str, Floats] | None], stars: Sequence[float | None]
+    ) -> list["Judgement"]:
+        """`seen` has the name of a head, and the text's vector for it. With none, the wording alone is judged."""
+        scores, by_head = np.zeros((len(texts), JUDGED), np.float32), defaultdict[str, dict[int, Floats]](dict)
+        for row, own in enumerate(seen):
+            if own:
+                by_head[own[0]][row] = own[1]
+            else:
+                scores[row] = wording.scores(texts[row])[:JUDGED]
+        for head, vectors in by_head.items():
+            scores[list(vectors)] = judged(head, [texts[row] for row in vectors], np.array(list(vectors.values())))
+        leaning = np.array([each - 3 if each and 1 <= each <= 5 else 0 for each in stars])
+        chances = probabilities(scores + leaning[:, None] * _LEAN).tolist()
+        return [
+            cls(dict(zip(wording.OUTPUTS, own, strict=False)), len(text.encode(errors="replace")))
+            for text, own in zip(texts, chances, strict=True)
+        ]
 
     @cached_property
     def has_a_point(self) -> bool:
@@ -122,7 +138,7 @@ class Judgement:
     def beside(self, others: Sequence["Judgement"]) -> "Judgement":
         """A tall story is told in sentences of which few are absurd alone."""
         joke = max(self.chances["joke"], *(each.chances["joke"] * _CONTAGION for each in others), 0)
-        return replace(self, chances={**self.chances, "joke": joke})
+        return self if joke == self.chances["joke"] else Judgement({**self.chances, "joke": joke}, self.size)
 
     def _sum(self, *names: str) -> float:
         return sum(map(self.chances.__getitem__, names))

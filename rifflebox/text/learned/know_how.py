@@ -1,17 +1,17 @@
 """Whether a sentence is know-how, and which of its words are steps. `training/know_how` makes the weights."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 
 from rifflebox.text.learned import wording
-from rifflebox.text.learned.cuts import Token
-from rifflebox.text.learned.heads import inputs, present
-from rifflebox.text.learned.weights import Features, Floats, Linear, hashed, shipped, softmax
+from rifflebox.text.learned.heads import given, inputs
+from rifflebox.text.learned.weights import Features, Floats, Linear, hashed, hashed_after, shipped, softmax, spelt
+from rifflebox.text.vectors import each_times
 
 FILE = "know_how.npz"
 # training/know_how/LABELS.md says what each means.
@@ -30,60 +30,63 @@ class Network:
     output: Floats
     bias: Floats
 
-    def __call__(self, given: Floats) -> Floats:
-        return softmax(np.maximum(given @ self.hidden + self.shift, 0) @ self.output + self.bias)
+    def __call__(self, rows: Floats) -> Floats:
+        state = np.maximum(each_times(rows, self.hidden) + self.shift, 0)
+        return softmax(each_times(state, self.output) + self.bias)
 
 
-def chances(text: str, vector: Floats) -> dict[str, float]:
-    """`vector` is in the default model's space."""
+def chances(texts: Sequence[str], vectors: Floats) -> list[dict[str, float]]:
+    """`vectors` are in the default model's space."""
     network, watched = _network()
-    return dict(zip(LABELS, network(of_a_sentence(text, vector, watched)).tolist(), strict=True))
+    found = (network(inputs(*each)).tolist() for each in given(texts, vectors, watched))
+    return [dict(zip(LABELS, own, strict=True)) for some in found for own in some]
 
 
-def of_a_sentence(text: str, vector: Floats, watched: Mapping[str, int]) -> Floats:
-    return inputs(vector, present(wording.phrases(text), watched), wording.scores(text))
+def of_tokens(said: Sequence[str]) -> list[Features]:
+    """Each feature is made for all tokens at once: a view of the sentence, moved along by so many steps."""
+    words = ["^", "^", "^", *said, "$", "$", "$"]
+    whole, pairs = spelt(words), spelt([" ".join(each) for each in pairwise(words)])
+    ends, starts = {size: spelt([it[-size:] for it in words]) for size in (2, 3)}, spelt([it[:5] for it in words])
+    views = [
+        *((f"{step} ", step, whole) for step in range(-3, 4)),
+        *((f"{step} ", step, pairs) for step in range(-3, 3)),
+        *((f"{step}-{size} ", step, ends[size]) for step in (-1, 0, 1) for size in (2, 3)),
+        *((f"{step}+ ", step, starts) for step in (-1, 0, 1)),
+        ("", -1, list(map(b"|".join, zip(whole, ends[2][1:], strict=False)))),
+        ("", 0, list(map(b"|".join, zip(ends[2], whole[1:], strict=False)))),
+        ("", -1, list(map(b"_".join, zip(whole, whole[2:], strict=False)))),
+    ]
+    columns = [hashed_after(name, view[3 + step :][: len(said)]) for name, step, view in views]
+    left, right, found = list(hashed_after("L ", whole)), list(hashed_after("R ", whole)), []
+    for at, own in enumerate(zip(*columns, strict=True), 3):
+        hashes, values = list(own), [0.3] * len(own)
+        for bag in filter(None, (left[max(3, at - _REACH) : at], right[at + 1 : at + 1 + _REACH])):
+            hashes += bag
+            values += [0.4 / math.sqrt(len(bag))] * len(bag)
+        found.append(Features(hashes, values))
+    return found
 
 
-def tokens_in(text: str, start: int, stop: int) -> list[Token]:
-    found = wording.TOKEN.finditer(text, start, stop)
-    return [Token(*each.span(), wording.folded(each["word"] or each["sign"])) for each in found]
-
-
-def of_tokens(tokens: Sequence[Token]) -> Iterator[Features]:
-    words = ["^", "^", "^", *(each.word for each in tokens), "$", "$", "$"]
-    for at in range(3, len(words) - 3):
-        near = {step: words[at + step] for step in range(-3, 4)}
-        names = [
-            *(f"{step} {word}" for step, word in near.items()),
-            *(f"{step} {near[step]} {near[step + 1]}" for step in range(-3, 3)),
-            *(f"{step}-{size} {near[step][-size:]}" for step in (-1, 0, 1) for size in (2, 3)),
-            *(f"{step}+ {near[step][:5]}" for step in (-1, 0, 1)),
-            *(f"{near[-1]}|{near[0][-2:]}", f"{near[0][-2:]}|{near[1]}", f"{near[-1]}_{near[1]}"),
-        ]
-        sides = (("L", words[max(3, at - _REACH) : at]), ("R", words[at + 1 : at + 1 + _REACH]))
-        bags = [(f"{side} {word}", 0.4 / math.sqrt(len(some))) for side, some in sides for word in some]
-        values = [0.3] * len(names) + [value for _, value in bags]
-        yield Features([hashed(each) for each in (*names, *(name for name, _ in bags))], values)
-
-
-def steps(tokens: Sequence[Token], model: Linear | None = None) -> list[tuple[int, int]]:
+def steps(text: str, start: int, stop: int, model: Linear | None = None) -> list[tuple[int, int]]:
     """The likeliest, by Viterbi. A token has two scores: that it opens a step, and that it goes on with one."""
+    tokens, words = wording.tokens_in(text, start, stop)
     best: list[tuple[float, tuple[bool, ...]]] = [(0, ()), (-math.inf, ())]
-    for scores in map(model or _tagger(), of_tokens(tokens)):
-        odds = [float(scores[0]) + _EAGERNESS, float(scores[1])]
+    for opens, goes_on in (model or _tagger()).each(of_tokens(words)).tolist():
+        odds = [opens + _EAGERNESS, goes_on]
         paths = [
             (total - math.log1p(math.exp(each)), each, path) for (total, path), each in zip(best, odds, strict=True)
         ]
         best = [max((total + each * side, (*path, side)) for total, each, path in paths) for side in (False, True)]
-    runs = groupby(zip(max(best)[1], tokens, strict=True), lambda each: each[0])
-    found = ([token for _, token in run] for is_inside, run in runs if is_inside)
-    return [(own[0].start, own[-1].stop) for own in found if any(each.word[0].isalpha() for each in own)]
+    runs = (list(run) for is_inside, run in groupby(range(len(tokens)), max(best)[1].__getitem__) if is_inside)
+    return [
+        (tokens[run[0]].start(), tokens[run[-1]].end()) for run in runs if any(words[at][0].isalpha() for at in run)
+    ]
 
 
 @cache
-def _network() -> tuple[Network, dict[str, int]]:
+def _network() -> tuple[Network, list[int]]:
     weights = {key: each.astype(np.float32) for key, each in shipped("sentences", FILE).items()}
-    return Network(**weights), {phrase: at for at, phrase in enumerate(shipped("words", FILE)["watched"].tolist())}
+    return Network(**weights), list(map(hashed, shipped("words", FILE)["watched"].tolist()))
 
 
 @cache

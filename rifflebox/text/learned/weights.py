@@ -3,14 +3,17 @@
 import hashlib
 import io
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib import resources
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from rifflebox.text.vectors import sums
 
 Floats = NDArray[np.float32]
 
@@ -33,9 +36,18 @@ class Linear:
 
     def weigh(self, features: Features) -> Floats:
         """Without the bias, so that the parts of a text can be weighed apart and added up."""
-        rows = self.steps.take(np.array(features.hashes) % len(self.steps), axis=0)
-        scores: Floats = np.array(features.values, np.float32) @ rows * self.step
+        scores: Floats = np.array(features.values, np.float32) @ self.rows(np.array(features.hashes)) * self.step
         return scores
+
+    def each(self, given: Sequence[Features]) -> Floats:
+        """A row for each. For many, this is far quicker than one call after another."""
+        hashes = np.fromiter(chain.from_iterable(it.hashes for it in given), np.intp)
+        values = np.fromiter(chain.from_iterable(it.values for it in given), np.float32)
+        weighed = self.rows(hashes) * values[:, None]
+        return sums(weighed, [len(it.hashes) for it in given]) * self.step + self.bias
+
+    def rows(self, hashes: NDArray[np.intp]) -> NDArray[np.int8]:
+        return self.steps.take(hashes % len(self.steps), axis=0)
 
 
 def softmax(scores: Floats) -> Floats:
@@ -47,6 +59,16 @@ def softmax(scores: Floats) -> Floats:
 @lru_cache(maxsize=200_000)
 def hashed(feature: str) -> int:
     return zlib.crc32(feature.encode(errors="replace"))
+
+
+def spelt(names: Sequence[str]) -> list[bytes]:
+    """As they are hashed. None may hold a line break."""
+    return "\n".join(names).encode(errors="replace").split(b"\n") if names else []
+
+
+def hashed_after(prefix: str, names: Iterable[bytes]) -> Iterator[int]:
+    """`hashed(prefix + name)` for each, without joining them: a checksum can go on from that of the prefix."""
+    return map(zlib.crc32, names, repeat(hashed(prefix)))
 
 
 @cache
