@@ -21,6 +21,7 @@ from rifflebox.consolidation.amendments.upkeep import lacking
 from rifflebox.consolidation.index.factory import open_index
 from rifflebox.consolidation.review.retention import newly_overdue
 from rifflebox.consolidation.schedule import Pace
+from rifflebox.insights.routing import idle_owners, unknown_names
 from rifflebox.ledger import commits
 from rifflebox.ledger.queries import reads, touched
 from rifflebox.schemas.access import EVERY_SCOPE, NewToken, Right, Role, SignInLink, Token
@@ -88,9 +89,13 @@ class Administration(Scope):
         agreed = erase is True or (erase > 0 and len(self.would_expire(given)) <= erase)
         with (ledger := self._open(create=True)).read(self._scope) as tx:
             before, dropped = reads.log(tx, 1), [proposal_ref(each.id) for each in lacking(tx, given)]
+        new_routes = [each for each in given.webhooks.items() if each not in self.policy().webhooks.items()]
         Pipeline.start(ledger, self._scope, given, self._clock, self._qdrant, by, note, erase=agreed, exactly=True)
         if dropped:
             self._say(f"That takes back what an admin accepted in {', '.join(dropped)}.")
+        for each in new_routes:
+            for doubt in (*unknown_names(ledger, *each), *idle_owners(ledger, *each)):
+                self._say(doubt)
         self._policy = None
         with self._read() as tx:
             return next((each for each in reads.log(tx, 1) if each.cause == "policy" and each not in before), None)

@@ -10,7 +10,6 @@ from rifflebox.api.arguments import checked_name, load_policy, with_overrides
 from rifflebox.clock import now
 from rifflebox.extras import needing
 from rifflebox.ledger.ledger import Ledger, NoStoreError
-from rifflebox.ledger.queries import overview
 from rifflebox.schemas.errors import DeliveryError, InputError, PolicyError
 from rifflebox.schemas.policy import Policy, ReadOptions
 from rifflebox.schemas.records import Reading
@@ -91,8 +90,7 @@ class Cluster:
     def resend(self) -> list[str]:
         """Have the workers send the output topics again, for all the store's scopes."""
         with closing(open_store(self.store, create=False)) as ledger:
-            with ledger.read_across() as tx:
-                scopes = overview.all_scopes(tx)
+            scopes = ledger.scopes()
             resend(ledger, scopes, self.broker)
         return scopes
 
@@ -122,8 +120,7 @@ class Cluster:
     def replay(self, topic: str | None) -> Iterator[Replayed]:
         chosen = [self._route(topic)] if topic else self.routes
         with closing(open_store(self.store, create=False)) as ledger:
-            with ledger.read_across() as tx:
-                scopes = overview.all_scopes(tx)
+            scopes = ledger.scopes()
             if not any(route.scope in scopes for route in chosen):
                 raise InputError(
                     f"No worker has written to `{chosen[0].scope}`. Pass the workers' --policy or --scope."

@@ -9,6 +9,7 @@ from rifflebox.api.arguments import checked_name, load_policy
 from rifflebox.clock import now
 from rifflebox.consolidation.index.factory import open_index
 from rifflebox.extras import needing
+from rifflebox.insights import routing
 from rifflebox.ledger import journal, rejects
 from rifflebox.ledger.ledger import Ledger, NoStoreError
 from rifflebox.ledger.queries import overview
@@ -80,8 +81,7 @@ class Doctor:
         self._ledger = ledger
         ledger.try_writing()
         journal.publish(ledger)
-        with ledger.read_across() as tx:
-            return f"{ledger.name} can be read and written, and has {counted(len(overview.all_scopes(tx)), 'scope')}."
+        return f"{ledger.name} can be read and written, and has {counted(len(ledger.scopes()), 'scope')}."
 
     def _policy_and_secrets(self) -> str:
         name = "The default policy"
@@ -147,12 +147,13 @@ class Doctor:
     def _webhooks(self) -> str:
         if not (self._ledger and self._policy.webhooks):
             raise _NotTriedError("They need the store." if self._policy.webhooks else "The policy has none.")
-        with self._ledger.read_across() as tx:
-            scopes = overview.all_scopes(tx)
-        webhooks = (Webhook(name, settings, now) for name, settings in self._policy.webhooks.items())
-        if found := [line for each in webhooks for line in deliveries.troubles(self._ledger, each, scopes, now())]:
+        ledger, named = self._ledger, self._policy.webhooks.items()
+        if found := [line for each in named for line in deliveries.troubles(ledger, Webhook(*each, now), now())]:
             raise DeliveryError(" ".join(found))
-        return "No alert was dropped in the last day. To post a test, run `rifflebox webhooks test`."
+        idle = [line for each in named for line in routing.idle_owners(ledger, *each)]
+        return " ".join(
+            ["No alert was dropped in the last day.", *idle, "To post a test, run `rifflebox webhooks test`."]
+        )
 
     def _backlog(self) -> str:
         if not self._ledger:

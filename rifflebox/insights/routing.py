@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from rifflebox.insights.themes import headings
 from rifflebox.ledger import assignments, themes
+from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.queries import evidence, reads
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import ref_number, theme_ref
@@ -78,3 +79,26 @@ class Route:
         return digest.model_copy(
             update=kept | dict.fromkeys(("watches", "near_misses", "boilerplate", "residuals"), ())
         )
+
+
+def unknown_names(ledger: Ledger, name: str, settings: WebhookPolicy) -> list[str]:
+    """A sentence for each scope and theme that a webhook names in vain, since it would only fall silent."""
+    scopes, absent = ledger.scopes(), set(settings.themes)
+    for scope in filter(settings.covers, scopes if absent else ()):
+        with ledger.read(scope) as tx:
+            absent &= set(Route.of(tx, settings).unmatched)
+    said = f"The webhook `{name}` names"
+    return [
+        *(f"{said} “{each}”, and there is no such scope." for each in settings.scopes if each not in scopes),
+        *(f"{said} “{each}”, and there is no such theme. See `rifflebox themes`." for each in sorted(absent)),
+    ]
+
+
+def idle_owners(ledger: Ledger, name: str, settings: WebhookPolicy) -> list[str]:
+    """A sentence for each of its owners who has nothing. That may be a misspelling, or someone who is new."""
+    known = set[str]()
+    for scope in filter(settings.covers, ledger.scopes() if settings.owners else ()):
+        with ledger.read(scope) as tx:
+            known |= {row.owner.casefold() for row in assignments.in_force(tx).values() if row.owner}
+    idle = (each for each in settings.owners if each.casefold() not in known)
+    return [f"The webhook `{name}` names the owner “{each}”, to whom nothing is assigned." for each in idle]

@@ -14,6 +14,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from rifflebox.ledger import engines, migrate, tables
+from rifflebox.ledger.queries import overview
 from rifflebox.ledger.rows import StoredModel
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.access import Token
@@ -95,6 +96,10 @@ class Ledger:
     def read_across(self) -> AbstractContextManager[Transaction]:
         """A snapshot in no scope, for `overview`, whose queries name their scopes."""
         return self.read("")
+
+    def scopes(self) -> list[str]:
+        with self.read_across() as tx:
+            return overview.all_scopes(tx)
 
     def model(self) -> StoredModel | None:
         """The embedding model of all the store's vectors; None until the first write."""

@@ -279,6 +279,9 @@ class WebhookPolicy(Section):
     digests: bool = False
     """Whether it gets the running digest of the whole scope, every `worker.digest_every_seconds`."""
 
+    def covers(self, scope: str) -> bool:
+        return not self.scopes or scope in self.scopes
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if bool(self.url) == bool(self.url_env):
@@ -409,7 +412,7 @@ class Policy(Section):
         return self.sources.get(name, SourcePolicy())
 
     def webhooks_in(self, scope: str) -> dict[str, WebhookPolicy]:
-        return {name: each for name, each in self.webhooks.items() if scope in (each.scopes or [scope])}
+        return {name: each for name, each in self.webhooks.items() if each.covers(scope)}
 
 
 def _tidy(text: str) -> str:

@@ -13,15 +13,13 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 
 from rifflebox.clock import Clock
-from rifflebox.insights.routing import Route
+from rifflebox.insights.routing import Route, unknown_names
 from rifflebox.ledger import cursors, published
 from rifflebox.ledger.cursors import OF_A_WEBHOOK, Cursor, Log
 from rifflebox.ledger.ledger import Ledger
-from rifflebox.ledger.queries import overview
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.errors import DeliveryError
 from rifflebox.schemas.messages import AlertMessage, Notification
-from rifflebox.schemas.policy import WebhookPolicy
 from rifflebox.sinks.relay import Sink
 from rifflebox.sinks.webhooks import Answer, Webhook, sample_alert
 
@@ -131,31 +129,19 @@ def send_test(webhook: Webhook, ledger: Ledger | None, scope: str, now: datetime
     if ledger:
         with ledger.write("") as tx:
             cursors.remove(tx, [_PAUSE + webhook.address_hash])
-        if fault := unknown_themes(ledger, webhook.name, webhook.policy):
-            raise DeliveryError(f"The test was accepted. {fault}")
+        if faults := unknown_names(ledger, webhook.name, webhook.policy):
+            raise DeliveryError(" ".join(["The test was accepted.", *faults]))
 
 
-def unknown_themes(ledger: Ledger, name: str, settings: WebhookPolicy) -> str | None:
-    """What to say of those that none of its scopes has."""
-    unknown = set(settings.themes)
-    with ledger.read_across() as tx:
-        scopes = [each for each in overview.all_scopes(tx) if each in (settings.scopes or [each])]
-    for scope in scopes if unknown else ():
-        with ledger.read(scope) as tx:
-            unknown &= set(Route.of(tx, settings).unmatched)
-    named = ", ".join(f"“{each}”" for each in sorted(unknown))
-    return f"The webhook `{name}` names {named}, and there is no such theme. See `rifflebox themes`." if named else None
-
-
-def troubles(ledger: Ledger, webhook: Webhook, scopes: Collection[str], now: datetime) -> list[str]:
-    """Whether it is switched off or names no theme, and what was dropped in the last day."""
+def troubles(ledger: Ledger, webhook: Webhook, now: datetime) -> list[str]:
+    """Whether it is switched off or names what is not there, and what was dropped in the last day."""
     dropped: list[Cursor] = []
-    for scope in scopes:
+    for scope in ledger.scopes():
         with ledger.read(scope) as tx:
             outcomes = cursors.starting_with(tx, _OUTCOME).items()
         its_own = (each for name, each in outcomes if name.split(" ", 2)[2] == webhook.name)
         dropped += [each for each in its_own if not Answer(each.position).is_ok and now - each.time < WORTH_SENDING_FOR]
-    found = list(filter(None, [unknown_themes(ledger, webhook.name, webhook.policy)]))
+    found = unknown_names(ledger, webhook.name, webhook.policy)
     if (pause := _pause_of(ledger, webhook)) and pause.position == HTTPStatus.GONE:
         found.append(
             f"The webhook `{webhook.name}` answered 410, and is sent nothing more. Change its URL, or mend it and run "

@@ -5,6 +5,7 @@ import logging
 import shutil
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -227,6 +228,20 @@ def test_a_route_follows_its_theme_through_a_rename_and_a_merge_and_a_wrong_name
     assert sent() == [ours, theirs]
     fault = "names “Teleporting”, and there is no such theme"
     assert fault in team.health.troubles(vital=False)["themes team"] and fault in cli("webhooks", "test").out
+
+
+def test_a_mistyped_owner_or_scope_is_noticed_on_saving_and_by_doctor(team, cli):
+    def said(route):
+        Path("policy.toml").write_text(f'[webhooks.team]\nurl = "https://alerts.example.com"\n{route}')
+        return cli("policy", "set", "policy.toml").err, cli("doctor")
+
+    team.box.assign(team.first.concepts[0].id, owner="Dana")
+    saving, doctor = said('owners = ["dana", "dnaa"]')
+    assert saving == "The webhook `team` names the owner “dnaa”, to whom nothing is assigned.\n"
+    assert saving.strip() in doctor.out and doctor.code == 0
+    saving, doctor = said('scopes = ["default", "defualt"]')
+    assert saving == "The webhook `team` names “defualt”, and there is no such scope.\n"
+    assert saving.strip() in doctor.out and doctor.code == 1
 
 
 def test_an_alert_waits_until_its_concept_has_a_theme_and_holds_up_no_other(team, receiver, store):

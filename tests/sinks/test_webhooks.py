@@ -64,7 +64,7 @@ class Team:
             step()
 
     def troubles(self):
-        return " ".join(deliveries.troubles(self.ledger, self.webhook, ["default"], self.clock()))
+        return " ".join(deliveries.troubles(self.ledger, self.webhook, self.clock()))
 
 
 @pytest.fixture
