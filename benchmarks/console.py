@@ -1,14 +1,17 @@
 """How long each page of the console takes on a store: python -m benchmarks.console STORE
 
-It serves a copy, since it makes a token.
+It serves a copy, since it makes a token. With --commands, it times the commands that only read, from start to exit.
 """
 
+import os
 import shutil
+import subprocess
 import sys
 import tempfile
 import threading
 import time
 from contextlib import closing
+from statistics import median
 
 import httpx
 
@@ -63,5 +66,16 @@ def _fetch(client: httpx.Client, paths: list[str]) -> None:
         print(f"{time.perf_counter() - started:6.2f} s  {path}", flush=True)
 
 
+def time_commands(store: str) -> None:
+    def seconds(command: str) -> float:
+        started, arguments = time.perf_counter(), [sys.executable, "-m", "rifflebox", *command.split()]
+        subprocess.run(arguments, env=os.environ | {"RIFFLEBOX_STORE": store}, capture_output=True, check=True)
+        return time.perf_counter() - started
+
+    lists = ["concepts", "themes", "incidents", "inbox", "log", "proposals", "quarantine", "export events"]
+    for command in ["--help", "digest", "show c1", *lists, "ask notifications are late"]:
+        print(f"{median(seconds(command) for _ in range(5)):6.2f} s  {command}", flush=True)
+
+
 if __name__ == "__main__":
-    main(sys.argv[1])
+    (time_commands if "--commands" in sys.argv else main)(sys.argv[1])

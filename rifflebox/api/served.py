@@ -35,13 +35,14 @@ class Served(ConsoleReads):
         scope: str,
         qdrant: str | None,
         clock: Clock,
-        holder: Token,
+        holder: Token | None,
         url: str,
         digests: DigestCache,
     ) -> None:
         super().__init__(scope=scope, qdrant=qdrant, clock=clock)
-        self._ledger, self._holder, self._url, self._digests = ledger.held_by(holder), holder, url, digests
-        self._withholding = not holder.may(Right.GUARD)
+        self._ledger = ledger.held_by(holder) if holder else ledger
+        self._holder, self._url, self._digests = holder, url, digests
+        self._withholding = holder is not None and not holder.may(Right.GUARD)
 
     @contextmanager
     def unchanged(self, refs: Iterable[str], seen: str | None) -> Iterator[None]:

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import replace
 
 from rifflebox.api.agent import Agent
 from rifflebox.api.served import Served
@@ -12,8 +11,6 @@ from rifflebox.api.tokens import Tokens
 from rifflebox.api.uploads import Uploads
 from rifflebox.clock import Clock, now
 from rifflebox.insights.digest.cache import DigestCache
-from rifflebox.insights.periods import first_view
-from rifflebox.ledger import commits
 from rifflebox.ledger.queries import overview
 from rifflebox.ledger.scratch import Scratch
 from rifflebox.schemas.access import Right, Token
@@ -67,9 +64,8 @@ class Service:
         with ThreadPoolExecutor(1) as beside:
             loading = beside.submit(lambda: settle_model(self._ledger, None)[1].encode([PROBE]))
             for scope in self.scopes()[:1]:
-                with self._ledger.read(scope) as tx:
-                    tx = replace(tx, today=self.clock())
-                    self._digests.digest(tx, commits.stored_policy(tx) or Policy(), first_view(tx))
+                box = Served(self._ledger, scope, self._qdrant, self.clock, None, self.url, self._digests)
+                box.digest(selection=box.first_view())
             loading.result()
 
     @contextmanager

@@ -131,7 +131,8 @@ class _Built(Mapping[str, Any]):
         if not members:
             app.command(name)(_callback(name))
         elif name in _COMMANDS:
-            app.callback(help=SUMMARIES.get(name), invoke_without_command=True)(_callback(name))
+            about = SUMMARIES.get(name) or inspect.getdoc(_COMMANDS[name][0])
+            app.callback(help=about, invoke_without_command=True)(_callback(name))
         else:
             app.callback(help=SUMMARIES[name], no_args_is_help=True)(lambda: None)
         for path in members:

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate
 
+from rifflebox.text import personal
 from rifflebox.text.decode import DEEPEST, encoded_parts, holds_words
-from rifflebox.text.personal import numbers, patterns, tagger
 from rifflebox.text.personal.marks import Detail, Mark
 
 _TOO_DEEP = "encoded too deeply to be read"
@@ -39,8 +39,8 @@ def redact_without_tagger(text: str, keep: Collection[str] = ()) -> str:
 
 def is_contact(identifier: str) -> bool:
     """Most ids look like some number or key, so only an address or an international phone number counts."""
-    return bool(patterns.EMAIL.search(identifier)) or (
-        identifier.startswith("+") and numbers.is_international_phone(identifier)
+    return bool(personal.patterns.EMAIL.search(identifier)) or (
+        identifier.startswith("+") and personal.numbers.is_international_phone(identifier)
     )
 
 
@@ -62,8 +62,8 @@ def _details(text: str, kept: Collection[str], depth: int) -> list[Detail]:
 
 
 def _certain(text: str, kept: Collection[str], depth: int) -> list[Detail]:
-    checked = numbers.certain(text) if _DIGITS.search(text) else ()
-    return _joined([*_encoded(text, kept, depth), *checked, *patterns.find(text, kept)])
+    checked = personal.numbers.certain(text) if _DIGITS.search(text) else ()
+    return _joined([*_encoded(text, kept, depth), *checked, *personal.patterns.find(text, kept)])
 
 
 def _encoded(text: str, kept: Collection[str], depth: int) -> Iterator[Detail]:
@@ -76,7 +76,7 @@ def _encoded(text: str, kept: Collection[str], depth: int) -> Iterator[Detail]:
 
 
 def _tagged(text: str, kept: Collection[str]) -> Iterator[Detail]:
-    if not (tagging := tagger.shipped()(text)):
+    if not (tagging := personal.tagger.shipped()(text)):
         return
     # An IP address is one only if it is valid.
     found = [each for each in tagging.details() if each.mark != Mark.IP and not _is_kept(text[slice(*each[:2])], kept)]
@@ -86,7 +86,7 @@ def _tagged(text: str, kept: Collection[str]) -> Iterator[Detail]:
     if names := {word for word in names if word.istitle() and len(word) > 2}:
         places = zip(tagging.tokens, tagging.spans, strict=True)
         yield from (Detail(*span, Mark.NAME) for (_, token), span in places if token in names)
-    yield from numbers.likely(text, tagging.may_be_personal)
+    yield from personal.numbers.likely(text, tagging.may_be_personal)
 
 
 def _outside_encoded_words(found: list[Detail], text: str) -> list[Detail]:

@@ -21,8 +21,8 @@ _ASCII_WORD = re.compile(r"\w+(?:'[A-Za-z]+)?", re.ASCII)  # the same, for such 
 NOT_WORDS = re.compile(rf"https?://\S+|(?<!\w)@\w+|{ANY_MARK}", re.IGNORECASE)
 _HAN = re.compile("[\u3400-\u9fff]+")
 _TOKEN = re.compile(
-    rf"{NOT_WORDS.pattern}|[^\W{UNSPACED}]++(?:\.[^\W{UNSPACED}]++)+|(?P<han>{_HAN.pattern})|(?P<word>{WORD.pattern})",
-    re.IGNORECASE,
+    rf"(?i:{NOT_WORDS.pattern})|[^\W{UNSPACED}]++(?:\.[^\W{UNSPACED}]++)+"
+    rf"|(?P<han>{_HAN.pattern})|(?P<word>{WORD.pattern})"
 )
 # Jieba's parts of speech: conjunctions, adverbs, particles, prepositions, numbers, measure words and pronouns.
 _NAMING_NOTHING = "cdefmpqruyz"

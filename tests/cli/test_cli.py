@@ -264,11 +264,24 @@ def test_a_reader_that_stops_early_causes_no_traceback(demo_store):
         assert process.stderr.read() == b""
 
 
-def test_help_loads_no_model_database_or_table_library():
-    done = subprocess.run([sys.executable, "-X", "importtime", *COMMAND[1:], "--help"], capture_output=True, text=True)
-    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+def _loaded_by(*arguments):
+    done = subprocess.run([sys.executable, "-v", *COMMAND[1:], *arguments], capture_output=True, text=True, check=True)
+    loaded = set(re.findall(r"^import '([\w.]+)'", done.stderr, re.MULTILINE))
     assert "rifflebox.cli" in loaded
-    assert not loaded & {"fastembed", "onnxruntime", "sqlalchemy", "polars", "qdrant_edge", "numpy"}
+    return loaded
+
+
+def test_help_loads_no_model_database_or_table_library():
+    assert not _loaded_by("--help") & {"fastembed", "onnxruntime", "sqlalchemy", "polars", "qdrant_edge", "numpy"}
+
+
+def test_a_digest_loads_no_library_that_only_writing_needs(demo_store):
+    heavy = {"alembic", "fastembed", "jinja2", "onnxruntime", "phonenumbers", "scipy.sparse", "scipy.special"}
+    assert not _loaded_by("digest", "--store", demo_store) & heavy
+
+
+def test_help_says_what_every_command_does(cli):
+    assert [line for line in cli("--help").out.partition("Commands:\n")[2].splitlines() if len(line.split()) < 2] == []
 
 
 def test_a_run_that_adds_a_little_to_a_large_scope_prints_the_days_that_it_brought(cli, csv_file, monkeypatch):
