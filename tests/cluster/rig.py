@@ -27,13 +27,13 @@ from tests.support import COMMAND
 
 
 class Worker:
-    def __init__(self, arguments, log_file, is_fresh):
+    def __init__(self, arguments, log_file, is_fresh, first=None):
         self._log_file, arguments = log_file, ["worker", "--listen", "0", *map(str, arguments)]
         if is_fresh:
             with log_file.open("w") as output:
                 self.process = subprocess.Popen([*COMMAND, *arguments], stdout=output, stderr=output)
         else:
-            self.process = Command(arguments, log_file, log_file)
+            self.process = Command(arguments, log_file, log_file, first)
 
     @property
     def output(self):
@@ -115,9 +115,9 @@ class Rig:
         else:
             self.cluster.create_topics(partitions, None)
 
-    def start_worker(self, *more, is_fresh=False):
+    def start_worker(self, *more, is_fresh=False, first=None):
         log_file = self.folder / f"worker-{len(self.workers)}.log"
-        self.workers.append(Worker([*self.options, *more], log_file, is_fresh))
+        self.workers.append(Worker([*self.options, *more], log_file, is_fresh, first))
         return self.workers[-1]
 
     def producer(self, **settings):
