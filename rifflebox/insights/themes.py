@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import starmap
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from rifflebox.ledger import themes, written
 from rifflebox.ledger.queries import evidence, reads, tallies
@@ -13,6 +13,7 @@ from rifflebox.schemas.base import concept_ref, theme_ref
 from rifflebox.schemas.digest import Theme, ThemePart
 from rifflebox.schemas.selection import Selection
 
+T = TypeVar("T", bound=Theme)
 _UNTITLED = "Untitled"
 
 
@@ -84,5 +85,5 @@ def themes_with(tx: Transaction, selection: Selection, counts: tallies.Topics) -
     return largest_first(found)
 
 
-def largest_first(found: Iterable[Theme]) -> list[Theme]:
+def largest_first(found: Iterable[T]) -> list[T]:
     return sorted(found, key=lambda theme: (-theme.messages, theme.label, theme.id or ""))

@@ -105,6 +105,11 @@ class Theme(Record):
     """A model wrote its label from its messages."""
     description: str | None = None
     """The line that the model wrote with it."""
+
+
+class DigestTheme(Theme):
+    """A theme, with its figures in a digest's range."""
+
     rating: float | None = None
     recent: float | None = None
     was: float | None = None
@@ -113,7 +118,6 @@ class Theme(Record):
     minority: Side | None = None
     corrections: Side | None = None
     trend: tuple[float, ...] = ()
-    """From `rating` on, these are given only in a digest."""
 
 
 class DigestConcept(Record):
@@ -237,7 +241,7 @@ class Digest(Record):
     """Exceptions that a person has acknowledged or muted."""
     watches: tuple[Watch, ...]
     near_misses: tuple[NearMiss, ...]
-    themes: tuple[Theme, ...]
+    themes: tuple[DigestTheme, ...]
     concepts: tuple[DigestConcept, ...]
     boilerplate: tuple[DigestConcept, ...]
     """What people add beside many unrelated topics, such as their version or what they have tried."""

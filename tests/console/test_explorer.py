@@ -215,3 +215,8 @@ def test_ask_finds_a_message_by_its_senders_id_and_quotes_no_suspect_one(box, pe
     assert "Good app" in person.get("/ask?q=t7").text and person.get("/ask?q=t1").headers["location"] == "/themes/t1"
     suspect = box.ask("ZD-41")
     assert suspect.with_id == (box.show("ZD-41").event.ref,) and not suspect.messages
+
+
+def test_the_sheet_of_themes_has_no_column_that_only_a_digest_fills(store, cli):
+    header = cli("export", "themes", "--format", "csv", "--store", store).out.partition("\n")[0].replace('"', "")
+    assert header == "id,label,messages,other,concepts,written,description,concept_titles"

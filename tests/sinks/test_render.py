@@ -6,7 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from rifflebox.detectors.own_output import is_printed_by_us
-from rifflebox.schemas.digest import DigestException, Theme, ThemePart
+from rifflebox.schemas.digest import DigestException, DigestTheme, ThemePart
 from rifflebox.sinks.render import outline
 from rifflebox.sinks.render.digest import print_digest
 from rifflebox.sinks.render.html import to_html
@@ -95,7 +95,7 @@ def arranged(box):
     def theme(ref, label, total, other, *parts):
         own = [ThemePart(id=key, label=name, kind=kind, messages=size) for key, name, kind, size in parts]
         concepts.extend(digest.concepts[0].model_copy(update=dict(it) | {"voices": it.messages}) for it in own)
-        return Theme(id=ref, label=label, messages=total, other=other, concepts=own)
+        return DigestTheme(id=ref, label=label, messages=total, other=other, concepts=own)
 
     liked = [(f"c{n}", f"Calendar delight {n}", "praise", 50 - n) for n in (2, 3, 4)]
     themes = (

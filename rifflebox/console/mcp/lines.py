@@ -8,7 +8,7 @@ from typing import Any
 
 from rifflebox.schemas.beliefs import Belief
 from rifflebox.schemas.console import Excerpt, Page
-from rifflebox.schemas.digest import Compared, DigestException, Period, Theme
+from rifflebox.schemas.digest import Compared, DigestException, DigestTheme, Period, Theme
 from rifflebox.schemas.incidents import Incident
 from rifflebox.schemas.know_how import KnowHow
 from rifflebox.schemas.records import Concept, Event, Proposal, Quote
@@ -133,9 +133,8 @@ def concept(it: Concept) -> str:
 
 
 def theme(it: Theme, most: int) -> Iterator[str]:
-    facts = joined(
-        f"{it.id or 'no theme'} {counted(it.messages, 'message')}", rated(it.rating), shift(it.recent, it.was)
-    )
+    figures = (rated(it.rating), shift(it.recent, it.was)) if isinstance(it, DigestTheme) else ()
+    facts = joined(f"{it.id or 'no theme'} {counted(it.messages, 'message')}", *figures)
     yield f"{facts}: {fenced(marked(it))}"
     for each in it.concepts[:most]:
         yield f"  {each.id} {each.kind}, {each.messages:,}: {fenced(marked(each))}"

@@ -13,7 +13,7 @@ from rifflebox.insights.view import View
 from rifflebox.ledger import assignments, written
 from rifflebox.ledger.queries.selection import theme_id
 from rifflebox.schemas.base import concept_ref, ref_number, theme_ref
-from rifflebox.schemas.digest import DigestConcept, Side, Theme, ThemePart
+from rifflebox.schemas.digest import DigestConcept, DigestTheme, Side, ThemePart
 from rifflebox.schemas.policy import Policy
 
 # What many only mention is seldom what they came to say, so a voice that opens with a concept counts this much more.
@@ -63,7 +63,7 @@ def concepts_of(view: View, corrected: dict[int, Side], policy: Policy) -> list[
     return sorted(found, key=lambda each: (-each.voices - _WEIGHT_OF_LEADING * each.leading, each.label, each.id))
 
 
-def themes_of(view: View, concepts: Sequence[DigestConcept]) -> tuple[Theme, ...]:
+def themes_of(view: View, concepts: Sequence[DigestConcept]) -> tuple[DigestTheme, ...]:
     sizes = {key: each.messages for key, each in view.concepts.items() if not each.boilerplate}
     by_key, found = {ref_number(each.id): each for each in concepts}, headings(view.tx, sizes, view.labels)
     only = view.selection.theme and theme_id(view.tx, view.selection)
@@ -93,7 +93,7 @@ def themes_of(view: View, concepts: Sequence[DigestConcept]) -> tuple[Theme, ...
         parts.sort(key=lambda each: -each.messages)
         if parts or not view.selection.concepts:
             themes.append(
-                Theme(
+                DigestTheme(
                     **{name: row[name] for name in ("other", "rating", "harm")},
                     id=theme_ref(heading.theme_id) if heading.theme_id else None,
                     label=heading.label,

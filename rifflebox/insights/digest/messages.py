@@ -11,7 +11,7 @@ from rifflebox.ledger import assignments, incidents, published
 from rifflebox.ledger.commits import Head
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import commit_ref, incident_ref
-from rifflebox.schemas.digest import Digest, DigestException, Theme
+from rifflebox.schemas.digest import Digest, DigestException, DigestTheme
 from rifflebox.schemas.incidents import Course
 from rifflebox.schemas.messages import AlertMessage, DigestMessage, message_id
 from rifflebox.schemas.policy import DigestPolicy
@@ -84,5 +84,5 @@ def _cut(item: DigestException, events: int) -> DigestException:
     )
 
 
-def _first(themes: Sequence[Theme], count: int) -> tuple[Theme, ...]:
+def _first(themes: Sequence[DigestTheme], count: int) -> tuple[DigestTheme, ...]:
     return tuple(theme.model_copy(update={"concepts": theme.concepts[:_CONCEPTS]}) for theme in themes[:count])

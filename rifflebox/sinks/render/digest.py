@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from rifflebox.schemas.digest import Compared, Comparison, Digest, DigestConcept, Outcome, Theme
+from rifflebox.schemas.digest import Compared, Comparison, Digest, DigestConcept, DigestTheme, Outcome
 from rifflebox.sinks.render import footnote, outline, written
 from rifflebox.sinks.render.outline import DisputeSide, Section, ThemeEntry
 from rifflebox.sinks.render.terminal import one_line, sparkline, visible
@@ -219,7 +219,7 @@ class _DigestPage(_Page):
             for words, side, _ in outline.other_sides(concept):
                 self.quote(side.quotes[0].text, f"{words}: ") if side.quotes else self.wrapped(words, indent=_INDENT)
 
-    def _figures(self, item: Theme | DigestConcept) -> str:
+    def _figures(self, item: DigestTheme | DigestConcept) -> str:
         share, rating = item.messages / self._digest.messages, "" if item.rating is None else f"{item.rating:.1f}"
         return self._columns(f"{item.messages:,}", _share(share), _share(item.was or 0), rating, sparkline(item.trend))
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from rifflebox.schemas.digest import Digest, DigestConcept, DigestException, Theme
+from rifflebox.schemas.digest import Digest, DigestConcept, DigestException, DigestTheme
 from rifflebox.sinks.render import footnote, outline, written
 from rifflebox.sinks.render.outline import DisputeSide, ThemeEntry
 from rifflebox.sinks.render.terminal import sparkline, visible
@@ -93,7 +93,7 @@ def _table(digest: Digest, entries: Sequence[ThemeEntry], everything: bool) -> I
     def row(*cells: str) -> str:
         return _row([cell for cell, is_wanted in zip_longest(cells, wanted, fillvalue="") if is_wanted])
 
-    def figures(title: str, item: Theme | DigestConcept) -> str:
+    def figures(title: str, item: DigestTheme | DigestConcept) -> str:
         sides = [
             lead + "".join(f": “{as_text(quote.text)}”" for quote in side.quotes[:1])
             for lead, side, _ in outline.other_sides(item)

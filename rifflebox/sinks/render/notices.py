@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from rifflebox.schemas.digest import Digest, DigestConcept, DigestException, Theme
+from rifflebox.schemas.digest import Digest, DigestConcept, DigestException, DigestTheme
 from rifflebox.schemas.messages import AlertMessage, AssignmentMessage, DigestMessage, Notification
 from rifflebox.schemas.selection import EVERYTHING, Selection
 from rifflebox.sinks.render import outline
@@ -117,11 +117,11 @@ def _sections(digest: Digest, link: Link) -> Iterator[tuple[str, list[Entry]]]:
         quotes = (f"“{quote.text}”" for quote in outline.quotes_shown(item))
         return Entry(marked(item), (item.why, _facts(item), *quotes), link(item.ref, digest.selection))
 
-    def topic(item: Theme | DigestConcept, more: str) -> Entry:
+    def topic(item: DigestTheme | DigestConcept, more: str) -> Entry:
         size = " · ".join(filter(None, (counted(item.messages, "message"), outline.harm(item.harm))))
         return Entry(marked(item), (size, more), link(item.id or "", digest.selection))
 
-    def theme(item: Theme) -> Entry:
+    def theme(item: DigestTheme) -> Entry:
         parts = item.concepts[: outline.CONCEPTS_SHOWN]
         return topic(item, " · ".join(f"{marked(each)} ({each.messages:,})" for each in parts))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
-from rifflebox.schemas.digest import Digest, DigestConcept, DigestException, Harm, Period, Side, Theme, Watch
+from rifflebox.schemas.digest import Digest, DigestConcept, DigestException, DigestTheme, Harm, Period, Side, Watch
 from rifflebox.schemas.records import Concept, Quote
 from rifflebox.schemas.selection import Saying, Selection
 from rifflebox.schemas.vocabulary import Kind, WorkStatus
@@ -33,7 +33,7 @@ class Section(NamedTuple):
 
 
 class ThemeEntry(NamedTuple):
-    theme: Theme
+    theme: DigestTheme
     concepts: list[DigestConcept]
     """Without the very small ones, unless all are asked for."""
 
@@ -95,7 +95,7 @@ def theme_entries(digest: Digest, *, everything: bool = False) -> list[ThemeEntr
     """By how much in each is wrong or wanted, so that mere praise does not lead."""
     by_id, least = {each.id: each for each in digest.concepts}, _least(digest, everything)
 
-    def urgency(theme: Theme) -> tuple[int, int, int]:
+    def urgency(theme: DigestTheme) -> tuple[int, int, int]:
         wanting = sum(part.messages for part in theme.concepts if part.kind in _WRONG_OR_WANTED)
         praise = sum(part.messages for part in theme.concepts if part.kind == Kind.PRAISE)
         return wanting, theme.messages - praise, theme.messages
@@ -245,7 +245,7 @@ def harms(found: Harm | None) -> Iterator[tuple[str, Saying | None]]:
             yield f"{count:,} {'speaks' if count == 1 else 'speak'} of {saying.replace('-', ' ')}", saying
 
 
-def other_sides(item: DigestConcept | Theme) -> Iterator[tuple[str, Side, Saying]]:
+def other_sides(item: DigestConcept | DigestTheme) -> Iterator[tuple[str, Side, Saying]]:
     for side, saying, verb, rest in (
         (item.minority, Saying.OTHERWISE, "see", "it otherwise"),
         (item.corrections, Saying.CORRECTION, "correct", "it"),

@@ -5,12 +5,12 @@ from typing import Protocol, TypeVar
 
 from rich.console import Console
 
-from rifflebox.schemas.digest import Digest, DigestConcept, DigestException, Theme
+from rifflebox.schemas.digest import Digest, DigestConcept, DigestException, DigestTheme
 
 MARK = "†"
 NOTE = f"{MARK} A model wrote this title from the messages."
 BY_A_MODEL = "written by a model from the messages"
-T = TypeVar("T", Theme, DigestConcept, DigestException)
+T = TypeVar("T", DigestTheme, DigestConcept, DigestException)
 
 
 class Labelled(Protocol):
