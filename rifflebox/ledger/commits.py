@@ -91,15 +91,6 @@ _CHAINED = (
     (code_repositories, ("name", "revision")),
     (assignments, ("kind", "item_id", "status", "fixed_at", "regressed")),
 )
-# Built once, since building a query costs more than running it.
-_ROWS_OF_A_COMMIT = {
-    (table.name, edge): sa.select(*table.c[(*columns, "opened")]).where(
-        table.c.scope == sa.bindparam("scope"), table.c[edge] == sa.bindparam("number")
-    )
-    for table, columns in _CHAINED
-    for edge in ("opened", "closed")
-}
-_TOUCHED = sa.select(*(query.exists() for query in _ROWS_OF_A_COMMIT.values()))
 # Only batches and looks for incidents go on beside a plan for maintenance. Any other commit discards it.
 _BESIDE_A_PLAN = ("consolidate", "detect")
 _as_json = json.JSONEncoder(default=datetime.isoformat, check_circular=False).encode
@@ -207,11 +198,24 @@ def commit_hash(tx: Transaction, commit: Mapping[Any, Any]) -> str:
     header = [commit[name] for name in ("previous_hash", "number", "actor", "cause", "counts", "producer")]
     header += [commit["token"]] if commit["token"] else []
     digest = hashlib.sha256(json.dumps([tx.scope, commit["time"].timestamp(), *header], sort_keys=True).encode())
-    touched = tx.connection.execute(_TOUCHED, values := {"scope": tx.scope, "number": commit["number"]}).one()
-    for (table, edge), query in compress(_ROWS_OF_A_COMMIT.items(), touched):
+    (queries, which), values = _rows_of_a_commit(tx), {"number": commit["number"]}
+    for (table, edge), query in compress(queries.items(), tx.connection.execute(which, values).one()):
         lines = sorted(_as_json(tuple(row)) for row in tx.connection.execute(query, values))
         digest.update("\n".join(["", table, edge, *lines]).encode())
     return digest.hexdigest()
+
+
+@built_once
+def _rows_of_a_commit(tx: Transaction) -> tuple[dict[tuple[str, str], Query], Query]:
+    """A query for each table and edge, and one for which of them have any rows."""
+    queries = {
+        (table.name, edge): sa.select(*table.c[(*columns, "opened")]).where(
+            tx.owns_most_of(table), table.c[edge] == sa.bindparam("number")
+        )
+        for table, columns in _CHAINED
+        for edge in ("opened", "closed")
+    }
+    return queries, sa.select(*(query.exists() for query in queries.values()))
 
 
 def record_producer(tx: Transaction, producer: Producer) -> str:

@@ -560,6 +560,9 @@ texts = _versioned(
     sa.Column("event_id", Number),
     sa.Column("weight", sa.Double),
     _required("text", sa.Text),
+    sa.Index(
+        "texts_current", "scope", "role", "owner_id", "position", sqlite_where=_IN_FORCE, postgresql_where=_IN_FORCE
+    ),
 )
 FOLDED_TEXT, IS_A_LABEL = sa.func.lower(texts.c.text), texts.c.role == sa.literal_column("'label'")
 _A_CURRENT_LABEL = sa.text("role = 'label' AND closed IS NULL")

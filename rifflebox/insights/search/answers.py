@@ -77,7 +77,7 @@ class Answerer:
 
     def _by_id(self, question: str, found: Mapping[str, Any], limit: int) -> dict[str, Any]:
         """An id can be a word too, such as 404, so other messages follow if any of them says it."""
-        own = list(reads.events_among(self._tx, search.with_id(self._tx, question.strip().removeprefix("id:"))))
+        own = list(reads.events_among(self._tx, search.standing(self._tx, [question.strip().removeprefix("id:")])))
         quoted = {
             each.ref: FoundMessage(
                 score=1,

@@ -5,7 +5,18 @@ import sqlalchemy as sa
 from rifflebox.ledger import versions, written
 from rifflebox.ledger.queries import reads
 from rifflebox.ledger.queries.selection import among, count
-from rifflebox.ledger.tables import beliefs, concepts, events, placements, producers, spans, statuses, texts, verdicts
+from rifflebox.ledger.tables import (
+    IS_A_LABEL,
+    beliefs,
+    concepts,
+    events,
+    placements,
+    producers,
+    spans,
+    statuses,
+    texts,
+    verdicts,
+)
 from rifflebox.ledger.transaction import Transaction, same
 from rifflebox.schemas.base import belief_ref, concept_ref, event_ref, ref_number
 from rifflebox.schemas.records import Concept, ConceptDetail, Diff, Event, EventDetail, Operation, Producer, Span
@@ -75,7 +86,9 @@ def diff(tx: Transaction, number: int) -> Diff | None:
     if not found:
         return None
     then = tx.as_of(number)
-    placed = reads.placed_spans(then, placements.c.opened == number)
+    is_new = placements.c.opened == number
+    moved = sa.select(placements.c.event_id).where(tx.owns_most_of(placements), is_new).correlate(None)
+    placed = reads.placed_spans(then, is_new & placements.c.event_id.in_(moved))
     labels = _labels_for(then, placed)
     revised = tx.rows(sa.select(concepts).where(tx.owns(concepts), concepts.c.opened == number))
     added = {concept_ref(row.id) for row in revised if row.revision == 1}
@@ -89,7 +102,7 @@ def diff(tx: Transaction, number: int) -> Diff | None:
         )
         for span in placed
     ]
-    named = sa.select(texts.c.owner_id).where(tx.owns(texts), texts.c.opened == number, texts.c.role == "label")
+    named = sa.select(texts.c.owner_id).where(tx.owns_most_of(texts), texts.c.opened == number, IS_A_LABEL)
     refined = {row.owner_id for row in tx.rows(named)} | written.written_by(tx, written.Role.CONCEPT, number).keys()
     operations += [
         Operation(op="update", rule="refine", concept=concept_ref(key), label=label)
@@ -102,7 +115,7 @@ def diff(tx: Transaction, number: int) -> Diff | None:
         if row.state in _ENDINGS
     ]
     judged = sa.select(*statuses.c["event_id", "status", "reason"])
-    rows = tx.rows(judged.where(tx.owns(statuses), statuses.c.opened == number).order_by(statuses.c.event_id))
+    rows = tx.rows(judged.where(tx.owns_most_of(statuses), statuses.c.opened == number).order_by(statuses.c.event_id))
     changed = sa.select(beliefs.c.id).where(tx.owns(beliefs), beliefs.c.opened == number)
     return Diff(
         commit=found[0],
@@ -118,7 +131,7 @@ def diff(tx: Transaction, number: int) -> Diff | None:
 
 def _replaced_in(tx: Transaction, number: int) -> list[int]:
     def touched(edge: str) -> set[int]:
-        query = sa.select(statuses.c.event_id).where(tx.owns(statuses), statuses.c[edge] == number)
+        query = sa.select(statuses.c.event_id).where(tx.owns_most_of(statuses), statuses.c[edge] == number)
         return {row.event_id for row in tx.rows(query)}
 
     ended = versions.among(tx, touched("closed") - touched("opened"))

@@ -187,15 +187,16 @@ def placements_of(tx: Transaction, event_ids: Iterable[int]) -> list[Placement]:
 
 def ever_held(tx: Transaction, event_ids: Iterable[int]) -> set[int]:
     """The concepts that have had a span of these events, now or in the past."""
-    query = sa.select(placements.c.concept_id).where(tx.owns(placements))
+    # Asked for the concept alone, SQLite would read all of that column's index.
+    query = sa.select(*placements.c["concept_id", "position"]).where(tx.owns(placements))
     return {row[0] for row in tx.rows_among(query, placements.c.event_id, event_ids) if row[0]}
 
 
 def first_confirmed(tx: Transaction, concept_ids: Iterable[int]) -> dict[int, int]:
     """The commit that confirmed each, if one has."""
-    query = sa.select(concepts.c.id, sa.func.min(concepts.c.opened)).group_by(concepts.c.id)
-    query = query.where(tx.owns(concepts), concepts.c.state.in_((State.CONFIRMED, State.CONTESTED)))
-    return {row[0]: row[1] for row in tx.rows_among(query, concepts.c.id, concept_ids)}
+    query = sa.select(concepts.c.opened).where(tx.owns(concepts), concepts.c.id == sa.bindparam("concept"))
+    query = query.where(concepts.c.state.in_((State.CONFIRMED, State.CONTESTED))).order_by(concepts.c.opened).limit(1)
+    return {key: opened for key in concept_ids for (opened,) in tx.rows(query, concept=key)}
 
 
 def placed_by_a_person(tx: Transaction, keys: Iterable[SpanKey]) -> set[SpanKey]:

@@ -10,7 +10,7 @@ from rifflebox.ledger import fulltext
 from rifflebox.ledger.queries import frames, selection
 from rifflebox.ledger.queries.evidence import HAS_TOPIC, OF_THE_MODEL, SPAN_TEXT
 from rifflebox.ledger.queries.reads import SENDER_ID
-from rifflebox.ledger.tables import events, placements, spans, vectors
+from rifflebox.ledger.tables import events, placements, sources, spans, vectors
 from rifflebox.ledger.transaction import Query, Transaction, built_once, same
 from rifflebox.ledger.versions import is_current, with_status
 from rifflebox.schemas.selection import EVERYTHING, Selection
@@ -50,16 +50,15 @@ def set_aside(tx: Transaction, *reasons: Reason) -> pl.DataFrame:
 
 def standing(tx: Transaction, own_ids: Iterable[str]) -> dict[int, str]:
     """The messages, authorities' too, that have these senders' ids."""
+    wanted = set(own_ids)
+    # Ids are indexed within their source, and without their "#2".
+    query = sa.select(events.c.id).where(
+        tx.owns(events), events.c.source.in_(sa.select(sources.c.name).where(tx.owns(sources)))
+    )
+    named = tx.rows_among(query, events.c.sender_id, wanted | {each.rpartition("#")[0] for each in wanted})
     query = sa.select(events.c.id, SENDER_ID).select_from(with_status(tx))
     query = query.where(tx.owns(events), is_current(tx), selection.STANDS)
-    return {row[0]: row[1] for row in tx.rows_among(query, SENDER_ID, own_ids)}
-
-
-def with_id(tx: Transaction, own_id: str) -> list[int]:
-    """As `standing`, for one id. Every question asks this, so an index is read first, and not every message."""
-    named = events.c.sender_id.in_({own_id, own_id.rpartition("#")[0]})
-    is_known = tx.scalar(sa.select(sa.func.count()).where(tx.owns(events), named))
-    return sorted(standing(tx, [own_id])) if is_known else []
+    return {key: own for key, own in tx.rows_among(query, events.c.id, (key for (key,) in named)) if own in wanted}
 
 
 def every_vector(tx: Transaction) -> Iterator[Sequence[tuple[int, bytes]]]:

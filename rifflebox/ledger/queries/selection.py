@@ -72,8 +72,7 @@ def selected(tx: Transaction, selection: Selection) -> Where:
 def within(tx: Transaction, selection: Selection) -> Where:
     """All that came in and meets the selection, whatever became of it."""
     selection = resolved(tx, selection)
-    is_indexed = selection.has_range or selection.concepts or selection.theme or selection.incident or selection.words
-    scope = tx.owns_most_of(events) if is_indexed else tx.owns(events)
+    scope = tx.owns_most_of(events) if selection.has_range else tx.owns(events)
     return sa.and_(scope, is_current(tx), *_conditions(tx, selection))
 
 

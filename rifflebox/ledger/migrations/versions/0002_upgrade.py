@@ -39,6 +39,8 @@ def upgrade() -> None:
     op.add_column("events", sa.Column("rating_scale", sa.Double()))
     signed = sa.text("author IS NOT NULL")
     op.create_index("events_author", "events", ["author", "scope", "id"], sqlite_where=signed, postgresql_where=signed)
+    current, named = sa.text("closed IS NULL"), ["scope", "role", "owner_id", "position"]
+    op.create_index("texts_current", "texts", named, sqlite_where=current, postgresql_where=current)
     op.create_table(
         "early_events",
         sa.Column("scope", sa.Text(), nullable=False),
