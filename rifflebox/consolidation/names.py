@@ -48,6 +48,8 @@ class Namer:
         """Concepts to name again."""
         self.encode: Encode | None = None
         """The model that checks the titles, if they are to be checked."""
+        self.leaves_growth = False
+        """Arranging is to follow, and will name the concepts that have only grown."""
         self.ending: set[int] = set()
         """Concepts that this change merges or archives, whose labels are free for others."""
 
@@ -60,10 +62,12 @@ class Namer:
     ) -> dict[int, ConceptRow]:
         """Names those whose stored labels will no longer do, which may change their kinds or end them."""
         labels = {key: own[0] for key, own in reads.phrases(self._tx, "label", concepts).items()} | self.labels
-        asked, due, named = {*self.labels, *self.aliases, *self.checked, *self.tainted}, [], {}
+        asked, due, named = {*self.labels, *self.checked, *self.tainted}, [], {}
         for key, concept in concepts.items():
-            label, is_stale = labels.get(key), _size(concept) != _size(olds[key]) or not olds[key].is_live
-            if concept.is_live and (key in asked or is_stale or _loses_its_message(label, lost[key])):
+            label, old = labels.get(key), olds[key]
+            has_grown = key in self.aliases or _size(concept) > _size(old)
+            is_stale = _size(concept) < _size(old) or not old.is_live or _loses_its_message(label, lost[key])
+            if concept.is_live and (key in asked or is_stale or (has_grown and not self.leaves_growth)):
                 due.append(key)
             elif key in self.tainted:
                 self._change.names[key] = Name(label) if label and not label.event_id else None

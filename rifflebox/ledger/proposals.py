@@ -98,6 +98,11 @@ def of_action(tx: Transaction, *actions: Action) -> list[ProposalRow]:
     return _rows(tx, proposals.c.action.in_(actions))
 
 
+def applied_by_people(tx: Transaction, action: Action) -> list[ProposalRow]:
+    is_theirs = (proposals.c.state == Decision.APPLIED) & (proposals.c.decided_by != APPLY)
+    return _rows(tx, is_theirs & (proposals.c.action == action))
+
+
 def was_ever_applied(tx: Transaction, number: int) -> bool:
     query = sa.select(proposals.c.id).where(tx.owns(proposals), proposals.c.state == Decision.APPLIED)
     return tx.scalar(query.where(proposals.c.id == number).limit(1)) is not None

@@ -44,6 +44,12 @@ def filed(tx: Transaction, concept_ids: Iterable[int] | None = None) -> dict[int
     return {key: Filing(*rest) for key, *rest in found}
 
 
+def has_a_pin(tx: Transaction, key: int) -> bool:
+    """Whether a person has filed a concept under it."""
+    query = sa.select(filings.c.concept_id).where(tx.in_force(filings), filings.c.theme_id == key, filings.c.pinned)
+    return tx.scalar(query.limit(1)) is not None
+
+
 def filed_again(tx: Transaction, commit: int, concept_ids: Iterable[int]) -> dict[int, Filing]:
     """For those that have no theme now: the one that they had at that commit, or its survivor."""
     known, then = rows(tx), filed(tx.as_of(commit), concept_ids)

@@ -56,6 +56,7 @@ def _are_taught_apart(tx: Transaction, one: int, other: int) -> bool:
 def applied(revision: Revision, proposal: ProposalRow, decided_by: str, note: str | None = None) -> Change:
     """A proposal that later changes have left with nothing to do becomes outdated."""
     by_a_person = decided_by != proposals.APPLY
+    revision.namer.leaves_growth = not by_a_person
     allowed = proposal if by_a_person else without_reversals(revision.tx, proposal)
     done = allowed and _carry_out(revision, allowed, by_a_person=by_a_person)
     if done and proposal.label and done.action not in ON_THEMES and (named := done.target_id or done.concept_id):

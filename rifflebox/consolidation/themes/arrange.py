@@ -22,7 +22,7 @@ from rifflebox.schemas.vocabulary import ON_THEMES, Action, Decision
 from rifflebox.text.embed import Encoder
 from rifflebox.text.words import terms
 
-_TITLED_FROM, _RESIDUALS = 300, 10_000
+_TITLED_FROM, _RESIDUALS = 200, 10_000
 
 
 def arranged(revision: Revision, encoder: Encoder) -> Change:
@@ -41,10 +41,11 @@ def arranged(revision: Revision, encoder: Encoder) -> Change:
     homes = {key: home for key, home in homes.items() if home in wanted or home not in change.themes}
     change.themes = {key: each for key, each in change.themes.items() if key in wanted}
     _title_themes(revision, concepts, homes, (before, themes.filed(tx.as_of(last))), encode)
-    named = reads.labelled_after(tx, last)
+    ended = evidence.any_concepts(tx, (key for key, each in before.items() if each.is_live and key not in live))
+    changed = reads.labelled_after(tx, last) | {each.merged_into for each in ended.values()}
     for each in concepts:
         is_resized = each.id not in before or _size(each.messages) != _size(before[each.id].messages)
-        if (is_resized or each.id in named) and not each.pinned and each.seed is None:
+        if (is_resized or each.id in changed) and not each.pinned and each.seed is None:
             revision.check_title(each.id, encode)
     in_use = {*homes.values(), *(filed[each.id].theme_id for each in concepts if each.id in filed)}
     change.filings |= {key: None for key, each in filed.items() if each.theme_id not in in_use}

@@ -32,15 +32,14 @@ def file_under(tx: Transaction, change: Change, concept_id: int, title: str) -> 
 
 def is_free(tx: Transaction, proposal: ProposalRow) -> bool:
     """Whether it takes nothing from a theme that a person has shaped, and joins nothing that a person has parted."""
-    own = (each for each in themes.filed(tx).values() if each.theme_id == proposal.theme_id)
-    if (known := themes.rows(tx))[proposal.theme_id or 0].pinned or any(each.pinned for each in own):
+    known, key = themes.rows(tx), proposal.theme_id or 0
+    if known[key].pinned or themes.has_a_pin(tx, key):
         return False
 
     def ends(each: ProposalRow) -> set[int]:
         return {themes.survivor(known, key) for key in (each.theme_id, each.target_theme_id) if key}
 
-    moves = (each for each in proposals.of_action(tx, Action.MOVE_TO_THEME) if each.state == Decision.APPLIED)
-    return ends(proposal) not in [ends(each) for each in moves if each.decided_by != proposals.APPLY]
+    return ends(proposal) not in map(ends, proposals.applied_by_people(tx, Action.MOVE_TO_THEME))
 
 
 def carry_out(tx: Transaction, change: Change, proposal: ProposalRow, *, by_a_person: bool) -> ProposalRow | None:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence, Set
+from itertools import takewhile
 
 from rifflebox.consolidation.labels import clauses, in_one_language, quotable_by_voice
 from rifflebox.consolidation.space import Space
@@ -66,9 +67,9 @@ def titles_of(
 
 def _phrases(text: str) -> Iterator[str]:
     """The short runs of words that all carry a topic."""
+    topics = terms(text)
     for clause in clauses(text):
+        is_topical = [not topics.isdisjoint(terms(word)) for _, word in clause]
         for start in range(len(clause)):
-            for (_, stop), word in clause[start : start + _MOST_WORDS]:
-                if not terms(word) & terms(text):
-                    break
-                yield text[clause[start][0][0] : stop]
+            for at in takewhile(is_topical.__getitem__, range(start, min(start + _MOST_WORDS, len(clause)))):
+                yield text[clause[start][0][0] : clause[at][0][1]]
