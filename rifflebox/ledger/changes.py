@@ -8,6 +8,7 @@ import numpy as np
 
 from rifflebox.ledger import appraisals, inbox, proposals, versions, written
 from rifflebox.ledger.commits import Head, Signature, committing, head
+from rifflebox.ledger.queries.sketches import LOOK_BACK
 from rifflebox.ledger.rows import SUPERSEDED, THEME_TITLE, Change, ConceptRow, Name, Phrase, Placement, SpanKey
 from rifflebox.ledger.tables import answers, centroids, concepts, filings, placements, sketches, statuses, texts, themes
 from rifflebox.ledger.transaction import Transaction, chunks
@@ -65,12 +66,20 @@ def commit_change(
 
         versions.judge(tx, number, change.verdicts)
         versions.reinstate(tx, change.reinstated)
-        tx.insert(sketches, ({"band": b, "event_id": key} for key, bands in change.sketches.items() for b in bands))
+        _write_sketches(tx, change)
         inbox.remove(tx, taken)
         inbox.requeue(tx, change.requeued, signature.time)
         if sequel:
             sequel(number)
     return head(tx)
+
+
+def _write_sketches(tx: Transaction, change: Change) -> None:
+    """Finding those that no batch will look at again means reading them all, so that is seldom done."""
+    tx.insert(sketches, ({"band": b, "event_id": key} for key, bands in change.sketches.items() for b in bands))
+    if change.sketches and any(key % LOOK_BACK == 0 for key in change.taken):
+        is_old = sketches.c.event_id <= min(change.sketches) - LOOK_BACK
+        tx.connection.execute(sketches.delete().where(tx.owns(sketches), is_old))
 
 
 def _write_themes(tx: Transaction, number: int, change: Change) -> None:

@@ -46,8 +46,8 @@ def _required(name: str, kind: Any) -> sa.Column[Any]:
     return sa.Column(name, kind, nullable=False)
 
 
-def _scoped(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
-    return sa.Table(name, metadata, _key("scope", sa.Text), *parts)
+def _scoped(name: str, *parts: sa.schema.SchemaItem, **options: Any) -> sa.Table:
+    return sa.Table(name, metadata, _key("scope", sa.Text), *parts, **options)
 
 
 def _versioned(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
@@ -151,6 +151,9 @@ commits = _scoped(
     _required("rejects", Number),
 )
 
+# The history up to commit `number` is compacted, and `seal` vouches for what is left of it.
+checkpoints = _versioned("checkpoints", _required("number", Number), _required("seal", sa.Text))
+
 bookmarks = _versioned(
     "bookmarks",
     _key("kind", sa.Text),
@@ -225,8 +228,8 @@ verdicts = _versioned(
     sa.Column("campaign", Number),
 )
 
-# Long messages that share a band are likely to be copies of each other.
-sketches = _scoped("sketches", _key("band"), _key("event_id"))
+# Long messages that share a band are likely to be copies of each other. Only the latest messages' are kept.
+sketches = _scoped("sketches", _key("band"), _key("event_id"), sqlite_with_rowid=False)
 
 # Keyed hashes by which erased input is known if it comes again.
 tombstones = _scoped("tombstones", _key("fingerprint", sa.Text))

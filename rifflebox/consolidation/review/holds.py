@@ -16,7 +16,7 @@ from rifflebox.schemas.records import Finding
 from rifflebox.schemas.vocabulary import HOLDS, Review, Rule, Status, Tier, Verdict
 
 # These bound a batch's work, however large a campaign grows.
-_LOOK_BACK, _LATEST_OF_A_VOICE, _LATEST_COPIES = 20_000, 1_000, 400
+_LATEST_OF_A_VOICE, _LATEST_COPIES = 1_000, 400
 _WATCHED = (Tier.ANONYMOUS, Tier.CUSTOMER)
 _MAY_BE_HELD = (Status.PENDING, Status.ATTACHED, Status.RESIDUAL, Status.QUARANTINED)
 
@@ -86,7 +86,7 @@ def _hold_copies(tx: Transaction, holds: Holds, new: Sequence[Version], policy: 
     pairs = {each.id: found for each in new if (found := campaigns.pairs_of(each.text))}
     holds.sketches = {key: campaigns.bands_of(each) for key, each in pairs.items()}
     sharing = sketches.sharing_bands(
-        tx, (b for bands in holds.sketches.values() for b in bands), new[-1].id - _LOOK_BACK
+        tx, (b for bands in holds.sketches.values() for b in bands), new[-1].id - sketches.LOOK_BACK
     )
     for key, bands in holds.sketches.items():
         for band in bands:

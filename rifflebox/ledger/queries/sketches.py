@@ -9,6 +9,9 @@ import sqlalchemy as sa
 from rifflebox.ledger.tables import events, sketches, verdicts
 from rifflebox.ledger.transaction import Transaction
 
+LOOK_BACK = 20_000
+"""How many events before a batch are looked through for copies."""
+
 
 def busy_voices(tx: Transaction, voices: Iterable[str], fewest: int) -> list[str]:
     query = sa.select(events.c.voice).where(tx.owns(events)).group_by(events.c.voice).having(sa.func.count() >= fewest)

@@ -67,6 +67,10 @@ def upgrade() -> None:
         sa.Column("totals", sa.LargeBinary(), nullable=False),
         sa.Column("proposals", sa.Text()),
     )
+    _add_versioned("checkpoints", [], {"number": sa.BigInteger(), "seal": sa.Text()}, {})
+    if op.get_bind().dialect.name == "sqlite":  # its key is all of it, and was stored twice
+        with op.batch_alter_table("sketches", recreate="always", table_kwargs={"sqlite_with_rowid": False}):
+            pass
 
 
 def _replace_lone_surrogates() -> None:
