@@ -16,6 +16,8 @@ for name in ("alembic.command", "fastembed", "psycopg", "pytest", "sqlalchemy.di
     importlib.import_module(name)
 for path in (path for pattern in _PRODUCT for path in _PACKAGE.glob(pattern) if path.stem != "__init__"):
     importlib.import_module(".".join(path.relative_to(_PACKAGE.parent).with_suffix("").parts))
+for name in ("rifflebox.text.personal.numbers", "scipy.sparse", "scipy.special"):  # the product loads these on use
+    importlib.import_module(name)
 load_identifier()
 tagger.shipped()
 gc.freeze()

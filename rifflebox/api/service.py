@@ -62,7 +62,7 @@ class Service:
         if not self._ledger.model():
             return
         with ThreadPoolExecutor(1) as beside:
-            loading = beside.submit(lambda: settle_model(self._ledger, None)[1].encode([PROBE]))
+            loading = beside.submit(lambda: settle_model(self._ledger, None)[1].spans([PROBE]))
             for scope in self.scopes()[:1]:
                 box = Served(self._ledger, scope, self._qdrant, self.clock, None, self.url, self._digests)
                 box.digest(selection=box.first_view())

@@ -17,7 +17,7 @@ import numpy as np
 from rifflebox.folders import cache_folder
 from rifflebox.schemas.errors import ModelError
 from rifflebox.text.clean import mask_markup, readable
-from rifflebox.text.language import CLEARLY, foreignness
+from rifflebox.text.language import CLEARLY, are_foreign, foreignness
 from rifflebox.text.learned import weights
 from rifflebox.text.models import MULTILINGUAL_MODEL, Model, cached, load_model
 from rifflebox.text.spans import Extent, sentences, split_each
@@ -74,7 +74,7 @@ class Encoder:
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         """One unit vector for each. For a question or a name, a poor vector is better than a wait."""
-        found = self._embeddings([(text, odds > CLEARLY) for text, odds in zip(texts, foreignness(texts), strict=True)])
+        found = self._embeddings(list(zip(texts, are_foreign(texts), strict=True)))
         return np.array([(each or self._own([text])[0]).vector for text, each in zip(texts, found, strict=True)])
 
     def subjects(self, vectors: Vectors) -> Vectors:

@@ -71,6 +71,14 @@ def foreignness(texts: Sequence[str]) -> list[float]:
     return [odds.get(each, 0) for each in samples]
 
 
+def are_foreign(phrases: Sequence[str]) -> list[bool]:
+    """For questions and names. Plain English is taken on its wording, since the identifier is slow to load."""
+    is_english = wording.Wordings(phrases).scores()[:, _FOREIGN] < -CLEARLY if phrases else ()
+    doubtful = [each for each, seems in zip(phrases, is_english, strict=True) if not (seems and each.isascii())]
+    odds = dict(zip(doubtful, foreignness(doubtful), strict=True))
+    return [odds.get(each, 0) > CLEARLY for each in phrases]
+
+
 def other_languages(texts: Sequence[str]) -> list[str]:
     """The ISO 639-1 codes of texts that are not English. The identifier knows Hindi only in its own script."""
     if not (samples := list(map(_sample, texts))):

@@ -275,9 +275,10 @@ def test_help_loads_no_model_database_or_table_library():
     assert not _loaded_by("--help") & {"fastembed", "onnxruntime", "sqlalchemy", "polars", "qdrant_edge", "numpy"}
 
 
-def test_a_digest_loads_no_library_that_only_writing_needs(demo_store):
-    heavy = {"alembic", "fastembed", "jinja2", "onnxruntime", "phonenumbers", "scipy.sparse", "scipy.special"}
-    assert not _loaded_by("digest", "--store", demo_store) & heavy
+def test_reading_loads_no_library_that_only_writing_needs(demo_store):
+    heavy = {"alembic", "jinja2", "phonenumbers", "py3langid", "scipy.sparse", "scipy.special"}
+    assert not _loaded_by("digest", "--store", demo_store) & {*heavy, "fastembed", "onnxruntime"}
+    assert not _loaded_by("ask", "Do people have trouble with logging in?", "--store", demo_store) & heavy
 
 
 def test_help_says_what_every_command_does(cli):

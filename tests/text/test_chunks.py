@@ -8,7 +8,7 @@ from rifflebox.detectors.injection.classifier import shipped
 from rifflebox.detectors.injection.screen import Screen, Unscreened
 from rifflebox.schemas.policy import ScreeningPolicy
 from rifflebox.text.embed import load_encoder
-from rifflebox.text.language import load_identifier
+from rifflebox.text.language import are_foreign, load_identifier
 from rifflebox.text.learned import wording
 from rifflebox.text.learned.weights import hashed
 from rifflebox.text.models import DEFAULT_MODEL, Model
@@ -75,3 +75,8 @@ def test_a_chunk_takes_one_call_of_the_model_for_its_spans_and_one_for_its_steps
     monkeypatch.setattr(Model, "embed", lambda self, texts, *rest: (calls.append(texts), embed(self, texts, *rest))[1])
     found = read_and_screened(TEXTS)
     assert list(map(len, filter(None, calls))) == [sum(len(each[part]) for each in found) for part in (0, 3)]
+
+
+def test_a_question_is_foreign_even_if_only_the_identifier_knows_its_language():
+    asked = ["login problems", "problemas de login", "ei toimi", "登录失败", "?!", ""]
+    assert are_foreign(asked) == [False, True, True, True, False, False]
