@@ -22,10 +22,15 @@ def start(name, folder, command, ready):
         raise RuntimeError(f"{name} did not start:\n{log.read_text()[-3000:]}")
 
 
+def send_signal(folder, number):
+    if pid := _pid(folder):
+        os.kill(pid, number)
+
+
 def kill(name, folder):
     if pid := _pid(folder):
-        os.kill(pid, signal.SIGKILL)
-        with suppress(ChildProcessError):
+        with suppress(ProcessLookupError, ChildProcessError):
+            os.kill(pid, signal.SIGKILL)
             os.waitpid(pid, 0)
         eventually(lambda: not _pid(folder), what=f"{name} to end")
 

@@ -3,6 +3,8 @@ import secrets
 import shutil
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,9 +16,9 @@ from tests.services import MissingError, detached, free_ports
 POM = Path(__file__).with_name("pom.xml")
 SETTINGS = """
 process.roles=broker,controller
-node.id=1
+node.id={node}
 log.dirs={folder}/data
-controller.quorum.voters=1@127.0.0.1:{controller}
+controller.quorum.voters={voters}
 controller.listener.names=CONTROLLER
 inter.broker.listener.name=PLAINTEXT
 listeners=PLAINTEXT://127.0.0.1:{plain},CONTROLLER://127.0.0.1:{controller},\
@@ -35,7 +37,9 @@ unsecuredLoginStringClaim_sub="broker" unsecuredValidatorRequiredScope="kafka";
 listener.name.sasl_ssl.plain.sasl.jaas.config=\
 org.apache.kafka.common.security.plain.PlainLoginModule required user_tester="{password}";
 listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;
-offsets.topic.replication.factor=1
+default.replication.factor={replicas}
+min.insync.replicas={majority}
+offsets.topic.replication.factor={replicas}
 offsets.topic.num.partitions=1
 transaction.state.log.replication.factor=1
 transaction.state.log.min.isr=1
@@ -64,18 +68,35 @@ class Kafka:
 
     @classmethod
     def create(cls):
+        return cls.cluster(1)[0]
+
+    @classmethod
+    def cluster(cls, size):
+        """Each node keeps a copy of every topic, and a write needs most of them."""
         jars()
-        server = cls(tempfile.mkdtemp(prefix="rifflebox-kafka-"), *free_ports(4), secrets.token_hex(16))
-        folder = Path(server.folder)
-        certify = "req -x509 -newkey rsa:2048 -nodes -days 365 -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-        server._run("openssl", *certify.split(), "-keyout", "key.pem", "-out", "certificate.pem")
-        (folder / "both.pem").write_text((folder / "key.pem").read_text() + (folder / "certificate.pem").read_text())
-        (folder / "server.properties").write_text(SETTINGS.format(**vars(server)))
-        user = f"SCRAM-SHA-512=[name=tester,password={server.password}]"
-        cluster = "A" + secrets.token_urlsafe(16)[1:]
-        server._run(*_java("kafka.tools.StorageTool"), "format", "-t", cluster, "-c", "server.properties", "-S", user)
-        server.start()
-        return server
+        ports, password, name = free_ports(4 * size), secrets.token_hex(16), "A" + secrets.token_urlsafe(16)[1:]
+        nodes = [cls(tempfile.mkdtemp(prefix="rifflebox-kafka-"), *ports[at::size], password) for at in range(size)]
+        voters = ",".join(f"{number}@127.0.0.1:{each.controller}" for number, each in enumerate(nodes, 1))
+        shared = {"voters": voters, "replicas": size, "majority": size // 2 + 1}
+
+        def set_up(number, node):
+            folder = Path(node.folder)
+            certify = "req -x509 -newkey rsa:2048 -nodes -days 365 -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+            node._run("openssl", *certify.split(), "-keyout", "key.pem", "-out", "certificate.pem")
+            both = (folder / "key.pem").read_text() + (folder / "certificate.pem").read_text()
+            (folder / "both.pem").write_text(both)
+            (folder / "server.properties").write_text(SETTINGS.format(node=number, **shared, **vars(node)))
+            user = f"SCRAM-SHA-512=[name=tester,password={password}]"
+            node._run(*_java("kafka.tools.StorageTool"), "format", "-t", name, "-c", "server.properties", "-S", user)
+            node.start()
+
+        with ExitStack() as unless_started:
+            for node in nodes:
+                unless_started.callback(node.remove)
+            with ThreadPoolExecutor(size) as pool:  # none has started until most have
+                list(pool.map(set_up, range(1, size + 1), nodes))
+            unless_started.pop_all()
+        return nodes
 
     @property
     def address(self):
@@ -84,6 +105,9 @@ class Kafka:
     def start(self):
         command = [*_java("kafka.Kafka"), f"{self.folder}/server.properties"]
         detached.start("Kafka", self.folder, command, "Kafka Server started")
+
+    def send_signal(self, number):
+        detached.send_signal(self.folder, number)
 
     def crash(self):
         detached.kill("Kafka", self.folder)

@@ -3,6 +3,7 @@ import secrets
 import shutil
 import subprocess
 import tempfile
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,28 +19,19 @@ class Postgres:
     """Whether it waits for the disk, as it must in a benchmark."""
 
     @classmethod
-    def create(cls, *, is_durable=False):
+    def create(cls, *, is_durable=False, within=None):
         _programs()
-        server = cls(tempfile.mkdtemp(prefix="rifflebox-postgres-"), *free_ports(1), secrets.token_hex(16), is_durable)
-        Path(server.folder, "password").write_text(server.password)
-        if os.geteuid() == 0:
-            subprocess.run(["chown", "-R", "postgres", server.folder], check=True)
-        server._run(
-            "initdb",
-            *[
-                "-U",
-                "rifflebox",
-                "--pwfile",
-                "password",
-                "-A",
-                "scram-sha-256",
-                "-E",
-                "UTF8",
-                "--no-locale",
-                "--no-sync",
-            ],
-        )
-        server.start()
+        folder = tempfile.mkdtemp(prefix="rifflebox-postgres-", dir=within)
+        server = cls(folder, *free_ports(1), secrets.token_hex(16), is_durable)
+        with ExitStack() as unless_started:
+            unless_started.callback(server.remove)
+            Path(folder, "password").write_text(server.password)
+            if os.geteuid() == 0:
+                subprocess.run(["chown", "-R", "postgres", folder], check=True)
+            options = "-U rifflebox --pwfile password -A scram-sha-256 -E UTF8 --no-locale --no-sync"
+            server._run("initdb", *options.split())
+            server.start()
+            unless_started.pop_all()
         return server
 
     @property
@@ -52,13 +44,27 @@ class Postgres:
         options += f" -c fsync={self.is_durable}"
         self._run("pg_ctl", "-l", "log", "-w", "-o", options, "start")
 
-    def crash(self):
-        """With no checkpoint, so that it starts again by recovery."""
-        self._run("pg_ctl", "-m", "immediate", "-w", "stop")
+    def processes(self):
+        """The server's, and then its children's. None once it has ended."""
+        with suppress(FileNotFoundError, ProcessLookupError):
+            pid = Path(self.folder, "data", "postmaster.pid").read_text().partition("\n")[0]
+            if self.folder in Path("/proc", pid, "cmdline").read_text():
+                listed = subprocess.run(["ps", "-o", "pid=", "--ppid", pid], capture_output=True, text=True).stdout
+                return [int(pid), *map(int, listed.split())]
+        return []
+
+    def send_signal(self, number, *, to_all=False):
+        for pid in self.processes()[: None if to_all else 1]:
+            with suppress(ProcessLookupError):
+                os.kill(pid, number)
+
+    def stop(self, mode="immediate"):
+        """That mode makes no checkpoint, so it starts again by recovery."""
+        if Path(self.folder, "data", "postmaster.pid").exists():
+            self._run("pg_ctl", "-m", mode, "-w", "stop", check=False)
 
     def remove(self):
-        if Path(self.folder, "data", "postmaster.pid").exists():
-            self._run("pg_ctl", "-m", "immediate", "-w", "stop", check=False)
+        self.stop()
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def _run(self, program, *arguments, check=True):
