@@ -1,14 +1,15 @@
 """What the broker takes and keeps. These need no worker process."""
 
 import random
-from contextlib import closing
+from contextlib import closing, suppress
 
 import jsonschema
 import pytest
-from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource
+from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource, NewPartitions
 
 from rifflebox.clock import now
 from rifflebox.ledger.ledger import Ledger
+from rifflebox.schemas.errors import DeliveryError
 from rifflebox.schemas.messages import json_schema
 from rifflebox.schemas.topics import COMPACTED, SETTINGS, Topic
 from rifflebox.sinks.kafka.admin import Admin
@@ -99,3 +100,17 @@ def test_topics_create_bounds_the_input_and_shortens_the_lag_of_topics_that_exis
     eventually(lambda: settings_of(rig, "quarantine").items() >= SETTINGS[Topic.QUARANTINE].items())
     assert settings_of(rig, "concepts")["max.compaction.lag.ms"] == "1000"
     assert "feedback keeps raw text for ever" in cli("doctor", *rig.options).out
+
+
+def test_lag_follows_a_change_to_the_cluster_at_once(rig, apache_kafka):
+    rig.set_up(partitions=1)
+    admin, topic = Admin(rig.broker), rig.prefix + "feedback"
+
+    def lag():
+        with suppress(DeliveryError):  # a new partition has no leader yet
+            return admin.lag("readers", [topic])
+
+    assert eventually(lag) == {(topic, 0): 0}
+    client = AdminClient({"bootstrap.servers": rig.address})
+    client.create_partitions([NewPartitions(topic, 2)])[topic].result()
+    eventually(lambda: lag() == {(topic, 0): 0, (topic, 1): 0}, 30)

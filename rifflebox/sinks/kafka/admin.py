@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 
@@ -127,8 +128,8 @@ class Admin:
     def partitions_in_use(self, topic: str) -> list[int]:
         """Those that have ever held a record."""
         places = [TopicPartition(topic, number, OFFSET_END) for number in range(self.require([topic])[topic])]
-        with explaining_faults(self._broker, f"read the offsets of {topic} in"):
-            ends = self._onlooker("rifflebox-reader").offsets_for_times(places, _PATIENCE_SECONDS)
+        with self._onlooker("rifflebox-reader", topic) as onlooker:
+            ends = onlooker.offsets_for_times(places, _PATIENCE_SECONDS)
         return [each.partition for each in ends if each.offset > 0]
 
     def lag(self, group: str, topics: Collection[str]) -> dict[tuple[str, int], int]:
@@ -136,24 +137,28 @@ class Admin:
 
     def progress(self, group: str, topics: Collection[str]) -> dict[tuple[str, int], Progress]:
         places = [(name, number) for name, count in self.require(topics).items() for number in range(count)]
-        onlooker = self._onlooker(group)
 
         def offsets(ask: Callable[..., list[TopicPartition]], start: int) -> dict[tuple[str, int], int]:
-            with explaining_faults(self._broker, f"read the offsets of the group {group} in"):
-                found = ask([TopicPartition(*place, start) for place in places], _PATIENCE_SECONDS)
+            found = ask([TopicPartition(*place, start) for place in places], _PATIENCE_SECONDS)
             return {(each.topic, each.partition): each.offset for each in found}
 
-        first, end = (offsets(onlooker.offsets_for_times, edge) for edge in (OFFSET_BEGINNING, OFFSET_END))
-        done = offsets(partial(_committed, onlooker), OFFSET_INVALID)
+        with self._onlooker(group, f"the group {group}") as onlooker:
+            first, end = (offsets(onlooker.offsets_for_times, edge) for edge in (OFFSET_BEGINNING, OFFSET_END))
+            done = offsets(partial(_committed, onlooker), OFFSET_INVALID)
         return {place: Progress(first[place], done[place], end[place]) for place in places}
 
-    def _onlooker(self, group: str) -> Consumer:
+    @contextmanager
+    def _onlooker(self, group: str, whose: str) -> Iterator[Consumer]:
         """A consumer that never joins: librdkafka's admin call for offsets aborts the process if a broker restarts."""
-        if group not in self._onlookers:
-            self._onlookers[group] = make(Consumer, self._broker, {"group.id": group, "enable.auto.commit": False})
-        while self._onlookers[group].poll(0) is not None:
+        onlooker = self._onlookers.pop(group, None)  # one that fails is not used again
+        if onlooker is None:
+            onlooker = make(Consumer, self._broker, {"group.id": group, "enable.auto.commit": False})
+        while onlooker.poll(0) is not None:
             pass  # only errors arrive here, and they would pile up
-        return self._onlookers[group]
+        with explaining_faults(self._broker, f"read the offsets of {whose} in"):
+            onlooker.list_topics(timeout=_PATIENCE_SECONDS)  # or it would go by old partitions and leaders for minutes
+            yield onlooker
+        self._onlookers[group] = onlooker
 
 
 def _committed(onlooker: Consumer, places: list[TopicPartition], seconds: float) -> list[TopicPartition]:
