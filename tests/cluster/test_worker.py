@@ -14,20 +14,10 @@ from rifflebox.api.demo import example_file
 from rifflebox.clock import now
 from rifflebox.ledger import commits
 from rifflebox.ledger.ledger import Ledger
-from tests.cluster.faults import SMALL, Trial, ending_at, feedback, rig_on_servers_of_its_own
-from tests.services import MissingError, eventually, free_ports
+from tests.cluster.faults import ending_at, feedback
+from tests.services import eventually, free_ports
 from tests.services.receiver import Receiver
 from tests.support import BILLING, LOGIN, messages
-
-
-def test_through_kills_and_crashes_every_message_is_in_the_ledger_once_and_the_topics_agree(
-    apache_kafka, postgres_url, tmp_path
-):
-    try:
-        with rig_on_servers_of_its_own(tmp_path) as parts:
-            Trial(*parts, outage_seconds=0, poll_seconds=5).run(feedback(example_file(), 1_600), SMALL)
-    except MissingError as error:
-        pytest.skip(str(error))
 
 
 def test_offsets_wait_for_the_ledger_and_a_stop_commits_them_and_leaves_the_group(rig):

@@ -70,7 +70,9 @@ class Postgres:
     def _run(self, program, *arguments, check=True):
         as_user = ["runuser", "-u", "postgres", "--"] if os.geteuid() == 0 else []  # it refuses to run as root
         command = [*as_user, _programs() / program, "-D", f"{self.folder}/data", *arguments]
-        subprocess.run(command, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, check=check)
+        done = subprocess.run(command, cwd=self.folder, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        if check and done.returncode:
+            raise RuntimeError(f"{program} failed:\n{done.stderr[-2000:]}")
 
 
 def _programs():

@@ -8,7 +8,6 @@ from collections import Counter
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from subprocess import CalledProcessError
 
 from rifflebox.ledger.ledger import NoStoreError
 from rifflebox.schemas.errors import RiffleboxError
@@ -19,7 +18,11 @@ from tests.soak.decisions import Decision, arguments_for, signal_itself
 from tests.soak.plan import DECISIONS, OUTAGE, SESSION_SECONDS
 from tests.soak.traffic import ROUTES, Traffic
 
-POLICY = "batch = { size = 40, max_wait_seconds = 1 }\nmaintenance.every_messages = 200\n" + ROUTES
+POLICY = f"""
+batch = {{ size = 100, max_wait_seconds = 1 }}
+maintenance.every_messages = 300
+worker.alerts_every_seconds = 10
+{ROUTES}"""
 SIGNALS = {"kill": signal.SIGKILL, "terminate": signal.SIGTERM, "pause": signal.SIGSTOP}
 # Three voices make a concept, and their edits take it away again, which must leave a tombstone.
 SAID = ["The zeppelin mooring mast wobbles", "Zeppelin mooring mast wobbles badly", "My zeppelin mooring mast wobbles"]
@@ -168,7 +171,7 @@ class Soak:
     def _database_is_up(self):
         """It ends by itself if it has no room for its log."""
         if not self.postgres.processes():
-            with suppress(CalledProcessError):  # its last processes may not have gone yet
+            with suppress(RuntimeError):  # its last processes may not have gone yet
                 self.postgres.start()
         with self.rig.box() as box, suppress(NoStoreError):
             box.log(limit=1)
