@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint reference services services-stop fault-test stream-benchmark
+.PHONY: demo test lint reference services services-stop soak-test stream-benchmark
 
 demo: .venv/has-rifflebox
 	@$(BIN)/rifflebox demo
@@ -20,8 +20,8 @@ services-stop: .venv/has-dev-tools
 # These two start servers of their own. They send FEEDBACK, or without it the bundled example many times over.
 FEEDBACK ?= $(wildcard ../shared/data/streams/threads_reviews.csv)
 
-fault-test: .venv/has-dev-tools
-	$(BIN)/python -m tests.cluster.faults $(FEEDBACK) $(ARGS)
+soak-test: .venv/has-dev-tools
+	$(BIN)/python -m tests.soak $(FEEDBACK) $(ARGS)
 
 stream-benchmark: .venv/has-dev-tools
 	$(BIN)/python -m benchmarks.stream $(FEEDBACK) $(ARGS)
