@@ -92,9 +92,11 @@ def shortlist(
     ranked = sorted(zip(standing, quotable, strict=True), key=lambda pair: (-pair[0], pair[1].key))
     # A wish that most put as a complaint is titled as one, or a piece of the complaint could pass for the wish.
     usual = Counter(each.kind for each in evidence).most_common(1)[0][0] if kind == Kind.REQUEST else kind
+    wordings = list(islice(_best_wordings(ranked, usage), _JUDGED))
+    readings = Judgement.each([text for _, text, _ in wordings], [None] * len(wordings), [None] * len(wordings))
     judged = [
-        (score + _readability(text, usual, span), text, span.key.event_id)
-        for score, text, span in islice(_best_wordings(ranked, usage), _JUDGED)
+        (score + _readability(text, reading, usual, span), text, span.key.event_id)
+        for (score, text, span), reading in zip(wordings, readings, strict=True)
     ]
     best = sorted(judged, key=lambda each: -each[0])[:_SHORTLISTED]
     spelling = Spelling.of(quotable_by_voice(quotable))
@@ -161,12 +163,11 @@ def _best_wordings(ranked: Iterable[tuple[float, Evidence]], usage: _Usage) -> I
     return distinct.values()
 
 
-def _readability(text: str, kind: Kind, span: Evidence) -> float:
+def _readability(text: str, judged: Judgement, kind: Kind, span: Evidence) -> float:
     """Whether it reads as a title, and of that kind.
 
     It must be of its span's kind too, since a cut can turn "I have to pay twice" into "Pay twice".
     """
-    judged = Judgement.of(text)
     of_a_kind = 0.5 * judged.chance_of(kind) + 0.3 * judged.chance_of(span.kind)
     if span.language != "en":
         return of_a_kind

@@ -1,6 +1,6 @@
 """Spell a title's words as most of those who use them do, whatever its own author typed."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
@@ -17,15 +17,17 @@ class Spelling:
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> Self:
-        votes = defaultdict[str, Counter[str]](Counter)
+        uses = list[str]()
         for text in (each for each in texts if not each.isupper()):
             said = [text[start:stop].replace("’", "'") for start, stop, is_a_word in tokens(text) if is_a_word]
             # A first capital says nothing of a word that opens a text, or in a heading.
             is_heading = 2 * sum(word[0].isupper() for word in said[1:]) > max(len(said), 3)
-            for at, word in enumerate(said):
-                if not ((is_heading or at == 0) and word[0].isupper() and word == word.capitalize()):
-                    votes[plain(word)][word] += 1 if word == plain(word) else _WEIGHT_OF_CARE
-        return cls({word: own.most_common(1)[0][0] for word, own in votes.items()})
+            unsure = len(said) if is_heading else 1
+            uses += (word for word in said[:unsure] if not (word[0].isupper() and word == word.capitalize()))
+            uses += said[unsure:]
+        votes = Counter(uses)
+        votes.update({word: count * (_WEIGHT_OF_CARE - 1) for word, count in votes.items() if word != plain(word)})
+        return cls({plain(word): word for word, _ in reversed(votes.most_common())})
 
     def of_title(self, text: str) -> str:
         text = text.lower() if text.isupper() and len(text) > 5 else text

@@ -8,8 +8,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from rifflebox.consolidation.revision import Revision
 from rifflebox.consolidation.space import Indices
 from rifflebox.consolidation.themes.sorting import groups_of, heirs
@@ -17,9 +15,10 @@ from rifflebox.consolidation.themes.titles import Encode, titles_of
 from rifflebox.ledger import proposals, themes
 from rifflebox.ledger.queries import evidence, reads
 from rifflebox.ledger.rows import Change, ConceptRow, Filing, ProposalRow, ThemeRow
-from rifflebox.ledger.transaction import Transaction
+from rifflebox.ledger.transaction import Transaction, chunks
 from rifflebox.schemas.vocabulary import ON_THEMES, Action, Decision
 from rifflebox.text.embed import Encoder
+from rifflebox.text.vectors import unpack
 from rifflebox.text.words import terms
 
 _TITLED_FROM, _RESIDUALS = 200, 10_000
@@ -120,15 +119,14 @@ def _title_themes(
 def _point_residuals(revision: Revision, concepts: Sequence[ConceptRow], filed: Mapping[int, Filing]) -> None:
     """A span with no concept is counted in the theme of its nearest, which may be one that has been made since."""
     tx, change, space = revision.tx, revision.change, revision.space
-    if not (concepts and (spans := evidence.unmatched(tx, _RESIDUALS))):
+    if not concepts:
         return
     homes = {key: each.theme_id for key, each in {**filed, **change.filings}.items() if each}
-    placed = {each.key: each for each in evidence.placements_of(tx, (span.key.event_id for span in spans))}
     centres = space.centres(concepts)
-    for some in np.array_split(np.arange(len(spans)), len(spans) // 1_000 + 1):
-        for at, fits in zip(some.tolist(), space.place_spans([spans[at] for at in some]) @ centres.T, strict=True):
-            was, least = placed[spans[at].key], themes.LEAST_FIT[spans[at].main]
-            now = was._replace(nearest_id=concepts[int(fits.argmax())].id, score=round(float(fits.max()), 3))
+    for some in chunks(evidence.unmatched_vectors(tx, _RESIDUALS), 1_000):
+        fits = space.place(unpack([vector for _, _, vector in some])) @ centres.T
+        for (was, is_main, _), at, fit in zip(some, fits.argmax(1).tolist(), fits.max(1).tolist(), strict=True):
+            now, least = was._replace(nearest_id=concepts[at].id, score=round(fit, 3)), themes.LEAST_FIT[is_main]
             old, new = (homes.get(it.nearest_id or 0) if (it.score or 0) >= least else None for it in (was, now))
             if old != new:
                 change.placements[was.key] = now

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
@@ -82,6 +83,15 @@ def of_concept(
 
 def unmatched(tx: Transaction, latest: int, *, main: bool | None = None) -> list[Evidence]:
     return _placed(tx, placements.c.concept_id.is_(None) & _IS_FREE, latest, main)
+
+
+def unmatched_vectors(tx: Transaction, latest: int) -> list[tuple[Placement, bool, bytes]]:
+    """The spans of `unmatched` without their texts: each one's placement, whether it is main, and its vector."""
+    joined = PLACED_SPANS.join(vectors, same(placements, vectors, "event_id", "position") & OF_THE_MODEL)
+    query = _placements(tx).add_columns(spans.c.main, vectors.c.vector).select_from(joined)
+    query = query.where(placements.c.concept_id.is_(None), _IS_FREE).limit(latest)
+    rows = tx.rows(query.order_by(placements.c.event_id.desc(), placements.c.position.desc()))
+    return [(_placement(row[:-2]), row[-2], row[-1]) for row in reversed(rows)]
 
 
 def left_unmatched_after(tx: Transaction, commit: int) -> list[Evidence]:
@@ -287,7 +297,7 @@ def _placements(tx: Transaction) -> Query:
     return _PLACEMENTS.where(tx.in_force(placements))
 
 
-def _placement(row: Row) -> Placement:
+def _placement(row: Sequence[Any]) -> Placement:
     event_id, position, rule, concept_id, reason, score, nearest_id = row
     return Placement(SpanKey(event_id, position), rule, concept_id, reason and Reason(reason), score, nearest_id)
 

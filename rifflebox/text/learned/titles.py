@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rifflebox.text.learned import wording
-from rifflebox.text.learned.weights import Features, Linear, hashed, shipped
+from rifflebox.text.learned.weights import Features, Linear, hashed_after, shipped, spelt
 from rifflebox.text.lexicon import FUNCTION_WORDS
 from rifflebox.text.words import words
 
@@ -38,9 +38,10 @@ def features(said: Sequence[str]) -> Features:
         names += f"{word}>{next_shape}", f"{shape}<{next_word}", f"{word}={next_word}"
     names.append(str(min(len(said), _LONGEST)))
     values = [_WEIGHT_OF_WORDS * each for each in own.values] + [_WEIGHT_OF_SHAPES] * len(names)
-    return Features([*own.hashes, *(hashed(f"|{each}") for each in names)], values)
+    return Features([*own.hashes, *hashed_after("|", spelt(names))], values)
 
 
+@lru_cache(maxsize=50_000)
 def _shape(word: str) -> str:
     if word in FUNCTION_WORDS:
         return word
