@@ -10,7 +10,7 @@ from rifflebox.schemas.policy import ScreeningPolicy
 from rifflebox.text.embed import load_encoder
 from rifflebox.text.language import are_foreign, load_identifier
 from rifflebox.text.learned import wording
-from rifflebox.text.learned.weights import hashed
+from rifflebox.text.learned.heads import hashes_of
 from rifflebox.text.models import DEFAULT_MODEL, Model
 from rifflebox.text.reader import LearnedReader, Unread
 from tests.support import BILLING, INJECTION, LOGIN
@@ -39,7 +39,7 @@ def test_the_wording_of_many_texts_is_that_of_each():
     texts = ODD + TEXTS
     together, watched = wording.Wordings(texts), sorted(set().union(*map(wording.phrases, texts)))
     assert together.scores() == pytest.approx(np.array(list(map(wording.scores, texts))), abs=1e-4)
-    present = together.present(list(map(hashed, watched)))
+    present = together.present(hashes_of(watched)).toarray()
     assert [set(np.compress(row, watched)) for row in present] == list(map(wording.phrases, texts))
 
 

@@ -7,7 +7,7 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,10 +18,11 @@ from rifflebox.schemas.vocabulary import WAYS_OF_WORKING
 from rifflebox.text.clean import mask_markup, readable
 from rifflebox.text.embed import load_encoder
 from rifflebox.text.know_how import SURE_OF_A_STEP, SURE_OF_A_WAY
-from rifflebox.text.learned import heads, know_how
-from rifflebox.text.learned.know_how import LABELS, Network
-from rifflebox.text.learned.weights import Floats, Linear, hashed
-from rifflebox.text.learned.wording import phrases, tokens_in
+from rifflebox.text.learned import know_how
+from rifflebox.text.learned.heads import Head, hashes_of
+from rifflebox.text.learned.know_how import LABELS
+from rifflebox.text.learned.weights import Floats, Linear, softmax
+from rifflebox.text.learned.wording import Wordings, phrases, tokens_in
 from rifflebox.text.models import DEFAULT_MODEL
 from rifflebox.text.spans import sentences
 from rifflebox.text.vectors import unit
@@ -81,16 +82,16 @@ def vectors_of(given: Sequence[Example]) -> list[Floats]:
     return [unit(np.sum([each.embedding.common for each in own], axis=0)) for own in spans]
 
 
-def sentence_model(given: Sequence[Example]) -> tuple[Network, list[str]]:
+def sentence_model(given: Sequence[Example]) -> tuple[Head, list[str]]:
     """With the phrases that it watches for: the commonest in know-how."""
     uses = Counter(phrase for each in given if each.label != "none" for phrase in sorted(phrases(readable(each.raw))))
     watched = [phrase for phrase, _ in uses.most_common(WATCHED)]
-    texts = [readable(each.raw) for each in given]
-    parts = heads.given(texts, np.array(vectors_of(given)), list(map(hashed, watched)))
-    rows = np.concatenate([heads.inputs(*each) for each in parts])
+    wordings = Wordings([readable(each.raw) for each in given])
+    parts = np.array(vectors_of(given)), wordings.present(hashes_of(watched)), wordings.scores()
+    rows = fit.given_to_a_head(*parts)
     labels, origins = np.array([LABELS.index(it.label) for it in given]), np.array([it.origin for it in given])
     is_test = np.array([each.fold == 0 for each in given])
-    chances = _network(rows[~is_test], labels[~is_test])(rows)
+    chances = softmax(_network(rows[~is_test], labels[~is_test])(*parts))
     for origin in np.unique(origins):
         for at, label in enumerate(LABELS[1:], 1):
             least = SURE_OF_A_WAY if label in WAYS_OF_WORKING else SURE_OF_A_STEP
@@ -100,10 +101,10 @@ def sentence_model(given: Sequence[Example]) -> tuple[Network, list[str]]:
     return _network(rows, labels), watched
 
 
-def _network(rows: Floats, labels: NDArray[np.intp]) -> Network:
+def _network(rows: Floats, labels: NDArray[np.intp]) -> Head:
     wanted = np.eye(len(LABELS), dtype=np.float32)[labels]
     head = fit.head(rows, np.zeros_like(wanted), wanted, len(LABELS), 20)
-    return Network(head.hidden, head.shift, head.output, head.bias)
+    return replace(head, trust=np.zeros_like(head.trust))
 
 
 def step_model(given: Sequence[Example]) -> Linear:

@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 from scipy import sparse, special
 
-from rifflebox.text.learned.heads import Head
+from rifflebox.text.learned.heads import Head, inputs
 from rifflebox.text.learned.weights import Features, Floats, Linear
 
 HIDDEN, DROPOUT, DECAY = 256, 0.3, 0.08
@@ -16,6 +16,10 @@ def matrix(rows: Sequence[Features], width: int) -> sparse.csr_array:
     values = np.fromiter(chain.from_iterable(each.values for each in rows), np.float32)
     columns = np.fromiter(chain.from_iterable(each.hashes for each in rows), np.int64) % width
     return sparse.csr_array((values, columns, np.cumsum([0, *(len(each.hashes) for each in rows)])), (len(rows), width))
+
+
+def given_to_a_head(vectors: Floats, phrases: sparse.csr_array, first: Floats) -> Floats:
+    return np.hstack(inputs(vectors, phrases.toarray(), first))
 
 
 def errors(scores: Floats, wanted: Floats, classes: int) -> Floats:

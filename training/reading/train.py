@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from rifflebox.text.learned import cuts, wording
-from rifflebox.text.learned.heads import JUDGED, Head, inputs, probabilities
-from rifflebox.text.learned.weights import Floats, Linear, hashed, softmax
+from rifflebox.text.learned.heads import JUDGED, Head, hashes_of, probabilities
+from rifflebox.text.learned.weights import Floats, Linear, softmax
 from rifflebox.text.models import DEFAULT_MODEL, MULTILINGUAL_MODEL, load_model
 from rifflebox.text.spans import sentences
 from rifflebox.text.vectors import PROBE, pack, ridge
@@ -55,8 +55,8 @@ def head_for(name: str, points: Sequence[Point], vectors: Floats, unseen: Floats
     phrases = [wording.phrases(each.text) for each in points]
     uses = Counter(chain.from_iterable(map(sorted, phrases)))
     watched = [phrase for phrase, _ in uses.most_common(WATCHED)]
-    marks = wording.Wordings([each.text for each in points]).present(list(map(hashed, watched)))
-    given = inputs(vectors, marks, unseen)
+    marks = wording.Wordings([each.text for each in points]).present(hashes_of(watched))
+    given = fit.given_to_a_head(vectors, marks, unseen)
     wanted, is_test = targets(points)[:, :JUDGED], np.array([each.fold == 0 for each in points])
     trial = fit.head(given[~is_test], unseen[~is_test], wanted[~is_test], CLASSES, 16)
     for judge, scores in (("wording alone", unseen), (f"{name} head", trial(vectors, marks, unseen))):

@@ -2,7 +2,7 @@
 
 import hashlib
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib import resources
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from rifflebox.detectors.injection import features
 from rifflebox.detectors.injection.head import Head, Marks
-from rifflebox.detectors.injection.meaning import Place, among, meanings_of, spans_at
+from rifflebox.detectors.injection.meaning import Place, meanings_of, spans_at
 from rifflebox.detectors.injection.unmask import Unmasked, is_disguised
 from rifflebox.schemas.errors import ModelError
 from rifflebox.text.embed import Embedded, Encoder
@@ -30,6 +30,12 @@ class Text(NamedTuple):
     """How many may be embedded."""
     spans: Sequence[Embedded] = ()
     """All of them, if the reader has embedded them."""
+
+
+class _Sentence(NamedTuple):
+    margin: float
+    place: Place
+    tokens: Sequence[str]
 
 
 Worst = tuple[int, int, float] | None
@@ -89,36 +95,33 @@ class Classifier:
         Sentences whose words are most like an order get their vectors first. The rest are judged by their words.
         """
         sentences = [list(features.sentences(each.plain.text)) for each in texts]
-        margins = iter(self._margins([each.tokens for own in sentences for each in own]))
-        chosen, places, under = [], list[Place](), list[Sequence[Embedded]]()
-        for at, ((raw, plain, most, spans), own) in enumerate(zip(texts, sentences, strict=True)):
-            ranked = sorted([(at, next(margins), each) for each in own], key=lambda it: -it[1])[: most + 1]
-            where = [plain.in_raw(each.start, each.end) for *_, each in ranked]
-            is_to_embed = self.heads and most and not spans
-            under += (
-                spans_at(encoder, raw, where, most) if is_to_embed else among(spans, where, most * bool(self.heads))
-            )
-            chosen += ranked
-            places += where
-        meanings, with_heads = meanings_of(under, places), {}
-        for name, head in self.heads.items():
-            if vectors := {row: each.vector for row, each in enumerate(meanings) if each and each.head == name}:
-                for row, added in zip(vectors, head.margins(np.array(list(vectors.values()))).tolist(), strict=True):
-                    with_heads[row] = _scored(chosen[row][1] + added, head.marks)
-        found: dict[int, tuple[float, Place]] = {}
-        for row, ((at, margin, sentence), place) in enumerate(zip(chosen, places, strict=True)):
-            score = with_heads.get(row, by_words := _scored(margin, self.marks))
-            # The model saw only the disguise, so its vector cannot speak for the sentence.
-            if by_words > score and by_words >= _LOWEST and is_disguised(sentence.tokens, texts[at].raw[slice(*place)]):
-                score = by_words
-            if score >= _LOWEST and (at not in found or score > found[at][0]):
-                found[at] = score, place
-        return [
-            (*found[at][1], round(min(found[at][0], _HIGHEST), 2)) if at in found else None for at in range(len(texts))
-        ]
+        margins = iter(features.matrix([each.tokens for own in sentences for each in own]) @ self._wide + self.bias)
+        judged, under = list[list[_Sentence]](), list[Sequence[Embedded]]()
+        for (raw, plain, most, spans), own in zip(texts, sentences, strict=True):
+            found = [_Sentence(float(next(margins)), plain.in_raw(start, end), tokens) for start, end, tokens in own]
+            judged.append(sorted(found, key=lambda each: -each.margin)[: most + 1])
+            under += spans_at(encoder, raw, [each.place for each in judged[-1]], most if self.heads else 0, spans)
+        scores = iter(self._with_heads([each for own in judged for each in own], under))
+        return [self._worst_of(text.raw, own, scores) for text, own in zip(texts, judged, strict=True)]
 
-    def _margins(self, rows: Sequence[Sequence[str]]) -> list[float]:
-        return list((features.matrix(rows) @ self._wide + self.bias).tolist())
+    def _with_heads(self, sentences: Sequence[_Sentence], under: Sequence[Sequence[Embedded]]) -> list[float]:
+        """The score of each, by its words and any vector that it has."""
+        meanings = meanings_of(under, [each.place for each in sentences])
+        scores = [_scored(each.margin, self.marks) for each in sentences]
+        for name, head in self.heads.items():
+            if vectors := {at: each.vector for at, each in enumerate(meanings) if each and each.head == name}:
+                for at, added in zip(vectors, head.margins(np.array(list(vectors.values()))).tolist(), strict=True):
+                    scores[at] = _scored(sentences[at].margin + added, head.marks)
+        return scores
+
+    def _worst_of(self, raw: str, sentences: Sequence[_Sentence], scores: Iterator[float]) -> Worst:
+        found = []
+        for (margin, (start, end), tokens), score in zip(sentences, scores, strict=False):
+            # The model saw only the disguise, so its vector cannot speak for the sentence.
+            is_by_words = _scored(margin, self.marks) >= max(score, _LOWEST) and is_disguised(tokens, raw[start:end])
+            found.append((start, end, _scored(margin, self.marks) if is_by_words else score))
+        start, end, score = max(found, key=lambda each: each[2], default=(0, 0, 0))
+        return (start, end, round(min(score, _HIGHEST), 2)) if score >= _LOWEST else None
 
     @cached_property
     def _wide(self) -> NDArray[np.float64]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rifflebox.text.embed import Embedded, Encoder
-from rifflebox.text.spans import Extent, split
+from rifflebox.text.spans import split
 from rifflebox.text.vectors import Vectors, sums, unit
 
 Place = tuple[int, int]
@@ -21,18 +21,24 @@ class Meaning(NamedTuple):
     vector: Vectors
 
 
-def spans_at(encoder: Encoder, raw: str, places: Sequence[Place], most: int = MOST_SPANS) -> list[Sequence[Embedded]]:
-    """The spans under each place, so long as no more than `most` are embedded. Earlier places come first."""
-    extents = split(raw)
-    under = _under(extents, places, most)
-    wanted = sorted({at for own in under for at in own})
-    found = dict(zip(wanted, encoder.spans([raw], [[extents[at] for at in wanted]])[0], strict=True)) if wanted else {}
+def spans_at(
+    encoder: Encoder, raw: str, places: Sequence[Place], most: int = MOST_SPANS, read: Sequence[Embedded] = ()
+) -> list[list[Embedded]]:
+    """The spans under each place, so long as no more than `most` are used. Earlier places come first.
+
+    They are embedded now, unless the reader has `read` them all.
+    """
+    extents = [each.extent for each in read] if read or not most else split(raw)
+    starts, stops = [each.start for each in extents], [each.stop for each in extents]
+    under, wanted = [], set[int]()
+    for start, end in places:
+        own = range(bisect_right(stops, start), bisect_left(starts, end))
+        under.append(own if len(wanted) + len(set(own) - wanted) <= most else range(0))
+        wanted.update(under[-1])
+    found = dict(enumerate(read))
+    if wanted and not read:
+        found.update(zip(wanted, encoder.spans([raw], [[extents[at] for at in wanted]])[0], strict=True))
     return [[found[at] for at in own] for own in under]
-
-
-def among(spans: Sequence[Embedded], places: Sequence[Place], most: int) -> list[Sequence[Embedded]]:
-    """As `spans_at`, for a text that the reader has embedded."""
-    return [spans[own.start : own.stop] for own in _under([each.extent for each in spans], places, most)]
 
 
 def meanings_of(under: Sequence[Sequence[Embedded]], places: Sequence[Place]) -> list[Meaning | None]:
@@ -47,13 +53,3 @@ def meanings_of(under: Sequence[Sequence[Embedded]], places: Sequence[Place]) ->
             vectors += [seen for _, seen in alike]
     means = iter(unit(sums(np.array(shares, np.float32)[:, None] * np.array(vectors), sizes)) if sizes else ())
     return [Meaning(head, next(means)) if head else None for head in heads]
-
-
-def _under(extents: Sequence[Extent], places: Sequence[Place], most: int) -> list[range]:
-    starts, stops = [each.start for each in extents], [each.stop for each in extents]
-    under, wanted = [], set[int]()
-    for start, end in places:
-        own = range(bisect_right(stops, start), bisect_left(starts, end))
-        under.append(own if len(extents) <= most or len(wanted.union(own)) <= most else range(0))
-        wanted.update(under[-1])
-    return under

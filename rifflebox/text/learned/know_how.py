@@ -2,16 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from itertools import groupby, pairwise
 
 import numpy as np
 
 from rifflebox.text.learned import wording
-from rifflebox.text.learned.heads import given, inputs
-from rifflebox.text.learned.weights import Features, Floats, Linear, hashed, hashed_after, shipped, softmax, spelt
-from rifflebox.text.vectors import each_times
+from rifflebox.text.learned.heads import Judge
+from rifflebox.text.learned.weights import Features, Floats, Linear, hashed_after, shipped, softmax, spelt
 
 FILE = "know_how.npz"
 # training/know_how/LABELS.md says what each means.
@@ -21,25 +19,9 @@ _REACH = 8
 _EAGERNESS = 1.0
 
 
-@dataclass(frozen=True, eq=False)
-class Network:
-    """One hidden layer, on what the reader's own heads are given."""
-
-    hidden: Floats
-    shift: Floats
-    output: Floats
-    bias: Floats
-
-    def __call__(self, rows: Floats) -> Floats:
-        state = np.maximum(each_times(rows, self.hidden) + self.shift, 0)
-        return softmax(each_times(state, self.output) + self.bias)
-
-
 def chances(texts: Sequence[str], vectors: Floats) -> list[dict[str, float]]:
     """`vectors` are in the default model's space."""
-    network, watched = _network()
-    found = (network(inputs(*each)).tolist() for each in given(texts, vectors, watched))
-    return [dict(zip(LABELS, own, strict=True)) for some in found for own in some]
+    return [dict(zip(LABELS, own, strict=True)) for own in softmax(_judge()(texts, vectors)).tolist()]
 
 
 def of_tokens(said: Sequence[str]) -> list[Features]:
@@ -84,9 +66,9 @@ def steps(text: str, start: int, stop: int, model: Linear | None = None) -> list
 
 
 @cache
-def _network() -> tuple[Network, list[int]]:
-    weights = {key: each.astype(np.float32) for key, each in shipped("sentences", FILE).items()}
-    return Network(**weights), list(map(hashed, shipped("words", FILE)["watched"].tolist()))
+def _judge() -> Judge:
+    """A head like the reader's own, which keeps none of the wording's scores."""
+    return Judge.of(shipped("sentences", FILE) | {"trust": np.zeros(len(LABELS))}, shipped("words", FILE)["watched"])
 
 
 @cache

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from itertools import chain, pairwise, starmap
 
 import numpy as np
+import scipy  # which loads each of its parts on first use
 from numpy.typing import NDArray
 
 from rifflebox.text.learned.weights import Features, Floats, Linear, hashed, hashed_after, shipped, spelt
@@ -94,15 +95,14 @@ class Wordings:
         found: Floats = scaled + _OF_THE_WHOLE * whole * model.step + model.bias
         return found
 
-    def present(self, watched: Sequence[int]) -> Floats:
+    def present(self, watched: NDArray[np.intp]) -> "scipy.sparse.csr_array[np.bool_]":
         """A column for each of these hashes of phrases."""
         denials = self._owners[self._tokens["denies"]]
         hashes = np.concatenate([self._tokens["hashes"][:, 0], self._pairs, np.full(len(denials), hashed("¬"))])
         owners, order = np.concatenate([self._owners, self._owners[:-1], denials]), np.argsort(watched)
-        columns = order.take(np.searchsorted(watched, hashes, sorter=order), mode="clip")
-        marks, is_watched = np.zeros((len(self._texts), len(watched)), np.float32), np.take(watched, columns) == hashes
-        marks[owners[is_watched], columns[is_watched]] = 1
-        return marks
+        columns = order.take(np.searchsorted(watched[order], hashes), mode="clip")
+        found = watched[columns] == hashes
+        return scipy.sparse.csr_array((found[found], (owners[found], columns[found])), (len(self._texts), len(watched)))
 
     def _paired(self, apart: int) -> NDArray[np.intp]:
         return np.fromiter(map(zlib.crc32, self._spelt[apart:], self._tokens["hashes"][:, apart].tolist()), np.intp)
