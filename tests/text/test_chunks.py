@@ -38,7 +38,7 @@ TEXTS = [
 def test_the_wording_of_many_texts_is_that_of_each():
     texts = ODD + TEXTS
     together, watched = wording.Wordings(texts), sorted(set().union(*map(wording.phrases, texts)))
-    assert together.scores() == pytest.approx(np.array(list(map(wording.scores, texts))), abs=1e-4)
+    assert together.scores() == pytest.approx(wording._model().each(list(map(wording.features, texts))), abs=1e-4)
     present = together.present(hashes_of(watched)).toarray()
     assert [set(np.compress(row, watched)) for row in present] == list(map(wording.phrases, texts))
 

@@ -72,14 +72,12 @@ class Judgement:
         cls, texts: Sequence[str], seen: Sequence[tuple[str, Floats] | None], stars: Sequence[float | None]
     ) -> list["Judgement"]:
         """`seen` has the name of a head, and the text's vector for it. With none, the wording alone is judged."""
-        scores, by_head = np.zeros((len(texts), JUDGED), np.float32), defaultdict[str, dict[int, Floats]](dict)
+        scores, by_head = np.zeros((len(texts), JUDGED), np.float32), defaultdict[str, list[int]](list)
         for row, own in enumerate(seen):
-            if own:
-                by_head[own[0]][row] = own[1]
-            else:
-                scores[row] = wording.scores(texts[row])[:JUDGED]
-        for head, vectors in by_head.items():
-            scores[list(vectors)] = judged(head, [texts[row] for row in vectors], np.array(list(vectors.values())))
+            by_head[own[0] if own else ""].append(row)
+        for head, rows in by_head.items():
+            some, vectors = [texts[row] for row in rows], np.array([own[1] for row in rows if (own := seen[row])])
+            scores[rows] = judged(head, some, vectors) if head else wording.Wordings(some).scores()[:, :JUDGED]
         leaning = np.array([each - 3 if each and 1 <= each <= 5 else 0 for each in stars])
         chances = probabilities(scores + leaning[:, None] * _LEAN).tolist()
         return [

@@ -5,7 +5,7 @@ import io
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from importlib import resources
 from itertools import chain, repeat
 from typing import Any, NamedTuple
@@ -56,7 +56,6 @@ def softmax(scores: Floats) -> Floats:
     return raised
 
 
-@lru_cache(maxsize=200_000)
 def hashed(feature: str) -> int:
     return zlib.crc32(feature.encode(errors="replace"))
 

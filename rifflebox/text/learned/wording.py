@@ -55,12 +55,6 @@ def features(text: str) -> Features:
     return Features([*chain.from_iterable(each.hashes for each in own), *between], values)
 
 
-@lru_cache(maxsize=20_000)
-def scores(text: str) -> Floats:
-    """A logit for each of `OUTPUTS`."""
-    return _model()(features(text))
-
-
 def phrases(text: str) -> set[str]:
     """Its words and pairs of words, with "¬" if it denies something."""
     tokens = _tokens(text)
@@ -68,7 +62,7 @@ def phrases(text: str) -> set[str]:
 
 
 class Wordings:
-    """The `scores` and `phrases` of many texts, worked out on one array of all their tokens. A row for each text."""
+    """What `features` and `phrases` give for many texts, worked out on one array of all their tokens."""
 
     def __init__(self, texts: Sequence[str]) -> None:
         first, last = _mark("^"), _mark("$")
@@ -80,6 +74,7 @@ class Wordings:
         self._pairs = self._paired(1)
 
     def scores(self) -> Floats:
+        """For each text, a logit for each of `OUTPUTS`."""
         model, tokens, places = _model(), self._tokens, np.arange(len(self._tokens))
         barrier = np.maximum.accumulate(np.where(tokens["may_be_negated"], 0, places))
         is_negated = tokens["may_be_negated"] & tokens["denies"][barrier] & (places - barrier <= _REACH_OF_A_NEGATION)
@@ -96,7 +91,7 @@ class Wordings:
         return found
 
     def present(self, watched: NDArray[np.intp]) -> "scipy.sparse.csr_array[np.bool_]":
-        """A column for each of these hashes of phrases."""
+        """A row for each text, and a column for each of these hashes of phrases."""
         denials = self._owners[self._tokens["denies"]]
         hashes = np.concatenate([self._tokens["hashes"][:, 0], self._pairs, np.full(len(denials), hashed("¬"))])
         owners, order = np.concatenate([self._owners, self._owners[:-1], denials]), np.argsort(watched)
