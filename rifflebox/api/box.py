@@ -13,6 +13,7 @@ from rifflebox.api.arguments import (
 )
 from rifflebox.api.beliefs import Beliefs
 from rifflebox.api.code import Code
+from rifflebox.api.compaction import Compacting
 from rifflebox.api.erasure import Erasure
 from rifflebox.api.evaluation import Evaluations
 from rifflebox.api.explorer import Explorer
@@ -46,7 +47,18 @@ from rifflebox.streams.run import Run
 
 
 class Rifflebox(
-    Administration, Beliefs, Code, Llm, Classifiers, Theming, Erasure, Evaluations, Explorer, KnowingHow, Records
+    Administration,
+    Beliefs,
+    Code,
+    Llm,
+    Classifiers,
+    Theming,
+    Erasure,
+    Compacting,
+    Evaluations,
+    Explorer,
+    KnowingHow,
+    Records,
 ):
     """One scope of a store: a folder, or a PostgreSQL URL. The store is made by the first write.
 

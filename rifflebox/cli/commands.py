@@ -23,6 +23,7 @@ SUMMARIES = {
     "beliefs": "List the beliefs, or rule on them.",
     "classifier": "Retrain screening on your reviews.",
     "code": "Map the product's code, and find where a complaint lives.",
+    "compact": "Delete old history that only a view of the past needs.",
     "concepts": "List, define, correct or audit the concepts.",
     "erase": "Destroy messages for good.",
     "llm": "Estimate what the LLM would be asked, or use batch files.",

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import sqlalchemy as sa
 
-from rifflebox.ledger.commits import Head, commit_hash, head
+from rifflebox.ledger import checkpoints
+from rifflebox.ledger.commits import Head, chained, hash_of, head
 from rifflebox.ledger.projections.counts import Counts, count_links
 from rifflebox.ledger.queries import evidence
 from rifflebox.ledger.tables import (
@@ -28,15 +29,21 @@ from rifflebox.text.vectors import unpack
 
 
 def chain_problems(tx: Transaction) -> Iterator[str]:
-    previous = Head()
+    previous, compacted, total = Head(), checkpoints.latest(tx), 0
     for row in tx.rows(sa.select(commits).where(tx.owns(commits)).order_by(commits.c.number)):
         if row.number != previous.number + 1 or row.previous_hash != previous.hash:
             yield f"Commit {commit_ref(row.number)} does not follow {commit_ref(previous.number)}."
         elif previous.time and row.time <= previous.time:
             yield f"Commit {commit_ref(row.number)} is not later than the one before."
-        if commit_hash(tx, row._asdict()) != row.hash:
+        parts = chained(tx, row._asdict())
+        if row.number <= compacted.number:
+            total += checkpoints.weight(row.number, parts)
+        elif hash_of(parts) != row.hash:
             yield f"Commit {commit_ref(row.number)} does not match its hash: it or its rows were changed."
         previous = Head(row.number, row.hash, row.time)
+    is_in_the_chain = not compacted.number or compacted.number < compacted.opened <= previous.number
+    if checkpoints.as_seal(total) != compacted.seal or not is_in_the_chain:
+        yield f"The compacted history up to {commit_ref(compacted.number)} does not match its seal: it was changed."
     if previous != head(tx):
         yield f"The log ends at {commit_ref(previous.number)}, which is not the scope's head."
 

@@ -19,6 +19,7 @@ from rifflebox.ledger.tables import (
     beliefs,
     blocks,
     bookmarks,
+    checkpoints,
     code_repositories,
     commits,
     concepts,
@@ -90,10 +91,12 @@ _CHAINED = (
     (playbook, ("event_id", "position", "state", "replaces_event", "replaces_position")),
     (code_repositories, ("name", "revision")),
     (assignments, ("kind", "item_id", "status", "fixed_at", "regressed")),
+    (checkpoints, ("number", "seal")),
 )
+CHAINED = dict(_CHAINED)
 # Only batches and looks for incidents go on beside a plan for maintenance. Any other commit discards it.
 _BESIDE_A_PLAN = ("consolidate", "detect")
-_as_json = json.JSONEncoder(default=datetime.isoformat, check_circular=False).encode
+as_line = json.JSONEncoder(default=datetime.isoformat, check_circular=False).encode
 
 
 class Head(NamedTuple):
@@ -187,22 +190,26 @@ def committing(tx: Transaction, base: Head, signature: Signature, counts: Mappin
         "producer": record_producer(tx, signature.producer),
         "previous_hash": base.hash,
     }
-    digest = commit_hash(tx, row)
+    digest = hash_of(chained(tx, row))
     unread = tx.scalar(sa.select(sa.func.count()).where(tx.owns(rejects), rejects.c.replayed.is_(None)))
     tx.insert(commits, [row | {"hash": digest, "about": signature.about, "note": signature.note, "rejects": unread}])
     tx.connection.execute(heads.update().where(tx.owns(heads)).values(hash=digest, time=time))
 
 
-def commit_hash(tx: Transaction, commit: Mapping[Any, Any]) -> str:
-    """Computed from the rows themselves, so that changing any of them later breaks the chain."""
+def chained(tx: Transaction, commit: Mapping[Any, Any]) -> list[list[str]]:
+    """What its hash covers, each part a heading and its rows. Changing any of those rows later breaks the chain."""
     header = [commit[name] for name in ("previous_hash", "number", "actor", "cause", "counts", "producer")]
     header += [commit["token"]] if commit["token"] else []
-    digest = hashlib.sha256(json.dumps([tx.scope, commit["time"].timestamp(), *header], sort_keys=True).encode())
+    parts = [[json.dumps([tx.scope, commit["time"].timestamp(), *header], sort_keys=True)]]
     (queries, which), values = _rows_of_a_commit(tx), {"number": commit["number"]}
     for (table, edge), query in compress(queries.items(), tx.connection.execute(which, values).one()):
-        lines = sorted(_as_json(tuple(row)) for row in tx.connection.execute(query, values))
-        digest.update("\n".join(["", table, edge, *lines]).encode())
-    return digest.hexdigest()
+        lines = sorted(as_line(tuple(row)) for row in tx.connection.execute(query, values))
+        parts.append([f"{table}\n{edge}", *lines])
+    return parts
+
+
+def hash_of(parts: list[list[str]]) -> str:
+    return hashlib.sha256("\n".join(map("\n".join, parts)).encode()).hexdigest()
 
 
 @built_once

@@ -31,7 +31,7 @@ from rifflebox.schemas.records import (
     Span,
     Verification,
 )
-from rifflebox.schemas.responses import ConceptChange, Impact, Scan, Source, Training
+from rifflebox.schemas.responses import Compaction, ConceptChange, Impact, Scan, Source, Training
 from rifflebox.schemas.selection import Selection
 from rifflebox.schemas.vocabulary import (
     Action,
@@ -66,6 +66,7 @@ __all__ = [
     "BeliefState",
     "CodeEdge",
     "Commit",
+    "Compaction",
     "Comparison",
     "Concept",
     "ConceptChange",

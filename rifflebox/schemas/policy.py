@@ -109,6 +109,8 @@ class HalfLifePolicy(Section):
 class RetentionPolicy(Section):
     days: Days | None = None
     """How long after it was received a message is erased. By default there is no limit."""
+    history_days: Days | None = None
+    """For how long the scope can be read as it stood. Older history is compacted. By default there is no limit."""
 
 
 class OwnedFactPolicy(Section):

@@ -81,6 +81,24 @@ class Impact(Record):
         return not (self.events or self.rejects or self.notes or self.scopes or self.concepts or self.beliefs)
 
 
+class Compaction(Record):
+    """The rows that were deleted, or in a dry run would be."""
+
+    dry_run: bool
+    up_to: str | None
+    """The earliest commit at which the scope can still be read. None if there was nothing to compact."""
+    placements: int
+    """Of erased messages."""
+    revisions: int
+    """Of concepts, where only their counts changed."""
+    phrases: int
+    """Key phrases and aliases that concepts no longer have."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.up_to
+
+
 class Source(Record):
     name: str
     tier: Tier

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
-from rifflebox.ledger import commits
+from rifflebox.ledger import checkpoints, commits
 from rifflebox.ledger.queries import evidence
 from rifflebox.ledger.rows import Evidence, SpanKey
 from rifflebox.ledger.transaction import Transaction
@@ -69,7 +69,8 @@ class PoolReader:
 
     def read(self, tx: Transaction) -> Pool:
         head, known = commits.head(tx), self._head
-        is_near = 0 <= head.number - known.number <= _FAR_BEHIND and commits.hash_at(tx, known.number) == known.hash
+        is_near = 0 <= head.number - known.number <= _FAR_BEHIND
+        is_near = is_near and checkpoints.can_follow_from(tx, known.number, known.hash)
         if is_near:
             new = evidence.left_unmatched_after(tx, known.number)
             new = [each for each in new if not self._floor or each.key >= self._floor]

@@ -18,7 +18,7 @@ import qdrant_edge as edge
 from filelock import FileLock
 
 from rifflebox.consolidation.index.edge import home_of
-from rifflebox.ledger import commits, inbox
+from rifflebox.ledger import checkpoints, commits, inbox
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.queries import evidence, overview
 from rifflebox.ledger.rows import SpanKey
@@ -95,7 +95,7 @@ def _opened(ledger: Ledger, scope: str, folder: Path) -> edge.EdgeShard | None:
                 raise OSError("the disk is nearly full")
             if folder.exists():
                 *of, commit, hash, points = json.loads(cursor_file.read_bytes())
-                if of != origin or commits.hash_at(tx, commit) != hash:
+                if of != origin or not checkpoints.can_follow_from(tx, commit, hash):
                     raise ValueError("it followed another log or model")
                 shard = edge.EdgeShard.load(str(folder / "shard"))
                 if shard.count(edge.CountRequest()) != points:

@@ -7,6 +7,7 @@ from typing import Any
 from rifflebox.consolidation.index import spans
 from rifflebox.sinks.relay import Sink
 from rifflebox.streams.health import Health
+from rifflebox.streams.jobs.compaction import due_compactions
 from rifflebox.streams.jobs.consolidation import Consolidation
 from rifflebox.streams.jobs.context import Context
 from rifflebox.streams.jobs.handovers import due_handovers
@@ -39,6 +40,7 @@ class Jobs:
             # Batches, maintenance, ageing and retention are one job, since each takes the scope's lock.
             Job("consolidate", consolidation.due, 0.25, close=consolidation.close),
             Job("plan", partial(due_plans, context), vital=False, longest_backoff=300),
+            Job("compact", partial(due_compactions, context), 5, vital=False, longest_backoff=300),
             Job("detect", reports.due_looks, 1, vital=False, longest_backoff=300),
             Job("llm write", self._writing.due, 30, vital=False, longest_backoff=300),
             Job("digest", reports.due_digests, 1, vital=False, longest_backoff=300),
