@@ -80,7 +80,7 @@ class Maintainer:
                 if (fresh := plan.proposals) is None:
                     fresh = propose(tx, plan, self.policy.concepts, is_scheduled=then_apply)
                 if plan.commit < base.number:
-                    fresh = [now for each in fresh if (now := narrowed(tx, each, self.policy.concepts))]
+                    fresh = [left for each in fresh if (left := narrowed(tx, each, self.policy.concepts))]
                 found = [*Earlier(tx).replaced_by(fresh), *(replace(it, id=n) for n, it in enumerate(fresh, last + 1))]
                 found += amendments(tx, self.producer.model, last + len(fresh))
             now = self.clock()
