@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import cast
 
-from rifflebox.api.arguments import REF, checked_name
-from rifflebox.api.concepts import C
+from rifflebox.api.arguments import checked_name, is_ref
 from rifflebox.api.console_reads import ConsoleReads
+from rifflebox.api.scope import A
 from rifflebox.clock import Clock, now
 from rifflebox.consolidation.proposer import Proposer
 from rifflebox.insights.concepts import trend
@@ -43,14 +43,14 @@ class Agent(ConsoleReads):
         with self._read() as tx:
             return trend(tx, selection.population, selection)
 
-    def _acting(self, kind: type[C], by: str, note: str | None) -> C:
+    def _acting(self, kind: type[A], by: str, note: str | None) -> A:
         if not self.may_propose:
             raise ForbiddenError("This agent may only read.")
-        return cast(C, super()._acting(Proposer, self.name, note))
+        return cast(A, super()._acting(Proposer, self.name, note))
 
     def _event_number(self, tx: Transaction, id: str) -> int | None:
         """Never by the sender's own id, which is part of what a held message says."""
-        if not REF.fullmatch(id):
+        if not is_ref(id):
             raise InputError("Name a message as the tools list it, such as e12.")
         return ref_number(id) if id[0] == "e" and reads.event(tx, ref_number(id)) else None
 

@@ -3,14 +3,15 @@
 import os
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from datetime import UTC, date, datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import TypeVar
+from typing import TypedDict, TypeVar
 
 from pydantic import ValidationError
 
+from rifflebox.schemas.base import ref_number
 from rifflebox.schemas.errors import InputError, PolicyError
 from rifflebox.schemas.limits import BUDGET_TOKENS, LABEL_CHARACTERS, NAME_CHARACTERS, NOTE_CHARACTERS
 from rifflebox.schemas.policy import Policy, ReadOptions, SourcePolicy
@@ -27,7 +28,7 @@ PathLike = str | os.PathLike[str]
 File = PathLike | Received
 Files = File | Iterable[File]
 Time = date | str | None
-REF = re.compile(r"([bceikprt])([1-9][0-9]{0,17})")
+_REF = re.compile("[a-z][1-9][0-9]{0,17}")
 # Far enough from the calendar's ends that a range can be counted from them.
 _EARLIEST, _LATEST = datetime(1000, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 _REFERS_TO = {
@@ -42,10 +43,20 @@ _REFERS_TO = {
 }
 
 
+class AsOfTimes(TypedDict, total=False):
+    valid_at: str | None
+    known_at: str | None
+
+
+def is_ref(text: str, letters: Container[str] = _REFERS_TO) -> bool:
+    """Whether it is one of our ids, such as c12, with one of these letters."""
+    return bool(_REF.fullmatch(text)) and text[0] in letters
+
+
 def checked_ref(letter: str, ref: str) -> int:
-    if not (parts := REF.fullmatch(ref)) or parts[1] != letter:
+    if not is_ref(ref, letter):
         raise InputError(f"{ref[:40]!r} is not the id of any {_REFERS_TO[letter]}, which looks like {letter}12.")
-    return int(parts[2])
+    return ref_number(ref)
 
 
 def checked_label(label: str | None) -> str | None:

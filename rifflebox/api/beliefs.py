@@ -7,15 +7,14 @@ from typing import Annotated
 from rifflebox.api.actions import By, Note, Param, action
 from rifflebox.api.arguments import (
     PERSON,
-    REF,
     Time,
     checked_choice,
     checked_label,
-    checked_note,
     checked_person,
     checked_ref,
     checked_time,
     checked_words,
+    is_ref,
 )
 from rifflebox.api.review import Reviews
 from rifflebox.consolidation.beliefs.decisions import Believer
@@ -72,7 +71,7 @@ class Beliefs(Reviews):
         statement = checked_words("statement", statement, STATEMENT_CHARACTERS)
         subject, start = checked_label(subject), checked_time("since", since)
         pipeline, id = self._pipeline(checked_person(by)), secrets.token_hex(8)
-        believer = self._believer(by, note)
+        believer = self._acting(Believer, by, note)
         believer.require_recordable(redact(statement, pipeline.policy.redaction.kept), subject)
         if any(each.name == RECORDED and each.blocked for each in self.sources()):
             raise InputError(f"The source `{RECORDED}` is blocked, so nothing can be recorded until it is unblocked.")
@@ -103,9 +102,10 @@ class Beliefs(Reviews):
         if statement is not None:
             statement = checked_words("statement", statement, STATEMENT_CHARACTERS)
             statement = redact(statement, self._policy_in_force().redaction.kept)
-        believer, details = self._believer(by, note), (statement, checked_label(subject), checked_time("since", since))
-        if (parts := REF.fullmatch(id)) and parts[1] == "c":
-            number = believer.promote_concept(int(parts[2]), *details)
+        believer = self._acting(Believer, by, note)
+        details = statement, checked_label(subject), checked_time("since", since)
+        if is_ref(id, "c"):
+            number = believer.promote_concept(ref_number(id), *details)
         else:
             number = believer.promote_message(self._event_numbers([id])[0], *details)
         return self._made(number)
@@ -114,13 +114,13 @@ class Beliefs(Reviews):
     def retract(self, belief: BeliefId, *, by: By = PERSON, note: Note = None) -> Proposal:
         """Rule that a belief never held. What it had superseded returns."""
         self._require_a_promoter()
-        return self._believer(by, note).retract(checked_ref("b", belief))
+        return self._acting(Believer, by, note).retract(checked_ref("b", belief))
 
     @action("beliefs supersede", "beliefs/supersede", Right.CURATE, "old", "new")
     def supersede(self, old: BeliefId, new: BeliefId, *, by: By = PERSON, note: Note = None) -> Proposal:
         """Rule that one belief ends where another begins, whatever their subjects."""
         self._require_a_promoter()
-        return self._believer(by, note).supersede(checked_ref("b", old), checked_ref("b", new))
+        return self._acting(Believer, by, note).supersede(checked_ref("b", old), checked_ref("b", new))
 
     def relations(
         self,
@@ -132,14 +132,13 @@ class Beliefs(Reviews):
     ) -> list[Relation]:
         """What supersedes, contradicts or causes what. With `about`, only those of this concept, belief or event."""
         wanted = None if type is None else checked_choice("type", RelationType, type)
-        if about is not None and not (REF.fullmatch(about) and about[0] in "bce"):
+        if about is not None and not is_ref(about, "bce"):
             raise InputError(f"{about[:40]!r} is not the id of a belief (b2), a concept (c12) or an event (e34).")
         with self._read(known_at, valid_at) as tx:
             if about and not _EXISTS[about[0]](tx, int(about[1:])):
                 raise NotFoundError(f"The scope `{self._scope}` has no {about}.")
             if about and about[0] == "c":
-                number = checked_ref("c", about)
-                about = concept_ref(evidence.survivors(tx, [number])[number] or number)
+                about = concept_ref(self._concept_number(tx, about))
             return [
                 each
                 for each in all_relations(tx)
@@ -159,12 +158,12 @@ class Beliefs(Reviews):
         note: Note = None,
     ) -> Relation:
         """Link two concepts or beliefs."""
-        if wrong := [end for end in (source, target) if not (REF.fullmatch(end) and end[0] in "bc")]:
+        if wrong := [end for end in (source, target) if not is_ref(end, "bc")]:
             raise InputError(f"{wrong[0][:40]!r} is not the id of a belief (b2) or a concept (c12).")
         kind, ground = checked_choice("type", RelationType, type), checked_choice("basis", Basis, basis)
         if not (events := self._event_numbers(evidence)):
             raise InputError("A relation needs evidence. Name at least one message that shows it.")
-        number = self._believer(by, note).relate(source, kind, target, ground, events)
+        number = self._acting(Believer, by, note).relate(source, kind, target, ground, events)
         return next(each for each in self.relations() if each.id == relation_ref(number))
 
     @action("relations remove", "relations/remove", Right.CURATE, done="{relation} is removed.")
@@ -176,7 +175,7 @@ class Beliefs(Reviews):
         note: Note = None,
     ) -> None:
         """Remove a link."""
-        self._believer(by, note).unrelate(checked_ref("r", relation))
+        self._acting(Believer, by, note).unrelate(checked_ref("r", relation))
 
     def _belief(self, number: int) -> Belief:
         return next(each for each in self.beliefs(everything=True) if each.id == belief_ref(number))
@@ -185,7 +184,3 @@ class Beliefs(Reviews):
         if why := why_not_in_force(made := self._belief(number)):
             self._say(why)
         return made
-
-    def _believer(self, by: str, note: str | None) -> Believer:
-        by, policy = checked_person(by), self._policy_in_force()
-        return Believer(self._open(), self._scope, policy, self._producer(), self._clock, by, checked_note(note))

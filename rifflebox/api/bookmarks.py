@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Annotated, Any
 
 from rifflebox.api.actions import By, Note, Param, action
-from rifflebox.api.arguments import PERSON, Time, checked_label, checked_note, checked_person, checked_time
+from rifflebox.api.arguments import PERSON, Time, checked_label, checked_time
 from rifflebox.api.scope import Scope
 from rifflebox.insights.digest.build import marks_in
-from rifflebox.ledger import bookmarks, commits
+from rifflebox.ledger import bookmarks
 from rifflebox.ledger.bookmarks import Bookmark
 from rifflebox.schemas.access import Right
 from rifflebox.schemas.digest import Mark
@@ -80,8 +80,6 @@ class Bookmarks(Scope):
         by: str,
         note: str | None,
     ) -> None:
-        signature = commits.Signature(
-            checked_person(by), cause, self._producer(), self._clock(), about, checked_note(note)
-        )
+        signature = self._signature(cause, about, by, note)
         with self._open().write(self._scope) as tx:
             bookmarks.put(tx, kind, bodies, signature)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 from rifflebox.api.actions import By, Note, Param, action
-from rifflebox.api.arguments import PERSON, REF, Time, checked_name, checked_note, checked_person
+from rifflebox.api.arguments import PERSON, Time, checked_name, checked_note, checked_person, is_ref
 from rifflebox.api.scope import Scope
 from rifflebox.extras import needing
 from rifflebox.insights.code.dependents import dependents
@@ -59,9 +59,7 @@ class Code(Scope):
     ) -> None:
         """Destroy a repository's map, with its earlier states."""
         name = checked_name("repository", repository)
-        signature = commits.Signature(
-            checked_person(by), code.REMOVED, self._producer(), self._clock(), name, checked_note(note)
-        )
+        signature = self._signature(code.REMOVED, name, by, note)
         with self._open().write(self._scope) as tx:
             if not code.remove(tx, name, signature):
                 raise NotFoundError(f"No repository is mapped as {name!r}. See `rifflebox code`.")
@@ -95,7 +93,7 @@ class Code(Scope):
                 "t": {"theme": id},
                 "i": {"incident": id},
             }
-            if id and REF.fullmatch(id) and id[0] in narrowed:
+            if id and is_ref(id, narrowed):
                 return locate(tx, selection.but(**narrowed[id[0]]), None, limit)
             event = self._event_number(tx, id) if id else None
             if id and not event:

@@ -1,7 +1,7 @@
 """Looking after a scope's concepts."""
 
 from collections.abc import Iterable
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from rifflebox.api.actions import By, Label, Note, Param, action
 from rifflebox.api.arguments import (
@@ -10,8 +10,6 @@ from rifflebox.api.arguments import (
     as_list,
     checked_choice,
     checked_label,
-    checked_note,
-    checked_person,
     checked_ref,
 )
 from rifflebox.api.review import Reviews
@@ -34,7 +32,6 @@ from rifflebox.schemas.vocabulary import ON_BELIEFS, Action, Decision
 from rifflebox.streams.model import settle_model
 from rifflebox.text.prose import counted
 
-C = TypeVar("C", bound=Curator)
 ConceptId = Annotated[str, Param("A concept, such as c12.")]
 ProposalId = Annotated[str, Param("A proposal, such as p12.")]
 Proposals = Annotated[str, Param("A proposal, such as p12.", several=True)]
@@ -263,10 +260,6 @@ class Curation(Reviews):
 
     def _curator(self, by: str, note: str | None) -> Curator:
         return self._acting(Curator, by, note)
-
-    def _acting(self, kind: type[C], by: str, note: str | None) -> C:
-        by, policy = checked_person(by), self._policy_in_force()
-        return kind(self._open(), self._scope, policy, self._producer(), self._clock, by, checked_note(note))
 
     def _records(self, rows: Iterable[ProposalRow]) -> list[Proposal]:
         with self._read() as tx:

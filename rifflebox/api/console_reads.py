@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import TypeVar
+from typing import TypeVar, Unpack
 
-from rifflebox.api.arguments import REF, Time, checked_ref, checked_words
+from rifflebox.api.arguments import AsOfTimes, Time, checked_ref, checked_words, is_ref
 from rifflebox.api.box import Rifflebox
 from rifflebox.api.selections import concepts_to_list
 from rifflebox.consolidation.review.responder import concept_changes
@@ -35,20 +35,11 @@ D = TypeVar("D")
 
 class ConsoleReads(Rifflebox):
     def detail(
-        self,
-        kind: type[D],
-        id: str,
-        *,
-        limit: int = 20,
-        selection: Selection = EVERYTHING,
-        valid_at: Time = None,
-        known_at: Time = None,
+        self, kind: type[D], id: str, *, limit: int = 20, selection: Selection = EVERYTHING, **times: Unpack[AsOfTimes]
     ) -> D:
         """A sender's own id names a message even if it looks like another kind of id."""
-        own = kind is EventDetail and REF.fullmatch(id) and id[0] != "e"
-        found = self.show(
-            f"id:{id}" if own else id, limit=limit, selection=selection, valid_at=valid_at, known_at=known_at
-        )
+        own = kind is EventDetail and is_ref(id) and id[0] != "e"
+        found = self.show(f"id:{id}" if own else id, limit=limit, selection=selection, **times)
         if not isinstance(found, kind):
             raise NotFoundError(f"{id[:40]!r} is another kind of record.")
         return found
@@ -68,39 +59,34 @@ class ConsoleReads(Rifflebox):
         *,
         everything: bool = False,
         selection: Selection = EVERYTHING,
-        valid_at: Time = None,
-        known_at: Time = None,
+        **times: Unpack[AsOfTimes],
     ) -> list[Concept]:
-        found = concepts_to_list(
-            self.concepts(selection=selection, valid_at=valid_at, known_at=known_at), everything=everything
-        )
+        found = concepts_to_list(self.concepts(selection=selection, **times), everything=everything)
         if not (found and words and words.strip()):
             return found
         words = checked_words("search", words, QUESTION_CHARACTERS)
         _, encoder = settle_model(self._open(), self._policy_in_force().model)
-        with self._read(known_at, valid_at) as tx:
+        with self._read(**times) as tx:
             return insights.matching(tx, found, words, encoder)
 
-    def theme(
-        self, id: str, *, selection: Selection = EVERYTHING, valid_at: Time = None, known_at: Time = None
-    ) -> Theme:
+    def theme(self, id: str, *, selection: Selection = EVERYTHING, **times: Unpack[AsOfTimes]) -> Theme:
         """One that has nothing in the selection is given empty."""
         try:
-            return self.detail(Theme, id, selection=selection, valid_at=valid_at, known_at=known_at)
+            return self.detail(Theme, id, selection=selection, **times)
         except NotFoundError:
-            whole = self.detail(Theme, id, known_at=known_at)
+            whole = self.detail(Theme, id, known_at=times.get("known_at"))
             return Theme(id=whole.id, label=whole.label, messages=0, concepts=())
 
-    def overview(self, selection: Selection, *, valid_at: Time = None, known_at: Time = None) -> Overview:
-        with self._read(known_at, valid_at) as tx:
+    def overview(self, selection: Selection, **times: Unpack[AsOfTimes]) -> Overview:
+        with self._read(**times) as tx:
             return overview(tx, selection)
 
-    def theme_map(self, selection: Selection, *, valid_at: Time = None, known_at: Time = None) -> ThemeMap:
-        with self._read(known_at, valid_at) as tx:
+    def theme_map(self, selection: Selection, **times: Unpack[AsOfTimes]) -> ThemeMap:
+        with self._read(**times) as tx:
             return theme_map(tx, selection, self._policy_for(tx).digest.significance)
 
-    def has_two_periods(self, selection: Selection, *, valid_at: Time = None, known_at: Time = None) -> bool:
-        with self._read(known_at, valid_at) as tx:
+    def has_two_periods(self, selection: Selection, **times: Unpack[AsOfTimes]) -> bool:
+        with self._read(**times) as tx:
             return two_periods(tx, selection) is not None
 
     def labels(self, concepts: Sequence[str], *, known_at: Time = None) -> dict[str, str]:
@@ -159,22 +145,15 @@ class ConsoleReads(Rifflebox):
         stance: Stance | None = None,
         *,
         selection: Selection = EVERYTHING,
-        valid_at: Time = None,
-        known_at: Time = None,
+        **times: Unpack[AsOfTimes],
     ) -> list[Excerpt]:
-        with self._read(known_at, valid_at) as tx:
+        with self._read(**times) as tx:
             return browse.excerpts(tx, self._concept_number(tx, concept), selection, stance, limit, before)
 
     def sides(
-        self,
-        concept: str,
-        count: int,
-        *,
-        selection: Selection = EVERYTHING,
-        valid_at: Time = None,
-        known_at: Time = None,
+        self, concept: str, count: int, *, selection: Selection = EVERYTHING, **times: Unpack[AsOfTimes]
     ) -> dict[Stance, list[Excerpt]]:
-        with self._read(known_at, valid_at) as tx:
+        with self._read(**times) as tx:
             number = self._concept_number(tx, concept)
             return {side: browse.examples(tx, number, selection, side, count) for side in (Stance.FOR, Stance.AGAINST)}
 

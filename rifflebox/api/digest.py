@@ -6,13 +6,14 @@ from typing import Annotated, Any
 from rifflebox.api.actions import By, Note, Param, Shown, action
 from rifflebox.api.arguments import (
     PERSON,
-    REF,
     Time,
+    as_list,
     checked_label,
     checked_note,
     checked_ref,
     checked_time,
     is_a_time,
+    is_ref,
 )
 from rifflebox.api.bookmarks import Bookmarks
 from rifflebox.api.selections import Narrowing
@@ -55,7 +56,7 @@ def _dealt_with(row: AssignmentRow, size: dict[str, Any], mute: bool) -> Assignm
 
 def _answering_to(tx: Transaction, item: str, quiet: list[str]) -> list[str]:
     """An incident also answers to its leading concept and to its messages."""
-    if not REF.fullmatch(item):
+    if not is_ref(item):
         return []
     if item[0] == "e":
         return sorted(map(incident_ref, incidents.holding(tx, [ref_number(item)])))
@@ -208,8 +209,8 @@ class Digests(Assignments, Bookmarks):
         if selection.has_range:
             raise InputError("The mark and `days` give a comparison its range. Leave the range out of the selection.")
         found = self._mark_to_compare(mark, days, known_at)
-        given = [concepts] if isinstance(concepts, str) else list(concepts)
-        numbers = {ref: checked_ref("c", ref) for ref in given if REF.fullmatch(ref) and ref[0] == "c"}
+        given = as_list(concepts)
+        numbers = {ref: checked_ref("c", ref) for ref in given if is_ref(ref, "c")}
         with self._read(known_at, valid_at) as tx:
             live = evidence.survivors(tx, numbers.values())
             if absent := [ref for ref, number in numbers.items() if not live[number]]:

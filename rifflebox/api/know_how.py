@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Annotated
 
 from rifflebox.api.actions import By, Note, Param, action
-from rifflebox.api.arguments import PERSON, Time, checked_note, checked_person, checked_words
+from rifflebox.api.arguments import PERSON, Time, checked_words
 from rifflebox.api.scope import Scope
 from rifflebox.insights.know_how.playbook import lines
 from rifflebox.insights.know_how.workarounds import workarounds
@@ -114,9 +114,7 @@ class KnowingHow(Scope):
         by: str,
         note: str | None,
     ) -> KnowHow:
-        signature = commits.Signature(
-            checked_person(by), cause, self._producer(), self._clock(), id, checked_note(note)
-        )
+        signature = self._signature(cause, id, by, note)
         with self._open().write(self._scope) as tx:
             commits.lock_head(tx)
             key = self._key_of(id, every := lines(tx))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from rifflebox.api.arguments import REF, Time, checked_choice, checked_ref
+from rifflebox.api.arguments import Time, checked_choice, checked_ref, is_ref
 from rifflebox.api.scope import Scope
 from rifflebox.consolidation.beliefs.records import belief_detail
 from rifflebox.consolidation.review.erasure import rejects_by
@@ -17,7 +17,7 @@ from rifflebox.ledger.queries import browse, details, evidence, reads
 from rifflebox.ledger.queries.selection import count
 from rifflebox.ledger.queries.strata import strata
 from rifflebox.ledger.transaction import Transaction
-from rifflebox.schemas.base import concept_ref
+from rifflebox.schemas.base import concept_ref, ref_number
 from rifflebox.schemas.beliefs import BeliefDetail, Stratum
 from rifflebox.schemas.console import SegmentValue, TrendPoint
 from rifflebox.schemas.digest import Theme
@@ -177,16 +177,11 @@ class Records(Scope):
         with self._read(known_at) as tx:
             return strata(tx)
 
-    def _concept_number(self, tx: Transaction, concept: str) -> int:
-        if not evidence.any_concepts(tx, [number := checked_ref("c", concept)]):
-            raise NotFoundError(f"The scope `{self._scope}` has no {concept}.")
-        return evidence.survivors(tx, [number])[number] or number
-
 
 def _by_ref(tx: Transaction, ref: str, limit: int | None, policy: Policy, selection: Selection) -> Detail | None:
-    if not (parts := REF.fullmatch(ref)):
+    if not is_ref(ref):
         return None
-    letter, number = parts[1], int(parts[2])
+    letter, number = ref[0], ref_number(ref)
     if letter == "b":
         return belief_detail(tx, number, limit)
     if letter == "t":

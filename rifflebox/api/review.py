@@ -11,7 +11,6 @@ from rifflebox.api.arguments import (
     Time,
     as_list,
     checked_name,
-    checked_note,
     checked_person,
     checked_ref,
     checked_time,
@@ -256,9 +255,7 @@ class Reviews(Scope):
             return reads.decided_together(tx, ref_number(campaign)) if _CAMPAIGN.fullmatch(campaign) else []
 
     def _responder(self, by: str, note: str | None, dry_run: bool = False) -> Responder:
-        producer, policy = self._producer(), self._policy_in_force()
-        person, note = checked_person(by), checked_note(note)
-        return Responder(self._open(), self._scope, policy, producer, self._clock, person, note, dry_run)
+        return replace(self._acting(Responder, by, note), dry_run=dry_run)
 
     def _settle(self, impact: Impact) -> Impact:
         """Consolidate what it sent back to the inbox, and judge the incidents again. Waits for any other writer."""

@@ -3,32 +3,35 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Self
+from typing import Self, TypeVar
 
 from rifflebox.api.arguments import (
     LISTEN,
     PERSON,
-    REF,
     PathLike,
     Time,
     as_list,
     checked_name,
+    checked_note,
+    checked_person,
     checked_ref,
     checked_time,
+    is_ref,
     load_policy,
     with_overrides,
 )
 from rifflebox.clock import Clock, now
+from rifflebox.consolidation.actor import Actor
 from rifflebox.consolidation.amendments.upkeep import with_accepted
 from rifflebox.detectors.injection.classifier import shipped
 from rifflebox.detectors.injection.screen import Screen, classifier_in_force
 from rifflebox.detectors.provenance import Keyring
 from rifflebox.ledger import commits, cursors, inbox, published
 from rifflebox.ledger.ledger import Ledger, NoStoreError
-from rifflebox.ledger.queries import reads
+from rifflebox.ledger.queries import evidence, reads
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.access import Role, Token
-from rifflebox.schemas.base import event_ref
+from rifflebox.schemas.base import event_ref, ref_number
 from rifflebox.schemas.errors import ForbiddenError, InputError, NotFoundError
 from rifflebox.schemas.policy import Policy, ReadOptions, SourcePolicy
 from rifflebox.schemas.records import Producer
@@ -39,6 +42,8 @@ from rifflebox.streams.producer import producer_for
 from rifflebox.streams.recovery import open_store
 from rifflebox.text.clean import storable
 from rifflebox.text.models import DEFAULT_MODEL
+
+A = TypeVar("A", bound=Actor)
 
 
 class Scope:
@@ -137,6 +142,13 @@ class Scope:
                 raise NotFoundError(f"Nothing was ever written to the scope `{self._scope}`.")
             return producer_for(tx, model.name, self._policy_in_force())
 
+    def _acting(self, kind: type[A], by: str, note: str | None) -> A:
+        by, policy = checked_person(by), self._policy_in_force()
+        return kind(self._open(), self._scope, policy, self._producer(), self._clock, by, checked_note(note))
+
+    def _signature(self, cause: str, about: str, by: str, note: str | None) -> commits.Signature:
+        return self._acting(Actor, by, note).signature(cause, about)
+
     def _detect(self) -> None:
         """Bring the incidents up to date now, unless a host is doing so."""
         ledger = self._open()
@@ -164,6 +176,11 @@ class Scope:
             raise InputError("Give the author's name, as the source wrote it, or their pseudonym.")
         return Keyring(self._open().key, self._scope).pseudonyms(name)
 
+    def _concept_number(self, tx: Transaction, concept: str) -> int:
+        if not evidence.any_concepts(tx, [number := checked_ref("c", concept)]):
+            raise NotFoundError(f"The scope `{self._scope}` has no {concept}. See `rifflebox concepts`.")
+        return evidence.survivors(tx, [number])[number] or number
+
     def _event_numbers(self, ids: Iterable[str]) -> list[int]:
         with self._read() as tx:
             found = {each: self._event_number(tx, each) for each in as_list(ids)}
@@ -173,8 +190,8 @@ class Scope:
 
     def _event_number(self, tx: Transaction, id: str) -> int | None:
         """By our ref, or else by the sender's own id."""
-        if (parts := REF.fullmatch(id)) and parts[1] == "e" and reads.event(tx, int(parts[2])):
-            return int(parts[2])
+        if is_ref(id, "e") and reads.event(tx, ref_number(id)):
+            return ref_number(id)
         own = reads.event_ids_for(tx, storable(id).removeprefix("id:"))
         if len(own) > 1:
             raise InputError(f"Several sources use the id {id}. Name one of: {', '.join(map(event_ref, own))}.")

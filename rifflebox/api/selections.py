@@ -1,10 +1,12 @@
 """A selection as people write it. The command line's options and the query parameters are both made from this."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from inspect import Parameter
 from typing import Annotated, Any
 
 from pydantic import Field
+from pydantic.fields import FieldInfo
 
 from rifflebox.api.arguments import checked_choice, checked_ref, checked_time
 from rifflebox.schemas.base import Record, concept_ref, incident_ref, theme_ref
@@ -37,6 +39,13 @@ class Narrowing(Record):
     kinds: Annotated[
         tuple[str, ...], _option("KIND", "With a problem, request, praise or question in it. May be repeated.")
     ] = ()
+
+    @classmethod
+    def parameters(cls, mark: Callable[[str, FieldInfo], object]) -> Iterator[Parameter]:
+        """One for each field, annotated with what `mark` makes of its name and its field."""
+        for name, field in cls.model_fields.items():
+            kind: Any = Annotated[(list[str] if field.default == () else str) | None, mark(name, field)]
+            yield Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind)
 
     def selection(self) -> Selection:
         segments = _named_values([storable(each) for each in self.segment if each])

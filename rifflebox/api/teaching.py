@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Annotated
 
 from rifflebox.api.actions import By, Label, Note, Param, action
-from rifflebox.api.arguments import PERSON, REF, File, as_list, as_path, checked_label, checked_ref
+from rifflebox.api.arguments import PERSON, File, as_list, as_path, checked_label, checked_ref, is_ref
 from rifflebox.api.concepts import ConceptId, Curation
 from rifflebox.consolidation.maintenance.curator import live
 from rifflebox.consolidation.teaching.gatherer import Gatherer
@@ -39,7 +39,7 @@ class Teaching(Curation):
         note: Note = None,
     ) -> Definition:
         """Make a concept of your own, and fill it from the whole history and from what comes later."""
-        if theme and REF.fullmatch(theme):
+        if theme and is_ref(theme):
             raise InputError(f"Give the theme's title, or use `rifflebox themes move` to put a concept in {theme}.")
         name, title = checked_label(label or ""), checked_label(theme or None)
         seed = Seed.checked(name, description, as_list(examples), title, "the definition")

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from rifflebox.api.actions import By, Note, Param, action
-from rifflebox.api.arguments import PERSON, REF, checked_label, checked_ref
+from rifflebox.api.arguments import PERSON, checked_label, checked_ref, is_ref
 from rifflebox.api.concepts import ConceptId
 from rifflebox.api.teaching import Teaching
 from rifflebox.consolidation.themes.curator import ThemeCurator
@@ -51,5 +51,5 @@ class Theming(Teaching):
         note: Note = None,
     ) -> Proposal:
         """Move a concept to another theme, where it then stays."""
-        target = checked_ref("t", to) if REF.fullmatch(to) else checked_label(to or "") or ""
+        target = checked_ref("t", to) if is_ref(to) else checked_label(to or "") or ""
         return self._acting(ThemeCurator, by, note).file(checked_ref("c", concept), target)

@@ -8,7 +8,6 @@ from urllib.parse import urlencode
 from rifflebox.api.actions import By, Note, Param, action
 from rifflebox.api.arguments import (
     PERSON,
-    REF,
     Time,
     as_list,
     checked_choice,
@@ -17,6 +16,7 @@ from rifflebox.api.arguments import (
     checked_note,
     checked_person,
     checked_time,
+    is_ref,
 )
 from rifflebox.api.scope import Scope
 from rifflebox.insights.work.brief import brief_of
@@ -25,11 +25,11 @@ from rifflebox.insights.work.fixes import BeforeAndAfter, selection_of, version_
 from rifflebox.insights.work.inbox import inbox_of
 from rifflebox.ledger import assignments, commits, incidents
 from rifflebox.ledger.assignments import AssignmentRow
-from rifflebox.ledger.queries import browse, evidence
+from rifflebox.ledger.queries import browse
 from rifflebox.ledger.queries.selection import count, now
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.access import Right
-from rifflebox.schemas.base import concept_ref
+from rifflebox.schemas.base import concept_ref, ref_number
 from rifflebox.schemas.errors import InputError, NotFoundError
 from rifflebox.schemas.limits import TICKET_CHARACTERS
 from rifflebox.schemas.policy_values import is_web_address
@@ -108,12 +108,13 @@ class Assignments(Scope):
 
     def _item(self, tx: Transaction, id: str) -> str:
         """A merged concept stands for its survivor."""
-        if not (parts := REF.fullmatch(id)) or parts[1] not in "ci":
+        if not is_ref(id, "ci"):
             raise InputError(f"{id[:40]!r} is not the id of a concept (c12) or an incident (i3).")
-        number = int(parts[2])
-        if not (incidents.rows(tx, ids=[number]) if parts[1] == "i" else evidence.any_concepts(tx, [number])):
-            raise NotFoundError(f"The scope `{self._scope}` has no {id}. See `rifflebox inbox`.")
-        return id if parts[1] == "i" else concept_ref(evidence.survivors(tx, [number])[number] or number)
+        if id[0] == "c":
+            return concept_ref(self._concept_number(tx, id))
+        if not incidents.rows(tx, ids=[ref_number(id)]):
+            raise NotFoundError(f"The scope `{self._scope}` has no {id}. See `rifflebox incidents`.")
+        return id
 
     def _decide(
         self,

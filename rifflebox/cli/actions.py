@@ -17,7 +17,8 @@ from rifflebox.api.scope import deciding, remarks_of
 from rifflebox.cli import audit
 from rifflebox.cli.commands import command, is_a_command
 from rifflebox.cli.options import OF_A_SCOPE, Box, Format, Output, Where, option
-from rifflebox.cli.output import Yes, agrees_to_expire, reporting, require_consent
+from rifflebox.cli.output import Yes, agrees_to_expire, require_consent
+from rifflebox.cli.progress import reporting
 from rifflebox.schemas import (
     Audit,
     Belief,

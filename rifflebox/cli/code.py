@@ -6,16 +6,14 @@ import typer
 
 from rifflebox.cli.commands import command
 from rifflebox.cli.options import AsOf, Box, Format, KnownAt, Limit, Output, Selected
-from rifflebox.cli.output import write_list
-from rifflebox.sinks.exports import to_json
+from rifflebox.cli.output import write_list, write_record
 from rifflebox.sinks.render import code
-from rifflebox.sinks.render.terminal import make_console
 
 
 @command("code list")
 def repositories(box: Box, known_at: KnownAt = None, output: Output = Format.TEXT) -> None:
     """List the repositories that are mapped."""
-    write_list(lambda _: box.repositories(known_at=known_at), 0, output, code.print_repositories)
+    write_list(box.repositories(known_at=known_at), output, code.print_repositories)
 
 
 @command("code where")
@@ -28,11 +26,7 @@ def where(
     output: Output = Format.TEXT,
 ) -> None:
     """Suggest where a complaint lives, from the texts and stack frames that it quotes."""
-    found = box.locate(id, selection=selection, limit=limit or None, **times)
-    if output == Format.JSON:
-        print(to_json(found, indent=2))
-    else:
-        code.print_location(make_console(), found)
+    write_record(box.locate(id, selection=selection, limit=limit or None, **times), output, code.print_location)
 
 
 @command("code dependents")
@@ -45,11 +39,10 @@ def dependents(
     output: Output = Format.TEXT,
 ) -> None:
     """List what depends on a symbol, the nearest first."""
-    found = box.dependents(symbol, depth=depth, known_at=known_at)
-    write_list(lambda count: found[:count], limit, output, code.print_dependents)
+    write_list(box.dependents(symbol, depth=depth, known_at=known_at), output, code.print_dependents, limit)
 
 
 @command("code spread")
 def spread(box: Box, times: AsOf, selection: Selected, output: Output = Format.TEXT) -> None:
     """List the problems, logic and texts that lie in several areas which otherwise share little."""
-    write_list(lambda _: box.spread(selection=selection, **times), 0, output, code.print_spread)
+    write_list(box.spread(selection=selection, **times), output, code.print_spread)

@@ -2,6 +2,7 @@
 
 import sys
 from enum import StrEnum
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -18,6 +19,7 @@ from rifflebox.cli.options import (
     Output,
     Selected,
 )
+from rifflebox.cli.output import write_record
 from rifflebox.schemas import Digest, InputError
 from rifflebox.sinks.exports import to_json, write_lines
 from rifflebox.sinks.render.digest import print_comparison, print_digest
@@ -89,10 +91,7 @@ def compare(
 ) -> None:
     """Did the fix work? Shares before and after a mark, and who is still affected."""
     found = box.compare(mark, concepts or (), days=days, **times)
-    if output == Format.JSON:
-        print(to_json(found, indent=2))
-    else:
-        print_comparison(make_console(), found, everything=everything or bool(concepts))
+    write_record(found, output, partial(print_comparison, everything=everything or bool(concepts)))
 
 
 @command("watch")

@@ -21,7 +21,8 @@ from rifflebox.cli.options import (
     Reading,
     Source,
 )
-from rifflebox.cli.output import Yes, agrees_to_expire, reporting, say_who_read, usage_line, write_detail
+from rifflebox.cli.output import Yes, agrees_to_expire, say_who_read, usage_line, write_detail
+from rifflebox.cli.progress import reporting
 from rifflebox.memory import collect_seldom
 from rifflebox.schemas import Verdict
 from rifflebox.sinks.exports import to_json, write_lines

@@ -16,8 +16,7 @@ from rifflebox.text.prose import listed
 @command("workarounds list")
 def workarounds(box: Box, times: AsOf, selection: Selected, limit: Limit = None, output: Output = Format.TEXT) -> None:
     """List what customers say they tried, with how many it helped."""
-    found = box.workarounds(selection=selection, **times)
-    write_list(lambda count: found[:count], limit, output, print_workarounds)
+    write_list(box.workarounds(selection=selection, **times), output, print_workarounds, limit)
 
 
 @command("workarounds messages")
@@ -31,13 +30,13 @@ def messages(
 ) -> None:
     """List the messages that a workaround counts."""
     found = box.events_among(box.workaround(id, selection=selection, **times).refs, **times)
-    write_list(lambda count: found[:count], limit, output, print_messages)
+    write_list(found, output, print_messages, limit)
 
 
 @command("playbook list")
 def playbook(box: Box, times: AsOf, limit: Limit = None, output: Output = Format.TEXT) -> None:
     """List the team's ways of working, with those that are proposed."""
-    write_list(lambda count: box.playbook(**times)[:count], limit, output, print_playbook)
+    write_list(box.playbook(**times), output, print_playbook, limit)
     if held := box.held_lines(known_at=times["known_at"]):
         print(HELD, listed(held, 20), file=sys.stderr)
 

@@ -8,7 +8,8 @@ import typer
 
 from rifflebox.cli.commands import command
 from rifflebox.cli.options import Box, Format, Output
-from rifflebox.cli.output import reporting, say_who_read, usage_line
+from rifflebox.cli.output import say_who_read, usage_line
+from rifflebox.cli.progress import reporting
 from rifflebox.sinks.exports import write_lines
 
 _NOTHING = "Nothing is to be asked of the LLM now: it has read all that it may, or `llm.budget` is spent."

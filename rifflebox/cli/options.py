@@ -3,14 +3,13 @@
 import os
 import shlex
 from enum import StrEnum
-from inspect import Parameter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypedDict
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from rifflebox.api import actions
-from rifflebox.api.arguments import read_options
+from rifflebox.api.arguments import AsOfTimes, read_options
 from rifflebox.api.selections import Listing, Narrowing
 from rifflebox.cli.commands import Shared
 from rifflebox.schemas.policy import ReadOptions
@@ -87,17 +86,12 @@ def _where(store: Store = STORE, scope: Scope = SCOPE) -> str:
     return f" --store {named}" * (not is_implied) + f" --scope {shlex.quote(scope)}" * (scope != SCOPE)
 
 
-class Times(TypedDict):
-    valid_at: str | None
-    known_at: str | None
-
-
 def _times(
     valid_at: Annotated[
         str | None, typer.Option(metavar="TIME", help="What held then: nothing said later counts.")
     ] = None,
     known_at: KnownAt = None,
-) -> Times:
+) -> AsOfTimes:
     return {"valid_at": valid_at, "known_at": known_at}
 
 
@@ -144,18 +138,7 @@ def _selection(written: type[Narrowing]) -> Shared:
     def make(**given: Any) -> Selection:
         return written(**{name: value for name, value in given.items() if value}).selection()
 
-    options = [
-        Parameter(
-            name,
-            Parameter.KEYWORD_ONLY,
-            default=None,
-            annotation=Annotated[
-                (list[str] if field.default == () else str) | None,
-                typer.Option(f"--{name}", metavar=field.title, help=field.description),
-            ],
-        )
-        for name, field in written.model_fields.items()
-    ]
+    options = written.parameters(lambda name, it: typer.Option(f"--{name}", metavar=it.title, help=it.description))
     return Shared(actions.with_signature(make, options, None))
 
 
@@ -163,6 +146,6 @@ Selected = Annotated[Selection, _selection(Narrowing)]
 Listed = Annotated[Selection, _selection(Listing)]
 Box = Annotated["Rifflebox", Shared(open_box)]
 Where = Annotated[str, Shared(_where)]
-AsOf = Annotated[Times, Shared(_times)]
+AsOf = Annotated[AsOfTimes, Shared(_times)]
 Reading = Annotated[ReadOptions, Shared(_reading)]
 Kafka = Annotated[Broker, Shared(_broker)]

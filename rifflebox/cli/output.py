@@ -1,27 +1,21 @@
 """Results that several groups of commands print."""
 
 import sys
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 from pydantic import BaseModel
-from rich import progress as bars
 from rich.console import Console
 
 from rifflebox.cli.options import Format
 from rifflebox.schemas import BeliefDetail, ConceptDetail, Diff, EventDetail, IncidentDetail, ProposalDetail, Theme
 from rifflebox.schemas.errors import InputError
-from rifflebox.schemas.llm import Usage, by_task
-from rifflebox.schemas.records import Admission, Reading
+from rifflebox.schemas.llm import Usage
 from rifflebox.sinks.exports import to_json, write_lines
 from rifflebox.sinks.render import beliefs, incidents, know_how, proposals, records, themes, work
-from rifflebox.sinks.render.inputs import admission_lines, reading_lines
-from rifflebox.sinks.render.terminal import make_console, one_line
-from rifflebox.streams.progress import Progress
+from rifflebox.sinks.render.terminal import make_console
 from rifflebox.text.prose import counted
 
 if TYPE_CHECKING:
@@ -31,22 +25,33 @@ R = TypeVar("R", bound=BaseModel)
 _ROWS_ON_A_SCREEN = 40
 
 
-def write_list(
-    fetch: Callable[[int | None], Sequence[R]],
-    limit: int | None,
-    output: Format,
-    print_table: Callable[[Console, Sequence[R]], None],
-) -> None:
-    """JSON is whole unless limited; a table is a screenful, and says when there is more."""
-    if limit is None and output == Format.TEXT:
-        limit = _ROWS_ON_A_SCREEN
-    found = fetch(limit + 1 if limit else None)
+def write_record(found: R, output: Format, print_text: Callable[[Console, R], None]) -> None:
     if output == Format.JSON:
-        write_lines(found[: limit or None], sys.stdout)
+        print(to_json(found, indent=2))
     else:
-        print_table(make_console(), found[: limit or None])
-    if limit and len(found) > limit:
-        print(f"These are the first {limit:,}. For all, pass --limit 0.", file=sys.stderr)
+        print_text(make_console(), found)
+
+
+def write_list(
+    found: Sequence[R], output: Format, print_table: Callable[[Console, Sequence[R]], None], limit: int | None = 0
+) -> None:
+    """With no `limit`, JSON is whole and a table is a screenful. With 0, both are whole."""
+    shown = _rows_shown(limit, output)
+    if output == Format.JSON:
+        write_lines(found[:shown], sys.stdout)
+    else:
+        print_table(make_console(), found[:shown])
+    if shown and len(found) > shown:
+        print(f"These are the first {shown:,}. For all, pass --limit 0.", file=sys.stderr)
+
+
+def rows_to_fetch(limit: int | None, output: Format) -> int | None:
+    """Enough for `write_list` to tell whether there are more."""
+    return (shown := _rows_shown(limit, output)) and shown + 1
+
+
+def _rows_shown(limit: int | None, output: Format) -> int | None:
+    return _ROWS_ON_A_SCREEN if limit is None and output == Format.TEXT else limit or None
 
 
 def write_detail(
@@ -111,72 +116,3 @@ def say_who_read(box: "Rifflebox") -> None:
     if (found := box.llm_coverage()) and found.left:
         read = f"The LLM has read {found.read:,} of {counted(found.read + found.left, 'message')}"
         print(f"{read}, and the local reader serves for the rest. See `rifflebox llm estimate`.", file=sys.stderr)
-
-
-_SECONDS_BETWEEN_LINES = 30
-
-
-class _Reporter(Progress):
-    def __init__(self, bar: bars.Progress) -> None:
-        self._bar = bar
-        self._task = bar.add_task("Starting", total=None)
-        self._usages: list[Usage] = []
-        self._last_line = time.monotonic()
-
-    def waiting(self) -> None:
-        self._say("Another process is writing to this scope. Waiting for it to finish.")
-
-    def recognised(self, reading: Reading) -> None:
-        for line in reading_lines(reading):
-            self._say(line)
-
-    def started(self, name: str, rows: int) -> None:
-        self._bar.reset(self._task, total=rows, description=one_line(name.rpartition("/")[2], 30))
-
-    def advanced(self, rows: int) -> None:
-        self._bar.advance(self._task, rows)
-        if not self._bar.console.is_terminal and time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
-            task = self._bar.tasks[0]
-            self._say(f"{task.description}: {task.completed:,.0f} of {task.total:,.0f} rows")
-
-    def finished(self, admission: Admission) -> None:
-        for line in admission_lines(admission):
-            self._say(line)
-
-    def asked(self, usage: Usage) -> None:
-        self._usages = by_task([*self._usages, usage])
-        total = next(each for each in self._usages if each.task == usage.task)
-        self._bar.update(self._task, description=f"LLM, {usage.task}", completed=total.messages)
-        if not self._bar.console.is_terminal and time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
-            self._say(f"LLM, {usage.task}: {counted(total.messages, 'message')} so far")
-
-    def ended(self) -> None:
-        for usage in self._usages:
-            self._say(usage_line(usage))
-
-    def warned(self, trouble: str) -> None:
-        self._say(trouble)
-
-    def _say(self, line: str) -> None:
-        self._bar.console.print(line, soft_wrap=True)
-        self._last_line = time.monotonic()
-
-
-@contextmanager
-def reporting() -> Iterator[Progress]:
-    console = make_console(stderr=True)
-    columns = (
-        bars.TextColumn("{task.description}", markup=False),
-        bars.BarColumn(),
-        bars.MofNCompleteColumn(),
-        bars.TimeRemainingColumn(),
-    )
-    with bars.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        reporter = _Reporter(bar)
-        try:
-            yield reporter
-        except KeyboardInterrupt:
-            console.print("Interrupted. Run the same command again to finish; nothing is counted twice.")
-            raise
-        finally:
-            reporter.ended()

@@ -1,10 +1,12 @@
 """Commands that read a store."""
 
 import sys
+from collections.abc import Sequence
 from functools import partial
 from typing import Annotated
 
 import typer
+from rich.console import Console
 
 from rifflebox.api import exports
 from rifflebox.api.exports import Exportable, ExportFormat
@@ -20,7 +22,7 @@ from rifflebox.cli.options import (
     Output,
     Selected,
 )
-from rifflebox.cli.output import write_detail, write_list
+from rifflebox.cli.output import rows_to_fetch, write_detail, write_list
 from rifflebox.schemas import (
     BeliefState,
     ConceptDetail,
@@ -57,14 +59,13 @@ def concepts(
 ) -> None:
     """List the concepts, the most messages first."""
     found = concepts_to_list(box.concepts(selection=selection, **times), everything=everything)
-    write_list(lambda count: found[:count], limit, output, records.print_concepts)
+    write_list(found, output, records.print_concepts, limit)
 
 
 @command("incidents list")
 def incidents(box: Box, times: AsOf, selection: Selected, limit: Limit = None, output: Output = Format.TEXT) -> None:
     """List the rises that were found, the latest first."""
-    found = box.incidents(selection=selection, **times)
-    write_list(lambda count: found[:count], limit, output, print_incidents)
+    write_list(box.incidents(selection=selection, **times), output, print_incidents, limit)
 
 
 @command("themes list")
@@ -76,11 +77,7 @@ def themes(
     output: Output = Format.TEXT,
 ) -> None:
     """List the themes, each with its largest concepts."""
-    found = box.themes(selection=selection, **times)
-    if output == Format.JSON:
-        write_lines(found, sys.stdout)
-    else:
-        print_themes(make_console(), found, everything=everything)
+    write_list(box.themes(selection=selection, **times), output, partial(print_themes, everything=everything))
 
 
 @command("show")
@@ -117,13 +114,12 @@ def messages(
 ) -> None:
     """List the messages behind a count, latest first. Give the options of the digest that showed it."""
     refs = box.item_messages(item, kind=kind, selection=selection, **times)[1] if item else None
-
-    def fetch(count: int | None) -> list[Event]:
-        if refs is None:
-            return list(box.messages(selection=selection, limit=count, **times))
-        return box.events_among(refs[:count], **times)
-
-    write_list(fetch, limit, output, records.print_messages)
+    count = rows_to_fetch(limit, output)
+    if refs is None:
+        found = list(box.messages(selection=selection, limit=count, **times))
+    else:
+        found = box.events_among(refs[:count], **times)
+    write_list(found, output, records.print_messages, limit)
     if output == Format.TEXT:
         print(counted(box.count(selection=selection, **times) if refs is None else len(refs), "message"))
 
@@ -138,8 +134,8 @@ def residuals(
     output: Output = Format.TEXT,
 ) -> None:
     """List the messages that support no concept, latest first."""
-    fetch = partial(box.residuals, reason, selection=selection, **times)
-    write_list(lambda count: list(fetch(limit=count)), limit, output, records.print_residuals)
+    found = box.residuals(reason, selection=selection, limit=rows_to_fetch(limit, output), **times)
+    write_list(list(found), output, records.print_residuals, limit)
 
 
 @command("log list")
@@ -151,8 +147,8 @@ def log(
     output: Output = Format.TEXT,
 ) -> None:
     """List the commits, latest first."""
-    print_table = records.print_audit_log if people else records.print_log
-    write_list(lambda count: box.log(limit=count, people=people, known_at=known_at), limit, output, print_table)
+    found = box.log(limit=rows_to_fetch(limit, output), people=people, known_at=known_at)
+    write_list(found, output, records.print_audit_log if people else records.print_log, limit)
 
 
 @command("export")
@@ -207,8 +203,7 @@ def beliefs(
 ) -> None:
     """List what the organisation accepts."""
     held = box.beliefs(everything=True, **times)
-    found = [each for each in held if everything or each.state == BeliefState.CURRENT]
-    write_list(lambda count: found[:count], limit, output, print_beliefs)
+    write_list([each for each in held if everything or each.state == BeliefState.CURRENT], output, print_beliefs, limit)
     if not everything and (withheld := sum(each.state == BeliefState.WITHHELD for each in held)):
         print(f"{withheld:,} withheld for review: see `rifflebox proposals list`.", file=sys.stderr)
 
@@ -223,8 +218,7 @@ def relations(
     output: Output = Format.TEXT,
 ) -> None:
     """List what supersedes, contradicts or causes what."""
-    found = box.relations(about, type=type, **times)
-    write_list(lambda count: found[:count], limit, output, print_relations)
+    write_list(box.relations(about, type=type, **times), output, print_relations, limit)
 
 
 @command("proposals list")
@@ -237,13 +231,8 @@ def list_proposals(
     output: Output = Format.TEXT,
 ) -> None:
     """List the open proposals, latest first."""
-    wanted = None if everything else state
-    write_list(
-        lambda count: box.proposals(wanted, limit=count, known_at=known_at),
-        limit,
-        output,
-        proposals.print_proposals,
-    )
+    found = box.proposals(None if everything else state, limit=rows_to_fetch(limit, output), known_at=known_at)
+    write_list(found, output, proposals.print_proposals, limit)
 
 
 @command("quarantine list")
@@ -266,13 +255,11 @@ def list_quarantine(
         is_cut = (source or rule) and not any(times.values())
         return box.held_together(group[0].campaign) if group[0].campaign and is_cut else group
 
+    def print_queue(console: Console, firsts: Sequence[Event]) -> None:
+        review.print_queue(console, [whole(groups[each.ref]) for each in firsts])
+
     groups = {group[0].ref: group for group in review.in_groups(events)}
-    write_list(
-        lambda count: [group[0] for group in groups.values()][:count],
-        limit,
-        output,
-        lambda console, firsts: review.print_queue(console, [whole(groups[each.ref]) for each in firsts]),
-    )
+    write_list([group[0] for group in groups.values()], output, print_queue, limit)
 
 
 @command("quarantine show")
@@ -311,11 +298,7 @@ def list_classifiers(box: Box, output: Output = Format.TEXT) -> None:
 @command("sources list")
 def list_sources(box: Box, times: AsOf, output: Output = Format.TEXT) -> None:
     """List the sources, with what each has sent."""
-    found = box.sources(**times)
-    if output == Format.JSON:
-        write_lines(found, sys.stdout)
-    else:
-        review.print_sources(make_console(), found)
+    write_list(box.sources(**times), output, review.print_sources)
 
 
 @command("policy show", without=["policy"])
@@ -334,4 +317,4 @@ def show_policy(
 @command("strata list", without=["policy"])
 def strata(box: Box, known_at: KnownAt = None, output: Output = Format.TEXT) -> None:
     """List what each version of the model, the detectors and the policy wrote."""
-    write_list(lambda count: box.strata(known_at=known_at)[:count], 0, output, print_strata)
+    write_list(box.strata(known_at=known_at), output, print_strata)

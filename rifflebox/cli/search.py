@@ -3,6 +3,7 @@
 import sys
 from collections import defaultdict
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -15,7 +16,8 @@ from rifflebox.cli.options import (
     Format,
     Output,
 )
-from rifflebox.cli.output import reporting
+from rifflebox.cli.output import write_record
+from rifflebox.cli.progress import reporting
 from rifflebox.schemas import InputError
 from rifflebox.sinks.exports import to_json
 from rifflebox.sinks.render.answers import print_answer
@@ -78,10 +80,7 @@ def evaluate(
     if not tasks:
         print("Running the bundled, model-written example. To measure your own store, pass --tasks.", file=sys.stderr)
     found = box.evaluate(tasks, budget=budget)
-    if output == Format.JSON:
-        print(to_json(found, indent=2))
-    else:
-        print_evaluation(make_console(), found, everything=everything)
+    write_record(found, output, partial(print_evaluation, everything=everything))
     if found.unknown:
         print(visible(f"The tasks name messages that the scope lacks: {listed(found.unknown, 5)}."), file=sys.stderr)
 
@@ -109,7 +108,4 @@ def drift(
         found = box.evaluate_drift(
             golden or None, candidate=candidate, model=model, tasks=tasks, budget=budget, progress=progress
         )
-    if output == Format.JSON:
-        print(to_json(found, indent=2))
-    else:
-        print_drift(make_console(), found, everything=everything)
+    write_record(found, output, partial(print_drift, everything=everything))

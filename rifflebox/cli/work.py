@@ -6,9 +6,7 @@ import typer
 
 from rifflebox.cli.commands import command
 from rifflebox.cli.options import Box, Format, KnownAt, Limit, Output
-from rifflebox.cli.output import write_list
-from rifflebox.sinks.exports import to_json
-from rifflebox.sinks.render.terminal import make_console
+from rifflebox.cli.output import rows_to_fetch, write_list, write_record
 from rifflebox.sinks.render.work import print_inbox, print_senders
 
 Item = Annotated[str, typer.Argument(help="A concept (c12) or an incident (i3).")]
@@ -24,11 +22,7 @@ def inbox(
     output: Output = Format.TEXT,
 ) -> None:
     """List what has regressed, what is new and what is yours."""
-    found = box.inbox(owner, known_at=known_at)
-    if output == Format.JSON:
-        print(to_json(found, indent=2))
-    else:
-        print_inbox(make_console(), found)
+    write_record(box.inbox(owner, known_at=known_at), output, print_inbox)
 
 
 @command("issue")
@@ -40,4 +34,4 @@ def issue(box: Box, id: Item) -> None:
 @command("senders")
 def senders(box: Box, id: Item, limit: Limit = None, output: Output = Format.TEXT) -> None:
     """List an item's messages by their source and own id, to write back."""
-    write_list(lambda count: list(box.senders(id, limit=count)), limit, output, print_senders)
+    write_list(list(box.senders(id, limit=rows_to_fetch(limit, output))), output, print_senders, limit)

@@ -154,6 +154,5 @@ def _reached(site: Site, token: Token) -> list[str]:
 
 Sender = Annotated[Caller, Depends(program_with(Right.SEND))]
 Reader = Annotated[Caller, Depends(program_with(Right.READ))]
-Curator = Annotated[Caller, Depends(program_with(Right.CURATE))]
 Guard = Annotated[Caller, Depends(program_with(Right.GUARD))]
 Admin = Annotated[Caller, Depends(program_with(Right.ADMINISTER))]

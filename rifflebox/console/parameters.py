@@ -1,12 +1,14 @@
 """Query parameters that the API and the pages share. An empty one, as a form sends, is absent."""
 
 from collections.abc import Callable, Sequence
-from inspect import Parameter, Signature
 from operator import attrgetter
-from typing import Annotated, Any, NamedTuple, TypedDict, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar, Unpack
 
 from fastapi import Depends, Query
+from pydantic import AfterValidator
 
+from rifflebox.api.actions import with_signature
+from rifflebox.api.arguments import AsOfTimes
 from rifflebox.api.records import Records
 from rifflebox.api.selections import Listing, Narrowing
 from rifflebox.schemas.base import ref_number
@@ -15,40 +17,23 @@ from rifflebox.schemas.limits import ITEMS_IN_A_PAGE
 from rifflebox.schemas.records import Event
 from rifflebox.schemas.selection import Selection
 
-KnownAt = Annotated[str | None, Query(description="As it stood after this commit (k12), or at this time.")]
-ValidAt = Annotated[str | None, Query(description="What held then: nothing said later counts.")]
+_Optional = Annotated[str | None, AfterValidator(lambda text: text or None)]
+KnownAt = Annotated[_Optional, Query(description="As it stood after this commit (k12), or at this time.")]
+ValidAt = Annotated[_Optional, Query(description="What held then: nothing said later counts.")]
 
 
-class Times(TypedDict):
-    valid_at: str | None
-    known_at: str | None
+async def _times(valid_at: ValidAt = None, known_at: KnownAt = None) -> AsOfTimes:
+    return {"valid_at": valid_at, "known_at": known_at}
 
 
-async def _times(valid_at: ValidAt = None, known_at: KnownAt = None) -> Times:
-    return {"valid_at": valid_at or None, "known_at": known_at or None}
-
-
-AsOf = Annotated[Times, Depends(_times)]
+AsOf = Annotated[AsOfTimes, Depends(_times)]
 
 
 def _selection(written: type[Narrowing]) -> Any:
     async def make(**given: Any) -> Selection:
         return written(**{name: value for name, value in given.items() if value}).selection()
 
-    vars(make)["__signature__"] = Signature(
-        [
-            Parameter(
-                name,
-                Parameter.KEYWORD_ONLY,
-                default=None,
-                annotation=Annotated[
-                    (list[str] if it.default == () else str) | None, Query(description=it.description)
-                ],
-            )
-            for name, it in written.model_fields.items()
-        ]
-    )
-    return Depends(make)
+    return Depends(with_signature(make, written.parameters(lambda _, it: Query(description=it.description)), None))
 
 
 Selected = Annotated[Selection, _selection(Narrowing)]
@@ -69,7 +54,7 @@ class Window(NamedTuple):
         """For a whole list that has the latest first."""
         return self.fetched(lambda _, before: [e for e in items if not before or ref_number(ref(e)) < before], ref)
 
-    def of_messages(self, box: Records, selection: Selection, times: Times) -> Page[Event]:
+    def of_messages(self, box: Records, selection: Selection, **times: Unpack[AsOfTimes]) -> Page[Event]:
         def fetch(limit: int, before: int | None) -> list[Event]:
             return list(box.messages(selection=selection, limit=limit, before=before, **times))
 

@@ -60,10 +60,10 @@ class Slot(Generic[T]):
         found = _Parcel(self.service, session, self.name).get(0)
         return self.kind.validate_json(found) if found else None
 
-    def pop(self, session: str, default: None = None) -> T | None:
+    def pop(self, session: str) -> T | None:
         """Only one request gets it."""
         found = self.get(session)
-        return found if found is not None and _Parcel(self.service, session, self.name).drop() else default
+        return found if found is not None and _Parcel(self.service, session, self.name).drop() else None
 
 
 class _Label(Record):

@@ -70,6 +70,16 @@ class Selection(Record):
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
 
+    def with_value(self, name: str, value: str | None) -> Self:
+        """With that one value of a segment, the source or the rating. With None, any will do."""
+        values = (value,) if value else ()
+        if name == "source":
+            return self.but(sources=values)
+        if name == "rating":
+            return self.but(ratings=tuple(map(float, values)))
+        others = {other: it for other, it in self.segments.items() if other != name}
+        return self.but(segments=(others | {name: value}) if value else others)
+
     @property
     def has_range(self) -> bool:
         return bool(self.since or self.until or self.last)

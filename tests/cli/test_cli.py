@@ -151,7 +151,7 @@ def test_ctrl_c_says_how_to_go_on_and_the_digest_says_that_messages_wait(cli, fe
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("rifflebox.cli.output._Reporter.advanced", interrupt)
+    monkeypatch.setattr("rifflebox.cli.progress._Reporter.advanced", interrupt)
     outcome = cli("run", feedback)
     assert (outcome.code, "Run the same command again" in outcome.err) == (130, True)
     assert "If a run was interrupted, run it again" in cli("digest").out

@@ -72,6 +72,12 @@ def test_a_slip_in_a_request_is_an_error_and_a_far_date_is_none(site):
             assert api.get(path + time_given).status_code in (200, 422), path
 
 
+def test_an_empty_time_as_a_form_sends_it_is_the_present(site):
+    api = site.api("reader")
+    for route in ("/marks", "/commits", "/inbox", "/themes"):
+        assert api.get(route, params={"known_at": ""}).json() == api.get(route).json()
+
+
 def test_a_refused_bulk_decision_comes_back_without_what_another_has_decided(site, full):
     person, seen = site.person("security"), full.log()[0].id
     first, second = (each.ref for each in full.quarantined()[-2:])

@@ -7,11 +7,11 @@ from operator import attrgetter
 from typing import Annotated, Literal, TypeVar
 
 from rifflebox.api.agent import Agent
-from rifflebox.api.arguments import REF, is_a_time
+from rifflebox.api.arguments import is_a_time, is_ref
 from rifflebox.console.mcp import lines
 from rifflebox.console.mcp.lines import joined
 from rifflebox.console.mcp.tools import Lines, Several, in_terms_of_tools, tool_of
-from rifflebox.console.parameters import Times, Window
+from rifflebox.console.parameters import Window
 from rifflebox.schemas.beliefs import BeliefDetail
 from rifflebox.schemas.console import Page, SegmentValue
 from rifflebox.schemas.errors import InputError
@@ -40,7 +40,6 @@ Population = Annotated[Selection, _RANGE | _WHO]
 Selected = Annotated[Selection, _RANGE | _WHO | _ABOUT | _SAYING]
 _Kinds = Literal["new", "spike", "drop", "segment", "dissent", "outlier", "drift"]
 _OF_A_KIND = 3
-_NOW: Times = {"valid_at": None, "known_at": None}
 _THEMES_IN_A_DIGEST, _CONCEPTS_IN_A_DIGEST, _CONCEPTS_OF_A_THEME, _ALIKE, _VALUES_NAMED = 8, 2, 3, 3, 12
 _A_WHOLE_MESSAGE, _MOST_TOKENS = 8_000, 10_000
 
@@ -156,7 +155,7 @@ def count(
     page = window.of(own)
     yield from ["By value, as a share of all messages with that value:"] * (whole != selection)
     for each in page.items:
-        total = agent.count(selection=_with_value(whole, by, each.value)) if whole != selection else 0
+        total = agent.count(selection=whole.with_value(by, each.value)) if whole != selection else 0
         size = lines.share(each.messages, total) if total else f"{each.messages:,}"
         yield f"{fenced(each.value)}: {size}"
     yield from lines.more(page)
@@ -176,7 +175,7 @@ def messages(
         some = window.of_latest(refs, str)
         total, page = len(refs), Page(items=tuple(agent.events_among(some.items)), next=some.next)
     else:
-        total, page = agent.count(selection=selection), window.of_messages(agent, selection, _NOW)
+        total, page = agent.count(selection=selection), window.of_messages(agent, selection)
     yield from [counted(total, "message")] if total else _nothing(agent, selection)
     yield from (*(lines.message(each, words=selection.words) for each in page.items), *lines.more(page))
 
@@ -207,7 +206,7 @@ def compare(
     days: Annotated[float, "On each side."] = 14,
 ) -> Lines:
     """Did a release or a fix change things? Shares before and after it, tested against chance."""
-    if wrong := [each for each in about if REF.fullmatch(each) and each[0] != "c"]:
+    if wrong := [each for each in about if is_ref(each) and each[0] != "c"]:
         raise InputError(
             f"`about` takes concepts and phrases. For those of {wrong[0]}, call `concepts`; or use `trend`."
         )
@@ -233,7 +232,7 @@ def evidence(
     stance: Annotated[Literal["for", "against", "neutral"] | None, "Only this side of a concept."] = None,
 ) -> Lines:
     """One record, with what it rests on. For a message, its whole text."""
-    if not (REF.fullmatch(id) and id[0] in "ctiebp"):
+    if not is_ref(id, "ctiebp"):
         raise InputError("Give an id such as c12, t3, i1, e34, b2 or p5. To search, use `concepts` or `ask`.")
     if (stance and id[0] != "c") or (selection != EVERYTHING and id[0] not in "cti"):
         raise InputError("`stance` narrows only a concept, and a selection only a concept, a theme or an incident.")
@@ -249,7 +248,7 @@ def evidence(
         case IncidentDetail():
             yield from (*lines.incident(found.incident), *lines.work(None if window.cursor else found.work))
             yield from map(lines.workaround, () if window.cursor else found.workarounds)
-            latest = window.of_messages(agent, selection.but(incident=id), _NOW)
+            latest = window.of_messages(agent, selection.but(incident=id))
             yield from (*map(lines.message, latest.items), *lines.more(latest))
         case EventDetail():
             yield from _message(found)
@@ -317,14 +316,6 @@ def _size(agent: Agent, selection: Selection, found: int) -> str:
         counted(found, "message") if whole == selection else lines.share(found, agent.count(selection=whole), "message")
     )
     return size + f" since {lines.when(within.since)}" * bool(selection.last)
-
-
-def _with_value(selection: Selection, name: str, value: str) -> Selection:
-    if name == "source":
-        return selection.but(sources=(value,))
-    if name == "rating":
-        return selection.but(ratings=(float(value),))
-    return selection.but(segments=selection.segments | {name: value})
 
 
 def _nothing(agent: Agent, selection: Selection, noun: str = "message") -> Lines:

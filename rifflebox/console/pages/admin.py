@@ -9,7 +9,7 @@ router = APIRouter()
 
 @router.get("/tokens")
 def tokens(visit: Administering) -> Response:
-    if new := visit.caller.site.unseen_secrets.pop(visit.caller.session, None):
+    if new := visit.caller.site.unseen_secrets.pop(visit.caller.session):
         return visit.page("secret", new=new)
     return visit.page("tokens", tokens=visit.caller.box.tokens(), now=visit.caller.site.service.clock())
 

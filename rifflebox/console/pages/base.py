@@ -107,7 +107,7 @@ class Visit:
     def page(self, template: str, status: int = 200, /, **context: Any) -> Response:
         if self.asked("cursor") and "page" in context and not context["page"].items:  # a decision has emptied it
             return RedirectResponse(self.changed(), 303)
-        notice = self.caller.site.notices.pop(self.caller.session, None) if self.request.method == "GET" else None
+        notice = self.caller.site.notices.pop(self.caller.session) if self.request.method == "GET" else None
         shared: dict[str, Any] = {
             "visit": self,
             "url": self.url,

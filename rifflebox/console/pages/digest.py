@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 
-from rifflebox.api.arguments import REF
+from rifflebox.api.arguments import is_ref
 from rifflebox.console.pages.base import PLACES, Reading
 from rifflebox.console.pages.filters import Picked, filters_for
 from rifflebox.console.pages.posted import go_to
@@ -33,7 +33,7 @@ def digest(visit: Reading, selection: Picked, times: AsOf, all: bool = False, do
 @router.get("/ask")
 def ask(visit: Reading, selection: Selected, times: AsOf, q: str = "", limit: int = 5) -> Response:
     box, q, selection = visit.caller.box, q.strip(), selection.population
-    is_ours = REF.fullmatch(q) and q[0] in PLACES
+    is_ours = is_ref(q) and q[0] in PLACES
     answer = box.ask(q, limit=limit, selection=selection, **times) if q and visit.summary.head != "k0" else None
     if is_ours and not (answer and answer.with_id):  # a ticket, too, may be called t12
         box.show(q, limit=1)  # an unknown id is refused here, beside the question
@@ -61,7 +61,7 @@ def incident(visit: Reading, id: str, selection: Selected, window: Paged, times:
     box = visit.caller.box
     detail, own = box.detail(IncidentDetail, id, limit=1, selection=selection, **times), selection.but(incident=id)
     labels = {each.id: each.label for each in box.concepts(selection=Selection(concepts=detail.incident.concepts))}
-    page = window.of_messages(box, own, times)
+    page = window.of_messages(box, own, **times)
     return visit.page(
         "incident", selection=selection, detail=detail, own=own, page=page, labels=labels, wording=wording
     )

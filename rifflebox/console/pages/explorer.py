@@ -31,7 +31,7 @@ def messages(
         found=found,
         chart=chart.chart_of(found, measure),
         drawing=chart,
-        page=window.of_messages(box, selection, times),
+        page=window.of_messages(box, selection, **times),
     )
 
 

@@ -7,9 +7,9 @@ from typing import Annotated, NamedTuple
 
 from fastapi import Depends
 
-from rifflebox.api.arguments import checked_time
+from rifflebox.api.arguments import AsOfTimes, checked_time
 from rifflebox.console.pages.base import Visit
-from rifflebox.console.parameters import Listed, Times
+from rifflebox.console.parameters import Listed
 from rifflebox.schemas.console import SegmentValue
 from rifflebox.schemas.selection import Selection
 
@@ -38,17 +38,8 @@ class Filters(NamedTuple):
         until = self.selection.until
         return "" if not until else None if until.time() != time() else (until - timedelta(days=1)).date().isoformat()
 
-    def with_value(self, name: str, value: str | None) -> Selection:
-        own, values = self.selection, (value,) if value else ()
-        if name == "source":
-            return own.but(sources=values)
-        if name == "rating":
-            return own.but(ratings=tuple(map(float, values)))
-        others = {other: it for other, it in own.segments.items() if other != name}
-        return own.but(segments=others | dict.fromkeys([name] * len(values), value))
 
-
-def filters_for(visit: Visit, selection: Selection, times: Times) -> Filters:
+def filters_for(visit: Visit, selection: Selection, times: AsOfTimes) -> Filters:
     box = visit.caller.box
     # What does not count may be withheld, so its segments are not offered.
     values = box.segment_values(selection=selection.for_figures if selection.status else selection, **times)

@@ -47,4 +47,4 @@ def playbook(visit: Reading, times: AsOf, window: Paged, state: KnowHowState | L
 @router.get("/playbook/SKILL.md")
 def skill(visit: Reading, known_at: KnownAt = None) -> Response:
     headers = {"Content-Disposition": 'attachment; filename="SKILL.md"'}
-    return Response(visit.caller.box.skill(known_at=known_at or None), 200, headers, "text/markdown")
+    return Response(visit.caller.box.skill(known_at=known_at), 200, headers, "text/markdown")

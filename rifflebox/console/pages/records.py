@@ -36,9 +36,7 @@ def event(visit: Reading, id: str, selection: Selected, times: AsOf) -> Response
 def residuals(visit: Reading, selection: Selected, window: Paged, reason: Reason | None = None) -> Response:
     box, counts = visit.caller.box, visit.caller.box.residual_counts(selection)
     reason = reason or (Reason.UNMATCHED if Reason.UNMATCHED in counts else next(map(Reason, counts), None))
-    page = window.of_messages(
-        box, selection.but(status=Status.RESIDUAL, reason=reason), {"valid_at": None, "known_at": None}
-    )
+    page = window.of_messages(box, selection.but(status=Status.RESIDUAL, reason=reason))
     concepts = box.concept_titles() if visit.may("curate") else {}
     return visit.page("residuals", selection=selection, page=page, counts=counts, reason=reason, concepts=concepts)
 

@@ -10,7 +10,7 @@ from fastapi.responses import HTMLResponse, Response
 from starlette.datastructures import FormData
 from starlette.types import Message
 
-from rifflebox.api.arguments import REF
+from rifflebox.api.arguments import is_ref
 from rifflebox.console.pages.base import Visit, bare_page, sign_in_form
 from rifflebox.console.pages.posted import local
 from rifflebox.console.pages.refill import Refusal, Sheet, Typed
@@ -107,7 +107,7 @@ async def _fetched(request: Request, address: str) -> Sheet | None:
 def _words_in(typed: Typed) -> list[str]:
     """What would be work to type again."""
     own = (value for name, value in typed.multi_items() if name not in _OURS and not name.startswith(("_", "choice:")))
-    return [each for each in own if each.strip() and each != "true" and not REF.fullmatch(each)]
+    return [each for each in own if each.strip() and each != "true" and not is_ref(each)]
 
 
 def _alone(request: Request, status: int, message: str, typed: Typed) -> Response:

@@ -38,6 +38,6 @@ def theme(visit: Reading, selection: Selected, id: str, window: Paged, times: As
         "theme",
         selection=selection,
         theme=found,
-        page=window._replace(limit=_OTHER_MESSAGES).of_messages(box, other, times),
+        page=window._replace(limit=_OTHER_MESSAGES).of_messages(box, other, **times),
         titles=box.theme_titles() if visit.may("curate") and not visit.is_past else {},
     )

@@ -31,4 +31,4 @@ def senders(visit: Reading, id: str, window: Paged, times: AsOf) -> Response:
     else:
         it = box.detail(ConceptDetail, id, limit=1, **times).concept.model_dump()
     own = selection_of(it["id"])
-    return visit.page("senders", it=it, own=own, page=window.of_messages(box, own, times))
+    return visit.page("senders", it=it, own=own, page=window.of_messages(box, own, **times))

@@ -18,7 +18,7 @@ Engineer = Annotated[Caller, Depends(program_with(Right.SEE_CODE))]
 @router.get("/code")
 def repositories(caller: Engineer, window: Paged, known_at: KnownAt = None) -> Page[Repository]:
     """The repositories that are mapped."""
-    return window.of(caller.box.repositories(known_at=known_at or None))
+    return window.of(caller.box.repositories(known_at=known_at))
 
 
 @router.get("/code/where")
@@ -38,7 +38,7 @@ def dependents(
     caller: Engineer, symbol: str, window: Paged, depth: int = 2, known_at: KnownAt = None
 ) -> Page[Dependent]:
     """What depends on a symbol or a file, the nearest first."""
-    return window.of(caller.box.dependents(symbol, depth=depth, known_at=known_at or None))
+    return window.of(caller.box.dependents(symbol, depth=depth, known_at=known_at))
 
 
 @router.get("/code/spread")

@@ -1,17 +1,13 @@
 """Routes that read workarounds and the playbook."""
 
-from typing import Annotated
+from fastapi import APIRouter
 
-from fastapi import APIRouter, Depends
-
-from rifflebox.console.callers import Caller, program_with
+from rifflebox.console.callers import Reader
 from rifflebox.console.parameters import AsOf, Paged, Selected
-from rifflebox.schemas.access import Right
 from rifflebox.schemas.console import Page
 from rifflebox.schemas.know_how import KnowHow
 
 router = APIRouter(tags=["Know-how"])
-Reader = Annotated[Caller, Depends(program_with(Right.READ))]
 
 
 @router.get("/workarounds")

@@ -63,7 +63,7 @@ def digest(caller: Reader, selection: Selected, times: AsOf) -> Digest:
 @router.get("/messages")
 def messages(caller: Reader, selection: Listed, window: Paged, times: AsOf) -> Page[Event]:
     """The messages behind a count, the latest to arrive first."""
-    return window.of_messages(caller.box, selection, times)
+    return window.of_messages(caller.box, selection, **times)
 
 
 @router.get("/messages/count")
@@ -197,7 +197,7 @@ def residuals(
     caller: Reader, selection: Selected, window: Paged, times: AsOf, reason: Reason | None = None
 ) -> Page[Event]:
     """The messages that support no concept, the latest first."""
-    return window.of_messages(caller.box, selection.but(status=Status.RESIDUAL, reason=reason), times)
+    return window.of_messages(caller.box, selection.but(status=Status.RESIDUAL, reason=reason), **times)
 
 
 @router.get("/proposals")
