@@ -1,6 +1,6 @@
 """Concepts whose share of traffic has fallen beyond chance, and stayed down."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 import polars as pl
 
@@ -13,6 +13,8 @@ from rifflebox.schemas.digest import DigestException
 from rifflebox.text.prose import percent
 
 _MOST_ITEMS, _QUOTES = 10, 5
+# Matching reads every vector, so among more spans than these a fall is confirmed on a sample of the messages.
+_MOST_MATCHED = 50_000
 _IS_COMPARED = pl.col("said").is_not_null() & (pl.col("shown") | pl.col("baseline"))
 
 
@@ -23,19 +25,21 @@ def timeline_of(view: View) -> Timeline:
 def falls(view: View, timeline: Timeline, risen: Collection[int]) -> list[DigestException]:
     """An outage takes share from all else, so a fall must stand without the messages that have `risen`."""
     is_calm = _IS_COMPARED & ~pl.col("event").is_in(list(risen))
-    scan = timeline.scan_of(timeline.bucketed(view.counted.filter(is_calm).select("said", "shown"))["bucket"])
-    spans = timeline.bucketed(view.spans.filter(is_calm))
-    bar = view.policy.significance / max(1, len(view.concepts) * scan.buckets)
 
-    def fallen(spans: pl.DataFrame) -> Iterator[tuple[int, Burst]]:
-        for key, voices in timeline.voices(spans.filter(pl.len().over("concept") >= FEWEST_IN_A_RISE)):
+    def fallen(among: pl.Expr, place: Callable[[pl.DataFrame], pl.DataFrame]) -> Iterator[tuple[int, Burst]]:
+        scan = timeline.scan_of(timeline.bucketed(view.counted.filter(among).select("said", "shown"))["bucket"])
+        bar = view.policy.significance / max(1, len(view.concepts) * scan.buckets)
+        spans = place(view.spans.filter(among)).filter(pl.len().over("concept") >= FEWEST_IN_A_RISE)
+        for key, voices in timeline.voices(timeline.bucketed(spans)):
             if (burst := scan.fall(voices, view.policy.growth)) and burst.p_value < bar:
                 yield key, burst
 
-    linked = dict(fallen(spans.filter(pl.col("concept").is_not_null(), ~pl.col("boilerplate"))))
+    linked = dict(fallen(is_calm, lambda spans: spans.filter(pl.col("concept").is_not_null(), ~pl.col("boilerplate"))))
     if not linked:
         return []
-    confirmed = dict(fallen(matched_afresh(view, spans).filter(pl.col("concept").is_in(list(linked)))))
+    is_sampled = pl.col("event") % (len(view.spans) // _MOST_MATCHED + 1) == 0
+    is_linked = pl.col("concept").is_in(list(linked))
+    confirmed = dict(fallen(is_calm & is_sampled, lambda spans: matched_afresh(view, spans).filter(is_linked)))
     shown = set(view.links["concept"]) if view.selection.concepts else linked.keys()
     clearest = sorted(linked.keys() & confirmed.keys() & shown, key=lambda key: (-linked[key].evidence, key))
     items = (_item(view, timeline, key, linked[key]) for key in clearest[:_MOST_ITEMS])

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from rifflebox.insights.periods import start_of_recent
 from rifflebox.insights.view import QUOTABLE, View, quote
 from rifflebox.ledger import appraisals
 from rifflebox.ledger.queries import frames
@@ -56,7 +57,9 @@ def shortlist(view: View, of_all: int, of_the_recent: int) -> list[SpanKey]:
     """For a model to appraise, one span of each. It is generous, since a model may see harm that we did not."""
     spans = _weighed(view).filter(pl.col("gravity") >= _LEAST_GRAVITY_TO_ASK).with_columns(worth=None)
     ranked = list(_ranked(view, spans))
-    rows = (*_distinct([each for each in ranked if each["recent"]], of_the_recent), *_distinct(ranked, of_all))
+    dated = [each for each in ranked if each["said"]]
+    since = start_of_recent(view.shown["said"]) if dated else None
+    rows = (*_distinct([each for each in dated if each["said"] >= since], of_the_recent), *_distinct(ranked, of_all))
     return list({row["event"]: _key(row) for row in rows}.values())
 
 

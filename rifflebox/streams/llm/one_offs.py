@@ -11,11 +11,12 @@ from rifflebox.insights.detect.outliers import shortlist
 from rifflebox.insights.view import View
 from rifflebox.ledger import appraisals, commits, proposals, replies
 from rifflebox.ledger.queries import evidence, frames, reads
+from rifflebox.ledger.queries.selection import time_of_latest
 from rifflebox.ledger.rows import SpanKey
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.base import Record
 from rifflebox.schemas.llm import Answered, Prompt, Request
-from rifflebox.schemas.selection import EVERYTHING
+from rifflebox.schemas.selection import EVERYTHING, Selection
 from rifflebox.streams.llm.task import Task, Work
 
 _OF_ALL_TIME, _OF_THE_LAST_WEEK = 50, 20
@@ -82,7 +83,8 @@ def _shortlist(work: Work, tx: Transaction) -> list[SpanKey]:
     if not (arranged := commits.hash_at(tx, proposals.last_maintenance(tx, proposals.ARRANGE))):
         return []
     if _shortlists.get(place := (work.ledger.id, work.scope), (None,))[0] != arranged:
-        found = shortlist(View.load(tx, work.policy.digest, EVERYTHING), _OF_ALL_TIME, _OF_THE_LAST_WEEK)
+        latest = Selection(since=time_of_latest(tx, EVERYTHING, work.policy.worker.history))
+        found = shortlist(View.load(tx, work.policy.digest, latest), _OF_ALL_TIME, _OF_THE_LAST_WEEK)
         _shortlists[place] = arranged, found if work.policy.digest.outliers else []
     return _shortlists[place][1]
 
