@@ -15,14 +15,13 @@ from rifflebox.ledger.queries import evidence, reads
 from rifflebox.ledger.transaction import Transaction
 
 _REVISED = ("concepts", "texts")
-_REPEATED = ("events", "spans", "vectors", "steps", "event_terms", "sketches", "statuses", "placements", *_REVISED)
+_REPEATED = ("events", "spans", "vectors", "steps", "event_terms", "statuses", "placements", *_REVISED)
 _SAID = "strftime('%Y-%m-%d %H:%M:%S.000000', :start, ((id + :events - :size) * 86400 / :daily) || ' seconds')"
 _IN_A_COPY = {
     **{name: f"{name} + :events" for name in ("events.id", "event_id", "replaces", "replaced_by")},
     **{name: f"{name} + :commits" for name in ("opened", "closed")},
     **{name: f"{name} || '-' || :copy" for name in ("sender_id", "voice", "author")},
     **{name: f"{name} * (:copy + 1)" for name in ("support", "voices", "in_favour", "against", "messages")},
-    "band": "band - :copy",
     "said": _SAID,
 }
 _LAST_SEEN = """UPDATE concepts SET last_seen = (SELECT said FROM events WHERE scope = concepts.scope AND id = (
