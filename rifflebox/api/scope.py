@@ -26,12 +26,12 @@ from rifflebox.consolidation.amendments.upkeep import with_accepted
 from rifflebox.detectors.injection.classifier import shipped
 from rifflebox.detectors.injection.screen import Screen, classifier_in_force
 from rifflebox.detectors.provenance import Keyring
-from rifflebox.ledger import commits, cursors, inbox, published
+from rifflebox.ledger import checkpoints, commits, cursors, inbox, published
 from rifflebox.ledger.ledger import Ledger, NoStoreError
 from rifflebox.ledger.queries import evidence, reads
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.access import Role, Token
-from rifflebox.schemas.base import event_ref, ref_number
+from rifflebox.schemas.base import commit_ref, event_ref, ref_number
 from rifflebox.schemas.errors import ForbiddenError, InputError, NotFoundError
 from rifflebox.schemas.policy import Policy, ReadOptions, SourcePolicy
 from rifflebox.schemas.records import Producer
@@ -115,6 +115,12 @@ class Scope:
             elif time := checked_time("known_at", known_at):
                 number = reads.commit_at(tx, time)
                 tx = replace(tx, known_at=number, horizon=number, today=time)
+            if tx.horizon is not None and tx.horizon < (first := checkpoints.latest(tx).number):
+                raise InputError(
+                    f"The history before {commit_ref(first)} has been compacted, so the scope cannot be read as it "
+                    f"stood at {known_at}. Ask for {commit_ref(first)} or later.",
+                    field="known_at",
+                )
             yield tx
 
     def _policy_for(self, tx: Transaction) -> Policy:
