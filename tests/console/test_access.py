@@ -48,7 +48,7 @@ DECISIONS = {
         playbook/accept playbook/reject playbook/undo""",
     GUARD: """quarantine/release quarantine/confirm rescan rollback rollback/undo sources/block sources/unblock
         classifiers/accept""",
-    ADMIN: "erase redact policy/set tokens/create tokens/revoke tokens/link code/remove",
+    ADMIN: "erase redact compact policy/set tokens/create tokens/revoke tokens/link code/remove",
 }
 API_POSTS = {SEND: "events uploads preview", CURATE: "concepts/import", GUARD: "scan classifiers/train"}
 API_GETS = {
