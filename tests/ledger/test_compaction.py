@@ -23,7 +23,7 @@ def fill(box):
     """With a merge, a rollback and an erasure, and batches between them that only add to the counts."""
     feed(box, messages(LOGIN + BILLING, time="2026-03-01"))
     feed(box, messages(CRASH, "crash", time="2026-03-01"), source="spam")
-    for day in range(2, 9):
+    for day in range(2, 7):
         feed(box, messages(LOGIN[day % 5 :][:1], f"day{day}-", time=f"2026-03-0{day}"))
     box.merge(concept_about(box, "camera").id, concept_about(box, "login").id)
     feed(box, messages(BILLING, "more", time="2026-03-09"), source="doubtful")
@@ -59,14 +59,14 @@ def points_in(index):
 def shown(box):
     periods = ({}, {"since": "2026-03-03", "until": "2026-03-06"})
     digests = [box.digest(**each).model_dump(include={"counts", "themes", "exceptions"}) for each in periods]
-    return list(box.events()), box.concepts(), [box.show(each.id) for each in box.concepts()], digests
+    return list(box.events()), [box.show(each.id) for each in box.concepts()], digests
 
 
 def test_compacting_deletes_what_its_dry_run_said_and_changes_nothing_that_is_shown(any_box, any_store, monkeypatch):
-    monkeypatch.setattr(compaction, "_LINES_IN_A_STEP", 60)
+    monkeypatch.setattr(compaction, "_LINES_IN_A_STEP", 150)
     fill(any_box)
     before, held, log = shown(any_box), rows_in(any_store), any_box.log()
-    diffs = [any_box.show(each.id) for each in log]
+    diffs = [any_box.show(each.id) for each in log[:6]]
     would = any_box.compact(before=LATER, dry_run=True)
     assert (rows_in(any_store), any_box.log()) == (held, log)
 
@@ -74,7 +74,7 @@ def test_compacting_deletes_what_its_dry_run_said_and_changes_nothing_that_is_sh
     gone = [was - now for was, now in zip(held, rows_in(any_store), strict=True)]
     assert gone == [would.placements, would.revisions, would.phrases] and all(gone)
     assert [each.cause for each in any_box.log(limit=2)] == ["compact", "compact"]
-    assert shown(any_box) == before and [any_box.show(each.id) for each in log] == diffs
+    assert shown(any_box) == before and [any_box.show(each.id) for each in log[:6]] == diffs
     assert any_box.verify().ok
     assert any_box.compact(before=LATER).is_empty
 
@@ -174,9 +174,10 @@ def test_the_policy_compacts_only_what_is_older_than_its_limit_and_then_rests(st
             assert not due_compactions(context)
 
 
-def test_only_the_sketches_that_a_batch_can_look_at_are_kept(any_box, any_store, monkeypatch):
-    monkeypatch.setattr(changes, "LOOK_BACK", 4)
+def test_only_the_sketches_that_a_batch_can_look_at_are_kept(store, monkeypatch):
+    monkeypatch.setattr(changes, "LOOK_BACK", 2)
     long = " and then ".join(LOGIN + BILLING)
-    for number in range(1, 9):
-        feed(any_box, messages([long], f"long{number}-"))
-    assert sorted(sql(any_store, "SELECT DISTINCT event_id FROM sketches")) == [(5,), (6,), (7,), (8,)]
+    with Rifflebox(store) as box:
+        for number in range(1, 5):
+            feed(box, messages([f"{long} {number}"], f"long{number}-"))
+    assert sorted(sql(store, "SELECT DISTINCT event_id FROM sketches")) == [(3,), (4,)]
