@@ -1,6 +1,7 @@
 """What differs between SQLite and PostgreSQL: connecting, beginning and locking."""
 
 import hashlib
+import logging
 import os
 import sqlite3
 import sys
@@ -33,6 +34,8 @@ _OUTGROWN = sa.text(
     "AND (pg_relation_size(oid) / current_setting('block_size')::int > 2 * relpages::bigint "
     "OR relname = ANY(:growing) AND relpages > 0 AND reltuples < relpages)"
 ).bindparams(growing=["events", "spans", "vectors", "placements", "statuses", "verdicts", "concepts", "texts"])
+# Or a command would print the driver's warnings about a write that failed, beside our own error.
+logging.getLogger("psycopg").addHandler(logging.NullHandler())
 
 
 def sqlite_engine(folder: Path) -> sa.Engine:
