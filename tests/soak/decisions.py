@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from tests.soak.traffic import DOUBTFUL, author_of
 
-_MOST_WRITES = 16
+_FIRST_WRITES = 12
 
 
 class Decision(NamedTuple):
@@ -38,23 +38,20 @@ def arguments_for(step, number, concepts):
 
 
 def signal_itself(number, pick):
-    """For a Command's `first`. It strikes after one of the writes, or if they are fewer, just after the commit."""
-    left, is_decided = pick // 3 % _MOST_WRITES + 1, False
+    """For a Command's `first`. Half strike after one of the first writes, and the others just after the commit."""
+    chosen, writes, is_decided, has_struck = pick // 3 % (2 * _FIRST_WRITES) + 1, 0, False, False
 
-    def strike():
-        nonlocal left
-        left = float("inf")
-        os.kill(os.getpid(), number)
+    def strike_if(is_time):
+        nonlocal has_struck
+        if is_time and not has_struck:
+            has_struck = True
+            os.kill(os.getpid(), number)
 
     @sa.event.listens_for(sa.Engine, "after_cursor_execute")
-    def count_writes(_connection, _cursor, statement, _values, context, _many):
-        nonlocal left, is_decided
-        left -= context.is_crud
+    def after_a_statement(_connection, _cursor, statement, _values, context, _many):
+        nonlocal writes, is_decided
+        writes += context.is_crud
         is_decided |= statement.startswith("INSERT INTO commits")
-        if not left:
-            strike()
+        strike_if(writes == chosen <= _FIRST_WRITES)
 
-    @sa.event.listens_for(sa.Pool, "checkin")
-    def after_the_commit(*_):
-        if is_decided and left <= _MOST_WRITES:
-            strike()
+    sa.event.listen(sa.Pool, "checkin", lambda *_: strike_if(is_decided))

@@ -8,15 +8,15 @@ SESSION_SECONDS = 4
 DECISIONS = ("curation", "rollback", "erasure")
 
 # A round strikes each target once at most, with the first chance. Starting a broker or a worker costs the most.
-_OF_A_WORKER = 0.75, {"kill": 3, "terminate": 2, "pause": 5}
-_OF_A_BROKER = 0.3, {"kill": 2, "terminate": 1, "pause": 5}
-_OF_A_COMMAND = 0.5, {"kill": 3, "terminate": 2, "pause": 1}
+_OF_A_WORKER = 0.85, {"kill": 3, "terminate": 2, "pause": 5}
+_OF_A_BROKER = 0.35, {"kill": 2, "terminate": 1, "pause": 5}
+_OF_A_COMMAND = 0.7, {"kill": 3, "terminate": 2, "pause": 2}
 _TARGETS = {
     **{("worker", number): _OF_A_WORKER for number in range(2)},
     **{("broker", number): _OF_A_BROKER for number in range(3)},
     **{(decision, 0): _OF_A_COMMAND for decision in DECISIONS},
-    ("group", 0): (0.6, {"rebalance": 1}),
-    ("database", 0): (0.7, {"kill": 2, "terminate": 1, "pause": 1, "full disk": 3}),
+    ("group", 0): (0.7, {"rebalance": 1}),
+    ("database", 0): (0.8, {"kill": 2, "terminate": 1, "pause": 1, "full disk": 3}),
 }
 
 

@@ -18,8 +18,9 @@ from tests.soak.decisions import Decision, arguments_for, signal_itself
 from tests.soak.plan import DECISIONS, OUTAGE, SESSION_SECONDS
 from tests.soak.traffic import ROUTES, Traffic
 
+# With over four batches between two maintenance runs, each is planned outside the lock.
 POLICY = f"""
-batch = {{ size = 100, max_wait_seconds = 1 }}
+batch = {{ size = 50, max_wait_seconds = 1 }}
 maintenance.every_messages = 300
 worker.alerts_every_seconds = 10
 {ROUTES}"""
