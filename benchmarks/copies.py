@@ -9,6 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from rifflebox.consolidation.maintenance.sample import LAST_START
 from rifflebox.ledger import commits, cursors, proposals, published, tables
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.queries import evidence, reads
@@ -48,7 +49,8 @@ def multiply(ledger: Ledger, scope: str, copies: int, daily: int) -> None:
         _run(tx, _LAST_SEEN)
         commits.set_counter(tx, "events", size * (copies + 1))
         cursors.put(tx, proposals.MAINTAIN, size * (copies + 1), datetime.now(UTC))
-        cursors.put(tx, published.ALERTS, commits.head(tx).number, datetime.now(UTC))
+        for name in (LAST_START, published.ALERTS):
+            cursors.put(tx, name, commits.head(tx).number, datetime.now(UTC))
 
 
 def _repeat(tx: Transaction, **given: Any) -> None:

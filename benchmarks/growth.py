@@ -66,7 +66,10 @@ def do_jobs(ledger: Ledger) -> None:
                 started = time.process_time()
         job.close()
         for name, seconds in spent.items():
-            report(f"{job.name}{name.removeprefix(SCOPE)}, the median of {len(seconds)}", median(seconds))
+            if (job.name, name) == ("consolidate", SCOPE):
+                report(f"a batch, the median of {len(seconds)}", median(seconds))
+            else:
+                report(job.name + name.removeprefix(SCOPE), sum(seconds))
 
 
 def main() -> None:
