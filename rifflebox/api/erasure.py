@@ -52,7 +52,7 @@ class Erasure(Reviews):
         target = Target(author and storable(author).strip(), numbers, text and storable(text))
         act = partial(self._destroy, lambda responders: erase(responders, target), all_scopes, by, note)
         impact = as_previewed(act, dry_run, expect)
-        scopes = (self._scopes_reached() if all_scopes else []) or [self._scope]
+        scopes = self._scopes_meant(all_scopes)
         if author is None:
             caution = "What was redacted is not held. " * bool(text) + _searched(scopes) if impact.is_empty else ""
         elif impact.events:
@@ -84,7 +84,7 @@ class Erasure(Reviews):
     ) -> Impact:
         """What an interrupted call left undone, the same call finishes."""
         ledger, others = self._open(), []
-        for scope in (self._scopes_reached() if all_scopes else []) or [self._scope]:
+        for scope in self._scopes_meant(all_scopes):
             other = Reviews(scope=scope, policy=self._policy if scope == self._scope else None, clock=self._clock)
             other._ledger = ledger
             others.append(other)
@@ -99,10 +99,11 @@ class Erasure(Reviews):
                 other._detect()
         return _summed(impacts) if all_scopes else impacts[self._scope]
 
-    def _scopes_reached(self) -> list[str]:
+    def _scopes_meant(self, all_scopes: bool) -> list[str]:
         with self._open().read_across() as tx:
-            written = [each for each in overview.all_scopes(tx) if commits.head(replace(tx, scope=each)).number]
-        return sorted(each for each in written if not self._holder or self._holder.reaches(each))
+            named = overview.all_scopes(tx) if all_scopes else []
+            written = [each for each in named if commits.head(replace(tx, scope=each)).number]
+        return [each for each in written if not self._holder or self._holder.reaches(each)] or [self._scope]
 
 
 def _searched(scopes: Sequence[str]) -> str:

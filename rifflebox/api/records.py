@@ -12,6 +12,7 @@ from rifflebox.insights.incidents import incident_detail
 from rifflebox.insights.know_how.workarounds import workarounds
 from rifflebox.insights.themes import all_themes
 from rifflebox.insights.work.detail import work_on
+from rifflebox.insights.work.fixes import selection_of
 from rifflebox.ledger import proposals, rejects, themes, versions
 from rifflebox.ledger.queries import browse, details, evidence, reads
 from rifflebox.ledger.queries.selection import count
@@ -161,8 +162,8 @@ class Records(Scope):
                 found = details.event_detail(tx, number)
             if isinstance(found, ConceptDetail | IncidentDetail):
                 ref = found.concept.id if isinstance(found, ConceptDetail) else found.incident.id
-                own = selection.but(concepts=(ref,)) if ref[0] == "c" else selection.but(incident=ref)
-                work, tried = work_on(tx, self._policy_for(tx), ref), workarounds(tx, own.for_figures)
+                work = work_on(tx, self._policy_for(tx), ref)
+                tried = workarounds(tx, selection_of(ref, selection).for_figures)
                 return found.model_copy(update={"work": work, "workarounds": tuple(tried[:_WORKAROUNDS])})
             if found:
                 return found

@@ -11,7 +11,6 @@ from rifflebox.api.tokens import Tokens
 from rifflebox.api.uploads import Uploads
 from rifflebox.clock import Clock, now
 from rifflebox.insights.digest.cache import DigestCache
-from rifflebox.ledger.queries import overview
 from rifflebox.ledger.scratch import Scratch
 from rifflebox.schemas.access import Right, Token
 from rifflebox.schemas.policy import Policy
@@ -47,8 +46,7 @@ class Service:
         return agent
 
     def scopes(self) -> list[str]:
-        with self._ledger.read_across() as tx:
-            return overview.all_scopes(tx)
+        return self._ledger.scopes()
 
     def first_link(self) -> str | None:
         with self._ledger.lock("", task="first start"):  # or servers that start together would each make an admin

@@ -24,5 +24,4 @@ def lapse(tx: Transaction, commit: int, event_ids: Collection[int]) -> None:
 
 
 def destroy(tx: Transaction, event_ids: Collection[int]) -> None:
-    update = appraisals.update().where(tx.owns(appraisals), appraisals.c.event_id.in_(event_ids))
-    tx.connection.execute(update.values(worth=0))
+    tx.update_among(appraisals.c.event_id, event_ids, worth=0)

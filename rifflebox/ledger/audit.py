@@ -49,12 +49,12 @@ def chain_problems(tx: Transaction) -> Iterator[str]:
 
 
 def event_count(tx: Transaction) -> int:
-    return int(tx.scalar(sa.select(sa.func.count()).where(tx.owns(events), events.c.replaced_by.is_(None))))
+    return tx.count(events, events.c.replaced_by.is_(None))
 
 
 def event_problems(tx: Transaction) -> Iterator[str]:
-    stored = tx.scalar(sa.select(sa.func.count()).where(tx.owns(events)))
-    if stored != (admitted := tx.scalar(sa.select(counters.c.events).where(tx.owns(counters))) or 0):
+    stored = tx.count(events)
+    if stored != (admitted := tx.highest(counters.c.events)):
         yield f"{admitted} event versions were admitted, but {stored} are stored."
 
     def count(table: sa.Table, *where: sa.ColumnElement[bool]) -> sa.ScalarSelect[int]:

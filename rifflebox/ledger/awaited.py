@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from rifflebox.ledger.rows import Origin
 from rifflebox.ledger.tables import awaited, events, statuses
-from rifflebox.ledger.transaction import Transaction, chunks
+from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.vocabulary import Status
 
 
@@ -38,7 +38,7 @@ def retracted_in(tx: Transaction, event_ids: Iterable[int]) -> list[int]:
 
 
 def exist(tx: Transaction) -> bool:
-    return tx.scalar(sa.select(awaited.c.fingerprint).where(tx.owns(awaited)).limit(1)) is not None
+    return tx.has(awaited)
 
 
 def among(tx: Transaction, status: Status, fingerprints: Iterable[str]) -> set[str]:
@@ -52,6 +52,4 @@ def add(tx: Transaction, status: Status, fingerprints: set[str]) -> None:
 
 
 def remove(tx: Transaction, status: Status, fingerprints: Iterable[str]) -> None:
-    of_the_status = awaited.delete().where(tx.owns(awaited), awaited.c.status == status)
-    for some in chunks(fingerprints, 500):
-        tx.connection.execute(of_the_status.where(awaited.c.fingerprint.in_(some)))
+    tx.delete_among(awaited.c.fingerprint, fingerprints, awaited.c.status == status)

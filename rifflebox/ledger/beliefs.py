@@ -71,7 +71,7 @@ def exist(tx: Transaction) -> bool:
 
 
 def last_id(tx: Transaction) -> int:
-    return int(tx.scalar(sa.select(sa.func.max(beliefs.c.id)).where(tx.owns(beliefs))) or 0)
+    return tx.highest(beliefs.c.id)
 
 
 def held(tx: Transaction, ids: Sequence[int] | None = None) -> dict[int, Held]:

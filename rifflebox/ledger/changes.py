@@ -11,7 +11,7 @@ from rifflebox.ledger.commits import Head, Signature, committing, head
 from rifflebox.ledger.queries.sketches import LOOK_BACK
 from rifflebox.ledger.rows import SUPERSEDED, THEME_TITLE, Change, ConceptRow, Name, Phrase, Placement, SpanKey
 from rifflebox.ledger.tables import answers, centroids, concepts, filings, placements, sketches, statuses, texts, themes
-from rifflebox.ledger.transaction import Transaction, chunks
+from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.vocabulary import Status
 from rifflebox.text.vectors import pack
 
@@ -129,8 +129,7 @@ def _revision(concept: ConceptRow) -> dict[str, Any]:
 
 
 def _replace_centroids(tx: Transaction, revised: dict[int, ConceptRow], model: str) -> None:
-    for some in chunks(revised, 500):
-        tx.connection.execute(centroids.delete().where(tx.owns(centroids), centroids.c.concept_id.in_(some)))
+    tx.delete_among(centroids.c.concept_id, revised)
     tx.insert(
         centroids,
         (

@@ -24,8 +24,7 @@ def add(tx: Transaction, report: Training, data: bytes) -> None:
     """The same weights, tried again, take the later report."""
     body = report.model_dump(mode="json", exclude={"in_force"})
     tx.insert_if_absent(classifiers, {"id": report.id, "report": body, "weights": data})
-    update = classifiers.update().where(tx.owns(classifiers), classifiers.c.id == report.id)
-    tx.connection.execute(update.values(report=body))
+    tx.update_among(classifiers.c.id, [report.id], report=body)
 
 
 def reports(tx: Transaction) -> list[Training]:

@@ -191,7 +191,7 @@ def committing(tx: Transaction, base: Head, signature: Signature, counts: Mappin
         "previous_hash": base.hash,
     }
     digest = hash_of(chained(tx, row))
-    unread = tx.scalar(sa.select(sa.func.count()).where(tx.owns(rejects), rejects.c.replayed.is_(None)))
+    unread = tx.count(rejects, rejects.c.replayed.is_(None))
     tx.insert(commits, [row | {"hash": digest, "about": signature.about, "note": signature.note, "rejects": unread}])
     tx.connection.execute(heads.update().where(tx.owns(heads)).values(hash=digest, time=time))
 

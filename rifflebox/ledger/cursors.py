@@ -34,7 +34,7 @@ class Cursor(NamedTuple):
 
 
 def end_of(tx: Transaction, log: Log) -> int:
-    return int(tx.scalar(sa.select(sa.func.max(log.number)).where(tx.owns(log.table))) or 0)
+    return tx.highest(log.number)
 
 
 def create(tx: Transaction, name: str, now: datetime, position: int = 0) -> None:
@@ -48,8 +48,7 @@ def put(tx: Transaction, name: str, position: int, time: datetime) -> None:
 
 
 def remove(tx: Transaction, names: Iterable[str]) -> None:
-    for name in names:
-        tx.connection.execute(cursors.delete().where(tx.owns(cursors), cursors.c.name == name))
+    tx.delete_among(cursors.c.name, names)
 
 
 def keep_only(tx: Transaction, prefix: str, names: Iterable[str], now: datetime, position: int = 0) -> None:

@@ -63,9 +63,7 @@ def size_of(tx: Transaction, source: str) -> tuple[int, int]:
 
 
 def last_unblocked(tx: Transaction, source: str) -> int:
-    return int(
-        tx.scalar(sa.select(sa.func.max(blocks.c.closed)).where(tx.owns(blocks), blocks.c.source == source)) or 0
-    )
+    return tx.highest(blocks.c.closed, blocks.c.source == source)
 
 
 def latest(tx: Transaction, among: Sequence[Status], count: int, source: str | None = None) -> list[Version]:

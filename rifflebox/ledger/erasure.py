@@ -1,6 +1,6 @@
 """The only writes that destroy what people said. Ids and codes stay, so the chain still holds."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -48,18 +48,14 @@ def destroy_events(tx: Transaction, event_ids: Iterable[int]) -> None:
             tx.connection.execute(table.delete().where(tx.owns(table), table.c.event_id.in_(some)))
 
 
-def destroy_rejects(tx: Transaction, reject_ids: Iterable[int], now: datetime) -> None:
+def destroy_rejects(tx: Transaction, reject_ids: Collection[int], now: datetime) -> None:
     """They are no longer outstanding, so `replay` passes them by."""
-    for some in chunks(reject_ids, 500):
-        words = texts.delete().where(tx.owns(texts), texts.c.role == "reject", texts.c.owner_id.in_(some))
-        tx.connection.execute(words)
-        update = rejects.update().where(tx.owns(rejects), rejects.c.id.in_(some))
-        tx.connection.execute(update.values(author=None, replayed=now))
+    tx.delete_among(texts.c.owner_id, reject_ids, texts.c.role == "reject")
+    tx.update_among(rejects.c.id, reject_ids, author=None, replayed=now)
 
 
 def destroy_label(tx: Transaction, proposal_id: int) -> None:
-    update = proposals.update().where(tx.owns(proposals), proposals.c.id == proposal_id)
-    tx.connection.execute(update.values(label=ERASED))
+    tx.update_among(proposals.c.id, [proposal_id], label=ERASED)
 
 
 def destroy_phrase(tx: Transaction, amendment: Amendment, phrase: str) -> None:
@@ -97,7 +93,7 @@ def bury(tx: Transaction, fingerprints: set[str]) -> None:
 
 
 def has_buried(tx: Transaction) -> bool:
-    return tx.scalar(sa.select(tombstones.c.fingerprint).where(tx.owns(tombstones)).limit(1)) is not None
+    return tx.has(tombstones)
 
 
 def buried(tx: Transaction, fingerprints: Iterable[str]) -> set[str]:

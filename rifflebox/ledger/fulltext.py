@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import TSQUERY
 
 from rifflebox.ledger.tables import event_terms, events
-from rifflebox.ledger.transaction import Transaction, chunks, same
+from rifflebox.ledger.transaction import Transaction, same
 from rifflebox.ledger.versions import VERDICT, with_status
 from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.vocabulary import Verdict
@@ -26,8 +26,7 @@ def add(tx: Transaction, texts: Mapping[int, str]) -> None:
 
 def remove(tx: Transaction, event_ids: Collection[int]) -> None:
     """On SQLite it reads the whole table, and the terms stay in the file until the store is purged."""
-    for some in chunks(event_ids, 5_000):
-        tx.connection.execute(event_terms.delete().where(tx.owns(event_terms), event_terms.c.event_id.in_(some)))
+    tx.delete_among(event_terms.c.event_id, event_ids)
 
 
 def spelt(text: str) -> str:

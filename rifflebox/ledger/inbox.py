@@ -12,7 +12,7 @@ from rifflebox.ledger.commits import lock_counter, record_producer, require_mode
 from rifflebox.ledger.queries.evidence import POINT_TEXT
 from rifflebox.ledger.rows import NOBODY, NewEvent, Origin, PendingEvent
 from rifflebox.ledger.tables import counters, early_events, events, inbox, sources, spans, statuses, vectors
-from rifflebox.ledger.transaction import Transaction, chunks, same
+from rifflebox.ledger.transaction import Transaction, same
 from rifflebox.ledger.versions import VERDICT, with_verdict
 from rifflebox.schemas.records import Producer
 from rifflebox.schemas.vocabulary import Substance, Tier, Verdict
@@ -67,7 +67,7 @@ class Early(NamedTuple):
 
 
 def has_early_events(tx: Transaction) -> bool:
-    return tx.scalar(sa.select(early_events.c.event_id).where(tx.owns(early_events)).limit(1)) is not None
+    return tx.has(early_events)
 
 
 def early_by_content(tx: Transaction, source: str, content_hashes: Iterable[str]) -> dict[str, list[Early]]:
@@ -158,8 +158,7 @@ def add_events(tx: Transaction, source: str, new: Sequence[NewEvent], producer: 
 
 
 def remove(tx: Transaction, event_ids: Iterable[int]) -> None:
-    for some in chunks(event_ids, 500):
-        tx.connection.execute(inbox.delete().where(tx.owns(inbox), inbox.c.event_id.in_(some)))
+    tx.delete_among(inbox.c.event_id, event_ids)
 
 
 def requeue(tx: Transaction, event_ids: Collection[int], now: datetime) -> None:
@@ -170,22 +169,25 @@ def requeue(tx: Transaction, event_ids: Collection[int], now: datetime) -> None:
 
 
 def holds_up_to(tx: Transaction, event_id: int) -> bool:
-    return (
-        tx.scalar(sa.select(inbox.c.event_id).where(tx.owns(inbox), inbox.c.event_id <= event_id).limit(1)) is not None
-    )
+    return tx.has(inbox, inbox.c.event_id <= event_id)
 
 
 def backlog(tx: Transaction) -> Backlog:
     return Backlog(*tx.rows(sa.select(sa.func.count(), sa.func.min(inbox.c.received)).where(tx.owns(inbox)))[0])
 
 
+def admitted(tx: Transaction) -> int:
+    """How many event versions there are, which is also the last one's id."""
+    return tx.highest(counters.c.events)
+
+
 def taken(tx: Transaction) -> int:
     """How many event versions have left the inbox."""
-    return int(tx.scalar(sa.select(counters.c.events).where(tx.owns(counters))) or 0) - backlog(tx).events
+    return admitted(tx) - backlog(tx).events
 
 
 def has_consolidated(tx: Transaction) -> bool:
-    return tx.scalar(sa.select(statuses.c.event_id).where(tx.owns(statuses)).limit(1)) is not None
+    return tx.has(statuses)
 
 
 def next_batch(tx: Transaction, size: int) -> list[PendingEvent]:

@@ -60,7 +60,7 @@ def rows(tx: Transaction, ended_after: datetime | None = None, ids: Collection[i
 
 
 def last_id(tx: Transaction) -> int:
-    return int(tx.scalar(sa.select(sa.func.max(incidents.c.id)).where(tx.owns(incidents))) or 0)
+    return tx.highest(incidents.c.id)
 
 
 def members(tx: Transaction, ids: Iterable[int]) -> defaultdict[int, list[Member]]:

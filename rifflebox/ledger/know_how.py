@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from rifflebox.ledger.commits import Signature, committing, head
 from rifflebox.ledger.rows import PLAYBOOK_LINE
 from rifflebox.ledger.tables import commits, playbook, steps, store, texts
-from rifflebox.ledger.transaction import Transaction, chunks, same
+from rifflebox.ledger.transaction import Transaction, same
 from rifflebox.schemas.know_how import KnowHowState
 from rifflebox.schemas.vocabulary import Advice
 from rifflebox.text.know_how import Step
@@ -38,8 +38,7 @@ def add(tx: Transaction, model: str, found: Mapping[int, Sequence[Step]]) -> Non
 
 def put(tx: Transaction, model: str, found: Mapping[int, Sequence[Step]]) -> None:
     """In place of any that those events have."""
-    for some in chunks(found, 500):
-        tx.connection.execute(steps.delete().where(tx.owns(steps), steps.c.model == model, steps.c.event_id.in_(some)))
+    tx.delete_among(steps.c.event_id, found, steps.c.model == model)
     add(tx, model, found)
 
 

@@ -44,7 +44,7 @@ def write(tx: Transaction, commit: int, rows: Sequence[ProposalRow]) -> None:
 
 
 def last_id(tx: Transaction) -> int:
-    return int(tx.scalar(sa.select(sa.func.max(proposals.c.id)).where(tx.owns(proposals))) or 0)
+    return tx.highest(proposals.c.id)
 
 
 def last_maintenance(tx: Transaction, step: str = MAINTAIN) -> int:
@@ -104,8 +104,7 @@ def applied_by_people(tx: Transaction, action: Action) -> list[ProposalRow]:
 
 
 def was_ever_applied(tx: Transaction, number: int) -> bool:
-    query = sa.select(proposals.c.id).where(tx.owns(proposals), proposals.c.state == Decision.APPLIED)
-    return tx.scalar(query.where(proposals.c.id == number).limit(1)) is not None
+    return tx.has(proposals, proposals.c.id == number, proposals.c.state == Decision.APPLIED)
 
 
 def unmerged_from(tx: Transaction, survivor: int) -> list[ProposalRow]:

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from rifflebox.ledger.commits import lock_counter, set_counter
 from rifflebox.ledger.tables import insights, texts
-from rifflebox.ledger.transaction import Transaction, chunks, same
+from rifflebox.ledger.transaction import Transaction, same
 
 # Cursors on the commit log, so that the workers share their timers and these outlive them.
 ALERTS, DIGEST = "alerts", "digest"
@@ -68,8 +68,7 @@ def bodies(tx: Transaction, after: int, last: int, *kinds: str) -> list[str]:
 
 def expire(tx: Transaction, before: datetime) -> None:
     """Destroy the words of those published before then."""
-    last = tx.scalar(sa.select(sa.func.max(insights.c.id)).where(tx.owns(insights), insights.c.time < before))
-    if last:
+    if last := tx.highest(insights.c.id, insights.c.time < before):
         tx.connection.execute(texts.delete().where(tx.owns(texts), _IS_BODY, texts.c.owner_id <= last))
 
 
@@ -86,7 +85,6 @@ def take_back(tx: Transaction, since: datetime, refs: Set[str]) -> list[str]:
         for row in page
         if row.kind != "withdrawal" and (row.kind != "alert" or not refs.isdisjoint(_REF.findall(row.text)))
     }
-    for some in chunks(taken, 500):
-        tx.connection.execute(texts.delete().where(tx.owns(texts), _IS_BODY, texts.c.owner_id.in_(some)))
-        tx.connection.execute(insights.update().where(tx.owns(insights), insights.c.id.in_(some)).values(concepts=[]))
+    tx.delete_among(texts.c.owner_id, taken, _IS_BODY)
+    tx.update_among(insights.c.id, taken, concepts=[])
     return list(taken.values())

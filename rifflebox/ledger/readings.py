@@ -10,13 +10,12 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from rifflebox.ledger import cursors
+from rifflebox.ledger import cursors, inbox
 from rifflebox.ledger.queries.evidence import OF_THE_MODEL
 from rifflebox.ledger.replies import sendable_events
 from rifflebox.ledger.rows import BY_A_PERSON, NewSpan
 from rifflebox.ledger.tables import (
     answers,
-    counters,
     events,
     incident_events,
     placements,
@@ -24,7 +23,7 @@ from rifflebox.ledger.tables import (
     spans,
     vectors,
 )
-from rifflebox.ledger.transaction import Query, Transaction, chunks, same
+from rifflebox.ledger.transaction import Query, Transaction, same
 from rifflebox.schemas.vocabulary import Stance, Substance, Tier
 from rifflebox.text.reader import ReadSpan, cues_of
 
@@ -83,7 +82,9 @@ def unread(tx: Transaction, reader: str) -> list[int]:
     is_known = sa.exists().where(same(readings, events, "event_id=id"), readings.c.reader == reader).correlate(events)
     return [
         row.id
-        for row in tx.rows(readable(tx).where(events.c.id > _last_event(tx) - LATEST, ~is_known).order_by(events.c.id))
+        for row in tx.rows(
+            readable(tx).where(events.c.id > inbox.admitted(tx) - LATEST, ~is_known).order_by(events.c.id)
+        )
     ]
 
 
@@ -109,13 +110,12 @@ def states(tx: Transaction, reader: str, event_ids: Iterable[int]) -> dict[int, 
 
 
 def mark(tx: Transaction, reader: str, found: Mapping[int, State], now: datetime) -> None:
-    for some in chunks(found, 500):
-        tx.connection.execute(readings.delete().where(tx.owns(readings), readings.c.event_id.in_(some)))
+    tx.delete_among(readings.c.event_id, found)
     tx.insert(readings, ({"event_id": key, "reader": reader, "state": it, "time": now} for key, it in found.items()))
 
 
 def asked_since(tx: Transaction, time: datetime) -> int:
-    return int(tx.scalar(sa.select(sa.func.count()).where(tx.owns(readings), readings.c.time > time)))
+    return tx.count(readings, readings.c.time > time)
 
 
 def candidates(tx: Transaction, event_ids: Sequence[int]) -> list[Candidate]:
@@ -138,12 +138,12 @@ def teachers(tx: Transaction, count: int) -> list[tuple[int, str]]:
 
 
 def has_more_to_learn(tx: Transaction) -> bool:
-    return bool((found := cursors.read_if_present(tx, LEARNED)) and found.position < _last_event(tx))
+    return bool((found := cursors.read_if_present(tx, LEARNED)) and found.position < inbox.admitted(tx))
 
 
 def untaught(tx: Transaction, after: int, count: int) -> tuple[list[int], int]:
     """Among the next events, those that only the local reader has read; and the last that was looked at."""
-    last = _last_event(tx)
+    last = inbox.admitted(tx)
     after = max(after, last - LATEST)
     reached = min(after + count, last)
     is_other = (spans.c.reader != STUDENT) | (spans.c.substance == Substance.OTHER_LANGUAGE)
@@ -153,7 +153,7 @@ def untaught(tx: Transaction, after: int, count: int) -> tuple[list[int], int]:
 
 def learn_again_if_grown(tx: Transaction, now: datetime) -> None:
     """Between such times, new examples serve only for new messages."""
-    count = tx.scalar(sa.select(sa.func.count()).where(tx.owns(readings), readings.c.state == State.READ))
+    count = tx.count(readings, readings.c.state == State.READ)
     if not (before := cursors.read_if_present(tx, _TAUGHT)) or count >= _GROWTH * before.position:
         cursors.put(tx, _TAUGHT, count, now)
         cursors.create(tx, LEARNED, now)
@@ -190,27 +190,20 @@ def statements(tx: Transaction, event_id: int) -> dict[int, str]:
 
 def restate(tx: Transaction, event_id: int, new: Mapping[int, str]) -> None:
     for position, statement in new.items():
-        update = spans.update().where(tx.owns(spans), spans.c.event_id == event_id, spans.c.position == position)
-        tx.connection.execute(update.values(statement=statement))
+        tx.update_among(spans.c.event_id, [event_id], spans.c.position == position, statement=statement)
 
 
 def replace(tx: Transaction, model: str, reader: str, new: Mapping[int, Sequence[NewSpan]]) -> dict[int, int]:
     """Returns the position of each event's first new span."""
     query = sa.select(spans.c.event_id, sa.func.count()).where(tx.owns(spans)).group_by(spans.c.event_id)
     first = {row[0]: row[1] for row in tx.rows_among(query, spans.c.event_id, new)}
-    for some in chunks(new, 500):
-        tx.connection.execute(spans.update().where(tx.owns(spans), spans.c.event_id.in_(some)).values(replaced=True))
+    tx.update_among(spans.c.event_id, new, replaced=True)
     keyed = [({"event_id": key, "position": at}, it) for key in new for at, it in enumerate(new[key], first[key])]
     tx.insert(spans, (key | {"reader": reader} | span.read._asdict() for key, span in keyed))
     tx.insert(vectors, (key | {"model": model, "vector": span.vector} for key, span in keyed if span.vector))
     for key, own in new.items():
-        update = events.update().where(tx.owns(events), events.c.id == key)
-        tx.connection.execute(update.values(**_as_a_whole(own)))
+        tx.update_among(events.c.id, [key], **_as_a_whole(own))
     return first
-
-
-def _last_event(tx: Transaction) -> int:
-    return int(tx.scalar(sa.select(counters.c.events).where(tx.owns(counters))) or 0)
 
 
 def _as_a_whole(own: Sequence[NewSpan]) -> dict[str, Any]:

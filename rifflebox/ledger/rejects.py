@@ -10,7 +10,7 @@ from rifflebox.ledger.commits import lock_counter, set_counter
 from rifflebox.ledger.queries.reads import describe
 from rifflebox.ledger.rows import NewReject, Origin
 from rifflebox.ledger.tables import commits, rejects, texts
-from rifflebox.ledger.transaction import Transaction, chunks, same
+from rifflebox.ledger.transaction import Transaction, same
 from rifflebox.schemas.records import Reject
 
 _OUTSTANDING = rejects.c.replayed.is_(None)
@@ -47,15 +47,13 @@ def add(tx: Transaction, source: str, new: Sequence[NewReject], now: datetime) -
 
 
 def mark_replayed(tx: Transaction, fingerprints: Iterable[str], now: datetime) -> None:
-    for some in chunks(fingerprints, 500):
-        mended = rejects.update().where(tx.owns(rejects), rejects.c.fingerprint.in_(some), _OUTSTANDING)
-        tx.connection.execute(mended.values(replayed=now))
+    tx.update_among(rejects.c.fingerprint, fingerprints, _OUTSTANDING, replayed=now)
 
 
 def count(tx: Transaction) -> int:
     if tx.horizon is not None:
         return int(tx.scalar(sa.select(commits.c.rejects).where(tx.owns(commits), commits.c.number == tx.horizon)) or 0)
-    return int(tx.scalar(sa.select(sa.func.count()).where(tx.owns(rejects), _OUTSTANDING)))
+    return tx.count(rejects, _OUTSTANDING)
 
 
 def outstanding(tx: Transaction) -> Iterator[Reject]:

@@ -64,7 +64,7 @@ class Said(NamedTuple):
 
 def add(tx: Transaction, commit: int, groups: Iterable[Sequence[RelationRow]]) -> int:
     """The rows of a group share an id. Returns the last id."""
-    last = int(tx.scalar(sa.select(sa.func.max(relations.c.id)).where(tx.owns(relations))) or 0)
+    last = tx.highest(relations.c.id)
     numbered = list(enumerate(groups, last + 1))
     tx.insert(relations, (row._asdict() | {"id": key, "opened": commit} for key, rows in numbered for row in rows))
     return last + len(numbered)

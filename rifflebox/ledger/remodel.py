@@ -44,13 +44,11 @@ class Stored(NamedTuple):
 
 def last_embedded(tx: Transaction, model: str) -> int:
     """Events are embedded in order, so this is how far an earlier attempt came."""
-    return int(
-        tx.scalar(sa.select(sa.func.max(vectors.c.event_id)).where(tx.owns(vectors), vectors.c.model == model)) or 0
-    )
+    return tx.highest(vectors.c.event_id, vectors.c.model == model)
 
 
 def count_after(tx: Transaction, after: int) -> int:
-    return int(tx.scalar(sa.select(sa.func.count()).where(tx.owns(events), events.c.id > after)))
+    return tx.count(events, events.c.id > after)
 
 
 def events_after(tx: Transaction, after: int, count: int) -> list[Stored]:
@@ -112,15 +110,14 @@ def waiting(tx: Transaction, count: int) -> list[Stored]:
 
 def reread(tx: Transaction, model: str, event_id: int, own: Sequence[NewSpan], reading: Reading) -> None:
     for table in (vectors, spans):
-        tx.connection.execute(table.delete().where(tx.owns(table), table.c.event_id == event_id))
+        tx.delete_among(table.c.event_id, [event_id])
     tx.insert(spans, ({"event_id": event_id, "position": at} | each.read._asdict() for at, each in enumerate(own)))
     add_vectors(tx, model, {event_id: own})
     known = know_how.of_events(tx, [event_id])[event_id]  # these keep their places, which are their ids
     new = [each for each in reading.steps if all(each.sentence_start != it.sentence_start for it in known)]
     know_how.put(tx, model, {event_id: known + new})
-    update = events.update().where(tx.owns(events), events.c.id == event_id)
-    update = update.values(language=reading.language, stance=reading.stance)
-    tx.connection.execute(update.values(**cues_of([each.read for each in own])))
+    cues = cues_of([each.read for each in own])
+    tx.update_among(events.c.id, [event_id], language=reading.language, stance=reading.stance, **cues)
 
 
 def _stored(tx: Transaction, where: sa.ColumnElement[bool], count: int) -> list[Stored]:

@@ -1,14 +1,14 @@
 """What was asked of an LLM, and its replies. Each names the events whose words it was given, and goes with them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from rifflebox.ledger.tables import UNUSED, events, inbox, replies, reply_events, statuses
-from rifflebox.ledger.transaction import Query, Transaction, chunks, same
+from rifflebox.ledger.transaction import Query, Transaction, same
 from rifflebox.ledger.versions import VERDICT, with_status
 from rifflebox.schemas.llm import Request
 from rifflebox.schemas.vocabulary import Status, Verdict
@@ -58,8 +58,7 @@ def unused(tx: Transaction, producer: str) -> list[Asked]:
 
 
 def mark_used(tx: Transaction, keys: Iterable[str]) -> None:
-    for some in chunks(keys, 500):
-        tx.connection.execute(replies.update().where(tx.owns(replies), replies.c.key.in_(some)).values(unused=False))
+    tx.update_among(replies.c.key, keys, unused=False)
 
 
 def forget(tx: Transaction, event_ids: Iterable[int]) -> None:
@@ -67,10 +66,9 @@ def forget(tx: Transaction, event_ids: Iterable[int]) -> None:
     discard(tx, {row.key for row in tx.rows_among(query, reply_events.c.event_id, event_ids)})
 
 
-def discard(tx: Transaction, keys: Iterable[str]) -> None:
-    for some in chunks(keys, 500):
-        for table in (replies, reply_events):
-            tx.connection.execute(table.delete().where(tx.owns(table), table.c.key.in_(some)))
+def discard(tx: Transaction, keys: Collection[str]) -> None:
+    for table in (replies, reply_events):
+        tx.delete_among(table.c.key, keys)
 
 
 def _asked(tx: Transaction, where: sa.ColumnElement[bool]) -> list[Asked]:

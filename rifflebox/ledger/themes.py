@@ -28,7 +28,7 @@ def rows(tx: Transaction) -> dict[int, ThemeRow]:
 
 
 def last_id(tx: Transaction) -> int:
-    return int(tx.scalar(sa.select(sa.func.max(themes.c.id)).where(tx.owns(themes))) or 0)
+    return tx.highest(themes.c.id)
 
 
 def survivor(known: Mapping[int, ThemeRow], key: int) -> int:

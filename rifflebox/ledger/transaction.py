@@ -19,6 +19,8 @@ P = ParamSpec("P")
 _QUERIES_KEPT = 64
 Row = sa.Row[*tuple[Any, ...]]
 Query = sa.Select[*tuple[Any, ...]]
+Column = sa.Column[Any]
+Where = sa.ColumnElement[bool]
 _IN_JSON = sa.select(sa.func.json_each(sa.bindparam("among", type_=sa.Text)).table_valued("value"))
 
 
@@ -80,6 +82,25 @@ class Transaction:
             query = _among_json(query, column)
             return [row for some in chunks(wanted, 500) for row in self.rows(query, among=json.dumps(some))]
         return [row for some in chunks(wanted, 500) for row in self.rows(query.where(column.in_(some)))]
+
+    def count(self, table: sa.Table, *where: Where) -> int:
+        return int(self.scalar(sa.select(sa.func.count()).where(self.owns(table), *where)))
+
+    def has(self, table: sa.Table, *where: Where) -> bool:
+        return self.scalar(sa.select(table.c.scope).where(self.owns(table), *where).limit(1)) is not None
+
+    def highest(self, column: Column, *where: Where) -> int:
+        """0 if there is no such row."""
+        return int(self.scalar(sa.select(sa.func.max(column)).where(self.owns(column.table), *where)) or 0)
+
+    def update_among(self, column: Column, keys: Iterable[Any], *where: Where, **values: Any) -> None:
+        update = column.table.update().where(self.owns(column.table), *where).values(values)
+        for some in chunks(keys, 5_000):
+            self.connection.execute(update.where(column.in_(some)))
+
+    def delete_among(self, column: Column, keys: Iterable[Any], *where: Where) -> None:
+        for some in chunks(keys, 5_000):
+            self.connection.execute(column.table.delete().where(self.owns(column.table), column.in_(some), *where))
 
     def insert(self, table: sa.Table, rows: Iterable[Mapping[str, Any]]) -> None:
         if not (scoped := [{**row, "scope": self.scope} for row in rows]):

@@ -74,9 +74,9 @@ class NotFoundError(RiffleboxError):
 class StaleError(RiffleboxError):
     """What a decision is about has changed since its maker looked. Nothing was written."""
 
-    def __init__(self, message: str, refs: tuple[str, ...] = (), *, is_final: bool = False) -> None:
+    def __init__(self, message: str, refs: tuple[str, ...] = ()) -> None:
         super().__init__(message)
-        self.refs, self.is_final = refs, is_final
+        self.refs = refs
 
 
 class ForbiddenError(RiffleboxError):

@@ -22,7 +22,6 @@ from rifflebox.streams.producer import producer_for
 from rifflebox.streams.redaction import redact_within
 from rifflebox.text.models import DEFAULT_MODEL
 
-SECONDS_BETWEEN_STEPS = 10
 _OPPOSITES = {"rollback": "undo-rollback", "undo-rollback": "rollback", "block": "unblock", "unblock": "block"}
 
 

@@ -35,8 +35,7 @@ _SAMPLE, _NEIGHBOURS, _LEAST_AGREEMENT = 300, 5, 0.3
 def reembed(ledger: Ledger, name: str, clock: Clock, progress: Progress) -> list[str]:
     """Until the switch, the store works with its old model. Returns the scopes."""
     encoder, own = load_encoder(name), ledger.model()
-    with ledger.read_across() as tx:
-        scopes = overview.all_scopes(tx)
+    scopes = ledger.scopes()
     if own and not is_same_model(own.probe, encoder.probe):
         job = _Job(ledger, StoredModel(name, encoder.probe), encoder, clock)
         for scope in scopes:

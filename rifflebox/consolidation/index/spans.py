@@ -20,7 +20,7 @@ from filelock import FileLock
 from rifflebox.consolidation.index.edge import home_of
 from rifflebox.ledger import checkpoints, commits, inbox
 from rifflebox.ledger.ledger import Ledger
-from rifflebox.ledger.queries import evidence, overview
+from rifflebox.ledger.queries import evidence
 from rifflebox.ledger.rows import SpanKey
 from rifflebox.ledger.transaction import Transaction, chunks
 from rifflebox.logs import log
@@ -57,8 +57,7 @@ def catch_up(ledger: Ledger, scope: str) -> None:
 
 def purge(ledger: Ledger) -> None:
     """Leave nothing that was erased in this machine's span indexes, or in an embedded store's file."""
-    with ledger.read_across() as tx:
-        scopes = [scope for scope in overview.all_scopes(tx) if _folder(ledger, scope).exists()]
+    scopes = [scope for scope in ledger.scopes() if _folder(ledger, scope).exists()]
     try:
         for scope in scopes:
             with ledger.explaining_faults(), _caught_up(ledger, scope, -1):

@@ -184,7 +184,7 @@ def share_of_main_spans(tx: Transaction, first_event: int) -> float:
 
 
 def last_concept_id(tx: Transaction) -> int:
-    return int(tx.scalar(sa.select(sa.func.max(concepts.c.id)).where(tx.owns(concepts))) or 0)
+    return tx.highest(concepts.c.id)
 
 
 def width(tx: Transaction) -> int:

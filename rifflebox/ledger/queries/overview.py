@@ -16,7 +16,6 @@ class Lag(NamedTuple):
     scope: str
     cursor: str
     position: int
-    moved: datetime
     unread: int
     oldest_unread: datetime | None
 
@@ -41,7 +40,7 @@ def lags(tx: Transaction, scopes: Collection[str], log: Log, names: Collection[s
     entries = sa.select().where(same(log.table, cursors)).correlate(cursors)
     end = entries.add_columns(sa.func.coalesce(sa.func.max(log.number), 0)).scalar_subquery()
     oldest = entries.add_columns(log.time).where(log.number == cursors.c.position + 1).scalar_subquery()
-    query = sa.select(*cursors.c["scope", "name", "position", "time"], end - cursors.c.position, oldest)
+    query = sa.select(*cursors.c["scope", "name", "position"], end - cursors.c.position, oldest)
     return [Lag(*row) for row in tx.rows_among(query.where(cursors.c.name.in_(names)), cursors.c.scope, scopes)]
 
 

@@ -204,7 +204,7 @@ def log(
 
 def commit_at(tx: Transaction, time: datetime) -> int:
     """The last one made by then."""
-    return int(tx.scalar(sa.select(sa.func.max(commits.c.number)).where(tx.owns(commits), commits.c.time <= time)) or 0)
+    return tx.highest(commits.c.number, commits.c.time <= time)
 
 
 def placed_spans(tx: Transaction, where: Where, *order: Any, limit: int | None = None) -> list[Span]:

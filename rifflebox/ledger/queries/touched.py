@@ -13,7 +13,7 @@ from rifflebox.ledger.transaction import Transaction, same
 from rifflebox.ledger.written import Role
 from rifflebox.schemas.base import concept_ref, ref_number
 from rifflebox.schemas.errors import StaleError
-from rifflebox.schemas.vocabulary import ENDED, Decision, Status
+from rifflebox.schemas.vocabulary import ENDED, Status
 
 
 class Touch(NamedTuple):
@@ -71,12 +71,7 @@ def require_unchanged(tx: Transaction, refs: Iterable[str], seen: int) -> None:
     if changed:
         told = [_told(tx, ref, number) for ref, number in list(changed.items())[:_NAMED]]
         more = f" And {len(changed) - _NAMED:,} more changed." * (len(changed) > _NAMED)
-        decided = [
-            ref
-            for ref in changed
-            if ref[0] == "p" and (it := proposals.by_id(tx, ref_number(ref))) and it.state != Decision.OPEN
-        ]
-        raise StaleError(" ".join(told) + more, tuple(changed), is_final=bool(decided))
+        raise StaleError(" ".join(told) + more, tuple(changed))
 
 
 def _told(tx: Transaction, ref: str, number: int) -> str:
