@@ -118,5 +118,11 @@ class Selection(Record):
             *((name, str(value)) for name, value in single.items() if value),
         ]
 
+    def by_option(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for name, value in self.as_options():
+            found.setdefault(name, []).append(value)
+        return found
+
 
 EVERYTHING = Selection()

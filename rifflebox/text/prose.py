@@ -14,6 +14,15 @@ def day(moment: datetime, *, hour: bool = False) -> str:
     return f"{moment.day} {moment:%b %Y}" + (f" {moment:%H:%M} UTC" if hour else "")
 
 
+def date(moment: datetime | None) -> str:
+    return f"{moment:%Y-%m-%d}" if moment else "undated"
+
+
+def capitalised(text: str) -> str:
+    """`str.capitalize` would also lower the rest."""
+    return text[:1].upper() + text[1:]
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 

@@ -1,7 +1,6 @@
 """Records as lines for a language model. All that a person or a model wrote is fenced, titles and segments too."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
@@ -21,7 +20,7 @@ from rifflebox.sinks.render.outline import status_of
 from rifflebox.sinks.render.proposals import sentence
 from rifflebox.sinks.render.written import marked
 from rifflebox.text.clean import readable
-from rifflebox.text.prose import counted, listed, percent, size, titled
+from rifflebox.text.prose import counted, date, listed, percent, size, titled
 from rifflebox.text.words import find_phrase
 
 # Characters of a message in a list, and of what stands around a span.
@@ -32,10 +31,6 @@ _CONCEPTS_OF_AN_ITEM, _LATEST_ACTIVITY = 3, 5
 def when(time: datetime | None) -> str:
     """As `since` and `until` take it."""
     return f"{time:%Y-%m-%dT%H:%M}Z".removesuffix("T00:00Z") if time else "undated"
-
-
-def date(time: datetime | None) -> str:
-    return f"{time:%Y-%m-%d}" if time else "undated"
 
 
 def joined(*parts: object) -> str:
@@ -55,9 +50,7 @@ def more(page: Page[Any]) -> Iterator[str]:
 
 def arguments(selection: Selection) -> str:
     """As the tools take it."""
-    found = defaultdict(list)
-    for name, value in selection.as_options():
-        found[name].append(value.removesuffix("T00:00:00Z"))
+    found = {name: [it.removesuffix("T00:00:00Z") for it in some] for name, some in selection.by_option().items()}
     return json.dumps({name: each if each[1:] else each[0] for name, each in found.items()}, ensure_ascii=False)
 
 

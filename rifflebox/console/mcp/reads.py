@@ -22,7 +22,7 @@ from rifflebox.schemas.selection import EVERYTHING, Selection
 from rifflebox.schemas.vocabulary import Stance, Status
 from rifflebox.sinks.render import work
 from rifflebox.sinks.render.context import fenced, findings_for, fitted, to_context
-from rifflebox.text.prose import counted, listed
+from rifflebox.text.prose import counted, date, listed
 
 T = TypeVar("T")
 
@@ -62,7 +62,7 @@ def digest(
     if not found.messages:
         yield from _nothing(agent, selection)
         return
-    dates = f"{lines.date(found.first)} to {lines.date(found.last)}" if found.first else None
+    dates = f"{date(found.first)} to {date(found.last)}" if found.first else None
     yield joined(dates, counted(found.messages, "message"), lines.rated(found.rating))
     if found.recent and found.baseline:
         lately = "" if found.recent.messages == found.messages else f"Lately: {lines.period(found.recent)}. "
@@ -217,8 +217,8 @@ def compare(
     found = agent.compare(mark or None, about, days=days, selection=selection)
     yield (
         f"Around {lines.when(found.mark.time)}{f' {fenced(found.mark.name)}' * (found.mark.name in marks)}: "
-        f"{counted(found.before, 'message')} before, from {lines.date(found.first)}, "
-        f"and {found.after:,} after, to {lines.date(found.last)}."
+        f"{counted(found.before, 'message')} before, from {date(found.first)}, "
+        f"and {found.after:,} after, to {date(found.last)}."
     )
     yield from _paged(found.concepts, "matter", window, lines.compared)
     yield from (f"NOTE {each}" for each in found.notes)
@@ -322,7 +322,7 @@ def _nothing(agent: Agent, selection: Selection, noun: str = "message") -> Lines
     """With what the scope does have, since a wrong date or spelling would otherwise read as a true zero."""
     yield counted(0, noun)
     if selection.has_range and (times := agent.plausible_times()):
-        yield f"The scope's messages run from {lines.date(times.first)} to {lines.date(times.last)}."
+        yield f"The scope's messages run from {date(times.first)} to {date(times.last)}."
     values = agent.segment_values() if selection.named_values else []
     for name, value in selection.named_values.items():
         own = [each.value for each in values if each.name == name]
@@ -343,7 +343,7 @@ def _concept(agent: Agent, found: ConceptDetail, selection: Selection, window: W
         yield from [f"  {fenced(found.description)}"] if found.description else []
         yield from (*lines.work(found.work), *map(lines.workaround, found.workarounds))
         sides = (f"{count:,} {side}" for side, count in found.sides.items() if count)
-        yield f"  {joined(it.first_seen and f'first {lines.date(it.first_seen)}', *sides)}"
+        yield f"  {joined(it.first_seen and f'first {date(it.first_seen)}', *sides)}"
         yield from (f"  near {ref}: {fenced(label)}" for ref, label in islice(agent.neighbours(it.id).items(), _ALIKE))
     page = window.fetched(
         lambda limit, before: agent.excerpts(it.id, limit, before, stance, selection=selection), attrgetter("span.ref")

@@ -13,7 +13,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse, Response
 from markupsafe import Markup
 
 from rifflebox.console.callers import Caller, person_with, site_of
-from rifflebox.console.pages.environment import TEMPLATES, options_of
+from rifflebox.console.pages.environment import TEMPLATES
 from rifflebox.schemas.access import Right
 from rifflebox.schemas.console import Summary
 from rifflebox.schemas.digest import DigestException, NearMiss
@@ -78,7 +78,7 @@ class Visit:
 
     def within(self, path: str, selection: Selection, **query: Any) -> str:
         """A page that shows this selection, in the same view of the past."""
-        return self.url(path, **query, **options_of(selection), **{name: self.asked(name) for name in _TIMES})
+        return self.url(path, **query, **selection.by_option(), **{name: self.asked(name) for name in _TIMES})
 
     def ref(self, ref: str, words: str | None = None, selection: Selection = EVERYTHING) -> Markup:
         """In a view of the past, a link stays in the past. One to a message or a set of them keeps the selection."""

@@ -16,21 +16,10 @@ def _moment(time: datetime | None) -> str:
     return prose.day(time, hour=True) if time else "no time given"
 
 
-def _sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
-def options_of(selection: Selection) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for name, value in selection.as_options():
-        found.setdefault(name, []).append(value)
-    return found
-
-
 TEMPLATES = environment("rifflebox.console", "rifflebox.sinks.render")
 TEMPLATES.filters |= {
     "moment": _moment,
-    "sentence": _sentence,
+    "sentence": prose.capitalised,
     "for_a_page": for_a_page,
     "called": words.called,
     "meaning": words.meaning,
@@ -39,7 +28,7 @@ TEMPLATES.filters |= {
     "explained": findings.explained,
 }
 TEMPLATES.globals |= {
-    "options_of": options_of,
+    "options_of": Selection.by_option,
     "sections_for": navigation.sections_for,
     "described": outline.described,
     "size": prose.size,

@@ -16,6 +16,7 @@ from rifflebox.schemas.know_how import KnowHow, KnowHowState, know_how_ref
 from rifflebox.schemas.selection import Selection
 from rifflebox.schemas.vocabulary import Advice, Kind, Status
 from rifflebox.text.clean import readable
+from rifflebox.text.prose import capitalised
 from rifflebox.text.vectors import Vectors, unpack
 
 _SAME_STEP = 0.66
@@ -93,7 +94,7 @@ def _workaround(concept: int | None, own: Sequence[Found], vectors: Vectors) -> 
     worked, failed = ([each for each in counted if each.advice == side] for side in (Advice.WORKED, Advice.FAILED))
     return KnowHow(
         id=know_how_ref(*own[0].key),
-        label=label[:1].upper() + label[1:],
+        label=capitalised(label),
         kind="workaround",
         state=KnowHowState.UNVERIFIED,
         events=tuple(messages.values()),

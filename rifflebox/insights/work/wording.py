@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rifflebox.ledger.assignments import REOPEN, UNREOPEN, AssignmentRow
 from rifflebox.schemas.vocabulary import WorkStatus
-from rifflebox.text.prose import day
+from rifflebox.text.prose import capitalised, day
 
 _SET = {
     WorkStatus.NEW: "set back to new",
@@ -20,8 +20,7 @@ def fixed_when(row: AssignmentRow) -> str:
 
 
 def change(cause: str, old: AssignmentRow, new: AssignmentRow) -> str:
-    told = _DETECTED.get(cause) or ", ".join(_changes(old, new)) or _status(new)
-    return told[0].upper() + told[1:]
+    return capitalised(_DETECTED.get(cause) or ", ".join(_changes(old, new)) or _status(new))
 
 
 def _changes(old: AssignmentRow, new: AssignmentRow) -> Iterator[str]:

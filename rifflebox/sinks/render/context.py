@@ -2,7 +2,6 @@
 
 import html
 from collections.abc import Iterator
-from datetime import datetime
 
 from rifflebox.schemas.answers import Answer, FoundBelief, FoundConcept, FoundMessage
 from rifflebox.schemas.beliefs import Belief
@@ -11,7 +10,7 @@ from rifflebox.schemas.limits import FINDINGS
 from rifflebox.schemas.records import Quote
 from rifflebox.sinks.render.answers import counted_as, narrowing_note, owner_note
 from rifflebox.sinks.render.terminal import one_line
-from rifflebox.text.prose import counted, size, titled
+from rifflebox.text.prose import counted, date, size, titled
 
 Found = FoundBelief | FoundConcept | FoundMessage
 
@@ -88,7 +87,7 @@ def _size(lines: Iterator[str]) -> int:
 def _heading(answer: Answer) -> Iterator[str]:
     yield PREAMBLE
     if answer.valid_at:
-        yield f"This is what held on {_date(answer.valid_at)}."
+        yield f"This is what held on {date(answer.valid_at)}."
     if answer.known_at:
         yield f"This is what was known at {answer.known_at}, and may have changed since."
     if note := narrowing_note(answer):
@@ -115,14 +114,14 @@ def _lines(found: Found) -> Iterator[str]:
 def _belief(found: FoundBelief) -> Iterator[str]:
     belief, cited = found.belief, " ".join(each.ref for each in found.citations)
     yield (
-        f"BELIEF {belief.id}, current since {_date(belief.valid_from)}, {belief.made}, {belief.authority}"
+        f"BELIEF {belief.id}, current since {date(belief.valid_from)}, {belief.made}, {belief.authority}"
         f"{f', from {cited}' * bool(cited)}: {fenced(titled(belief.subject, found.passage))}"
     )
     for other in found.conflicts:
         yield f"  also in force, conflict undecided, {other.id}: {_beside(other)}"
     for other in found.history:
-        until = f" to {_date(other.valid_until)}" if other.valid_until else ""
-        yield f"  {other.state}, not in force, {other.id} from {_date(other.valid_from)}{until}: {_beside(other)}"
+        until = f" to {date(other.valid_until)}" if other.valid_until else ""
+        yield f"  {other.state}, not in force, {other.id} from {date(other.valid_from)}{until}: {_beside(other)}"
     for each in found.drift:
         yield f"  drift, not accepted, {each.tier}, {_quote(each.quote)}"
     if more := found.drifting - len(found.drift):
@@ -133,7 +132,7 @@ def _concept(found: FoundConcept) -> Iterator[str]:
     concept = found.concept
     yield (
         f"CONCEPT {concept.id}, {concept.state} {concept.kind}, {size(concept.messages, concept.voices)}, "
-        f"last raised {_date(concept.last_seen)}: {fenced(concept.label)}"
+        f"last raised {date(concept.last_seen)}: {fenced(concept.label)}"
     )
     yield from (f"  {_quote(each)}" for each in found.citations)
     for name, side in (("dissent", found.minority), ("correction", found.corrections)):
@@ -147,11 +146,7 @@ def _beside(belief: Belief) -> str:
 
 
 def _quote(quote: Quote) -> str:
-    return f"{quote.ref} {_date(quote.time)}: {fenced(quote.text)}"
-
-
-def _date(time: datetime | None) -> str:
-    return f"{time:%Y-%m-%d}" if time else "undated"
+    return f"{quote.ref} {date(quote.time)}: {fenced(quote.text)}"
 
 
 def fenced(text: str, width: int = _WIDEST) -> str:

@@ -48,16 +48,8 @@ def print_drift(console: Console, found: DriftReport, *, everything: bool) -> No
     console.print(f"{counted(found.messages, 'message')} run twice, in temporary stores", style="bold")
     grid = table("", "now*", "candidate*")
     of_an_llm = ("llm", "read") if found.before.llm or found.after.llm else ()
-    for name in (
-        "model",
-        *of_an_llm,
-        "policy",
-        "concepts",
-        "attached",
-        "quarantined",
-        "beliefs",
-        *["passed"] * bool(found.tasks),
-    ):
+    counts = ("concepts", "attached", "quarantined", "beliefs", *["passed"] * bool(found.tasks))
+    for name in ("model", *of_an_llm, "policy", *counts):
         values = (visible(str(getattr(each, name))) for each in (found.before, found.after))
         grid.add_row(f"of {counted(found.tasks, 'task')}, passed" if name == "passed" else name, *values)
     console.print(grid)

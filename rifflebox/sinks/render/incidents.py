@@ -9,7 +9,7 @@ from rifflebox.sinks.render.outline import status_of
 from rifflebox.sinks.render.records import print_facts, print_messages
 from rifflebox.sinks.render.terminal import moment, table, visible
 from rifflebox.sinks.render.written import BY_A_MODEL, marked, print_note
-from rifflebox.text.prose import size
+from rifflebox.text.prose import capitalised, size
 
 NONE = "No incidents: nothing has risen beyond chance."
 COURSES = {
@@ -28,8 +28,7 @@ def what_changed(step: IncidentStep, before: IncidentStep | None) -> str:
         "became an alert": step.is_alert and not before.is_alert,
         step.course.value: step.course != before.course,
     }
-    told = ", ".join(words for words, is_true in changes.items() if is_true) or "counted again"
-    return told[0].upper() + told[1:]
+    return capitalised(", ".join(words for words, is_true in changes.items() if is_true) or "counted again")
 
 
 def print_incidents(console: Console, incidents: Sequence[Incident]) -> None:

@@ -262,15 +262,8 @@ def change(digest: Digest, recent: float | None, was: float | None) -> str:
 
 
 def watch_line(digest: Digest, watch: Watch) -> str:
-    return ", ".join(
-        filter(
-            None,
-            (
-                f"{counted(watch.messages, 'message')}: {percent(watch.share)} use these words",
-                change(digest, watch.recent, watch.was),
-            ),
-        )
-    )
+    uses = f"{counted(watch.messages, 'message')}: {percent(watch.share)} use these words"
+    return ", ".join(filter(None, (uses, change(digest, watch.recent, watch.was))))
 
 
 def watched_concept(watch: Watch) -> str:
