@@ -5,12 +5,7 @@ from contextlib import closing, contextmanager
 from typing import Unpack
 
 from rifflebox.api.admin import Administration
-from rifflebox.api.arguments import (
-    Files,
-    PathLike,
-    as_paths,
-    checked_name,
-)
+from rifflebox.api.arguments import Files, PathLike, as_paths, checked_name
 from rifflebox.api.beliefs import Beliefs
 from rifflebox.api.code import Code
 from rifflebox.api.compaction import Compacting
@@ -32,12 +27,7 @@ from rifflebox.memory import hand_back_free_memory
 from rifflebox.schemas.errors import InputError
 from rifflebox.schemas.llm import Usage
 from rifflebox.schemas.policy import ReadOptions
-from rifflebox.schemas.records import (
-    Admission,
-    Commit,
-    Preview,
-    Verification,
-)
+from rifflebox.schemas.records import Admission, Commit, Preview, Verification
 from rifflebox.streams.admit.posted import of_one_call
 from rifflebox.streams.admit.preview import preview
 from rifflebox.streams.formats.inputs import opened
@@ -86,12 +76,7 @@ class Rifflebox(
         return admissions
 
     def preview(
-        self,
-        files: Files,
-        *,
-        source: str = "feedback",
-        limit: int = 5,
-        **options: Unpack[ReadOptions],
+        self, files: Files, *, source: str = "feedback", limit: int = 5, **options: Unpack[ReadOptions]
     ) -> list[Preview]:
         """How `run` would read them, with their first messages. It needs no store or model."""
         reading = self._source_policy(source, options)

@@ -4,14 +4,7 @@ from collections.abc import Iterable
 from typing import Annotated
 
 from rifflebox.api.actions import By, Label, Note, Param, action
-from rifflebox.api.arguments import (
-    PERSON,
-    Time,
-    as_list,
-    checked_choice,
-    checked_label,
-    checked_ref,
-)
+from rifflebox.api.arguments import PERSON, Time, as_list, checked_choice, checked_label, checked_ref
 from rifflebox.api.review import Reviews
 from rifflebox.consolidation.amendments.amender import Amender
 from rifflebox.consolidation.index.factory import open_index

@@ -38,13 +38,7 @@ class _NotTriedError(Exception):
 
 class Doctor:
     def __init__(
-        self,
-        store: str,
-        scope: str,
-        policy_file: Path | None,
-        qdrant: str | None,
-        broker: Broker,
-        group: str | None,
+        self, store: str, scope: str, policy_file: Path | None, qdrant: str | None, broker: Broker, group: str | None
     ) -> None:
         self._store, self._scope, self._policy_file = store, checked_name("scope", scope), policy_file
         self._qdrant, self._broker, self._group = qdrant, broker, group

@@ -103,10 +103,7 @@ class Evaluations(Questions):
     ) -> Iterator["Rifflebox"]:
         from rifflebox.api.box import Rifflebox  # here, since that class is built on this one
 
-        with (
-            scratch_folder() as folder,
-            Rifflebox(folder, policy=policy, clock=self._clock) as box,
-        ):
+        with scratch_folder() as folder, Rifflebox(folder, policy=policy, clock=self._clock) as box:
             for source, files in sources.items():
                 box.run(files, source=source, progress=progress)
             yield box

@@ -25,16 +25,7 @@ from rifflebox.schemas.digest import Theme
 from rifflebox.schemas.errors import InputError, NotFoundError
 from rifflebox.schemas.incidents import IncidentDetail
 from rifflebox.schemas.policy import Policy
-from rifflebox.schemas.records import (
-    Commit,
-    Concept,
-    ConceptDetail,
-    Diff,
-    Event,
-    EventDetail,
-    ProposalDetail,
-    Reject,
-)
+from rifflebox.schemas.records import Commit, Concept, ConceptDetail, Diff, Event, EventDetail, ProposalDetail, Reject
 from rifflebox.schemas.selection import EVERYTHING, Selection
 from rifflebox.schemas.vocabulary import Reason, Status
 

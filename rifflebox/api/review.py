@@ -6,15 +6,7 @@ from dataclasses import replace
 from typing import Annotated
 
 from rifflebox.api.actions import By, DryRun, Expect, Note, Param, action
-from rifflebox.api.arguments import (
-    PERSON,
-    Time,
-    as_list,
-    checked_name,
-    checked_person,
-    checked_ref,
-    checked_time,
-)
+from rifflebox.api.arguments import PERSON, Time, as_list, checked_name, checked_person, checked_ref, checked_time
 from rifflebox.api.scope import Scope
 from rifflebox.consolidation.batch.consolidator import Consolidator
 from rifflebox.consolidation.index.factory import open_index

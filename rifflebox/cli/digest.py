@@ -9,16 +9,7 @@ import typer
 
 from rifflebox.api.arguments import PERSON
 from rifflebox.cli.commands import command
-from rifflebox.cli.options import (
-    AsOf,
-    Box,
-    By,
-    Format,
-    KnownAt,
-    Note,
-    Output,
-    Selected,
-)
+from rifflebox.cli.options import AsOf, Box, By, Format, KnownAt, Note, Output, Selected
 from rifflebox.cli.output import write_record
 from rifflebox.schemas import Digest, InputError
 from rifflebox.sinks.exports import to_json, write_lines
@@ -41,11 +32,7 @@ Remove = Annotated[bool, typer.Option("--remove", help="Forget it.")]
 
 @command("digest")
 def digest(
-    box: Box,
-    times: AsOf,
-    selection: Selected,
-    everything: Everything = False,
-    output: Form = DigestFormat.TEXT,
+    box: Box, times: AsOf, selection: Selected, everything: Everything = False, output: Form = DigestFormat.TEXT
 ) -> None:
     """Print the exceptions, the themes and what was set aside."""
     write_digest(box.digest(selection=selection, **times), output, everything=everything)

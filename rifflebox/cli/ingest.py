@@ -12,15 +12,7 @@ import typer
 from rifflebox.api.demo import example_file
 from rifflebox.cli.commands import command
 from rifflebox.cli.digest import DigestFormat, Form, write_digest
-from rifflebox.cli.options import (
-    Box,
-    Files,
-    Format,
-    Output,
-    PolicyFile,
-    Reading,
-    Source,
-)
+from rifflebox.cli.options import Box, Files, Format, Output, PolicyFile, Reading, Source
 from rifflebox.cli.output import Yes, agrees_to_expire, say_who_read, usage_line, write_detail
 from rifflebox.cli.progress import reporting
 from rifflebox.memory import collect_seldom

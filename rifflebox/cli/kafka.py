@@ -53,8 +53,7 @@ def worker(
     cluster: InCluster,
     group: Group = None,
     listen: Annotated[
-        str,
-        typer.Option(envvar="RIFFLEBOX_LISTEN", metavar="HOST:PORT", help="For /metrics, /healthz and /readyz."),
+        str, typer.Option(envvar="RIFFLEBOX_LISTEN", metavar="HOST:PORT", help="For /metrics, /healthz and /readyz.")
     ] = "127.0.0.1:9464",
     qdrant: Qdrant = None,
 ) -> None:

@@ -12,16 +12,7 @@ from rifflebox.api import exports
 from rifflebox.api.exports import Exportable, ExportFormat
 from rifflebox.api.selections import concepts_to_list
 from rifflebox.cli.commands import command
-from rifflebox.cli.options import (
-    AsOf,
-    Box,
-    Format,
-    KnownAt,
-    Limit,
-    Listed,
-    Output,
-    Selected,
-)
+from rifflebox.cli.options import AsOf, Box, Format, KnownAt, Limit, Listed, Output, Selected
 from rifflebox.cli.output import rows_to_fetch, write_detail, write_list
 from rifflebox.schemas import (
     BeliefState,
@@ -86,8 +77,7 @@ def show(
     times: AsOf,
     selection: Selected,
     id: Annotated[
-        str,
-        typer.Argument(help="Such as b3, c12, e345, i4, k6, p7 or t2, or the id that a message's sender gave it."),
+        str, typer.Argument(help="Such as b3, c12, e345, i4, k6, p7 or t2, or the id that a message's sender gave it.")
     ],
     limit: Limit = 20,
     output: Output = Format.TEXT,

@@ -10,12 +10,7 @@ from typing import Annotated
 import typer
 
 from rifflebox.cli.commands import command
-from rifflebox.cli.options import (
-    AsOf,
-    Box,
-    Format,
-    Output,
-)
+from rifflebox.cli.options import AsOf, Box, Format, Output
 from rifflebox.cli.output import write_record
 from rifflebox.cli.progress import reporting
 from rifflebox.schemas import InputError

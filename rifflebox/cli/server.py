@@ -7,17 +7,7 @@ import typer
 
 from rifflebox.api.arguments import LISTEN
 from rifflebox.cli.commands import command
-from rifflebox.cli.options import (
-    OF_A_SCOPE,
-    SCOPE,
-    STORE,
-    Box,
-    Format,
-    Output,
-    Qdrant,
-    Scope,
-    Store,
-)
+from rifflebox.cli.options import OF_A_SCOPE, SCOPE, STORE, Box, Format, Output, Qdrant, Scope, Store
 from rifflebox.clock import now
 from rifflebox.extras import needing
 from rifflebox.logs import log_as_json

@@ -5,16 +5,7 @@ from typing import Annotated
 import typer
 
 from rifflebox.cli.commands import command
-from rifflebox.cli.options import (
-    SCOPE,
-    STORE,
-    Group,
-    Kafka,
-    PolicyFile,
-    Qdrant,
-    Scope,
-    Store,
-)
+from rifflebox.cli.options import SCOPE, STORE, Group, Kafka, PolicyFile, Qdrant, Scope, Store
 from rifflebox.cli.output import Yes, require_consent
 from rifflebox.sinks.render.terminal import visible
 from rifflebox.text.prose import counted

@@ -14,15 +14,7 @@ from rifflebox.ledger import cursors, inbox
 from rifflebox.ledger.queries.evidence import OF_THE_MODEL
 from rifflebox.ledger.replies import sendable_events
 from rifflebox.ledger.rows import BY_A_PERSON, NewSpan
-from rifflebox.ledger.tables import (
-    answers,
-    events,
-    incident_events,
-    placements,
-    readings,
-    spans,
-    vectors,
-)
+from rifflebox.ledger.tables import answers, events, incident_events, placements, readings, spans, vectors
 from rifflebox.ledger.transaction import Query, Transaction, same
 from rifflebox.schemas.vocabulary import Stance, Substance, Tier
 from rifflebox.text.reader import ReadSpan, cues_of

@@ -5,13 +5,7 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self, TypedDict, get_args
 
-from pydantic import (
-    Field,
-    PrivateAttr,
-    ValidationError,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, PrivateAttr, ValidationError, field_validator, model_validator
 
 from rifflebox.schemas.errors import PolicyError
 from rifflebox.schemas.limits import TRACKER_CHARACTERS

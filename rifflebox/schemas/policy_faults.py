@@ -6,10 +6,7 @@ from difflib import get_close_matches
 from types import UnionType
 from typing import Any, get_args
 
-from pydantic import (
-    BaseModel,
-    ValidationError,
-)
+from pydantic import BaseModel, ValidationError
 
 
 def explained(root: type[BaseModel], error: ValidationError) -> str:

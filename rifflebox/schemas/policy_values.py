@@ -7,13 +7,7 @@ from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
 import re2
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
-    Field,
-    GetCoreSchemaHandler,
-)
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, GetCoreSchemaHandler
 
 from rifflebox.schemas.base import Record
 from rifflebox.schemas.limits import NAME_CHARACTERS

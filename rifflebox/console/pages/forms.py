@@ -22,11 +22,7 @@ from rifflebox.schemas.access import NewToken, SignInLink, Token
 from rifflebox.schemas.audit import Audit, Definition
 from rifflebox.schemas.beliefs import Belief
 from rifflebox.schemas.digest import Mark
-from rifflebox.schemas.errors import (
-    InputError,
-    RiffleboxError,
-    StaleError,
-)
+from rifflebox.schemas.errors import InputError, RiffleboxError, StaleError
 from rifflebox.schemas.records import Proposal
 from rifflebox.schemas.responses import Impact
 from rifflebox.schemas.vocabulary import Decision

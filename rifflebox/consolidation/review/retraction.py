@@ -9,16 +9,7 @@ from rifflebox.consolidation.maintenance.undo import unmerged_spans
 from rifflebox.consolidation.revision import Revision
 from rifflebox.ledger import proposals, versions
 from rifflebox.ledger.queries import evidence, reads
-from rifflebox.ledger.rows import (
-    EDIT_ROLLED_BACK,
-    SUPERSEDED,
-    Change,
-    Judgement,
-    Name,
-    Placement,
-    Standing,
-    Version,
-)
+from rifflebox.ledger.rows import EDIT_ROLLED_BACK, SUPERSEDED, Change, Judgement, Name, Placement, Standing, Version
 from rifflebox.ledger.transaction import Transaction
 from rifflebox.schemas.vocabulary import Action, Decision, Reason, State, Status, Verdict
 

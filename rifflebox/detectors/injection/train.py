@@ -104,11 +104,7 @@ _LEEWAY, _LEEWAY_IN_PASSED = 0.03, 0.005
 
 
 def retrained(
-    decisions: Sequence[Example],
-    passed: Sequence[str],
-    own_golden: Sequence[Example],
-    current: Screen,
-    now: datetime,
+    decisions: Sequence[Example], passed: Sequence[str], own_golden: Sequence[Example], current: Screen, now: datetime
 ) -> tuple[Training, bytes]:
     """Each training starts from the shipped weights and is held to them, so small losses cannot add up.
 

@@ -70,12 +70,7 @@ def _bars(
         return []
     width = starts[1] - starts[0]
     return [
-        Bar(
-            value / top,
-            (not onset or end > onset) and (not ended or start < ended),
-            _when(digest, start),
-            value,
-        )
+        Bar(value / top, (not onset or end > onset) and (not ended or start < ended), _when(digest, start), value)
         for value, (start, end) in zip(values, pairwise([*starts, starts[-1] + width]), strict=True)
     ]
 
