@@ -126,10 +126,10 @@ class Soak:
         if step.fault == "pause":
             await _pause(partial(postgres.send_signal, to_all=True), step.seconds)
         elif step.fault == "full disk":
-            with disk.full(postgres) as fill:
-                for _ in range(10):
-                    fill()
-                    await asyncio.sleep(step.seconds / 5)
+            for _ in range(10):  # again and again, since it frees some room itself
+                ballast = disk.fill(Path(postgres.folder).parent)
+                await asyncio.sleep(step.seconds / 5)
+            ballast.unlink()
         elif step.fault == "terminate":  # it takes no new connection, and waits for the others to end
             postgres.send_signal(signal.SIGTERM)
             await asyncio.sleep(step.seconds)
