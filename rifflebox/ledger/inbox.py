@@ -183,7 +183,7 @@ def admitted(tx: Transaction) -> int:
 
 def taken(tx: Transaction) -> int:
     """How many event versions have left the inbox."""
-    return admitted(tx) - backlog(tx).events
+    return admitted(tx) - tx.count(inbox)
 
 
 def has_consolidated(tx: Transaction) -> bool:

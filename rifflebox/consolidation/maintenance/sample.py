@@ -78,7 +78,7 @@ def take(tx: Transaction, plan: Plan, *, is_scheduled: bool) -> Sample:
 def _most_in_need(tx: Transaction, index: ConceptIndex, last: int, ids: set[int]) -> Iterator[ConceptRow]:
     """Those that changed most since the last run, each with its neighbours; then others, from a random id."""
     changed = evidence.live_concepts(tx, sorted(ids)[-3 * _MOST_CONCEPTS :])
-    before = {key: each.messages for key, each in evidence.any_concepts(tx.as_of(last), changed).items()}
+    before = evidence.sizes_then(tx, last)
     by_growth = sorted(changed.values(), key=lambda each: (before.get(each.id, 0) / max(each.messages, 1), each.id))
     for some in chunks(by_growth, 20):
         yield from some

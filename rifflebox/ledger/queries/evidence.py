@@ -167,6 +167,13 @@ def concepts_changed_after(tx: Transaction, commit: int) -> set[int]:
     return {key for (key,) in tx.rows(query.where(concepts.c.closed.is_(None)))}
 
 
+def sizes_then(tx: Transaction, commit: int) -> dict[int, int]:
+    """How many messages each concept had at that commit, if it has changed since."""
+    query = sa.select(*concepts.c["id", "messages"]).where(tx.owns_most_of(concepts), concepts.c.closed > commit)
+    # The sum keeps the database from reading every revision up to then.
+    return {row[0]: row[1] for row in tx.rows(query.where(concepts.c.opened + 0 <= commit))}
+
+
 def concepts_revised_by(tx: Transaction, commit: int) -> list[int]:
     return [row.id for row in tx.rows(sa.select(concepts.c.id).where(tx.owns(concepts), concepts.c.opened == commit))]
 

@@ -52,10 +52,9 @@ def standing(tx: Transaction, own_ids: Iterable[str]) -> dict[int, str]:
     """The messages, authorities' too, that have these senders' ids."""
     wanted = set(own_ids)
     # Ids are indexed within their source, and without their "#2".
-    query = sa.select(events.c.id).where(
-        tx.owns(events), events.c.source.in_(sa.select(sources.c.name).where(tx.owns(sources)))
-    )
-    named = tx.rows_among(query, events.c.sender_id, wanted | {each.rpartition("#")[0] for each in wanted})
+    in_a_source = tx.owns(events), events.c.source.in_(sa.select(sources.c.name).where(tx.owns(sources)))
+    bare = wanted | {each.rpartition("#")[0] for each in wanted}
+    named = tx.rows_among(sa.select(events.c.id).where(*in_a_source), events.c.sender_id, bare)
     query = sa.select(events.c.id, SENDER_ID).select_from(with_status(tx))
     query = query.where(tx.owns(events), is_current(tx), selection.STANDS)
     return {key: own for key, own in tx.rows_among(query, events.c.id, (key for (key,) in named)) if own in wanted}
