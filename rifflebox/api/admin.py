@@ -21,7 +21,7 @@ from rifflebox.consolidation.amendments.upkeep import lacking
 from rifflebox.consolidation.index.factory import open_index
 from rifflebox.consolidation.review.retention import newly_overdue
 from rifflebox.consolidation.schedule import Pace
-from rifflebox.insights.routing import idle_owners, unknown_names
+from rifflebox.insights.routing import unknown_themes, unused_names
 from rifflebox.ledger import commits
 from rifflebox.ledger.queries import reads, touched
 from rifflebox.schemas.access import EVERY_SCOPE, NewToken, Right, Role, SignInLink, Token
@@ -94,7 +94,7 @@ class Administration(Scope):
         if dropped:
             self._say(f"That takes back what an admin accepted in {', '.join(dropped)}.")
         for each in new_routes:
-            for doubt in (*unknown_names(ledger, *each), *idle_owners(ledger, *each)):
+            for doubt in (*unknown_themes(ledger, *each), *unused_names(ledger, *each)):
                 self._say(doubt)
         self._policy = None
         with self._read() as tx:

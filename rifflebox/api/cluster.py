@@ -28,7 +28,8 @@ with needing("kafka", "This command"):
     from rifflebox.sinks.kafka.reader import read_topic
     from rifflebox.sinks.kafka.sender import Sender
     from rifflebox.sinks.resend import resend
-    from rifflebox.streams.send import Replayed, records_of, replay
+    from rifflebox.streams.replay import Replayed, replay
+    from rifflebox.streams.send import records_of
 
 
 @dataclass(frozen=True)

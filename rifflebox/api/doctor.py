@@ -144,9 +144,9 @@ class Doctor:
         ledger, named = self._ledger, self._policy.webhooks.items()
         if found := [line for each in named for line in deliveries.troubles(ledger, Webhook(*each, now), now())]:
             raise DeliveryError(" ".join(found))
-        idle = [line for each in named for line in routing.idle_owners(ledger, *each)]
+        unused = [line for each in named for line in routing.unused_names(ledger, *each)]
         return " ".join(
-            ["No alert was dropped in the last day.", *idle, "To post a test, run `rifflebox webhooks test`."]
+            ["No alert was dropped in the last day.", *unused, "To post a test, run `rifflebox webhooks test`."]
         )
 
     def _backlog(self) -> str:

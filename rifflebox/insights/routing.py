@@ -81,24 +81,22 @@ class Route:
         )
 
 
-def unknown_names(ledger: Ledger, name: str, settings: WebhookPolicy) -> list[str]:
-    """A sentence for each scope and theme that a webhook names in vain, since it would only fall silent."""
-    scopes, absent = ledger.scopes(), set(settings.themes)
-    for scope in filter(settings.covers, scopes if absent else ()):
+def unknown_themes(ledger: Ledger, name: str, settings: WebhookPolicy) -> list[str]:
+    """A sentence for each that none of its scopes has, since the webhook would only fall silent."""
+    unknown = set(settings.themes)
+    for scope in filter(settings.covers, ledger.scopes() if unknown else ()):
         with ledger.read(scope) as tx:
-            absent &= set(Route.of(tx, settings).unmatched)
-    said = f"The webhook `{name}` names"
-    return [
-        *(f"{said} “{each}”, and there is no such scope." for each in settings.scopes if each not in scopes),
-        *(f"{said} “{each}”, and there is no such theme. See `rifflebox themes`." for each in sorted(absent)),
-    ]
+            unknown &= set(Route.of(tx, settings).unmatched)
+    said = "The webhook `{}` names “{}”, and there is no such theme. See `rifflebox themes`."
+    return [said.format(name, each) for each in sorted(unknown)]
 
 
-def idle_owners(ledger: Ledger, name: str, settings: WebhookPolicy) -> list[str]:
-    """A sentence for each of its owners who has nothing. That may be a misspelling, or someone who is new."""
-    known = set[str]()
-    for scope in filter(settings.covers, ledger.scopes() if settings.owners else ()):
+def unused_names(ledger: Ledger, name: str, settings: WebhookPolicy) -> list[str]:
+    """A sentence for each of its scopes and owners that has nothing. That may be a misspelling, or only new."""
+    scopes, owners = ledger.scopes(), set[str]()
+    for scope in filter(settings.covers, scopes if settings.owners else ()):
         with ledger.read(scope) as tx:
-            known |= {row.owner.casefold() for row in assignments.in_force(tx).values() if row.owner}
-    idle = (each for each in settings.owners if each.casefold() not in known)
-    return [f"The webhook `{name}` names the owner “{each}”, to whom nothing is assigned." for each in idle]
+            owners |= {row.owner.casefold() for row in assignments.in_force(tx).values() if row.owner}
+    unused = [f"scope “{it}”, to which nothing was written" for it in settings.scopes if it not in scopes]
+    unused += [f"owner “{it}”, to whom nothing is assigned" for it in settings.owners if it.casefold() not in owners]
+    return [f"The webhook `{name}` names the {each}." for each in unused]

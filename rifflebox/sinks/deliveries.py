@@ -13,7 +13,7 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 
 from rifflebox.clock import Clock
-from rifflebox.insights.routing import Route, unknown_names
+from rifflebox.insights.routing import Route, unknown_themes
 from rifflebox.ledger import cursors, published
 from rifflebox.ledger.cursors import OF_A_WEBHOOK, Cursor, Log
 from rifflebox.ledger.ledger import Ledger
@@ -129,19 +129,19 @@ def send_test(webhook: Webhook, ledger: Ledger | None, scope: str, now: datetime
     if ledger:
         with ledger.write("") as tx:
             cursors.remove(tx, [_PAUSE + webhook.address_hash])
-        if faults := unknown_names(ledger, webhook.name, webhook.policy):
+        if faults := unknown_themes(ledger, webhook.name, webhook.policy):
             raise DeliveryError(" ".join(["The test was accepted.", *faults]))
 
 
 def troubles(ledger: Ledger, webhook: Webhook, now: datetime) -> list[str]:
-    """Whether it is switched off or names what is not there, and what was dropped in the last day."""
+    """Whether it is switched off or names no theme, and what was dropped in the last day."""
     dropped: list[Cursor] = []
     for scope in ledger.scopes():
         with ledger.read(scope) as tx:
             outcomes = cursors.starting_with(tx, _OUTCOME).items()
         its_own = (each for name, each in outcomes if name.split(" ", 2)[2] == webhook.name)
         dropped += [each for each in its_own if not Answer(each.position).is_ok and now - each.time < WORTH_SENDING_FOR]
-    found = unknown_names(ledger, webhook.name, webhook.policy)
+    found = unknown_themes(ledger, webhook.name, webhook.policy)
     if (pause := _pause_of(ledger, webhook)) and pause.position == HTTPStatus.GONE:
         found.append(
             f"The webhook `{webhook.name}` answered 410, and is sent nothing more. Change its URL, or mend it and run "

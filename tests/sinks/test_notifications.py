@@ -240,8 +240,8 @@ def test_a_mistyped_owner_or_scope_is_noticed_on_saving_and_by_doctor(team, cli)
     assert saving == "The webhook `team` names the owner “dnaa”, to whom nothing is assigned.\n"
     assert saving.strip() in doctor.out and doctor.code == 0
     saving, doctor = said('scopes = ["default", "defualt"]')
-    assert saving == "The webhook `team` names “defualt”, and there is no such scope.\n"
-    assert saving.strip() in doctor.out and doctor.code == 1
+    assert saving == "The webhook `team` names the scope “defualt”, to which nothing was written.\n"
+    assert saving.strip() in doctor.out and doctor.code == 0
 
 
 def test_an_alert_waits_until_its_concept_has_a_theme_and_holds_up_no_other(team, receiver, store):

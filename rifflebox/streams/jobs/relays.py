@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from rifflebox import metrics
-from rifflebox.insights.routing import unknown_names
+from rifflebox.insights.routing import unknown_themes
 from rifflebox.ledger import cursors
 from rifflebox.ledger.cursors import Log
 from rifflebox.ledger.queries import overview
@@ -58,9 +58,10 @@ class Relays:
         }
 
     def check_themes(self) -> None:
-        named = {name: it for each in self._context.policies().values() for name, it in each.webhooks.items()}
+        policies = self._context.policies().items()
+        named = {name: it for scope, each in policies for name, it in each.webhooks_in(scope).items()}
         for name, settings in named.items():
-            fault = " ".join(unknown_names(self._ledger, name, settings))
+            fault = " ".join(unknown_themes(self._ledger, name, settings))
             self._health.report(f"themes {name}", fault, vital=False, for_seconds=2 * THEMES_EVERY_SECONDS)
 
     def _lags(self, logs: dict[str, Log]) -> list[overview.Lag]:

@@ -37,7 +37,7 @@ class _Checked(NamedTuple):
     own: Sequence[ReadSpan]
     """The local reader's spans for the same words."""
     vector: Vectors
-    likeness: float
+    similarity: float
     """Of its statement to those words, or to the whole message."""
 
 
@@ -58,13 +58,13 @@ class Grounder:
         if points and not valid:
             return None
         spans, is_borne_out, foreign = list[NewSpan](), len(valid) == len(points), beside - terms(text)
-        for span, own, vector, likeness in valid:
+        for span, own, vector, similarity in valid:
             is_apart = all(each.substance in _KEPT_APART for each in own)
             if is_apart or any(each.read.statement == span.statement for each in spans):
                 continue
             borrowed = (word for word in whole_words(span.statement or "") if term(word) in foreign)
             is_borne_out &= (
-                likeness >= _BORNE_OUT and all(map(self.is_ordinary, borrowed)) and not _is_turned(span, own)
+                similarity >= _BORNE_OUT and all(map(self.is_ordinary, borrowed)) and not _is_turned(span, own)
             )
             spans.append(NewSpan(span._replace(main=not spans, leads=not spans), pack(vector)))
         apart = [NewSpan(each, None) for each in event.admitted if each.substance in _KEPT_APART]
@@ -77,9 +77,9 @@ class Grounder:
             return None
         span = _span(point, own, statement := statement.rstrip("."))
         vector, quoted = self.encoder.encode([statement, span.extent.text_in(event.text)])
-        if (likeness := float(quoted @ vector)) < _BORNE_OUT:
-            likeness = max(likeness, float(self.encoder.encode([text])[0] @ vector))
-        return _Checked(span, own, vector, likeness) if likeness >= _RELATED else None
+        if (similarity := float(quoted @ vector)) < _BORNE_OUT:
+            similarity = max(similarity, float(self.encoder.encode([text])[0] @ vector))
+        return _Checked(span, own, vector, similarity) if similarity >= _RELATED else None
 
 
 def _span(point: Point, own: Sequence[ReadSpan], statement: str) -> ReadSpan:

@@ -19,7 +19,7 @@ from rifflebox.text.vectors import Vectors, pack, unit, unpack
 
 # Fitting takes cubic time: a few seconds for this many.
 MOST_EXAMPLES = 4_000
-# The share of a likeness that comes from words and character n-grams, and how many dimensions they are hashed into.
+# The share of a similarity that comes from words and character n-grams, and how many dimensions they are hashed into.
 _WORDING, _HASHED = 0.1, 1_024
 _SHARPNESS, _PENALTY = 2, 0.3
 # The vote that the local kind starts with. It decides only where the examples say little.
