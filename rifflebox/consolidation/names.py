@@ -62,7 +62,7 @@ class Namer:
     ) -> dict[int, ConceptRow]:
         """Names those whose stored labels will no longer do, which may change their kinds or end them."""
         labels = {key: own[0] for key, own in reads.phrases(self._tx, "label", concepts).items()} | self.labels
-        asked, due, named = {*self.labels, *self.checked, *self.tainted}, [], {}
+        asked, due, named = {*self.labels, *self.checked, *self.tainted}, [], dict[int, ConceptRow]()
         for key, concept in concepts.items():
             label, old = labels.get(key), olds[key]
             has_grown = key in self.aliases or _size(concept) > _size(old)

@@ -212,3 +212,12 @@ def test_a_merge_whose_concept_has_gone_elsewhere_is_outdated_and_one_bad_id_sto
     done = cli("proposals", "accept", "p9999", stale.id)
     assert done.is_one_line_error("has no p9999") and done.out.startswith(f"{stale.id} outdated")
     assert demo.show(scanner.id).concept.id == scanner.id != demo.show(stale.target).concept.id
+
+
+def test_arranging_has_the_last_word_on_every_title_and_checks_what_a_merge_has_grown(demo, store):
+    titled = dict(sql(store, "SELECT owner_id, opened FROM texts WHERE role = 'label' AND closed IS NULL"))
+    arranged = {number for (number,) in sql(store, "SELECT number FROM commits WHERE actor = 'arrange'")}
+    live = {titled[int(each.id[1:])] for each in demo.concepts() if each.messages and not each.boilerplate}
+    assert live <= arranged
+    merges = sql(store, "SELECT target_id, opened FROM proposals WHERE action = 'merge' AND state = 'applied'")
+    assert merges and all(titled[key] > number for key, number in merges)

@@ -60,13 +60,13 @@ class Maintainer:
             return None
         proposed = self.maintain(index, cause, then_apply=True) if cause and not is_begun else []
         with self.ledger.read(self.scope) as tx:
-            is_aged = proposals.last_step(tx) != proposals.MAINTAIN
+            is_aged, space = proposals.last_step(tx) != proposals.MAINTAIN, space_of(tx)
         proposed += [] if is_aged else self.age()
-        applied = len(self.apply(most=None))
+        applied = len(self.apply(most=None, space=space))
         with self.ledger.read(self.scope) as tx:
             is_arranged = proposals.last_maintenance(tx, proposals.ARRANGE) > proposals.last_maintenance(tx)
-        proposed += [] if is_arranged else self.arrange()
-        applied += len(self.apply(most=None))
+        proposed += [] if is_arranged else self.arrange(space)
+        applied += len(self.apply(most=None, space=space))
         with self.ledger.write(self.scope) as tx:
             cursors.remove(tx, [_UNFINISHED])
         return len(proposed), applied
@@ -122,13 +122,13 @@ class Maintainer:
             commit_change(tx, base, revision.finish(), signature)
         return [each for each in found if each.state == Decision.OPEN]
 
-    def arrange(self) -> list[ProposalRow]:
+    def arrange(self, space: Space | None = None) -> list[ProposalRow]:
         """One commit, which files new concepts under themes and checks titles. Returns what it proposes for themes."""
         encoder = self.load_encoder()
         while True:
             with self.ledger.read(self.scope) as tx, one_blas_thread():
                 base = commits.head(tx)
-                change = arranged(Revision(tx, space_of(tx), self.policy.concepts), encoder)
+                change = arranged(Revision(tx, space or space_of(tx), self.policy.concepts), encoder)
             try:
                 with self.ledger.write(self.scope) as tx:
                     signature = commits.Signature(proposals.ARRANGE, "themes", self.producer, self.clock())
@@ -137,12 +137,12 @@ class Maintainer:
                 continue
             return change.proposals
 
-    def apply(self, most: int | None = _APPLIED_IN_A_STEP) -> list[ProposalRow]:
+    def apply(self, most: int | None = _APPLIED_IN_A_STEP, space: Space | None = None) -> list[ProposalRow]:
         """Each proposal is a commit of its own, so that it can be undone alone. Returns those that were applied."""
         with self.ledger.read(self.scope) as tx:
             waiting = proposals.in_states(tx, Decision.OPEN, but=ON_BELIEFS)[::-1]
             allowed = [each.id for each in waiting if may_apply_itself(tx, each, self.policy.maintenance)]
-            space = space_of(tx) if allowed else None
+            space = (space or space_of(tx)) if allowed else None
         done, allowed = [], allowed[:most]
         while space and allowed:
             with self.ledger.write(self.scope) as tx, one_blas_thread():
