@@ -12,7 +12,7 @@ from rifflebox import Rifflebox
 from rifflebox.api.demo import example_file
 from rifflebox.clock import now
 from rifflebox.schemas import Policy
-from tests.cluster.faults import ending_at, feedback
+from tests.cluster.inputs import ending_at, feedback
 from tests.console.world import serving
 from tests.services.receiver import Receiver
 

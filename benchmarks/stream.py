@@ -21,8 +21,8 @@ from rifflebox.ledger.cursors import Log
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.schemas import Policy
 from rifflebox.schemas.topics import Topic
-from tests.cluster.faults import ending_at, feedback, rig_on_servers_of_its_own
-from tests.cluster.rig import Rig, Worker
+from tests.cluster.inputs import ending_at, feedback
+from tests.cluster.rig import Rig, Worker, rig_on_servers_of_its_own
 from tests.services import eventually
 from tests.support import sql
 

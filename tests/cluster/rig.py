@@ -3,7 +3,7 @@
 import json
 import subprocess
 import uuid
-from contextlib import closing
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import urlopen
@@ -23,6 +23,8 @@ from rifflebox.sinks.kafka.reader import read_topic
 from rifflebox.streams.routes import default_group
 from tests.processes import Command
 from tests.services import eventually
+from tests.services.kafka import Kafka
+from tests.services.postgres import Postgres
 from tests.support import COMMAND
 
 
@@ -175,3 +177,15 @@ class Rig:
     def close(self):
         for worker in self.workers:
             worker.kill()
+
+
+@contextmanager
+def rig_on_servers_of_its_own(folder, brokers=1, disk=None):
+    """The database is kept in the folder `disk`."""
+    with ExitStack() as running:
+        postgres = Postgres.create(is_durable=True, within=disk)
+        running.callback(postgres.remove)
+        for node in (nodes := Kafka.cluster(brokers)):
+            running.callback(node.remove)
+        address = ",".join(node.address for node in nodes)
+        yield running.enter_context(closing(Rig(address, postgres.url, folder))), nodes, postgres

@@ -9,7 +9,7 @@ from rifflebox import Rifflebox
 from rifflebox.api.demo import example_file
 from rifflebox.text.embed import load_encoder
 from rifflebox.text.models import DEFAULT_MODEL
-from tests.cluster.faults import feedback
+from tests.cluster.inputs import feedback
 from tests.console.world import serving
 from tests.processes import die_after, in_a_process
 from tests.services import eventually

@@ -15,7 +15,7 @@ from rifflebox.schemas.topics import COMPACTED, SETTINGS, Topic
 from rifflebox.sinks.kafka.admin import Admin
 from rifflebox.sinks.kafka.compaction import Compaction
 from rifflebox.sinks.topics import topic_sinks
-from tests.cluster.faults import OVERSIZED
+from tests.cluster.inputs import OVERSIZED
 from tests.services import eventually
 from tests.support import INJECTION, LOGIN, feed, jobs_of, messages
 

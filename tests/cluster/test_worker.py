@@ -14,7 +14,7 @@ from rifflebox.api.demo import example_file
 from rifflebox.clock import now
 from rifflebox.ledger import commits
 from rifflebox.ledger.ledger import Ledger
-from tests.cluster.faults import ending_at, feedback
+from tests.cluster.inputs import ending_at, feedback
 from tests.services import eventually, free_ports
 from tests.services.receiver import Receiver
 from tests.support import BILLING, LOGIN, messages

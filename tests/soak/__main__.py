@@ -11,7 +11,8 @@ from pathlib import Path
 from rifflebox.api.demo import example_file
 from rifflebox.folders import cache_folder
 from tests import soak
-from tests.cluster.faults import feedback, rig_on_servers_of_its_own
+from tests.cluster.inputs import feedback
+from tests.cluster.rig import rig_on_servers_of_its_own
 from tests.services.kafka import jars
 from tests.soak.disk import small_disk
 from tests.soak.plan import plan

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from contextlib import suppress
 
-from tests.cluster.faults import OVERSIZED
+from tests.cluster.inputs import OVERSIZED
 from tests.processes import in_a_process
 from tests.soak.traffic import DOUBTFUL, mark_of
 from tests.support import as_published, everything_in, sql

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from rifflebox.ledger.ledger import NoStoreError
 from rifflebox.schemas.errors import RiffleboxError
-from tests.cluster.faults import OVERSIZED
+from tests.cluster.inputs import OVERSIZED
 from tests.processes import Command
 from tests.soak import checks, disk
 from tests.soak.decisions import Decision, arguments_for, signal_itself

@@ -1,7 +1,8 @@
 import pytest
 
 from rifflebox.api.demo import example_file
-from tests.cluster.faults import feedback, rig_on_servers_of_its_own
+from tests.cluster.inputs import feedback
+from tests.cluster.rig import rig_on_servers_of_its_own
 from tests.services import MissingError
 from tests.services.running import kafka_server
 from tests.soak.plan import OUTAGE, Step, plan

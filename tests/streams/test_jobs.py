@@ -18,7 +18,7 @@ from rifflebox.schemas import Policy
 from rifflebox.schemas.errors import DeliveryError, StoreError
 from rifflebox.streams.health import Health
 from rifflebox.streams.scheduler import Job, JobThread
-from tests.cluster.faults import ending_at, feedback
+from tests.cluster.inputs import ending_at, feedback
 from tests.console.world import serving
 from tests.services import eventually
 from tests.services.receiver import Receiver

@@ -13,7 +13,7 @@ from rifflebox.ledger import inbox, plans, proposals
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.schemas import Policy
 from rifflebox.schemas.vocabulary import Decision
-from tests.cluster.faults import feedback
+from tests.cluster.inputs import feedback
 from tests.services import eventually
 from tests.support import jobs_of
 
