@@ -93,12 +93,15 @@ def main() -> None:
             with timed(f"the digest of {last}"):
                 digest = box.digest(last=last)
             print(f"  {digest.messages:,} messages, against {digest.baseline.messages if digest.baseline else 0:,}")
-        for name in ("a first question, with its index and model", "another"):
-            with timed(name):
-                box.ask(given.question)
+        with timed("a first question, with its index and model"):
+            box.ask(given.question)
         with timed(f"admitting {_NEW:,}"):
             box.admit(more_messages(ledger, given.daily))
         do_jobs(ledger)
+        with timed("the question again, with its index behind"):
+            box.ask(given.question)
+        with timed("and once more"):
+            box.ask(given.question)
         print(f"{box.count():,} messages, {store_bytes(given.store) >> 20:,} MiB")
 
 
