@@ -39,6 +39,7 @@ _DEVIATIONS = 8  # a byte spans this many standard deviations of a unit vector's
 
 def nearest(ledger: Ledger, scope: str, vector: Vectors, limit: int) -> set[int] | None:
     """The events of the nearest spans. None if the scope is too small for an index, or it cannot be used."""
+    catch_up(ledger, scope)  # apart, so that what it writes is no longer mapped during the search
     with suppress(OSError), _caught_up(ledger, scope, _WAIT_SECONDS) as shard:
         if shard:
             hits = shard.query(edge.QueryRequest(limit, query=edge.Query.Nearest(_in_bytes(vector).tolist())))
@@ -119,7 +120,8 @@ def _opened(ledger: Ledger, scope: str, folder: Path) -> edge.EdgeShard | None:
 
 def _created(path: Path, width: int) -> edge.EdgeShard:
     # Unit vectors are ranked alike by distance and by cosine, and only distance bears the shift into bytes.
-    shape = edge.EdgeVectorParams(width, edge.Distance.Euclid, datatype=edge.VectorStorageDatatype.Uint8)
+    # Unless they are `on_disk`, opening maps them all in, beside the copy that a search maps.
+    shape = edge.EdgeVectorParams(width, edge.Distance.Euclid, on_disk=True, datatype=edge.VectorStorageDatatype.Uint8)
     path.mkdir(parents=True)
     return edge.EdgeShard.create(str(path), edge.EdgeConfig(shape, wal_enabled=False, max_search_threads=1))
 
