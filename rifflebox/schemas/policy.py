@@ -301,7 +301,7 @@ class WorkerPolicy(Section):
     alerts_every_seconds: Seconds = 2
     """The least time between two looks for alerts."""
     history: int = Field(default=50_000, ge=100)
-    """How many of a scope's latest messages a running digest covers."""
+    """How many of a scope's latest messages a running digest covers, and an LLM ranks the one-offs of."""
 
 
 class LlmPolicy(Section):
