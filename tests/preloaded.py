@@ -12,7 +12,14 @@ _PACKAGE = Path(rifflebox.__file__).parent
 _PRODUCT = ["api/box.py", "api/cluster.py", "cli/*.py", "streams/worker/*.py"]
 
 gc.disable()
-for name in ("alembic.command", "fastembed", "psycopg", "pytest", "sqlalchemy.dialects.postgresql", "tests.processes"):
+for name in (
+    "alembic.command",
+    "onnxruntime",
+    "psycopg",
+    "pytest",
+    "sqlalchemy.dialects.postgresql",
+    "tests.processes",
+):
     importlib.import_module(name)
 for path in (path for pattern in _PRODUCT for path in _PACKAGE.glob(pattern) if path.stem != "__init__"):
     importlib.import_module(".".join(path.relative_to(_PACKAGE.parent).with_suffix("").parts))

@@ -27,7 +27,7 @@ def settle_model(ledger: Ledger, setting: str | None) -> tuple[str, Encoder]:
     encoder = load_encoder(name)
     own = own or ledger.adopt_model(StoredModel(name, encoder.probe))
     if not is_same_model(encoder.probe, own.probe):
-        is_uncentred = is_same_model(pack(encoder.model.run(PROBE)), own.probe)  # as the first format held vectors
+        is_uncentred = is_same_model(pack(encoder.model.run([PROBE])[0]), own.probe)  # as the first format held vectors
         if is_uncentred or (follows_the_default and name == DEFAULT_MODEL):
             log("The store's messages are being embedded again. This happens once.", model=name)
             reembed(ledger, name, now, Progress())

@@ -14,35 +14,34 @@ from rifflebox.schemas.errors import ModelError
 
 # With eight bits, the sums of a processor that lacks VNNI would overflow.
 _WEIGHT_RANGE = 63
-_OF_THE_RUNTIME = ("DynamicQuantizeMatMul", "MultiHeadAttention", "SkipLayerNormalization", "Gelu")
+_ZERO = np.array(128, np.uint8)
+_OF_THE_RUNTIME = ("MatMulIntegerToFloat", "MultiHeadAttention", "Gelu")
 
 
-def convert(folder: Path, file: Path, tuning: Path | None = None, *, is_batched: bool = False) -> None:
-    """The graph has int8 weights, and takes one text at a time, so it needs no mask. A batched one has floats."""
+def convert(folder: Path, file: Path, tuning: Path | None = None, *, is_float: bool = False) -> None:
+    """The graph takes texts of one length, so it needs no mask. It gives a row for each token."""
     config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
     if (config.get("model_type"), config.get("hidden_act")) != ("bert", "gelu"):
         raise ModelError("it has no ONNX file, and only a plain BERT can be converted")
     saved = load_file(folder / "model.safetensors")
     if tuning:
         _tune(saved, tuning)
-    kind, texts = (_FloatGraph, "texts") if is_batched else (_Graph, 1)
-    graph = kind({name.removeprefix("bert."): each for name, each in saved.items()}, config["layer_norm_eps"])
-    state = graph.embedded("input_ids")
-    masking = ["", graph.node("Cast", "attention_mask", to=TensorProto.INT32)] if is_batched else []
+    weights = {name.removeprefix("bert."): each for name, each in saved.items()}
+    graph = (_FloatGraph if is_float else _Graph)(weights, config["layer_norm_eps"])
+    embedded = graph.embedded("input_ids")
+    state, shape = graph.node("Flatten", embedded, axis=2), graph.node("Shape", embedded)
     for layer in (f"encoder.layer.{number}" for number in range(config["num_hidden_layers"])):
-        together = graph.dense(state, *(f"{layer}.attention.self.{part}" for part in ("query", "key", "value")))
-        parts = graph.split(together, 3)
-        attended = graph.node("MultiHeadAttention", *parts, *masking, num_heads=config["num_attention_heads"])
-        state = graph.added(
-            graph.dense(attended, f"{layer}.attention.output.dense"), state, f"{layer}.attention.output"
-        )
-        inner = graph.node("Gelu", graph.dense(state, f"{layer}.intermediate.dense"))
-        state = graph.added(graph.dense(inner, f"{layer}.output.dense"), state, f"{layer}.output")
-    names = ["input_ids", "attention_mask"] if is_batched else ["input_ids"]
-    inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, [texts, "tokens"]) for name in names]
-    states = helper.make_tensor_value_info(state, TensorProto.FLOAT, [texts, "tokens", config["hidden_size"]])
+        parts = graph.dense(state, *(f"{layer}.attention.self.{part}" for part in ("query", "key", "value")))
+        parts = [graph.node("Reshape", each, shape) for each in parts]
+        attended = graph.node("MultiHeadAttention", *parts, num_heads=config["num_attention_heads"])
+        (mixed,) = graph.dense(graph.node("Flatten", attended, axis=2), f"{layer}.attention.output.dense")
+        state = graph.added(mixed, state, f"{layer}.attention.output")
+        inner = graph.node("Gelu", *graph.dense(state, f"{layer}.intermediate.dense"))
+        state = graph.added(graph.dense(inner, f"{layer}.output.dense")[0], state, f"{layer}.output")
+    ids = helper.make_tensor_value_info("input_ids", TensorProto.INT64, ["texts", "tokens"])
+    states = helper.make_tensor_value_info(state, TensorProto.FLOAT, ["rows", config["hidden_size"]])
     opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-    whole = helper.make_graph(graph.nodes, "bert", inputs, [states], graph.constants)
+    whole = helper.make_graph(graph.nodes, "bert", [ids], [states], graph.constants)
     onnx.save(helper.make_model(whole, opset_imports=opsets, ir_version=8), file)
 
 
@@ -77,23 +76,22 @@ class _Graph:
         used = self.node("Slice", places[None], np.array([0, 0]), self.node("Shape", ids))
         return self.added(words, used, "embeddings")
 
-    def dense(self, state: str, *names: str) -> str:
-        """Several layers side by side, so that their one input is quantised once."""
-        weight, bias = (np.concatenate([self._weight(f"{it}.{part}") for it in names]) for part in ("weight", "bias"))
-        return self._product(state, weight, bias)
-
-    def _product(self, state: str, weight: NDArray[np.float32], bias: NDArray[np.float32]) -> str:
-        steps, scales = _quantised(weight, _WEIGHT_RANGE)
-        return self.node("DynamicQuantizeMatMul", state, steps.T, scales[:, 0], "", bias)
-
-    def split(self, state: str, count: int) -> list[str]:
-        results = [f"{state}.{at}" for at in range(count)]
-        self.nodes.append(helper.make_node("Split", [state], results, axis=-1))
+    def dense(self, state: str, *names: str) -> list[str]:
+        """Each token is put into bytes on a scale of its own, so its result does not depend on the texts beside it."""
+        largest = self.node("ReduceMax", self.node("Abs", state), axes=[1], keepdims=0)
+        scales = self.node("Div", largest, np.array(127, np.float32))
+        zeros = self.node("Expand", _ZERO, self.node("Shape", scales))
+        given = self.node("QuantizeLinear", state, scales, zeros, axis=0)
+        scales, results = self.node("Unsqueeze", scales, np.array([1])), []
+        for name in names:
+            steps, step = _quantised(self._weight(f"{name}.weight"), _WEIGHT_RANGE)
+            product = self.node("MatMulIntegerToFloat", given, steps.T, np.array(1, np.float32), step[:, 0], _ZERO)
+            results.append(self.node("Add", self.node("Mul", product, scales), self._weight(f"{name}.bias")))
         return results
 
     def added(self, one: str, other: str, name: str) -> str:
         scale, shift = (self._weight(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))
-        return self.node("SkipLayerNormalization", one, other, scale, shift, epsilon=self._epsilon)
+        return self.node("LayerNormalization", self.node("Add", one, other), scale, shift, epsilon=self._epsilon)
 
     def _weight(self, name: str) -> NDArray[np.float32]:
         return self._weights.pop(name).astype(np.float32, copy=False)
@@ -104,8 +102,8 @@ class _Graph:
 
 
 class _FloatGraph(_Graph):
-    def _product(self, state: str, weight: NDArray[np.float32], bias: NDArray[np.float32]) -> str:
-        return self.node("Add", self.node("MatMul", state, weight.T), bias)
+    def dense(self, state: str, *names: str) -> list[str]:
+        return [self.node("Gemm", state, self._weight(f"{it}.weight").T, self._weight(f"{it}.bias")) for it in names]
 
 
 def _quantised(rows: NDArray[np.float32], limit: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:

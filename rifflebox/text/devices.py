@@ -9,8 +9,8 @@ from rifflebox.schemas.errors import ModelError
 class Device(NamedTuple):
     provider: str
     """ONNX Runtime's name for it."""
-    is_batched: bool
-    """A GPU has none of the int8 operators and gains only from batches, so it gets a float graph that takes them."""
+    is_float: bool
+    """A GPU has none of the int8 operators, so it gets a float graph."""
 
 
 DEVICES = {"cpu": Device("CPUExecutionProvider", False), "cuda": Device("CUDAExecutionProvider", True)}

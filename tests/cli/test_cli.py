@@ -276,8 +276,8 @@ def test_help_loads_no_model_database_or_table_library():
 
 
 def test_reading_loads_no_library_that_only_writing_needs(demo_store):
-    heavy = {"alembic", "jinja2", "phonenumbers", "py3langid", "scipy.sparse", "scipy.special"}
-    assert not _loaded_by("digest", "--store", demo_store) & {*heavy, "fastembed", "onnxruntime"}
+    heavy = {"alembic", "fastembed", "jinja2", "phonenumbers", "py3langid", "scipy.sparse", "scipy.special"}
+    assert not _loaded_by("digest", "--store", demo_store) & {*heavy, "onnxruntime"}
     assert not _loaded_by("ask", "Do people have trouble with logging in?", "--store", demo_store) & heavy
 
 

@@ -57,6 +57,7 @@ def test_a_batch_takes_no_more_steps_of_sqlite_in_a_larger_scope(box):
         with (
             patch.object(maintain.Maintainer, "run_if_due", lambda *_: None),
             patch.object(schedule, "cause_of_maintenance", lambda *_: None),
+            patch.object(schedule, "is_time_to_plan", lambda *_: False),
         ):
             box.consolidate(flush=True)
             steps.clear()

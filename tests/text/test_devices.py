@@ -22,19 +22,24 @@ def weights():
     return snapshot_download(BASE_MODEL, allow_patterns=["*.json", "model.safetensors"], cache_dir=cache_folder())
 
 
-def test_padded_batches_of_the_float_graph_agree_with_single_texts_and_with_the_usual_graph(weights, monkeypatch):
+def test_batches_of_the_float_graph_agree_with_single_texts_and_with_the_usual_graph(weights, monkeypatch):
     usual = load_model(weights).embed(TEXTS)
-    monkeypatch.setitem(DEVICES, "cuda", Device("CPUExecutionProvider", is_batched=True))
+    monkeypatch.setitem(DEVICES, "cuda", Device("CPUExecutionProvider", is_float=True))
     monkeypatch.setenv("RIFFLEBOX_DEVICE", "cuda")
     model = load_model(weights)
     together = model.embed(TEXTS)
-    assert np.allclose(together, [model.run(text) for text in TEXTS], atol=1e-5)
-    assert (together * usual).sum(axis=1).mean() > 0.98  # the usual one rounds to eight bits
+    assert np.allclose(together, [model.run([text])[0] for text in TEXTS], atol=1e-5)
+    assert (together * usual).sum(axis=1).mean() > 0.99  # the usual one rounds to eight bits
+
+
+def test_a_texts_vector_is_the_same_to_the_last_digit_whatever_is_beside_it():
+    model, texts = load_model(DEFAULT_MODEL), [*TEXTS, *(f"Order {number} never came" for number in range(60))]
+    assert np.array_equal(model.run(texts, threads=2), [model.run([text])[0] for text in texts])
 
 
 @pytest.mark.parametrize(("device", "words"), [("cuda", "`gpu` extra"), ("tpu", "cpu or cuda")])
 def test_a_device_that_is_not_there_is_refused(device, words, monkeypatch):
-    monkeypatch.setitem(DEVICES, "cuda", Device("AbsentExecutionProvider", is_batched=True))
+    monkeypatch.setitem(DEVICES, "cuda", Device("AbsentExecutionProvider", is_float=True))
     monkeypatch.setenv("RIFFLEBOX_DEVICE", device)
     with pytest.raises(ModelError, match=words):
         load_model(DEFAULT_MODEL)
