@@ -50,6 +50,7 @@ class WorkerApp:
         self._intake, self._reading, self._health, self._stop = intake, reading, health, stop
         self._streams: dict[str, faust.StreamT[Any]] = {}
         self._admitting = 0
+        self._in_hand: set[str] = set()
         # One thread, which topics share in turn: the model already uses every core.
         self._thread = ThreadPoolExecutor(1, "admit")
         self._app = _App(
@@ -84,6 +85,8 @@ class WorkerApp:
                 await self._consumer.go_on_after_errors()
                 if is_joined:
                     await self._consumer.commit_finished()
+                    idle = (topic for topic in self._streams.keys() - self._in_hand if not self._queued(topic))
+                    self._consumer.offsets.turns.update(idle)
             await asyncio.sleep(_TICK_SECONDS)
         crash = self._app._crash_reason or (starting.exception() if starting.done() else None)
         while self._admitting:
@@ -100,8 +103,10 @@ class WorkerApp:
         return self._app.consumer
 
     def _has_room(self, topic: str) -> bool:
-        stream = self._streams.get(topic)
-        return stream is not None and stream.channel.queue.qsize() < RECORDS_AT_ONCE  # type: ignore[attr-defined]
+        return topic in self._streams and self._queued(topic) < RECORDS_AT_ONCE
+
+    def _queued(self, topic: str) -> int:
+        return int(self._streams[topic].channel.queue.qsize())  # type: ignore[attr-defined]
 
     async def _assigned(self, *signalled: Any, **_: Any) -> None:
         self._reading.assigned = frozenset(signalled[1])
@@ -110,7 +115,10 @@ class WorkerApp:
     async def _agent(self, route: Route, stream: Any) -> None:
         self._streams[route.topic] = stream
         async for events in stream.noack_take(RECORDS_AT_ONCE, within=_TICK_SECONDS):
+            self._in_hand.add(route.topic)
             await self._admit(route, [_record(event.message) for event in events])
+            self._in_hand.discard(route.topic)
+            self._consumer.offsets.turns[route.topic] += 1
 
     async def _admit(self, route: Route, records: Sequence[KafkaRecord]) -> None:
         """Tries until they are durable. No exception leaves: Faust would restart the agent without its batch."""

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import math
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,6 +21,8 @@ from rifflebox.streams.worker.security import security_settings
 RECORDS_AT_ONCE = 200
 _COMMIT_PATIENCE_SECONDS = 5
 _SECONDS_WHILE_HELD_BACK, _SECONDS_AFTER_AN_ERROR = 0.1, 1
+# Twice as many batches as can be ahead of a record that was just fetched.
+_MOST_TURNS = 8
 
 Partition = tuple[str, int]
 
@@ -127,18 +129,24 @@ class SafeConsumer(driver.Consumer):
             await asyncio.sleep(_SECONDS_WHILE_HELD_BACK)
             return {}
         seconds = timeout if wanted == active_partitions else _SECONDS_WHILE_HELD_BACK
-        fetched, positions = await self._thread.call_thread(self._fetch, wanted, seconds)
+        if again := self.offsets.go_back_for_dropped(wanted):
+            log("Records that a rebalance dropped are read again.", partitions=[f"{at[0]}:{at[1]}" for at in again])
+        fetched, positions = await self._thread.call_thread(self._fetch, wanted, seconds, again)
         for at, position in positions.items():
             if gap := self.offsets.fetched(at, [record.offset for record in fetched.get(at, ())], position):
                 self._reading.gaps.append((at, gap))
             self._read_offset.pop(at, None)  # or Faust drops the records of a topic that was made again
         return fetched
 
-    async def _fetch(self, wanted: set[TP], seconds: float) -> tuple[Any, dict[TP, int]]:
+    async def _fetch(
+        self, wanted: set[TP], seconds: float, again: Mapping[Partition, int]
+    ) -> tuple[Any, dict[TP, int]]:
         """On the client's thread, so that nothing moves the positions between the fetch and their reading."""
         client = self._thread._ensure_consumer()
-        fetched = await self._thread._fetch_records(client, wanted, seconds, RECORDS_AT_ONCE)
         held = client._subscription
+        for at in filter(held.is_assigned, again):
+            client.seek(aiokafka.TopicPartition(*at), again[at])
+        fetched = await self._thread._fetch_records(client, wanted, seconds, RECORDS_AT_ONCE)
         states = {at: held.subscription.assignment.state_value(at) for at in wanted if held.is_assigned(at)}
         return fetched, {at: state.position for at, state in states.items() if state.has_valid_position}
 
@@ -167,25 +175,38 @@ class Offsets:
     """
 
     def __init__(self) -> None:
-        self._unfinished: dict[Partition, set[int]] = defaultdict(set)
+        self._unfinished: dict[Partition, dict[int, int]] = defaultdict(dict)
+        """Each offset, with the turn of its topic in which it was fetched."""
+        self.turns: Counter[str] = Counter()
+        """How often each topic's agent has finished a batch, or was found with nothing to do."""
         self._next: dict[Partition, int] = {}
 
     def fetched(self, partition: Partition, offsets: Sequence[int], position: int) -> range:
         """`position` is where the next fetch begins. Returns the offsets that were passed over to reach these."""
         first = offsets[0] if offsets else position
         passed_over = range(self._next.get(partition, first), first)
-        self._unfinished[partition].update(offsets)
+        self._unfinished[partition].update(dict.fromkeys(offsets, self.turns[partition[0]]))
         self._next[partition] = position
         return passed_over
 
     def finished(self, records: Iterable[tuple[str, int, int]]) -> None:
         for topic, number, offset in records:
-            self._unfinished[topic, number].discard(offset)
+            self._unfinished[topic, number].pop(offset, None)
 
     def resumed(self, partition: Partition, committed: int) -> None:
         """Reading starts again from the group's offset. What lies before it, some worker has finished."""
-        self._unfinished[partition] = {offset for offset in self._unfinished[partition] if offset >= committed}
+        self._unfinished[partition] = {
+            each: self.turns[partition[0]] for each in self._unfinished[partition] if each >= committed
+        }
         self._next[partition] = max(self._next.get(partition, 0), committed)
+
+    def go_back_for_dropped(self, partitions: Iterable[Partition]) -> dict[Partition, int]:
+        """Where to read again. Faust can drop a fetch that outlasts a rebalance, and nothing else would bring it."""
+        again = {}
+        for each in partitions:
+            if any(self.turns[each[0]] - turn > _MOST_TURNS for turn in self._unfinished[each].values()):
+                again[each] = self._next[each] = min(self._unfinished.pop(each))
+        return again
 
     def safe(self) -> dict[Partition, int]:
         return {each: min([following, *self._unfinished[each]]) for each, following in self._next.items()}
