@@ -14,10 +14,31 @@ from rifflebox.api.demo import example_file
 from rifflebox.clock import now
 from rifflebox.ledger import commits
 from rifflebox.ledger.ledger import Ledger
+from rifflebox.streams.worker.consumer import SafeConsumer
 from tests.cluster.inputs import ending_at, feedback
 from tests.services import eventually, free_ports
 from tests.services.receiver import Receiver
 from tests.support import BILLING, LOGIN, messages
+
+
+def drop_the_first_fetch():
+    """As Faust can around a rebalance."""
+    real = SafeConsumer._getmany
+
+    async def dropping(*arguments, **options):
+        if any((await real(*arguments, **options)).values()):
+            SafeConsumer._getmany = real
+        return {}
+
+    SafeConsumer._getmany = dropping
+
+
+def test_records_that_faust_drops_are_read_again_with_no_restart(rig):
+    rig.set_up()
+    rig.produce(messages(LOGIN))
+    worker = rig.start_worker(first=drop_the_first_fetch).ready()
+    eventually(lambda: not rig.unread())
+    assert [each.text for each in rig.events()] == LOGIN and len(worker.logged("are read again")) == 1
 
 
 def test_offsets_wait_for_the_ledger_and_a_stop_commits_them_and_leaves_the_group(rig):

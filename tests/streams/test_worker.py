@@ -84,7 +84,8 @@ def test_where_a_topic_is_cut_into_batches_and_how_often_it_is_read_changes_noth
 @settings(max_examples=300, derandomize=True, database=None, deadline=None)
 @given(
     st.lists(
-        st.sampled_from(["fetch", "fetch", "finish", "finish", "drop", "commit", "rebalance", "other"]), max_size=40
+        st.sampled_from(["fetch", "fetch", "finish", "finish", "drop", "commit", "rebalance", "other", "wait"]),
+        max_size=40,
     )
 )
 def test_no_offset_is_committed_past_a_record_that_is_not_durable(steps):
@@ -100,6 +101,9 @@ def test_no_offset_is_committed_past_a_record_that_is_not_durable(steps):
             offsets.finished((*AT, each) for each in in_hand.pop(0))
         elif step == "drop" and in_hand:
             in_hand.pop(0)
+        elif step == "wait":
+            offsets.turns[AT[0]] += 5
+            position = offsets.go_back_for_dropped([AT]).get(AT, position)
         elif step == "commit":
             committed = offsets.safe().get(AT, committed)
         elif step in ("rebalance", "other"):

@@ -201,7 +201,7 @@ class Offsets:
         self._next[partition] = max(self._next.get(partition, 0), committed)
 
     def go_back_for_dropped(self, partitions: Iterable[Partition]) -> dict[Partition, int]:
-        """Where to read again. Faust can drop a fetch that outlasts a rebalance, and nothing else would bring it."""
+        """Where to read again. Around a rebalance Faust can drop records that it will not fetch again."""
         again = {}
         for each in partitions:
             if any(self.turns[each[0]] - turn > _MOST_TURNS for turn in self._unfinished[each].values()):
