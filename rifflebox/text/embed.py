@@ -19,7 +19,8 @@ from rifflebox.schemas.errors import ModelError
 from rifflebox.text.clean import mask_markup, readable
 from rifflebox.text.language import CLEARLY, are_foreign, foreignness
 from rifflebox.text.learned import weights
-from rifflebox.text.models import MULTILINGUAL_MODEL, Model, cached, load_model
+from rifflebox.text.models import MULTILINGUAL_MODEL, cached, load_model
+from rifflebox.text.runners import Model
 from rifflebox.text.spans import Extent, sentences, split_each
 from rifflebox.text.vectors import PROBE, Vectors, is_same_model, pack, ridge, unit, unpack
 
