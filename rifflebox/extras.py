@@ -12,6 +12,13 @@ def needing(extra: str, what: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise RiffleboxError(
-            f'{what} needs {error.name}: install Rifflebox with the `{extra}` extra, as in pip install ".[{extra}]".'
-        ) from error
+        raise RiffleboxError(f"{what} needs {error.name}. {how_to_add(extra)}") from error
+
+
+def how_to_add(extra: str) -> str:
+    """By its packages' names. Asked for `rifflebox[extra]`, pip might fetch a stranger's package of that name."""
+    from importlib.metadata import requires
+
+    listed = (each.partition("; ") for each in requires("rifflebox") or ())
+    packages = " ".join(f'"{package}"' for package, _, marker in listed if marker == f"extra == '{extra}'")
+    return f"Add the `{extra}` extra to Rifflebox's environment, as in pip install {packages}."

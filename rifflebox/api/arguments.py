@@ -112,7 +112,11 @@ def checked_time(what: str, value: date | str | None) -> datetime | None:
         return None
     value = value.isoformat() if isinstance(value, date) else str(value)
     if len(value.strip()) < len("20240131") or (parsed := parse_time(value)) is None:
-        raise InputError(f"Cannot read {what} {value!r}. Write it like 2024-01-31 or 2024-01-31T09:00:00Z.", field=what)
+        option = f"--{what.replace('_', '-')}" if what.isidentifier() else what
+        raise InputError(
+            f"Cannot read {value[:40]!r} as a time for {option}. Write it like 2024-01-31 or 2024-01-31T09:00:00Z.",
+            field=what,
+        )
     return min(max(parsed, _EARLIEST), _LATEST)
 
 

@@ -150,7 +150,7 @@ def replay(cluster: InCluster, topic: InputTopic = None) -> None:
     remaining = 0
     for done in cluster.replay(topic):
         gone = f", {done.gone:,} no longer on the topic" if done.gone else ""
-        held = f"{done.duplicates:,} already held, " if done.duplicates else ""
+        held = f"{done.duplicates:,} already stored, " if done.duplicates else ""
         print(f"{done.topic}: {done.admitted:,} admitted, {held}{done.rejected:,} still rejected{gone}.")
         for line in done.first_rejects:
             print(visible(f"  {line}."))

@@ -12,7 +12,7 @@ from authlib.integrations.base_client import MismatchingIssuerError
 from authlib.integrations.starlette_client import StarletteIntegration, StarletteOAuth2App
 
 from rifflebox.api.arguments import PathLike
-from rifflebox.schemas.errors import InputError
+from rifflebox.schemas.errors import InputError, brief
 from rifflebox.schemas.oidc import Attempt, OidcSettings, Person, ProviderError, is_private
 
 SECRET = "RIFFLEBOX_OIDC_SECRET"
@@ -80,7 +80,7 @@ class Provider:
             raise ProviderError(f"The provider at {issuer} goes by another address. {advice}") from error
         except AuthlibBaseError as error:
             advice = f"Try again. If it goes on, an admin should check `client_id`, {SECRET} and the server's clock."
-            cause = f"{error.error}: {error.description}".removesuffix(": ")[:200]
+            cause = brief(f"{error.error}: {error.description}".removesuffix(": "))
             raise ProviderError(f"Signing in at {issuer} failed ({cause}). {advice}") from error
         except httpx2.TransportError as error:
             cause = str(error) or type(error).__name__

@@ -42,7 +42,7 @@ class Namer:
         self.tainted = evidence.ever_held(tx, change.withdrawn)
         """Concepts that have had withdrawn evidence, so that a word of their names may rest on it."""
         self.labels: dict[int, Phrase | None] = {}
-        """People's names. None asks for one from the evidence."""
+        """People's names, and titles that an undo brings back. None asks for one from the evidence."""
         self.aliases: dict[int, list[Phrase]] = defaultdict(list)
         self.checked: set[int] = set()
         """Concepts to name again."""
@@ -124,7 +124,7 @@ class Namer:
         found = choices.name(partial(self._labels_of_others, concept.id)) if choices else None
         if label and is_given and (spans or concept.seed is not None):
             found = (found or Name(label))._replace(label=label)
-        elif label and found and concept.pinned and (concept.id not in self.tainted or self._stands(label, spans)):
+        elif label and found and self._is_kept(concept, label, spans):
             found = found._replace(label=label)
         if not found:
             is_withdrawn = concept.id in self.tainted
@@ -133,6 +133,13 @@ class Namer:
             return replace(concept, state=State.RETRACTED if is_withdrawn else State.ARCHIVED)
         self._change.names[concept.id] = found._replace(aliases=self._all_aliases(concept.id, found, spans))
         return replace(concept, kind=kind)
+
+    def _is_kept(self, concept: ConceptRow, label: Phrase, spans: Sequence[Evidence]) -> bool:
+        """A title from a message stays under a pin, and returns with an undo if that message may still be quoted."""
+        if concept.id in self.labels:
+            source = evidence.of_events(self._tx, [label.event_id or 0])
+            return any(each.quotable for each in source) and self._stands(label, spans)
+        return concept.pinned and (concept.id not in self.tainted or self._stands(label, spans))
 
     def _stands(self, label: Phrase, spans: Sequence[Evidence]) -> bool:
         return label.event_id not in self._change.withdrawn and terms(label.text) <= term_shares(spans).keys()

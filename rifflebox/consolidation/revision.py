@@ -60,9 +60,9 @@ class Revision:
     def edit(self, concept_id: int, **fields: Any) -> None:
         self._edits[concept_id] |= fields
 
-    def label(self, concept_id: int, text: str | None) -> None:
-        """A person's name for it, or None to have it named from its evidence again."""
-        self.namer.labels[concept_id] = Phrase(text, None) if text else None
+    def label(self, concept_id: int, text: str | None, event_id: int | None = None) -> None:
+        """A person's name for it, a title that it once took from that event, or None to have it named again."""
+        self.namer.labels[concept_id] = Phrase(text, event_id) if text else None
         self.edit(concept_id)
 
     def check_title(self, concept_id: int, encode: Encode) -> None:

@@ -14,6 +14,7 @@ from typing import Any
 import sqlalchemy as sa
 from filelock import FileLock, Timeout
 
+from rifflebox.extras import how_to_add
 from rifflebox.ledger.migrate import APPLICATION
 from rifflebox.schemas.errors import StoreError
 
@@ -119,7 +120,7 @@ def postgres_engine(location: str) -> sa.Engine:
             hide_parameters=True,
         )
     except ImportError as error:
-        raise StoreError("PostgreSQL needs its driver: install Rifflebox with the `postgres` extra.") from error
+        raise StoreError(f"PostgreSQL needs its driver. {how_to_add('postgres')}") from error
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: Any, _: Any) -> None:

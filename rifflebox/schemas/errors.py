@@ -1,9 +1,15 @@
 """Every error that a user can mend. The message is one line and says what to do."""
 
+import textwrap
 from dataclasses import dataclass
 
 # Faults that one event's data can cause. A fault of the store or the machine is none of these, and is raised.
 EVENT_FAULTS = (ValueError, LookupError, TypeError, ArithmeticError, RecursionError)
+
+
+def brief(cause: object) -> str:
+    """Another program's error, to quote in one of ours. A long one is cut between words."""
+    return textwrap.shorten(str(cause)[:1000], 300, placeholder="…", break_on_hyphens=False).rstrip(".")
 
 
 class RiffleboxError(Exception):

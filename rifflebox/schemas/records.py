@@ -261,6 +261,8 @@ class Proposal(Record):
     labels: dict[str, str]
     label: str | None
     """The name that a person gave it."""
+    replaced: str | None = None
+    """The title that a rename took away. Only the answer to that decision has it."""
     spans: int
     rationale: str
     author: str

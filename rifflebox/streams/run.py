@@ -73,7 +73,7 @@ class Run:
         self._progress.advanced(rows)
 
     def _left_undone(self, job: Job, error: RiffleboxError) -> None:
-        self._progress.warned(f"{error} The job `{job.name}` is left for the next run.")
+        self._progress.warned(f"{error} The next run will try again.")
 
 
 def _items(part: Part, are_edits: bool) -> Iterator[Item]:

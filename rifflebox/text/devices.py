@@ -3,6 +3,7 @@
 import os
 from typing import NamedTuple
 
+from rifflebox.extras import how_to_add
 from rifflebox.schemas.errors import ModelError
 
 
@@ -27,6 +28,6 @@ def require(device: Device, providers: list[str]) -> None:
     """ONNX Runtime would fall back to the processor, where a float graph is slower than the usual one."""
     if device.provider not in providers:
         raise ModelError(
-            f"RIFFLEBOX_DEVICE asks for a GPU, but ONNX Runtime cannot use {device.provider}. Install Rifflebox with "
-            'the `gpu` extra, as in pip install ".[gpu]", and check the driver with nvidia-smi. Or unset the variable.'
+            f"RIFFLEBOX_DEVICE asks for a GPU, but ONNX Runtime cannot use {device.provider}. {how_to_add('gpu')} "
+            "Then check the driver with nvidia-smi. Or unset the variable."
         )

@@ -17,7 +17,7 @@ from filelock import FileLock
 
 from rifflebox.folders import cache_folder
 from rifflebox.logs import log
-from rifflebox.schemas.errors import ModelError
+from rifflebox.schemas.errors import ModelError, brief
 from rifflebox.text.devices import Device, chosen_device, require
 from rifflebox.text.runners import ConvertedModel, FastembedModel, Model
 
@@ -73,10 +73,9 @@ def _load(name: str, models: Path, device: Device) -> Model:
     try:
         model = _model(name, models / "float" if device.is_float else models, device)
     except Exception as error:  # fastembed, the hub client and onnxruntime share no error type
-        cause = " ".join(str(error).split())[:200].rstrip(".")
         raise ModelError(
-            f"Cannot load the model {name} ({cause}). Check that huggingface.co can be reached and {models} can be "
-            "written, or use a folder that holds the model."
+            f"Cannot load the model {name} ({brief(error)}). Check that huggingface.co can be reached and {models} can "
+            "be written, or use a folder that holds the model."
         ) from error
     require(device, model.session.get_providers())
     return model

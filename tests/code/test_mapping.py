@@ -249,5 +249,5 @@ def test_a_folder_that_cannot_be_mapped_is_refused_with_what_to_do(cli, monkeypa
     for name in [name for name in sys.modules if name.startswith("rifflebox.streams.code")]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "tree_sitter", None)
-    assert 'pip install ".[code]"' in cli("code", "map", "one/app").err
+    assert 'pip install "codeowners>=' in cli("code", "map", "one/app").err
     assert "one" not in (listed := cli("code", "list").out) and "app" in listed

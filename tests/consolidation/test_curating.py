@@ -1,12 +1,16 @@
 """Residuals, open proposals, titles and states, as a curator leaves them."""
 
 import csv
+from contextlib import closing
 
 import pytest
 
 from rifflebox import Rifflebox
 from rifflebox.api.demo import example_file
+from rifflebox.ledger.ledger import Ledger
+from rifflebox.ledger.queries import reads
 from rifflebox.schemas import InputError, Policy
+from rifflebox.schemas.base import event_ref, ref_number
 from tests.support import BILLING, LOGIN, by_id, concept_about, copy_of, days, feed, grouping, messages
 
 ODD = ["The oven timer rings too quietly", "Please add a barcode scanner for tins", "My herb garden list is gone"]
@@ -84,6 +88,32 @@ def test_a_second_proposal_cannot_be_accepted_under_the_name_of_the_first(unrevi
         with pytest.raises(InputError, match=f"{made} already has that label"):
             box.accept(other.id, label=label)
     assert (box.show(other.id).proposal.state, titles(box).count("Trouble")) == ("open", 1)
+
+
+def test_a_rename_says_which_title_it_replaced_and_its_undo_brings_that_back(demo_store, store):
+    with Rifflebox(copy_of(demo_store, store)) as box:
+        concepts, themes = titles(box), [each.label for each in box.themes()]
+        for rename, some in ((box.rename, box.concepts()), (box.rename_theme, box.themes()[:2])):
+            for each in some:
+                done = rename(each.id, "Another name")
+                assert (done.replaced, box.undo(done.id).replaced) == (each.label, None)
+        assert (titles(box), [each.label for each in box.themes()]) == (concepts, themes)
+
+
+@pytest.mark.parametrize("how", ["erase", "rollback", "hold"])
+def test_an_undo_brings_back_no_title_whose_message_has_gone(box, store, ids, how):
+    def source_of_the_title():
+        with closing(Ledger(store, create=False)) as ledger, ledger.read("default") as tx:
+            return event_ref(reads.phrases(tx, "label")[ref_number(ids[0])][0].event_id)
+
+    event, renamed = box.show(source_of_the_title()).event, box.rename(ids[0], "Access")
+    {
+        "erase": lambda: box.erase(events=[event.ref]),
+        "rollback": lambda: box.rollback(author=event.author),
+        "hold": lambda: box.confirm([event.ref]),
+    }[how]()
+    box.undo(renamed.id)
+    assert box.show(source_of_the_title()).event.status == "attached"
 
 
 def test_a_title_that_comes_back_after_another_took_it_gets_its_id(box, ids):

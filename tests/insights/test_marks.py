@@ -72,7 +72,7 @@ def test_a_watched_phrase_is_counted_in_all_its_forms_and_as_text(cli, box):
         (["compare"], ["no such mark", "rifflebox mark"]),
         (["compare", "2020-01-01"], ["No message is dated", "before"]),
         (["compare", "2026-03-02", "c99"], ["no live c99"]),
-        (["mark", "1.1", "--at", "soon"], ["Cannot read at"]),
+        (["mark", "1.1", "--at", "soon"], ["'soon' as a time for --at."]),
         (["mark", "1.1", "--remove"], ["no mark"]),
         (["watch", " "], ["1 to 120"]),
         (["digest", "--last", "week"], ["7d"]),

@@ -94,7 +94,7 @@ def test_a_second_writer_says_that_it_waits_and_then_takes_the_lock(any_store, f
         eventually(lambda: all("Waiting for it to finish" in log.read_text() for log in logs))
     assert [writer.wait() for writer in writers] == [0, 0]
     reports = sorted(log.read_text().splitlines()[-1] for log in logs)
-    assert [report.rpartition(": ")[2] for report in reports] == ["640 already held.", "640 new."]
+    assert [report.rpartition(": ")[2] for report in reports] == ["640 already stored.", "640 new."]
     assert_counted_once(any_store)
 
 

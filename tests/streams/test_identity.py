@@ -308,7 +308,7 @@ def test_a_time_or_segment_that_comes_too_late_is_said_not_to_be_added(box, csv_
     (again,) = box.run(csv_file(EXPORT), **{"columns": {"id": "Tag"}} | more)
     ((note, count),) = again.notes.items()
     assert (again.duplicates, count) == (5, 5)
-    assert "already held without its time, rating or a segment" in note
+    assert "already stored without its time, rating or a segment" in note
 
 
 def test_one_author_is_one_voice_however_often_they_write(box):

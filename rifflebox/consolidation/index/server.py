@@ -13,7 +13,7 @@ from rifflebox.consolidation.index.base import Cursor, concept_id, point, point_
 from rifflebox.ledger.ledger import Ledger
 from rifflebox.ledger.rows import ConceptRow
 from rifflebox.ledger.transaction import chunks
-from rifflebox.schemas.errors import InputError, StoreError
+from rifflebox.schemas.errors import InputError, StoreError, brief
 from rifflebox.schemas.policy_values import is_web_address
 from rifflebox.text.vectors import Vectors
 
@@ -135,7 +135,7 @@ def _explaining_faults() -> Iterator[None]:
         yield
     except (ApiException, QdrantException, ValueError) as error:  # a ValueError would be blamed on an event
         cause = " ".join(_cause(error).split())
-        cause = (cause.replace(key, "[key]") if (key := _key()) else cause)[:300].rstrip(".")
+        cause = brief(cause.replace(key, "[key]") if (key := _key()) else cause)
         raise StoreError(
             f"Cannot use the Qdrant server ({cause}). Check that it is up, and its URL and QDRANT_API_KEY."
         ) from error

@@ -182,10 +182,18 @@ class Curator(Actor):
         with self.ledger.write(self.scope) as tx:
             base = commits.lock_head(tx)
             change = draft(Revision(tx, space_of(tx), self.policy.concepts))
-            head = commit_with_beliefs(
-                tx, base, change, self.signature(cause, _about(change.proposals[0])), self.policy
-            )
-            return proposals.records(tx, [replace(change.proposals[0], opened=head.number)])[0]
+            replaced = _title_replaced(tx, decided := change.proposals[0])
+            head = commit_with_beliefs(tx, base, change, self.signature(cause, _about(decided)), self.policy)
+            (record,) = proposals.records(tx, [replace(change.proposals[0], opened=head.number)])
+            return record.model_copy(update={"replaced": replaced})
+
+
+def _title_replaced(tx: Transaction, proposal: ProposalRow) -> str | None:
+    """It is not kept with the proposal, since its message may be held or erased later."""
+    if proposal.action not in (Action.RENAME, Action.RENAME_THEME) or proposal.state != Decision.APPLIED:
+        return None
+    (record,) = proposals.records(tx, [proposal])
+    return record.labels.get(record.concept or record.theme or "")
 
 
 def _about(proposal: ProposalRow) -> str:

@@ -213,7 +213,8 @@ def _restore_settings(
         if proposal.action == Action.ARCHIVE and was.state != State.STALE:
             revision.edit(key, state=was.state)
         if earlier.get(key) != later.get(key) and not any(_names(each, key) for each in since):
-            revision.label(key, earlier.get(key))
+            title, *_ = reads.phrases(revision.tx.as_of(proposal.opened - 1), "label", [key]).get(key, [None])
+            revision.label(key, title.text if title else None, title.event_id if title else None)
         is_shaped = proposal.action in _SHAPING and key == (proposal.target_id or proposal.concept_id)
         if is_shaped and after[key].seed is not None:
             _restore_seed(revision, proposal, was)

@@ -31,6 +31,8 @@ class Concentration(NamedTuple):
     messages: int
     of_messages: int
     """The test counts voices, and the sentence their messages."""
+    in_all: int
+    """The group's messages, with those whose segment is not known."""
 
     @property
     def p_value(self) -> float:
@@ -39,9 +41,9 @@ class Concentration(NamedTuple):
     @property
     def sentence(self) -> str:
         where = f"from the source {self.value}" if self.name == "source" else f"on {self.name} {self.value}"
-        return (
-            f"{self.messages:,} of {self.of_messages:,} are {where}, which is {percent(self.usual)} of messages then."
-        )
+        known = f"{self.of_messages:,}"
+        among = known if self.of_messages == self.in_all else f"the {known} whose {self.name} is known"
+        return f"{self.messages:,} of {among} are {where}, which is {percent(self.usual)} of messages then."
 
 
 def concentrations(view: View, groups: pl.DataFrame, *, period: pl.Series | None = None) -> list[Concentration]:
@@ -70,7 +72,8 @@ def _concentrations(groups: pl.DataFrame, values: pl.DataFrame) -> list[Concentr
     expected = counts.join(days, on=["group", "name"]).join(shares, on=["name", "value", "day"])
     keys = ["group", "name", "value", "hits", "among"]
     usual = expected.group_by(keys).agg(usual=(pl.col("wrote") * pl.col("share") / pl.col("among")).sum())
-    return [Concentration(*row) for row in usual.join(messages, on=keys[:3]).iter_rows()]
+    sizes = groups.group_by("group").agg(in_all=pl.col("event").n_unique())
+    return [Concentration(*row) for row in usual.join(messages, on=keys[:3]).join(sizes, on="group").iter_rows()]
 
 
 def of_a_rise(view: View, reports: pl.DataFrame, period: pl.Series) -> list[Concentration]:

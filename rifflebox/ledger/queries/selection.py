@@ -133,7 +133,9 @@ def resolved(tx: Transaction, selection: Selection) -> Selection:
     if selection.since:
         raise InputError("Give either `since` or `last`.")
     if not (back := length_of(selection.last)):
-        raise InputError(f"Cannot read {selection.last[:40]!r}. Write it like 36h, 7d or 2w.")
+        raise InputError(
+            f"Cannot read {selection.last[:40]!r} as a length of time for --last. Write it like 36h, 7d or 2w."
+        )
     if selection.until:
         return selection.but(since=selection.until - back, last=None)
     if not (latest := now(tx)):

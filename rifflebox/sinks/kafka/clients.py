@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from confluent_kafka import KafkaError, KafkaException
 
-from rifflebox.schemas.errors import DeliveryError, InputError
+from rifflebox.schemas.errors import DeliveryError, InputError, brief
 from rifflebox.sinks.kafka.broker import Broker
 
 C = TypeVar("C")
@@ -57,4 +57,4 @@ def explaining_faults(broker: Broker, doing: str) -> Iterator[None]:
 
 
 def _cause(error: KafkaError) -> str:
-    return " ".join(error.str().partition(" (after ")[0].split())[:300].rstrip(".")
+    return brief(error.str().partition(" (after ")[0])

@@ -28,7 +28,7 @@ def admission_lines(admission: Admission) -> Iterator[str]:
     parts = [
         (admission.admitted - admission.edits, "new"),
         (admission.edits, "edited"),
-        (admission.duplicates, "already held"),
+        (admission.duplicates, "already stored"),
         (admission.rejected, "rejected"),
     ]
     outcome = ", ".join(f"{count:,} {what}" for count, what in parts if count)

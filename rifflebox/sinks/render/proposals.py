@@ -52,6 +52,7 @@ def sentence(proposal: Proposal) -> str:
     belief, successor = (ref and _named(ref, proposal.labels) for ref in (proposal.belief, proposal.successor))
     theme, gaining = (ref and _named(ref, proposal.labels) for ref in (proposal.theme, proposal.target_theme))
     new_theme = gaining or "a new theme" + f" “{proposal.label}”" * bool(proposal.label)
+    retitled = f"from “{proposal.replaced}” " * bool(proposal.replaced) + f"to “{proposal.label}”"
     spans = counted(proposal.spans, "point")
     new = target or "a new concept" + (f" “{proposal.label}”" if proposal.label else "")
     return {
@@ -66,11 +67,11 @@ def sentence(proposal: Proposal) -> str:
         Action.BELIEVE: f"believe {belief}",
         Action.RETRACT: f"retract {belief}",
         Action.SUPERSEDE: f"supersede {belief} by {successor}",
-        Action.RENAME: f"rename {proposal.concept} to “{proposal.label}”",
+        Action.RENAME: f"rename {proposal.concept} {retitled}",
         Action.UNNAME: f"give {concept} a title in customers' words",
         Action.DEFINE: f"define {new}",
         Action.TEACH: f"teach {concept} from marked messages",
-        Action.RENAME_THEME: f"rename {proposal.theme} to “{proposal.label}”",
+        Action.RENAME_THEME: f"rename {proposal.theme} {retitled}",
         Action.MERGE_THEMES: f"merge {theme} into {gaining}",
         Action.MOVE_TO_THEME: f"move {concept}" + f" from {theme}" * bool(theme) + f" to {new_theme}",
     }.get(proposal.action, f"{proposal.action} {concept or target}")

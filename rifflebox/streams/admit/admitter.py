@@ -32,7 +32,9 @@ from rifflebox.text.redact import redact_without_tagger
 
 _ERASED = "message has been erased, and is not taken in again"
 _OWN_OUTPUT = "text is Rifflebox's own output, so it adds no support"
-_HELD_WITHOUT = "message is already held without its time, rating or a segment; to add those, use a new store or scope"
+_STORED_WITHOUT = (
+    "message is already stored without its time, rating or a segment; to add those, use a new store or scope"
+)
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ class Admitter:
         )
 
     def _task(self, chunk: Chunk, notes: Counter[str]) -> tuple[Chunk, Task]:
-        """The rows that are not held already."""
+        """The rows that are not stored already."""
         messages = [row for row in chunk if isinstance(row, Identified) and row.use]
         held = list(zip(messages, self._held(messages), strict=True))
         notes.update(note for row, version in held if version and (note := self._note_on(row, version)))
@@ -153,7 +155,7 @@ class Admitter:
         )
 
     def _note_on(self, row: Identified, held: inbox.Held) -> str | None:
-        return _ERASED if held.is_erased else _HELD_WITHOUT if self._says_more(row, held) else None
+        return _ERASED if held.is_erased else _STORED_WITHOUT if self._says_more(row, held) else None
 
     def _says_more(self, row: Identified, held: inbox.Held) -> bool:
         said = None if held.said else row.message.said

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rifflebox.folders import scratch_folder
-from rifflebox.schemas.errors import InputError, RiffleboxError
+from rifflebox.schemas.errors import InputError, RiffleboxError, brief
 
 _PLAIN_FILE = "100"  # how its mode starts, unlike a symbolic link's or a submodule's
 _LATEST_TIME = 253_000_000_000
@@ -51,7 +51,7 @@ class Git:
             env=self._environment,
         )
         if check and done.returncode:
-            raise InputError(f"git cannot read the checkout ({_text(done.stderr).strip()[:200]}). {_MISSING}")
+            raise InputError(f"git cannot read the checkout ({brief(_text(done.stderr))}). {_MISSING}")
         return done.stdout
 
     def commit_named(self, revision: str) -> str | None:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import polars as pl
 
-from rifflebox.schemas.errors import InputError
+from rifflebox.schemas.errors import InputError, brief
 from rifflebox.streams.formats.files import Blob, check_unpacked, reading
 from rifflebox.streams.formats.rows import Row
 
@@ -49,7 +49,7 @@ def _parsing(name: str) -> Iterator[None]:
     try:
         yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, ValueError, OverflowError) as error:
-        cause = str(error).partition("\n")[0][:120]
+        cause = brief(str(error).partition("\n")[0])
         raise InputError(f"{name} is damaged Parquet ({cause}). Export it again.") from error
 
 

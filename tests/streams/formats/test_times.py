@@ -94,7 +94,7 @@ def test_an_implausible_time_is_unknown_and_said_to_be(box, written):
 
 
 @pytest.mark.parametrize(
-    ("since", "until", "said"), [("last week", None, "Cannot read since"), ("2026-03-02", "2026-03-02", "is empty")]
+    ("since", "until", "said"), [("last week", None, "a time for --since"), ("2026-03-02", "2026-03-02", "is empty")]
 )
 def test_a_range_that_means_nothing_is_refused(box, since, until, said):
     box.admit([{"text": "Login fails"}])
