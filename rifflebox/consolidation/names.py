@@ -135,10 +135,12 @@ class Namer:
         return replace(concept, kind=kind)
 
     def _is_kept(self, concept: ConceptRow, label: Phrase, spans: Sequence[Evidence]) -> bool:
-        """A title from a message stays under a pin, and returns with an undo if that message may still be quoted."""
+        """A title from a message stays under a pin, and returns with an undo if that counts here and is quotable."""
         if concept.id in self.labels:
-            source = evidence.of_events(self._tx, [label.event_id or 0])
-            return any(each.quotable for each in source) and self._stands(label, spans)
+            source = [label.event_id or 0]
+            counts = any(each.concept_id == concept.id for each in evidence.placements_of(self._tx, source))
+            is_quotable = any(each.quotable for each in evidence.of_events(self._tx, source))
+            return counts and is_quotable and self._stands(label, spans)
         return concept.pinned and (concept.id not in self.tainted or self._stands(label, spans))
 
     def _stands(self, label: Phrase, spans: Sequence[Evidence]) -> bool:

@@ -61,8 +61,7 @@ def test_on_a_terminal_an_audit_asks_and_keeps_the_answers_given_before_ctrl_c(c
 def test_a_theme_is_named_wherever_its_concepts_and_messages_are_shown(cli, box, login):
     assert "“Signing in”" in cli("themes", "move", login, "Signing in").out
     theme = box.show(login).concept.theme
-    was = json.loads(cli("show", theme, "--format", "json").out)["label"]
-    assert f"rename {theme} from “{was}” to “Access”" in cli("themes", "rename", theme, "Access").out
+    assert f"rename {theme} from “Signing in” to “Access”" in cli("themes", "rename", theme, "Access").out
     for command in (["themes"], ["show", theme]):
         listed = rf"^{theme}  Access \(5 messages, 1 concept\)\n  {login} +5 messages  problem"
         assert re.search(listed, cli(*command).out, re.MULTILINE)

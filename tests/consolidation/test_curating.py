@@ -91,10 +91,10 @@ def test_a_second_proposal_cannot_be_accepted_under_the_name_of_the_first(unrevi
 
 
 def test_a_rename_says_which_title_it_replaced_and_its_undo_brings_that_back(demo_store, store):
-    with Rifflebox(copy_of(demo_store, store)) as box:
+    with copy_of(demo_store, store) as box:
         concepts, themes = titles(box), [each.label for each in box.themes()]
         for rename, some in ((box.rename, box.concepts()), (box.rename_theme, box.themes()[:2])):
-            for each in some:
+            for each in (each for each in some if each.messages):
                 done = rename(each.id, "Another name")
                 assert (done.replaced, box.undo(done.id).replaced) == (each.label, None)
         assert (titles(box), [each.label for each in box.themes()]) == (concepts, themes)

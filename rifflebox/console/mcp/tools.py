@@ -135,7 +135,8 @@ def _with_notice(text: str) -> str:
 
 def in_terms_of_tools(message: str) -> str:
     """An agent has no command line."""
-    return without_commands(_LISTED_BY.sub(r"the `\1` tool", message)).replace("--days", "`days`")
+    message = without_commands(_LISTED_BY.sub(r"the `\1` tool", message))
+    return re.sub(r"(?<= )--([a-z-]+)", lambda option: f"`{option[1].replace('-', '_')}`", message)
 
 
 def _mistakes(tool: Tool, error: pydantic.ValidationError) -> str:

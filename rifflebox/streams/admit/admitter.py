@@ -32,9 +32,7 @@ from rifflebox.text.redact import redact_without_tagger
 
 _ERASED = "message has been erased, and is not taken in again"
 _OWN_OUTPUT = "text is Rifflebox's own output, so it adds no support"
-_STORED_WITHOUT = (
-    "message is already stored without its time, rating or a segment; to add those, use a new store or scope"
-)
+_STORED_WITHOUT = "message is already stored without its time, rating or a segment; for those, use a new store or scope"
 
 
 @dataclass(frozen=True)
