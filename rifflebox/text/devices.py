@@ -13,6 +13,11 @@ class Device(NamedTuple):
     is_float: bool
     """A GPU has none of the int8 operators, so it gets a float graph."""
 
+    @property
+    def converted(self) -> str:
+        """The file of the graph that we make for it."""
+        return "rifflebox_float.onnx" if self.is_float else "rifflebox.onnx"
+
 
 DEVICES = {"cpu": Device("CPUExecutionProvider", False), "cuda": Device("CUDAExecutionProvider", True)}
 

@@ -31,8 +31,8 @@ _ONNX_FILES = (
     *("model_quantized.onnx", "model.onnx"),
 )
 _FLOAT_FILES = ("onnx/model.onnx", "model.onnx")
-# The graph that `bert` makes. The number rises when that changes, since the cache holds the earlier one.
-_CONVERTED, _FORMAT = "rifflebox.onnx", 1
+# It rises when the graph that `bert` makes changes, since the cache holds the earlier one.
+_FORMAT = 1
 _SAFETENSORS, _POOLING = "model.safetensors", "1_Pooling/config.json"
 _SETTINGS = ("config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", _POOLING)
 _LOADING = threading.Lock()
@@ -93,7 +93,7 @@ def _model(name: str, models: Path, device: Device) -> Model:
         folder = _fetched(name, models, device)
     settings = _settings(folder / "config.json")
     is_cls = (folder / _POOLING).is_file() and bool(_settings(folder / _POOLING).get("pooling_mode_cls_token"))
-    if (file := _onnx_file(folder, device) or "") == _CONVERTED:
+    if (file := _onnx_file(folder, device) or "") == device.converted:
         return ConvertedModel(name, folder / file, device, settings["max_position_embeddings"], is_cls=is_cls)
     if not _is_known(key := str(folder.resolve())):
         from fastembed import TextEmbedding
@@ -142,7 +142,8 @@ def _with_onnx(folder: Path, models: Path, device: Device) -> Path:
     """A user's folder is never written to."""
     weights = folder / (_onnx_file(folder, device) or _SAFETENSORS)
     if not (weights.is_file() and (folder / "config.json").is_file()):
-        raise ModelError(f"it needs config.json, tokenizer.json, and onnx/model.onnx or {_SAFETENSORS}")
+        graphs = f"onnx/model.onnx, {_SAFETENSORS} or {device.converted}"
+        raise ModelError(f"it needs config.json, tokenizer.json, and {graphs}")
     if weights.name != _SAFETENSORS:
         return folder
 
@@ -159,7 +160,7 @@ def _with_onnx(folder: Path, models: Path, device: Device) -> Path:
 def _convert(source: Path, destination: Path, device: Device, tuning: Path | None = None) -> None:
     from rifflebox.text import bert
 
-    bert.convert(source, destination / _CONVERTED, tuning, is_float=device.is_float)
+    bert.convert(source, destination / device.converted, tuning, is_float=device.is_float)
 
 
 def _graphs(device: Device) -> Sequence[str]:
@@ -167,7 +168,7 @@ def _graphs(device: Device) -> Sequence[str]:
 
 
 def _onnx_file(folder: Path, device: Device) -> str | None:
-    return next((file for file in (_CONVERTED, *_graphs(device)) if (folder / file).is_file()), None)
+    return next((file for file in (device.converted, *_graphs(device)) if (folder / file).is_file()), None)
 
 
 def _settings(file: Path) -> dict[str, int]:

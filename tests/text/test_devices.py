@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -30,6 +31,14 @@ def test_batches_of_the_float_graph_agree_with_single_texts_and_with_the_usual_g
     together = model.embed(TEXTS)
     assert np.allclose(together, [model.run([text])[0] for text in TEXTS], atol=1e-5)
     assert (together * usual).sum(axis=1).mean() > 0.99  # the usual one rounds to eight bits
+
+
+def test_a_folder_that_was_made_for_a_processor_is_refused_on_a_gpu(monkeypatch):
+    folder = str(Path(load_model(DEFAULT_MODEL).session._model_path).parent)
+    monkeypatch.setitem(DEVICES, "cuda", Device("CPUExecutionProvider", is_float=True))
+    monkeypatch.setenv("RIFFLEBOX_DEVICE", "cuda")
+    with pytest.raises(ModelError, match=r"rifflebox_float\.onnx"):
+        load_model(folder)
 
 
 def test_a_texts_vector_is_the_same_to_the_last_digit_whatever_is_beside_it():
