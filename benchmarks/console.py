@@ -45,7 +45,7 @@ def _fetch_all(service: Service) -> None:
     largest, fixed = (each.id for each in box.concepts()[:2])
     batch = next(each.id for each in box.log() if each.actor == "consolidate")
     theme = next(each.id for each in box.themes() if each.id)
-    paths = f"""/ /?last=7d /incidents /incidents/i1 /ask?q=notifications+are+late /concepts /concepts?q=battery
+    paths = f"""/?last=7d /?last= /incidents /incidents/i1 /ask?q=notifications+are+late /concepts /concepts?q=battery
         /concepts/{largest} /concepts/{largest}?known_at={batch} /proposals?state=all /quarantine /events/e1 /residuals
         /beliefs /log /commits/{batch} /sources /upload /tokens /policy /messages /messages?words=app&rating=1
         /messages?theme={theme} /messages?kinds=problem&last=30d /themes /themes?last=7d /themes/{theme} /compare
@@ -56,7 +56,7 @@ def _fetch_all(service: Service) -> None:
         times = box.plausible_times()
         box.assign(fixed, fixed_at=times.first + (times.last - times.first) / 4)
         print("After a commit, which marks a large concept fixed:")
-        _fetch(client, ["/", f"/concepts/{fixed}", f"/work/{fixed}/senders"])
+        _fetch(client, ["/?last=7d", "/?last=", f"/concepts/{fixed}", f"/work/{fixed}/senders"])
 
 
 def _fetch(client: httpx.Client, paths: list[str]) -> None:
