@@ -267,5 +267,5 @@ def test_the_commands_print_what_they_did(cli, box):
     assert Policy.from_toml(cli("policy", "show").out) == TIERS
     assert "3 beliefs" in cli("strata").out
     assert cli("beliefs", "supersede", "b3", "b9").is_one_line_error("no b9")
-    assert cli("beliefs", "--valid-at", "June").is_one_line_error("valid_at")
+    assert cli("beliefs", "--valid-at", "June").is_one_line_error("--valid-at")
     assert cli("export", "rejects", "--valid-at", "2024-06-01").is_one_line_error("do not apply")

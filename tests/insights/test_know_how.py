@@ -103,7 +103,8 @@ def test_a_sentence_that_also_reports_a_fault_keeps_its_report(text):
 def test_a_workaround_follows_its_messages_through_merge_rollback_and_erasure(box, store):
     login, billing = concept_about(box, "login").id, concept_about(box, "billed").id
     first, before = box.show(login).workarounds[0].id, box.log()[0].id
-    feed(box, [said("later", "Clearing the cache fixed the login for me too.", 9) | {"author": "no"}])
+    later = "My login failed again. Clearing the cache fixed the login for me too."
+    feed(box, [said("later", later, 9) | {"author": "no"}])
     assert [(each.id, each.worked, each.failed) for each in box.show(login).workarounds] == [(first, 3, 0)]
     box.merge(billing, login)
     assert [(each.worked, each.failed) for each in box.workarounds()] == [(3, 1)]
