@@ -32,7 +32,7 @@ class Plan(NamedTuple):
 
 
 def exists(tx: Transaction) -> bool:
-    return tx.scalar(sa.select(plans.c.taken).where(tx.owns(plans))) is not None
+    return tx.has(plans)
 
 
 def scopes_to_plan(tx: Transaction) -> set[str]:

@@ -50,9 +50,6 @@ class Model(ABC):
     def run(self, texts: Sequence[str], threads: int = 1) -> Vectors:
         """With no prefix, and no memory."""
 
-    def vocabulary(self) -> list[str]:
-        return list(self._tokenizer.get_vocab())
-
     @cached_property
     def is_multilingual(self) -> bool:
         """Made for more than English, or for another language."""
